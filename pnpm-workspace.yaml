@@ -1,0 +1,5 @@
+packages:
+  - packages/*
+  - e2e
+allowBuilds:
+  esbuild: false
