@@ -1,0 +1,159 @@
+import { toApplyBody, type JsonRecord } from "../data/json.ts";
+import { unless } from "./api-error.ts";
+import { Connection } from "./connection.ts";
+import type { ClusterFlags } from "./kubeconfig.ts";
+import { collectionPath, objectPath, type KubeObject, type ObjectMeta, type ObjectName, type Resource } from "./resource.ts";
+import { Transport, type Call, type TransportOptions } from "./transport.ts";
+
+export interface ListOptions {
+  namespace?: string | undefined;
+  labelSelector?: string | undefined;
+  fieldSelector?: string | undefined;
+  /** Asks for each object's metadata alone. */
+  metadataOnly?: boolean;
+  signal?: AbortSignal;
+}
+
+export interface Page<T> {
+  items: T[];
+  resourceVersion: string;
+}
+
+export interface WriteOptions {
+  manager?: string;
+  dryRun?: boolean;
+}
+
+export interface ApplyOptions extends WriteOptions {
+  manager: string;
+  /** Takes fields over from other managers. The default, since each field has one rightful writer. */
+  force?: boolean;
+}
+
+export interface DeleteOptions {
+  /** Deletes only this incarnation of the object; another gives 409. */
+  uid?: string | undefined;
+  resourceVersion?: string | undefined;
+  propagationPolicy?: "Background" | "Foreground" | "Orphan";
+}
+
+/** What a write sends. `apiVersion` and `kind` come from the resource. */
+export interface Body {
+  metadata: ObjectMeta;
+  [field: string]: unknown;
+}
+
+/** An apply with this resource version creates the object, or gives 409 if it exists: no object has it. */
+export const ONLY_IF_ABSENT = "1";
+
+const MAX_PAGE_ITEMS = 500;
+const FIRST_PAGE_ITEMS = 20;
+const PAGE_BYTES = 4 << 20;
+
+export function metadataAccept(kind: "PartialObjectMetadata" | "PartialObjectMetadataList"): string {
+  return `application/json;as=${kind};g=meta.k8s.io;v=v1,application/json`;
+}
+
+/** A Kubernetes client that passes objects as raw JSON, so that no field is lost to a typed model. */
+export class KubeClient {
+  readonly transport: Transport;
+
+  constructor(flags: ClusterFlags, options: TransportOptions = {}) {
+    this.transport = new Transport(new Connection(flags), options);
+  }
+
+  /** The namespace of the kubeconfig's context, or of the pod. */
+  get namespace(): string | undefined {
+    return this.transport.connection.namespace;
+  }
+
+  close(): void {
+    this.transport.connection.close();
+  }
+
+  request<T = unknown>(call: Call): Promise<T> {
+    return this.transport.request(call) as Promise<T>;
+  }
+
+  /** The object, or undefined when it does not exist. */
+  get<T extends KubeObject>(resource: Resource<T>, name: ObjectName): Promise<T | undefined> {
+    return unless([404], this.request<T>({ method: "GET", path: objectPath(resource, name) }));
+  }
+
+  /** Lists in pages, sized so that large objects do not fill the memory. */
+  async *pages<T extends KubeObject>(resource: Resource<T>, options: ListOptions = {}): AsyncGenerator<Page<T>> {
+    const { namespace, labelSelector, fieldSelector, metadataOnly, signal } = options;
+    let limit = metadataOnly ? MAX_PAGE_ITEMS : FIRST_PAGE_ITEMS;
+    let next: string | undefined;
+    do {
+      const page = await this.request<{ items?: T[] | null; metadata: { resourceVersion: string; continue?: string } }>({
+        method: "GET",
+        path: collectionPath(resource, namespace),
+        query: { limit: String(limit), continue: next, labelSelector, fieldSelector },
+        accept: metadataOnly ? metadataAccept("PartialObjectMetadataList") : undefined,
+        signal,
+      });
+      const type = { apiVersion: resource.apiVersion, kind: resource.kind };
+      const items = (page.items ?? []).map((item) => ({ ...type, ...item, ...type }));
+      next = page.metadata.continue || undefined;
+      if (next && items.length > 0) {
+        const sample = items.slice(-FIRST_PAGE_ITEMS);
+        const fitting = Math.floor((PAGE_BYTES * sample.length) / JSON.stringify(sample).length);
+        limit = Math.max(1, Math.min(MAX_PAGE_ITEMS, limit * 5, fitting));
+      }
+      yield { items, resourceVersion: page.metadata.resourceVersion };
+    } while (next);
+  }
+
+  async list<T extends KubeObject>(resource: Resource<T>, options: ListOptions = {}): Promise<T[]> {
+    return (await Array.fromAsync(this.pages(resource, options))).flatMap((page) => page.items);
+  }
+
+  create<T extends KubeObject>(resource: Resource<T>, body: Body, options: WriteOptions = {}): Promise<T> {
+    return this.request({
+      method: "POST",
+      path: collectionPath(resource, body.metadata.namespace),
+      query: { fieldManager: options.manager, dryRun: options.dryRun ? "All" : undefined },
+      body: JSON.stringify({ apiVersion: resource.apiVersion, kind: resource.kind, ...body }),
+    });
+  }
+
+  /** Server-side apply. Give `metadata.uid` to keep it from creating the object anew. */
+  apply<T extends KubeObject>(resource: Resource<T>, body: Body, options: ApplyOptions): Promise<T> {
+    return this.#apply(resource, body, options, "");
+  }
+
+  /** Applies this manager's part of the status. Gives undefined when the object is gone. */
+  applyStatus<T extends KubeObject>(resource: Resource<T>, of: ObjectName, status: object, manager: string): Promise<T | undefined> {
+    const body = { metadata: { name: of.name, namespace: of.namespace }, status };
+    return unless([404], this.#apply(resource, body, { manager }, "/status"));
+  }
+
+  /** A JSON merge patch, or an RFC 6902 patch when it is a list. */
+  patch<T extends KubeObject>(resource: Resource<T>, name: ObjectName, patch: JsonRecord | JsonRecord[], options: WriteOptions = {}): Promise<T> {
+    return this.request({
+      method: "PATCH",
+      path: objectPath(resource, name),
+      query: { fieldManager: options.manager, dryRun: options.dryRun ? "All" : undefined },
+      contentType: Array.isArray(patch) ? "application/json-patch+json" : "application/merge-patch+json",
+      body: JSON.stringify(patch),
+    });
+  }
+
+  /** Gives false when there was nothing to delete. */
+  async delete(resource: Resource, name: ObjectName, options: DeleteOptions = {}): Promise<boolean> {
+    const { uid, resourceVersion, propagationPolicy = "Background" } = options;
+    const body = JSON.stringify({ propagationPolicy, preconditions: { uid, resourceVersion } });
+    return (await unless([404], this.request({ method: "DELETE", path: objectPath(resource, name), body }))) !== undefined;
+  }
+
+  #apply<T extends KubeObject>(resource: Resource<T>, body: Body, options: ApplyOptions, subresource: string): Promise<T> {
+    return this.request({
+      method: "PATCH",
+      path: objectPath(resource, body.metadata) + subresource,
+      query: { fieldManager: options.manager, force: String(options.force ?? true), dryRun: options.dryRun ? "All" : undefined },
+      contentType: "application/apply-patch+yaml",
+      body: toApplyBody({ apiVersion: resource.apiVersion, kind: resource.kind, ...body }),
+    });
+  }
+}

@@ -1,0 +1,140 @@
+import { messageOf } from "../errors.ts";
+import type { Log } from "../runtime/log.ts";
+import { whenAborted } from "../runtime/time.ts";
+import type { KubeClient } from "./client.ts";
+import { isOlder, nameKey, type KubeObject, type Resource } from "./resource.ts";
+import { listAndWatch, type WatchOptions } from "./watch.ts";
+
+export interface Change<T> {
+  /** `namespace/name`, or `name`. */
+  key: string;
+  before: T | undefined;
+  /** Undefined when the object is gone. */
+  after: T | undefined;
+  /** Set when the watch reported a deletion. An object that is only missing from a list has none. */
+  deleted?: KubeObject;
+}
+
+export interface CacheOptions<T> extends WatchOptions {
+  log: Log;
+  /** What to hold of an object; undefined holds nothing. The default drops `managedFields`. */
+  keep?: (object: T) => T | undefined;
+  /** Told when `synced` or `failure` changes. */
+  onState?: () => void;
+}
+
+/** How many recent deletions are remembered, so that a slow answer does not bring an object back. */
+const TOMBSTONES = 2000;
+
+function withoutManagedFields<T extends KubeObject>(object: T): T {
+  return { ...object, metadata: { ...object.metadata, managedFields: undefined } };
+}
+
+/** The objects of one resource, kept current by a watch. A failed list or watch removes nothing. */
+export class WatchCache<T extends KubeObject = KubeObject> {
+  readonly resource: Resource<T>;
+  /** Resolves after the first complete list, or when the cache is stopped. */
+  readonly ready: Promise<void>;
+  /** Whether a complete list has been read. */
+  synced = false;
+  /** What the list or the watch fails with at present. */
+  failure: unknown;
+  readonly #objects = new Map<string, T>();
+  readonly #tombstones = new Map<string, string | undefined>();
+  readonly #listeners = new Set<(change: Change<T>) => void>();
+  readonly #keep: (object: T) => T | undefined;
+  /** During a list: the keys that were held before it and have not been seen since. */
+  #unseen = new Set<string>();
+
+  constructor(client: KubeClient, resource: Resource<T>, options: CacheOptions<T>) {
+    this.resource = resource;
+    this.#keep = options.keep ?? withoutManagedFields;
+    const first = Promise.withResolvers<void>();
+    this.ready = Promise.race([first.promise, whenAborted(options.signal)]);
+    void listAndWatch(client, resource, options, {
+      listing: () => {
+        this.#unseen = new Set(this.#objects.keys());
+        this.#tombstones.clear();
+      },
+      // A list outranks what was held before it, even with a lower version: the server may have been restored.
+      listed: (object) => this.#put(object, this.#unseen.has(nameKey(object.metadata))),
+      synced: () => {
+        for (const key of this.#unseen) this.#set(key, undefined);
+        this.#unseen.clear();
+        this.synced = true;
+        this.failure = undefined;
+        first.resolve();
+        options.onState?.();
+      },
+      changed: (object) => this.#put(object, false),
+      deleted: (object) => this.#delete(object),
+      failed: (error) => {
+        if (error !== undefined && messageOf(error) !== messageOf(this.failure)) {
+          options.log.warn({ resource: resource.plural }, `cannot watch ${resource.plural}: ${messageOf(error)}`);
+        }
+        this.failure = error;
+        options.onState?.();
+      },
+    });
+  }
+
+  get size(): number {
+    return this.#objects.size;
+  }
+
+  get(key: string): T | undefined {
+    return this.#objects.get(key);
+  }
+
+  values(): MapIterator<T> {
+    return this.#objects.values();
+  }
+
+  onChange(listener: (change: Change<T>) => void): void {
+    this.#listeners.add(listener);
+  }
+
+  /** Takes in the answer to a read or write, so that the cache is not behind its owner's own requests. */
+  observe(object: T | undefined): void {
+    if (!object) return;
+    const { deletionTimestamp, finalizers, resourceVersion } = object.metadata;
+    const key = nameKey(object.metadata);
+    if (this.#tombstones.has(key) && !isOlder(this.#tombstones.get(key), resourceVersion)) return;
+    // The write that takes the last finalizer is answered with an object that no longer exists.
+    if (deletionTimestamp && !finalizers?.length) return;
+    this.#put(object, false);
+  }
+
+  /** Holds another form of the same version of an object, without telling the listeners. */
+  replace(object: T): void {
+    const key = nameKey(object.metadata);
+    if (this.#objects.has(key)) this.#objects.set(key, object);
+  }
+
+  #put(object: T, authoritative: boolean): void {
+    const key = nameKey(object.metadata);
+    const held = this.#objects.get(key)?.metadata;
+    const { resourceVersion, uid } = object.metadata;
+    this.#unseen.delete(key);
+    if (held && held.resourceVersion === resourceVersion && held.uid === uid) return;
+    if (!authoritative && isOlder(resourceVersion, held?.resourceVersion)) return;
+    this.#set(key, this.#keep(object));
+  }
+
+  #delete(object: T): void {
+    const key = nameKey(object.metadata);
+    const { resourceVersion } = object.metadata;
+    if (isOlder(resourceVersion, this.#objects.get(key)?.metadata.resourceVersion)) return;
+    this.#tombstones.delete(key);
+    this.#tombstones.set(key, resourceVersion);
+    if (this.#tombstones.size > TOMBSTONES) this.#tombstones.delete(this.#tombstones.keys().next().value ?? "");
+    this.#set(key, undefined, object);
+  }
+
+  #set(key: string, after: T | undefined, deleted?: T): void {
+    const before = this.#objects.get(key);
+    if (after) this.#objects.set(key, after);
+    else if (!this.#objects.delete(key)) return;
+    for (const listener of this.#listeners) listener({ key, before, after, deleted });
+  }
+}

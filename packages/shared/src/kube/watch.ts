@@ -1,0 +1,109 @@
+import { numberAt, parseJson } from "../data/json.ts";
+import { backoffDelay, pause } from "../runtime/time.ts";
+import { ApiError, hasStatus } from "./api-error.ts";
+import { metadataAccept, type KubeClient, type ListOptions } from "./client.ts";
+import { collectionPath, type KubeObject, type Resource } from "./resource.ts";
+
+export interface WatchHandlers<T> {
+  /** A full list begins; `listed` is then called for every object that exists, and `synced` at its end. */
+  listing: () => void;
+  listed: (object: T) => void;
+  synced: () => void;
+  changed: (object: T) => void;
+  deleted: (object: T) => void;
+  /** Told when the list or the watch fails, and with undefined when it works again. */
+  failed: (error: unknown) => void;
+}
+
+export type WatchOptions = ListOptions & { signal: AbortSignal };
+
+/** The server ends each watch after this long, so a longer silence means that the connection is dead. */
+const WATCH_SECONDS = { least: 25, spread: 10 };
+const GRACE_MS = 8000;
+
+function isExpired(error: unknown): boolean {
+  // A server that was restored from a backup is behind the version that the watch asks for.
+  const tooNew = error instanceof ApiError && error.causes.some(({ reason }) => reason === "ResourceVersionTooLarge");
+  return tooNew || hasStatus(error, 410, 404);
+}
+
+async function* lines(stream: AsyncIterable<string>): AsyncGenerator<string[]> {
+  let rest = "";
+  for await (const chunk of stream) {
+    const complete = chunk.split("\n");
+    complete[0] = rest + complete[0];
+    rest = complete.pop() ?? "";
+    yield complete;
+  }
+}
+
+/** Lists a resource and follows its changes until the signal is aborted, through any failure. */
+export async function listAndWatch<T extends KubeObject>(
+  client: KubeClient,
+  resource: Resource<T>,
+  options: WatchOptions,
+  handlers: WatchHandlers<T>,
+): Promise<void> {
+  const { signal, namespace, labelSelector, fieldSelector, metadataOnly } = options;
+  let version: string | undefined;
+  let failures = 0;
+
+  async function list(): Promise<string | undefined> {
+    let listedAt: string | undefined;
+    handlers.listing();
+    for await (const page of client.pages(resource, options)) {
+      signal.throwIfAborted();
+      for (const object of page.items) handlers.listed(object);
+      listedAt = page.resourceVersion;
+    }
+    handlers.synced();
+    return listedAt;
+  }
+
+  /** A server that came back with older data accepts a watch from its future, and then stays silent. */
+  async function wentBack(): Promise<boolean> {
+    const path = collectionPath(resource, namespace);
+    const accept = metadataAccept("PartialObjectMetadataList");
+    const head = await client.request<KubeObject>({ method: "GET", path, query: { limit: "1", fieldSelector }, accept, signal });
+    return Number(head.metadata.resourceVersion) < Number(version);
+  }
+
+  async function watch(): Promise<void> {
+    const seconds = WATCH_SECONDS.least + Math.floor(Math.random() * WATCH_SECONDS.spread);
+    const query = { watch: "true", allowWatchBookmarks: "true", resourceVersion: version, timeoutSeconds: String(seconds), labelSelector, fieldSelector };
+    const accept = metadataOnly ? metadataAccept("PartialObjectMetadata") : undefined;
+    const call = { method: "GET", path: collectionPath(resource, namespace), query, accept, signal };
+    const stream = await client.transport.stream(call, seconds * 1000 + GRACE_MS);
+    if (failures > 0) handlers.failed(undefined);
+    for await (const batch of lines(stream.setEncoding("utf8"))) {
+      for (const line of batch) {
+        if (signal.aborted) return;
+        if (line.trim() === "") continue;
+        const { type, object } = parseJson(line) as { type: string; object: T };
+        if (type === "ERROR") throw new ApiError(numberAt(object, "code") ?? 500, object);
+        if (metadataOnly) Object.assign(object, { apiVersion: resource.apiVersion, kind: resource.kind });
+        if (type === "DELETED") handlers.deleted(object);
+        else if (type !== "BOOKMARK") handlers.changed(object);
+        version = object.metadata.resourceVersion;
+      }
+    }
+  }
+
+  while (!signal.aborted) {
+    const started = Date.now();
+    try {
+      if (version !== undefined && failures > 0 && (await wentBack())) version = undefined;
+      version ??= await list();
+      await watch();
+      failures = 0;
+      // A server or proxy that ends every watch at once must not be asked in a tight loop.
+      if (Date.now() - started < 1000) await pause(500, signal);
+    } catch (error) {
+      if (signal.aborted) return;
+      if (isExpired(error)) version = undefined;
+      if (!hasStatus(error, 410)) handlers.failed(error);
+      if (Date.now() - started > 10_000) failures = 0;
+      await pause(backoffDelay(++failures, 200, 5000), signal);
+    }
+  }
+}

@@ -1,0 +1,98 @@
+import { backoffDelay } from "./time.ts";
+
+export interface QueueOptions {
+  /** Rereads the state behind a key and acts on it. A throw means retry with backoff. */
+  reconcile: (key: string) => Promise<void> | void;
+  onError: (key: string, error: unknown) => void;
+  signal: AbortSignal;
+  concurrency?: number;
+  maxBackoffMs?: number;
+}
+
+/** Runs each added key once, however often it was added, and never the same key twice at a time. */
+export class WorkQueue {
+  readonly #options: QueueOptions;
+  readonly #waiting = new Set<string>();
+  readonly #running = new Set<string>();
+  readonly #again = new Set<string>();
+  readonly #timers = new Map<string, { due: number; timer: NodeJS.Timeout }>();
+  readonly #failures = new Map<string, number>();
+  #scheduled = false;
+  #drained: (() => void)[] = [];
+
+  constructor(options: QueueOptions) {
+    this.#options = options;
+    options.signal.addEventListener(
+      "abort",
+      () => {
+        for (const { timer } of this.#timers.values()) clearTimeout(timer);
+        this.#waiting.clear();
+      },
+      { once: true },
+    );
+  }
+
+  /** Keys that are due or running. */
+  get depth(): number {
+    return this.#waiting.size + this.#running.size;
+  }
+
+  add(key: string): void {
+    if (this.#options.signal.aborted) return;
+    (this.#running.has(key) ? this.#again : this.#waiting).add(key);
+    if (this.#scheduled) return;
+    // Events that arrive together are all recorded before the first is acted on.
+    this.#scheduled = true;
+    queueMicrotask(() => {
+      this.#scheduled = false;
+      this.#fill();
+    });
+  }
+
+  /** Adds the key later. Of two delays for one key, the one that ends first stands. */
+  addAfter(key: string, delayMs: number): void {
+    const due = Date.now() + delayMs;
+    const pending = this.#timers.get(key);
+    if (this.#options.signal.aborted || (pending && pending.due <= due)) return;
+    clearTimeout(pending?.timer);
+    const timer = setTimeout(
+      () => {
+        this.#timers.delete(key);
+        this.add(key);
+      },
+      Math.min(delayMs, 2 ** 31 - 1),
+    );
+    this.#timers.set(key, { due, timer });
+  }
+
+  /** Resolves when nothing is due or running. Delayed keys do not count. */
+  idle(): Promise<void> {
+    return this.depth === 0 ? Promise.resolve() : new Promise((resolve) => this.#drained.push(resolve));
+  }
+
+  #fill(): void {
+    for (const key of this.#waiting) {
+      if (this.#running.size >= (this.#options.concurrency ?? 1)) return;
+      this.#waiting.delete(key);
+      this.#running.add(key);
+      void this.#run(key);
+    }
+    if (this.depth === 0) for (const resolve of this.#drained.splice(0)) resolve();
+  }
+
+  async #run(key: string): Promise<void> {
+    const { reconcile, onError, signal, maxBackoffMs = 30_000 } = this.#options;
+    try {
+      await (async (): Promise<void> => reconcile(key))();
+      this.#failures.delete(key);
+    } catch (error) {
+      const failures = (this.#failures.get(key) ?? 0) + 1;
+      this.#failures.set(key, failures);
+      if (!signal.aborted) onError(key, error);
+      this.addAfter(key, backoffDelay(failures, 200, maxBackoffMs));
+    }
+    this.#running.delete(key);
+    if (this.#again.delete(key) && !signal.aborted) this.#waiting.add(key);
+    this.#fill();
+  }
+}
