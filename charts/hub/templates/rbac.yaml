@@ -1,0 +1,96 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: fleetward-hub
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "fleetward-hub.labels" . | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: fleetward-hub
+  labels:
+    {{- include "fleetward-hub.labels" . | nindent 4 }}
+rules:
+  # A placement may select objects of any kind.
+  - apiGroups: ["*"]
+    resources: ["*"]
+    verbs: [get, list, watch]
+  # The agent applies its own CRDs and guards, and can delete neither. Server-side apply names the object
+  # even when it creates it, which is why create can be limited by name.
+  {{- if .Values.installCRDs }}
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames:
+      - memberclusters.fleetward.dev
+      - placements.fleetward.dev
+      - clusterplacements.fleetward.dev
+      - resourcebindings.fleetward.dev
+    verbs: [create, patch]
+  {{- end }}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+    resourceNames: [fleetward-hub-managed, fleetward-hub-templates]
+    verbs: [create, patch]
+  - apiGroups: [fleetward.dev]
+    resources: [memberclusters, resourcebindings]
+    verbs: [create, patch, delete]
+  - apiGroups: [fleetward.dev]
+    resources:
+      - placements
+      - placements/status
+      - clusterplacements
+      - clusterplacements/status
+      - memberclusters/status
+      - resourcebindings/status
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: fleetward-hub
+  labels:
+    {{- include "fleetward-hub.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: fleetward-hub
+subjects:
+  - kind: ServiceAccount
+    name: fleetward-hub
+    namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: fleetward-hub
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "fleetward-hub.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create, patch, delete]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: fleetward-hub
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "fleetward-hub.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: fleetward-hub
+subjects:
+  - kind: ServiceAccount
+    name: fleetward-hub
+    namespace: {{ .Release.Namespace | quote }}

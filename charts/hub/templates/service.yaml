@@ -1,0 +1,19 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: fleetward-hub
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "fleetward-hub.labels" . | nindent 4 }}
+  {{- with .Values.service.annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  type: {{ .Values.service.type }}
+  selector:
+    {{- include "fleetward-hub.selector" . | nindent 4 }}
+  ports:
+    - name: link
+      port: {{ .Values.service.port }}
+      targetPort: link

@@ -1,0 +1,115 @@
+import { z } from "zod";
+import type { Cluster } from "../control-plane/cluster.ts";
+import type { Layout } from "../layout.ts";
+import { HUB, RELEASES } from "../names.ts";
+import type { Daemon, StopSignal } from "../processes/daemon.ts";
+import { answers } from "../processes/wait.ts";
+import { chartFolder, fleetwardProgram } from "../tools/locations.ts";
+import { deploymentSchema, invocationOf } from "./container.ts";
+
+export interface StartOptions {
+  /** Come last, so they outrank the chart's flags and the sandbox's. */
+  args?: string[];
+  env?: NodeJS.ProcessEnv;
+  /** A TCP proxy to reach the API server through, as https://127.0.0.1:PORT. */
+  server?: string;
+  /** Replaces the kubeconfig of the chart's service account. */
+  kubeconfig?: string;
+  /** What to wait for: /readyz (the default), /healthz, or only the start of the process. */
+  until?: "ready" | "healthy" | "spawned";
+  signal?: AbortSignal;
+}
+
+const secretSchema = z.object({ data: z.record(z.string(), z.string()).default({}) });
+
+/** A cluster's Helm release, and the local process that stands in for its Deployment's pod. */
+export class Agent {
+  readonly cluster: Cluster;
+  readonly role: "hub" | "member";
+  readonly release: string;
+  readonly namespace: string;
+  /** HOST:PORT of the gateway. Only a hub listens there. */
+  readonly address: string;
+  readonly healthUrl: string;
+  readonly process: Daemon;
+
+  constructor(layout: Layout, cluster: Cluster) {
+    this.cluster = cluster;
+    this.role = cluster.name === HUB ? "hub" : "member";
+    this.release = RELEASES[this.role].name;
+    this.namespace = RELEASES[this.role].namespace;
+    this.address = `127.0.0.1:${cluster.ports.link}`;
+    this.healthUrl = `http://127.0.0.1:${cluster.ports.health}`;
+    this.process = layout.daemon(`${cluster.name}.agent`);
+  }
+
+  /** Installs the chart, or upgrades it with `values` laid over the earlier ones. Leaves the process alone. */
+  async install(values: Record<string, unknown> = {}, signal?: AbortSignal): Promise<void> {
+    const defaults = this.role === "hub" ? { addresses: [this.address] } : { name: this.cluster.name };
+    const target = [this.release, chartFolder(this.role), `--namespace=${this.namespace}`];
+    const installed = await this.cluster.helm(["list", "--short", `--namespace=${this.namespace}`], {
+      signal,
+    });
+    const upgrading = installed.split("\n").includes(this.release);
+    // The values go through stdin, since a token in the arguments would show in the process list.
+    await this.cluster.helm(
+      [
+        ...(upgrading ? ["upgrade", "--reuse-values"] : ["install", "--create-namespace"]),
+        ...target,
+        "--values=-",
+      ],
+      { input: JSON.stringify(upgrading ? values : { ...defaults, ...values }), signal },
+    );
+  }
+
+  /** Stops the process, as deleting the Deployment would, and uninstalls the chart. */
+  async uninstall(): Promise<void> {
+    await this.stop();
+    await this.cluster.helm(["uninstall", this.release, `--namespace=${this.namespace}`]);
+  }
+
+  /** Starts the agent as its Deployment now describes it. */
+  async start({ until = "ready", signal, ...options }: StartOptions = {}): Promise<void> {
+    const deployment = deploymentSchema.parse(JSON.parse(await this.#get("deployment", this.release)));
+    const { args, env } = await invocationOf(deployment, (name, key) => this.#secretValue(name, key));
+    const account = deployment.spec.template.spec.serviceAccountName;
+    const kubeconfig =
+      options.kubeconfig ??
+      (await this.cluster.serviceAccountKubeconfig(this.namespace, account, options.server));
+    const local = [`--kubeconfig=${kubeconfig}`, `--health-listen=127.0.0.1:${this.cluster.ports.health}`];
+    if (this.role === "hub") local.push(`--listen=${this.address}`);
+    await this.process.start(fleetwardProgram(), [...args, ...local, ...(options.args ?? [])], {
+      // A proxy from the user's shell could not reach the sandbox's loopback ports.
+      no_proxy: "127.0.0.1",
+      NO_PROXY: "127.0.0.1",
+      ...env,
+      ...options.env,
+    });
+    if (until === "spawned") return;
+    const probe = `${this.healthUrl}/${until === "ready" ? "readyz" : "healthz"}`;
+    await this.process.waitFor(`become ${until}`, () => answers(probe), signal);
+  }
+
+  stop(signal: StopSignal = "SIGTERM"): Promise<void> {
+    return this.process.stop(signal);
+  }
+
+  #get(kind: string, name: string, ...flags: string[]): Promise<string> {
+    return this.cluster.kubectl([
+      "get",
+      kind,
+      name,
+      `--namespace=${this.namespace}`,
+      "--output=json",
+      ...flags,
+    ]);
+  }
+
+  async #secretValue(name: string, key: string): Promise<string | undefined> {
+    const secret = secretSchema.parse(
+      JSON.parse((await this.#get("secret", name, "--ignore-not-found")) || "{}"),
+    );
+    const encoded = secret.data[key];
+    return encoded === undefined ? undefined : Buffer.from(encoded, "base64").toString();
+  }
+}

@@ -1,0 +1,30 @@
+import { UserError } from "@fleetward/shared/errors";
+
+export const HUB = "hub";
+export const CLUSTER_NAME = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
+export const MAX_MEMBERS = 50;
+
+export const RELEASES = {
+  hub: { name: "fleetward-hub", namespace: "fleetward-system" },
+  member: { name: "fleetward-member", namespace: "fleetward-member" },
+} as const;
+
+export function numberedMembers(count: number): string[] {
+  return Array.from({ length: count }, (_, index) => `member-${index + 1}`);
+}
+
+export function checkClusterNames(names: string[]): void {
+  if (names.filter((name) => name !== HUB).length > MAX_MEMBERS) {
+    throw new UserError(`a sandbox holds at most ${MAX_MEMBERS} members; ask for fewer`);
+  }
+  for (const [index, name] of names.entries()) {
+    if (!CLUSTER_NAME.test(name)) {
+      throw new UserError(
+        `${JSON.stringify(name)} cannot name a cluster; use up to 63 lowercase letters, digits and inner hyphens`,
+      );
+    }
+    if (names.indexOf(name) !== index) {
+      throw new UserError(`the sandbox would have two clusters named ${name}; choose another name`);
+    }
+  }
+}

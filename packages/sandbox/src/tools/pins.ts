@@ -1,0 +1,27 @@
+export const KUBERNETES_VERSION = "1.34.3";
+
+export type ToolName = "etcd" | "kube-apiserver" | "kube-controller-manager" | "kubectl" | "helm";
+
+export interface Pin {
+  /** The conda-forge package that holds the program. */
+  package: string;
+  version: string;
+  /** Arguments that make the program print its version without contacting a cluster. */
+  versionArgs: string[];
+}
+
+export function pins(kubernetes: string): Record<ToolName, Pin> {
+  const server = { package: "kubernetes-server", version: kubernetes, versionArgs: ["--version"] };
+  return {
+    etcd: { package: "etcd", version: "3.4.16", versionArgs: ["--version"] },
+    "kube-apiserver": server,
+    "kube-controller-manager": server,
+    kubectl: { package: "kubernetes-client", version: kubernetes, versionArgs: ["version", "--client"] },
+    helm: { package: "kubernetes-helm", version: "3.19.0", versionArgs: ["version", "--short"] },
+  };
+}
+
+/** Whether the first version in a program's output is the wanted one. Build metadata does not count. */
+export function reportsVersion(output: string, version: string): boolean {
+  return /\d+\.\d+\.\d+(-[\w.]+)?/.exec(output)?.[0] === version;
+}
