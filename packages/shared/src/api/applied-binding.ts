@@ -1,0 +1,53 @@
+import { z } from "zod";
+import { digestText, fitName } from "../data/digest.ts";
+import { conditions, problemList } from "./conditions.ts";
+import { CONDITION } from "./names.ts";
+import { policy } from "./policy.ts";
+import { conditionColumn, count, defineKind, text, type CustomObject } from "./schema.ts";
+
+const spec = z.object({
+  hub: text("The identity of the hub that placed the objects."),
+  placement: text("The placement: `namespace/name`, or the name of a ClusterPlacement.", 320),
+  policy: policy.describe("The placement's settings that are in force."),
+  kinds: z
+    .array(z.object({ apiVersion: text("The group and version."), kind: text("The kind.") }))
+    .describe("The kinds that may hold placed objects, each recorded before its first object. The objects name their placement.")
+    .optional(),
+});
+
+const status = z.object({
+  appliedDigest: text("The digest of what was last applied in full.").optional(),
+  objects: count("How many objects are placed.").optional(),
+  applied: count("How many of them are applied.").optional(),
+  healthy: count("How many of them are healthy.").optional(),
+  inventory: z.array(z.string()).max(100).describe("The first 100 objects, as `Kind namespace/name`.").optional(),
+  problems: problemList("The first problems.").optional(),
+  conditions: conditions.optional(),
+});
+
+export type AppliedBindingStatus = z.infer<typeof status>;
+export type AppliedBinding = CustomObject<z.infer<typeof spec>, AppliedBindingStatus>;
+
+export const APPLIED_BINDINGS = defineKind({
+  kind: "AppliedBinding",
+  plural: "appliedbindings",
+  shortNames: ["ab"],
+  namespaced: false,
+  description: "This member's record of one placement. The member agent writes it.",
+  spec,
+  status,
+  columns: [
+    { name: "Placement", type: "string", jsonPath: ".spec.placement" },
+    conditionColumn(CONDITION.applied),
+    conditionColumn(CONDITION.healthy),
+    conditionColumn(CONDITION.orphaned),
+    { name: "Objects", type: "integer", jsonPath: ".status.objects" },
+  ],
+});
+
+/** `namespace.name` for a Placement. A ClusterPlacement's never has a dot, so the two cannot meet. */
+export function appliedBindingName(placementKey: string): string {
+  if (placementKey.includes("/")) return fitName(placementKey.replace("/", "."), 253);
+  if (!placementKey.includes(".")) return placementKey;
+  return `${fitName(placementKey.replaceAll(".", "-"), 200)}-${digestText(placementKey).slice(0, 10)}`;
+}

@@ -1,0 +1,35 @@
+import { containsJson, recordsAt } from "../data/json.ts";
+import { UserError } from "../errors.ts";
+import type { KubeClient } from "../kube/client.ts";
+import { CRDS, type KubeObject } from "../kube/resource.ts";
+import { pollUntil } from "../runtime/time.ts";
+import { compareVersions, VERSION } from "../version.ts";
+import { crdsFor, type Side } from "./crds.ts";
+import { ANNOTATION, MANAGER } from "./names.ts";
+
+function isEstablished(crd: KubeObject | undefined): boolean {
+  return recordsAt(crd, "status", "conditions").some(({ type, status }) => type === "Established" && status === "True");
+}
+
+function needsApply(live: KubeObject | undefined, wanted: KubeObject): boolean {
+  const theirs = live?.metadata.annotations?.[ANNOTATION.agentVersion] ?? "0";
+  return compareVersions(theirs, VERSION) <= 0 && !containsJson(live, wanted);
+}
+
+/** Applies an agent's CRDs, unless a newer agent did or `install` is off, and waits until they are served. */
+export async function ensureCrds(client: KubeClient, side: Side, install: boolean): Promise<void> {
+  await Promise.all(
+    crdsFor(side).map(async (wanted) => {
+      const { name } = wanted.metadata;
+      const live = await client.get(CRDS, { name });
+      if (!install && !live) {
+        throw new UserError(`the CRD ${name} is missing; run \`fleetward crds ${side} | kubectl apply --server-side -f -\``);
+      }
+      if (install && needsApply(live, wanted)) await client.apply(CRDS, wanted, { manager: MANAGER.crds });
+      else if (isEstablished(live)) return;
+      if (!(await pollUntil(async () => isEstablished(await client.get(CRDS, { name })), 60_000))) {
+        throw new UserError(`the CRD ${name} is not Established after a minute; see \`kubectl describe crd ${name}\``);
+      }
+    }),
+  );
+}

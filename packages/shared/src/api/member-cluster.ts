@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { conditions } from "./conditions.ts";
+import { CONDITION } from "./names.ts";
+import { conditionColumn, count, defineKind, text, withRules, type CustomObject } from "./schema.ts";
+
+const amounts = z.object({
+  cpuMillis: count("CPU, in thousandths of a core."),
+  memoryMiB: count("Memory, in MiB."),
+  pods: count("Pods."),
+});
+export type Amounts = z.infer<typeof amounts>;
+
+/** What a member says about itself. */
+export const memberFacts = z.object({
+  kubernetesVersion: text("The member's Kubernetes version.", 128),
+  agentVersion: text("The member agent's version.", 128),
+  nodes: count("How many nodes are Ready and schedulable."),
+  capacity: amounts.describe("What those nodes can allocate to pods."),
+});
+export type MemberFacts = z.infer<typeof memberFacts>;
+
+const spec = z.object({
+  clusterId: withRules(text("The UID of the member's kube-system namespace. Set at join.", 64), {
+    rule: "self == oldSelf",
+    message: "a name belongs to one cluster; run `fleetward member remove` to free it",
+  }),
+  publicKey: text("The Ed25519 key that the member authenticates with, in base64url. Set at join.", 128),
+});
+
+const status = memberFacts.partial().extend({
+  observedGeneration: count("The generation that this status describes.").optional(),
+  conditions: conditions.optional(),
+});
+
+export type MemberStatus = z.infer<typeof status>;
+export type MemberCluster = CustomObject<z.infer<typeof spec>, MemberStatus>;
+
+export const MEMBER_CLUSTERS = defineKind({
+  kind: "MemberCluster",
+  plural: "memberclusters",
+  shortNames: ["member", "members"],
+  namespaced: false,
+  description: "A cluster that has joined this hub. Placements pick members by its name and labels.",
+  spec,
+  status,
+  columns: [
+    conditionColumn(CONDITION.joined),
+    conditionColumn(CONDITION.ready),
+    conditionColumn(CONDITION.guarded),
+    { name: "Version", type: "string", jsonPath: ".status.kubernetesVersion" },
+    { name: "Nodes", type: "integer", jsonPath: ".status.nodes" },
+    { name: "Agent", type: "string", jsonPath: ".status.agentVersion", priority: 1 },
+  ],
+});

@@ -1,0 +1,93 @@
+export const GROUP = "fleetward.dev";
+export const API_VERSION = `${GROUP}/v1`;
+
+export const LABEL = {
+  /** On members: a placed object. */
+  managed: `${GROUP}/managed`,
+  /** On the hub: an object that the hub agent generates, and guards. */
+  generated: `${GROUP}/generated`,
+  /** Any other object of Fleetward's own, such as a join token or a guard. */
+  component: `${GROUP}/component`,
+  templates: `${GROUP}/templates`,
+  placement: `${GROUP}/placement`,
+  member: `${GROUP}/member`,
+} as const;
+
+export const ANNOTATION = {
+  /** The placed object's own key. A child that inherits it does not match it. */
+  object: `${GROUP}/object`,
+  /** The keys of the placements that hold the object, separated by commas. */
+  placement: `${GROUP}/placement`,
+  hub: `${GROUP}/hub`,
+  digest: `${GROUP}/digest`,
+  /** The hub's stamp on the delivery that first brought the object. */
+  since: `${GROUP}/since`,
+  /** On a released object: the hub and placements that may take it back. */
+  released: `${GROUP}/released`,
+  keep: `${GROUP}/keep`,
+  agentVersion: `${GROUP}/agent-version`,
+} as const;
+
+export const MANAGER = {
+  /** Placed objects on a member. */
+  objects: "fleetward",
+  crds: "fleetward-crds",
+  guards: "fleetward-guards",
+  hub: "fleetward-hub",
+  scheduler: "fleetward-scheduler",
+  renderer: "fleetward-renderer",
+  member: "fleetward-member",
+  cli: "fleetward-cli",
+} as const;
+
+export const FINALIZER = `${GROUP}/withdraw`;
+
+export const HUB_NAMESPACE = "fleetward-system";
+export const MEMBER_NAMESPACE = "fleetward-member";
+
+export const CONDITION = {
+  joined: "Joined",
+  guarded: "Guarded",
+  scheduled: "Scheduled",
+  rendered: "Rendered",
+  applied: "Applied",
+  healthy: "Healthy",
+  ready: "Ready",
+  orphaned: "Orphaned",
+} as const;
+
+/** Every reason of a condition, a problem or an Event. */
+export const REASON = {
+  // Membership
+  joined: "Joined",
+  joinRefused: "JoinRefused",
+  left: "Left",
+  removed: "Removed",
+  connected: "Connected",
+  disconnected: "Disconnected",
+  guarded: "Guarded",
+  guardMissing: "GuardMissing",
+  // On the hub
+  scheduled: "Scheduled",
+  noMembers: "NoMembers",
+  rendered: "Rendered",
+  noObjects: "NoObjects",
+  sourceUnavailable: "SourceUnavailable",
+  kindNotServed: "KindNotServed",
+  notAllowed: "NotAllowed",
+  removalHeld: "RemovalHeld",
+  withdrawing: "Withdrawing",
+  memberUnreachable: "MemberUnreachable",
+  ready: "Ready",
+  // On a member
+  pending: "Pending",
+  applied: "Applied",
+  applyFailed: "ApplyFailed",
+  alreadyExists: "AlreadyExists",
+  conflict: "Conflict",
+  deletionBlocked: "DeletionBlocked",
+  fieldsAdded: "FieldsAdded",
+  healthy: "Healthy",
+  unhealthy: "Unhealthy",
+  orphaned: "Orphaned",
+} as const;

@@ -1,0 +1,85 @@
+import { z } from "zod";
+import { conditions, MAX_PROBLEMS, problem } from "./conditions.ts";
+import { CONDITION } from "./names.ts";
+import { onRemove } from "./policy.ts";
+import { conditionColumn, count, defineKind, text, withRules, type Column, type CustomObject, type KindDefinition } from "./schema.ts";
+import { clusterSelector, namespaceField, objectFields, type ObjectSelector } from "./selectors.ts";
+
+function resources<T extends z.ZodType>(selector: T): z.ZodArray<T> {
+  return z.array(selector).min(1).max(500).describe("The objects to place: those that match any entry, in all its fields.");
+}
+
+const tenantSelector = withRules(z.object(objectFields), {
+  rule: "has(self.kind) || has(self.name) || has(self.labelSelector)",
+  message: 'needs kind, name or labelSelector; write kind: "*" for everything in the namespace',
+});
+
+const adminSelector = withRules(z.object({ ...objectFields, namespace: namespaceField }), {
+  rule: "has(self.name) || has(self.labelSelector) || (has(self.kind) && (self.kind != '*' || has(self.__namespace__)))",
+  message: 'needs kind, name or labelSelector, and kind "*" also needs a namespace',
+});
+
+const commonFields = {
+  clusters: clusterSelector.describe("The members to place the objects on."),
+  onRemove,
+};
+
+const memberProblem = problem.extend({ member: text("The member, unless the problem is on the hub.", 63).optional() });
+export type MemberProblem = z.infer<typeof memberProblem>;
+
+const status = z.object({
+  observedGeneration: count("The generation that this status describes.").optional(),
+  objects: count("How many objects are selected.").optional(),
+  members: count("How many members are picked.").optional(),
+  readyMembers: count("How many members run the current objects in good health.").optional(),
+  problems: z.array(memberProblem).max(MAX_PROBLEMS).describe("The first problems. Each binding lists more.").optional(),
+  inputs: z
+    .record(z.string(), z.string())
+    .describe("A digest, by kind, of the hub objects that this status describes. `fleetward status --wait` compares them with the live ones.")
+    .optional(),
+  conditions: conditions.optional(),
+});
+
+export type PlacementSpec = z.infer<z.ZodObject<typeof commonFields>> & { resources: ObjectSelector[] };
+export type PlacementStatus = z.infer<typeof status>;
+/** A Placement or a ClusterPlacement. Only the first has a namespace. */
+export type Placement = CustomObject<PlacementSpec, PlacementStatus>;
+
+const columns: Column[] = [
+  conditionColumn(CONDITION.ready),
+  conditionColumn(CONDITION.ready, "reason"),
+  { name: "Objects", type: "integer", jsonPath: ".status.objects" },
+  { name: "Members", type: "integer", jsonPath: ".status.members" },
+  { name: "Ready-Members", type: "integer", jsonPath: ".status.readyMembers" },
+];
+
+export const PLACEMENTS = defineKind<PlacementSpec, PlacementStatus>({
+  kind: "Placement",
+  plural: "placements",
+  shortNames: ["pl"],
+  namespaced: true,
+  description: "Runs objects of its own namespace on member clusters.",
+  spec: z.object({ resources: resources(tenantSelector), ...commonFields }),
+  status,
+  columns,
+});
+
+export const CLUSTER_PLACEMENTS = defineKind<PlacementSpec, PlacementStatus>({
+  kind: "ClusterPlacement",
+  plural: "clusterplacements",
+  shortNames: ["cpl"],
+  namespaced: false,
+  description: "Runs objects of any namespace, and cluster-wide ones, on member clusters.",
+  spec: z.object({ resources: resources(adminSelector), ...commonFields }),
+  status,
+  columns,
+});
+
+/** A placement's key is `namespace/name` for a Placement, and `name` for a ClusterPlacement. */
+export function placementKind(key: string): KindDefinition<PlacementSpec, PlacementStatus> {
+  return key.includes("/") ? PLACEMENTS : CLUSTER_PLACEMENTS;
+}
+
+export function describePlacement(key: string): string {
+  return `${placementKind(key).kind} ${key}`;
+}

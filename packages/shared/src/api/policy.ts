@@ -1,0 +1,14 @@
+import { z } from "zod";
+
+/** From the most cautious to the least. */
+export const REMOVAL_POLICIES = ["Keep", "DeleteExceptData", "DeleteAll"] as const;
+
+export const onRemove = z
+  .enum(REMOVAL_POLICIES)
+  .default("DeleteExceptData")
+  .describe("What a member does with an object that is no longer placed on it. DeleteExceptData spares Namespaces, CRDs, PVs and PVCs.");
+export type OnRemove = z.infer<typeof onRemove>;
+
+/** What a member needs to know of a placement's spec. */
+export const policy = z.object({ onRemove });
+export type Policy = z.infer<typeof policy>;

@@ -1,0 +1,65 @@
+import { z } from "zod";
+import { fitName } from "../data/digest.ts";
+import { nameKey, parseNameKey, type ObjectName } from "../kube/resource.ts";
+import { conditions, problemList } from "./conditions.ts";
+import { CONDITION } from "./names.ts";
+import { onRemove } from "./policy.ts";
+import { conditionColumn, count, defineKind, text, type CustomObject } from "./schema.ts";
+
+const spec = z.object({
+  placement: z
+    .object({
+      kind: z.enum(["Placement", "ClusterPlacement"]).describe("The placement's kind."),
+      name: text("The placement's name. A Placement is in the binding's namespace."),
+    })
+    .describe("The placement."),
+  member: text("The member.", 63),
+  onRemove,
+  withdraw: z.boolean().describe("The order to take the placement's objects off the member.").optional(),
+});
+
+const status = z.object({
+  desiredDigest: text("The digest of what the member should run.").optional(),
+  objects: count("How many objects the member should run.").optional(),
+  sentThrough: count("The hub's record of what it sent: every object whose delivery stamp is at most this.").optional(),
+  renderProblems: problemList("The first problems on the hub's side.").optional(),
+  appliedDigest: text("The digest of what the member last applied in full.").optional(),
+  applied: count("How many objects the member has applied.").optional(),
+  healthy: count("How many of them are healthy.").optional(),
+  failed: count("How many objects the member could not apply or remove.").optional(),
+  problems: problemList("The first problems on the member.").optional(),
+  notes: problemList("What is worth knowing but is no failure, such as fields that others added.").optional(),
+  conditions: conditions.optional(),
+});
+
+export type BindingSpec = z.infer<typeof spec>;
+export type BindingStatus = z.infer<typeof status>;
+export type ResourceBinding = CustomObject<BindingSpec, BindingStatus>;
+
+export const RESOURCE_BINDINGS = defineKind({
+  kind: "ResourceBinding",
+  plural: "resourcebindings",
+  shortNames: ["rb"],
+  namespaced: true,
+  description: "One placement on one member. The hub agent writes it.",
+  spec,
+  status,
+  columns: [
+    { name: "Placement", type: "string", jsonPath: ".spec.placement.name" },
+    { name: "Member", type: "string", jsonPath: ".spec.member" },
+    conditionColumn(CONDITION.applied),
+    conditionColumn(CONDITION.healthy),
+    conditionColumn(CONDITION.applied, "reason"),
+    { name: "Objects", type: "integer", jsonPath: ".status.objects" },
+  ],
+});
+
+/** Member names have no dots, so no two pairs share a name. */
+export function bindingName(placementKey: string, member: string, hubNamespace: string): Required<ObjectName> {
+  const { name, namespace = hubNamespace } = parseNameKey(placementKey);
+  return { name: `${fitName(name, 180)}.${member}`, namespace };
+}
+
+export function placementKeyOf({ metadata, spec: { placement } }: ResourceBinding): string {
+  return placement.kind === "Placement" ? nameKey({ namespace: metadata.namespace, name: placement.name }) : placement.name;
+}

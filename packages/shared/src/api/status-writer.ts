@@ -1,0 +1,27 @@
+import { sameJson, valueAt } from "../data/json.ts";
+import type { KubeClient } from "../kube/client.ts";
+import type { WatchCache } from "../kube/watch-cache.ts";
+import { findCondition, toConditions, type Condition, type Finding } from "./conditions.ts";
+import type { CustomObject } from "./schema.ts";
+
+/** One manager's share of a status. It names every field that the manager owns; undefined drops one. */
+export interface StatusPart<Status> {
+  manager: string;
+  fields: Omit<Status, "conditions">;
+  findings: Finding[];
+}
+
+/** Applies one manager's share of an object's status, unless the object shows it already. */
+export async function writeStatus<Spec, Status extends { conditions?: Condition[] }>(
+  client: KubeClient,
+  cache: WatchCache<CustomObject<Spec, Status>>,
+  object: CustomObject<Spec, Status>,
+  { manager, fields, findings }: StatusPart<Status>,
+): Promise<void> {
+  const conditions = toConditions(findings, object);
+  const current =
+    Object.entries(fields).every(([name, value]) => sameJson(valueAt(object.status, name), value)) &&
+    conditions.every((wanted) => sameJson(findCondition(object, wanted.type), wanted));
+  if (current) return;
+  cache.observe(await client.applyStatus(cache.resource, object.metadata, { ...fields, conditions }, manager));
+}

@@ -1,0 +1,68 @@
+import { MANAGER } from "../api/names.ts";
+import { sameJson, type JsonRecord } from "../data/json.ts";
+import { messageOf } from "../errors.ts";
+import type { KubeClient } from "../kube/client.ts";
+import { POLICIES, POLICY_BINDINGS, type KubeObject, type Resource } from "../kube/resource.ts";
+import { WatchCache } from "../kube/watch-cache.ts";
+import type { Log } from "../runtime/log.ts";
+import { WorkQueue } from "../runtime/work-queue.ts";
+import { GUARD_LABELS, type Guard } from "./policy.ts";
+
+export interface KeeperOptions {
+  client: KubeClient;
+  log: Log;
+  /** Ends the repairs. The guard itself stays. */
+  signal: AbortSignal;
+  /** Asked before each write. False leaves the guard as it is. */
+  mayWrite?: () => Promise<boolean>;
+  /** Told of each repair's outcome: why it failed, or undefined. */
+  onRepair?: (failure: string | undefined) => void;
+}
+
+function revisionOf(object: KubeObject): string {
+  return `${object.metadata.uid}/${object.metadata.generation}`;
+}
+
+/** Installs a guard, policy first, and from then on restores it when it is edited or deleted. */
+export async function keepGuard(guard: Guard, { client, log, signal, mayWrite, onRepair }: KeeperOptions): Promise<void> {
+  const { name } = guard;
+  const parts: [Resource, JsonRecord][] = [
+    [POLICIES, guard.policy],
+    [POLICY_BINDINGS, guard.binding],
+  ];
+  // A later Kubernetes may add defaults of its own. What this agent wrote itself is right whatever it looks like.
+  const written = new Set<string>();
+
+  async function restore(): Promise<void> {
+    for (const [resource, spec] of parts) {
+      const live = await client.get(resource, { name });
+      if (live && (sameJson(live.spec, spec) || written.has(revisionOf(live)))) continue;
+      if (signal.aborted || (mayWrite && !(await mayWrite()))) return;
+      // An apply would leave in place whatever an editor added, such as a condition that matches nothing.
+      const stored = live
+        ? await client.patch(resource, { name }, [{ op: "replace", path: "/spec", value: spec }], { manager: MANAGER.guards })
+        : await client.apply(resource, { metadata: { name, labels: GUARD_LABELS }, spec }, { manager: MANAGER.guards });
+      written.add(revisionOf(stored));
+      log.info(`${live ? "restored" : "installed"} ${resource.kind} ${name}`);
+    }
+  }
+
+  await restore();
+  const queue = new WorkQueue({
+    signal,
+    maxBackoffMs: 10_000,
+    reconcile: async () => {
+      await restore();
+      onRepair?.(undefined);
+    },
+    onError: (_key, error) => {
+      log.error(`cannot restore the guard ${name}: ${messageOf(error)}`);
+      onRepair?.(messageOf(error));
+    },
+  });
+  for (const [resource] of parts) {
+    const cache = new WatchCache(client, resource, { log, signal, fieldSelector: `metadata.name=${name}`, metadataOnly: true });
+    cache.onChange(() => queue.add(name));
+    void cache.ready.then(() => queue.add(name));
+  }
+}

@@ -1,0 +1,67 @@
+import type { RawData, WebSocket } from "ws";
+import type { z } from "zod";
+import { parseJson, stringAt } from "../data/json.ts";
+import { messageOf, truncate } from "../errors.ts";
+import type { Log } from "../runtime/log.ts";
+import { CLOSE } from "./protocol.ts";
+
+type Messages = z.ZodDiscriminatedUnion<readonly z.ZodObject<{ type: z.ZodLiteral<string> }>[]>;
+
+/** A message that breaks the protocol. The link that carried it is closed. */
+export class ProtocolError extends Error {}
+
+const PING_MS = 10_000;
+/** Pings in a row with no sign of life, after which the link counts as dead. */
+const MISSED_PINGS = 2;
+const CLOSE_GRACE_MS = 1000;
+
+/** Reads one message. Gives undefined for a type that only a later version knows. */
+export function decodeMessage<S extends Messages>(schema: S, text: string): z.infer<S> | undefined {
+  let value: unknown;
+  try {
+    value = parseJson(text);
+  } catch {
+    // The parser's own message quotes the text, which may be Secret data.
+    throw new ProtocolError("the message is not JSON");
+  }
+  const type = stringAt(value, "type");
+  if (type === undefined) throw new ProtocolError("the message has no type");
+  if (!schema.options.some((option) => option.shape.type.value === type)) return undefined;
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  throw new ProtocolError(`the ${type} message has a bad ${result.error.issues[0]?.path.join(".")}`);
+}
+
+/** Closes a link, without waiting long for a peer that does not answer. */
+export function closeLink(socket: WebSocket, code: number, reason: string): void {
+  socket.close(code, truncate(reason.replaceAll(/[^ -~]/g, "?"), 100));
+  setTimeout(() => socket.terminate(), CLOSE_GRACE_MS).unref();
+}
+
+/** Passes on an open link's valid messages. It closes the link on any other, and when the peer falls silent. */
+export function receive<S extends Messages>(socket: WebSocket, schema: S, log: Log, handle: (message: z.infer<S>) => void): void {
+  let missed = 0;
+  const alive = (): void => void (missed = 0);
+  const heartbeat = setInterval(() => {
+    if (missed++ < MISSED_PINGS) return socket.ping();
+    log.warn("the link has gone silent; closing it");
+    socket.terminate();
+  }, PING_MS);
+  socket.on("ping", alive).on("pong", alive);
+  socket.on("close", () => clearInterval(heartbeat));
+  socket.on("error", (error) => {
+    log.warn(`the link failed: ${messageOf(error)}`);
+    closeLink(socket, CLOSE.malformed, "");
+  });
+  socket.on("message", (data: RawData) => {
+    alive();
+    if (socket.readyState !== socket.OPEN) return;
+    try {
+      const message = decodeMessage(schema, (data as Buffer).toString());
+      if (message !== undefined) handle(message);
+    } catch (error) {
+      log.warn(`closing the link: ${messageOf(error)}`);
+      closeLink(socket, CLOSE.malformed, messageOf(error));
+    }
+  });
+}

@@ -1,0 +1,100 @@
+import { z } from "zod";
+import { problemList } from "../api/conditions.ts";
+import { memberFacts } from "../api/member-cluster.ts";
+import { onRemove, policy } from "../api/policy.ts";
+import { stringAt } from "../data/json.ts";
+import type { KubeObject } from "../kube/resource.ts";
+
+export const SUBPROTOCOL = "fleetward.v1";
+
+export const LIMITS = {
+  /** A message to a member holds whole objects, and an API server takes up to 3 MiB for one. */
+  bytesToMember: 16 << 20,
+  bytesToHub: 1 << 20,
+  /** Keys in one `holding` or `remove` message. */
+  keysPerMessage: 1000,
+  objectsPerBinding: 100_000,
+  bindingsPerMember: 10_000,
+} as const;
+
+/** WebSocket close codes, besides the standard ones. */
+export const CLOSE = { malformed: 4400, removed: 4403, replaced: 4409 } as const;
+
+/** A placement's key: `namespace/name`, or the name of a ClusterPlacement. */
+const placement = z.string().regex(/^([-a-z0-9]{1,63}\/)?[-a-z0-9.]{1,253}$/);
+/** An object's key: `group/Kind/namespace/name`. */
+const key = z.string().max(900).regex(/^[^/]*\/[^/]+\/[^/]*\/[^/]+$/);
+const digest = z.string().max(64);
+const amount = z.int().min(0);
+const features = z.array(z.string().max(64)).max(64);
+
+const manifest = z.custom<KubeObject>(
+  (value) => Boolean(stringAt(value, "apiVersion") && stringAt(value, "kind") && stringAt(value, "metadata", "name")),
+  "not a Kubernetes object",
+);
+
+/** Where a manifest came from, when that is not the hub object of the same key. */
+const origin = z.string().max(900).optional();
+
+const delivered = z.object({ digest, origin, manifest });
+export type Delivered = z.infer<typeof delivered>;
+
+const held = z.object({
+  key,
+  /** Empty when the member has the object but not its manifest, as after a restart. */
+  digest,
+  /** The stamp of the `put` that first brought the object. */
+  since: amount,
+  origin,
+});
+export type Held = z.infer<typeof held>;
+
+const report = z.object({
+  type: z.literal("report"),
+  placement,
+  /** The last digest that the hub declared, or empty while a delivery is incomplete. */
+  digest,
+  objects: amount,
+  applied: amount,
+  healthy: amount,
+  /** Objects that are still to be applied or removed, and have not failed. */
+  pending: amount,
+  failed: amount,
+  /** Failures to apply or remove. */
+  problems: problemList(""),
+  unhealthy: problemList(""),
+  notes: problemList(""),
+});
+export type Report = z.infer<typeof report>;
+
+export const toHub = z.discriminatedUnion("type", [
+  /** The first message. `placements` are those that the member has a record of. */
+  z.object({ type: z.literal("hello"), features, placements: z.array(placement).max(LIMITS.bindingsPerMember) }),
+  /** Sent after `hello`, and when anything in it changes. `guardProblem` is set while the guard is not in force. */
+  z.object({ type: z.literal("facts"), facts: memberFacts, guardProblem: z.string().max(1000).optional() }),
+  /** The answer to `open`, in parts of which only the last has `more` false. */
+  z.object({ type: z.literal("holding"), placement, objects: z.array(held).max(LIMITS.keysPerMessage), more: z.boolean() }),
+  report,
+  /** The answer to `withdraw`, once every object is gone or released. */
+  z.object({ type: z.literal("withdrawn"), placement }),
+]);
+export type ToHub = z.infer<typeof toHub>;
+
+export const toMember = z.discriminatedUnion("type", [
+  /** The answer to `hello`. The member marks every placement that is not listed Orphaned. */
+  z.object({ type: z.literal("welcome"), features, placements: z.array(placement) }),
+  /** Starts a binding on this link, or starts it over. It cancels an unfinished `withdraw`. */
+  z.object({ type: z.literal("open"), placement }),
+  /**
+   * Objects to apply. `policy` comes with the first `put` after `open`, and when it changes. `digest` is set
+   * when the member has now been sent all that it should run.
+   */
+  z.object({ type: z.literal("put"), placement, stamp: amount, policy: policy.optional(), objects: z.array(delivered), digest: digest.optional() }),
+  /** The order to remove these objects, as the policy says. */
+  z.object({ type: z.literal("remove"), placement, keys: z.array(key).max(LIMITS.keysPerMessage) }),
+  /** The order to remove all of a placement's objects. Those in `spare` are only released. */
+  z.object({ type: z.literal("withdraw"), placement, onRemove, spare: z.array(key) }),
+  /** The hub no longer knows this binding, and orders nothing. */
+  z.object({ type: z.literal("orphan"), placement }),
+]);
+export type ToMember = z.infer<typeof toMember>;
