@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { UserError } from "@fleetward/shared/errors";
+import { messageOf, UserError } from "@fleetward/shared/errors";
 import { z } from "zod";
 import { checkClusterNames, CLUSTER_NAME } from "./names.ts";
 import { Daemon } from "./processes/daemon.ts";
@@ -8,6 +8,7 @@ import { Daemon } from "./processes/daemon.ts";
 const clusterSchema = z.object({
   name: z.string().regex(CLUSTER_NAME),
   serviceRange: z.string(),
+  hasNodes: z.boolean().optional(),
   ports: z.object({ api: z.int(), link: z.int(), health: z.int() }),
 });
 
@@ -74,8 +75,7 @@ export class Layout {
       // Not recursive, so that only one of two racing commands gets the folder.
       mkdirSync(this.state, { mode: 0o700 });
     } catch (error) {
-      const cause = error instanceof Error ? error.message : String(error);
-      throw new UserError(`cannot make a sandbox in ${this.dir} (${cause}); give another --dir`);
+      throw new UserError(`cannot make a sandbox in ${this.dir} (${messageOf(error)}); give another --dir`);
     }
     this.#write({ kind: "fleetward-sandbox", madeFolder, tools, clusters: [] });
     mkdirSync(join(this.state, "processes"));

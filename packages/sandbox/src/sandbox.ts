@@ -2,12 +2,14 @@ import { randomUUID } from "node:crypto";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { UserError } from "@fleetward/shared/errors";
+import { NODES } from "@fleetward/shared/kube/resource";
 import { Agent } from "./agents/agent.ts";
 import { Cluster } from "./control-plane/cluster.ts";
 import { Etcd } from "./control-plane/etcd.ts";
 import { writeEnvFile } from "./env-file.ts";
 import { Layout } from "./layout.ts";
 import { checkClusterNames } from "./names.ts";
+import { NODES_PER_MEMBER, simulatedNode } from "./nodes/node.ts";
 import { claimPort, releaseAbandonedPorts } from "./processes/ports.ts";
 import { onOwnerExit } from "./processes/tether.ts";
 import { allFinished } from "./processes/wait.ts";
@@ -93,6 +95,25 @@ export class Sandbox {
     const added = names.map((name) => this.cluster(name));
     await allFinished(added.map((cluster) => cluster.create(signal)));
     return added;
+  }
+
+  /** Gives clusters simulated nodes. One process serves them all. */
+  async addNodes(names: string[]): Promise<void> {
+    const register = async (name: string): Promise<void> => {
+      await this.cluster(name).withClient(async (client) => {
+        for (let n = 1; n <= NODES_PER_MEMBER; n++)
+          await client.create(NODES, simulatedNode(`simulated-${n}`));
+      });
+    };
+    await allFinished(names.map(register));
+    this.layout.update(({ clusters }) => ({
+      clusters: clusters.map((cluster) =>
+        names.includes(cluster.name) ? { ...cluster, hasNodes: true } : cluster,
+      ),
+    }));
+    const simulator = this.layout.daemon("simulator");
+    if (names.length === 0 || simulator.running) return;
+    await simulator.start(fleetwardProgram(), ["sandbox", "simulate", `--dir=${this.dir}`]);
   }
 
   /** Lets the sandbox outlive the process that created it. */

@@ -1,11 +1,11 @@
-import { z } from "zod";
+import { SECRETS, secretValue } from "@fleetward/shared/kube/resource";
 import type { Cluster } from "../control-plane/cluster.ts";
 import type { Layout } from "../layout.ts";
 import { HUB, RELEASES } from "../names.ts";
 import type { Daemon, StopSignal } from "../processes/daemon.ts";
 import { answers } from "../processes/wait.ts";
 import { chartFolder, fleetwardProgram } from "../tools/locations.ts";
-import { deploymentSchema, invocationOf } from "./container.ts";
+import { type Deployment, deploymentSchema, invocationOf } from "./container.ts";
 
 export interface StartOptions {
   /** Come last, so they outrank the chart's flags and the sandbox's. */
@@ -19,8 +19,6 @@ export interface StartOptions {
   until?: "ready" | "healthy" | "spawned";
   signal?: AbortSignal;
 }
-
-const secretSchema = z.object({ data: z.record(z.string(), z.string()).default({}) });
 
 /** A cluster's Helm release, and the local process that stands in for its Deployment's pod. */
 export class Agent {
@@ -70,7 +68,7 @@ export class Agent {
 
   /** Starts the agent as its Deployment now describes it. */
   async start({ until = "ready", signal, ...options }: StartOptions = {}): Promise<void> {
-    const deployment = deploymentSchema.parse(JSON.parse(await this.#get("deployment", this.release)));
+    const deployment = await this.#deployment();
     const { args, env } = await invocationOf(deployment, (name, key) => this.#secretValue(name, key));
     const account = deployment.spec.template.spec.serviceAccountName;
     const kubeconfig =
@@ -94,22 +92,16 @@ export class Agent {
     return this.process.stop(signal);
   }
 
-  #get(kind: string, name: string, ...flags: string[]): Promise<string> {
-    return this.cluster.kubectl([
-      "get",
-      kind,
-      name,
-      `--namespace=${this.namespace}`,
-      "--output=json",
-      ...flags,
-    ]);
+  async #deployment(): Promise<Deployment> {
+    const args = ["get", "deployment", this.release, `--namespace=${this.namespace}`, "--output=json"];
+    return deploymentSchema.parse(JSON.parse(await this.cluster.kubectl(args)));
   }
 
   async #secretValue(name: string, key: string): Promise<string | undefined> {
-    const secret = secretSchema.parse(
-      JSON.parse((await this.#get("secret", name, "--ignore-not-found")) || "{}"),
+    const { namespace } = this;
+    return secretValue(
+      await this.cluster.withClient((client) => client.get(SECRETS, { name, namespace })),
+      key,
     );
-    const encoded = secret.data[key];
-    return encoded === undefined ? undefined : Buffer.from(encoded, "base64").toString();
   }
 }

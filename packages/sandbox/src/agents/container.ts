@@ -25,7 +25,7 @@ export const deploymentSchema = z.object({
   }),
 });
 
-type Deployment = z.infer<typeof deploymentSchema>;
+export type Deployment = z.infer<typeof deploymentSchema>;
 type SecretReader = (name: string, key: string) => Promise<string | undefined>;
 
 export interface Invocation {

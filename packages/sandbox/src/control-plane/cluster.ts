@@ -2,6 +2,7 @@ import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { get } from "node:https";
 import { join } from "node:path";
+import { KubeClient } from "@fleetward/shared/kube/client";
 import type { ClusterRecord, Layout } from "../layout.ts";
 import type { Daemon, StopSignal } from "../processes/daemon.ts";
 import { attempt, type Outcome, run, type RunOptions } from "../processes/run.ts";
@@ -92,6 +93,16 @@ export class Cluster {
   async startControllerManager(): Promise<void> {
     const program = this.#layout.read().tools["kube-controller-manager"];
     await this.controllerManager.start(program, controllerManagerFlags(this.#files));
+  }
+
+  /** Lends `use` a client that acts as the admin. */
+  async withClient<T>(use: (client: KubeClient) => Promise<T>): Promise<T> {
+    const client = new KubeClient({ kubeconfig: this.kubeconfig });
+    try {
+      return await use(client);
+    } finally {
+      client.close();
+    }
   }
 
   /** Runs kubectl, as the admin unless told otherwise. Returns its output, and throws if it fails. */

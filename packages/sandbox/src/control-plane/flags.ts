@@ -39,6 +39,8 @@ export function apiServerFlags(cluster: ClusterRecord, files: ClusterFiles, etcd
     `--service-account-key-file=${files.signingKey}`,
     `--service-account-signing-key-file=${files.signingKey}`,
     "--allow-privileged",
+    // It taints each new node, and the controller that would lift the taint is off.
+    "--disable-admission-plugins=TaintNodesByCondition",
     `--audit-policy-file=${files.auditPolicy}`,
     `--audit-log-path=${files.auditLog}`,
     "--audit-log-maxsize=1000",

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { basename } from "node:path";
 import { text } from "node:stream/consumers";
-import { UserError } from "@fleetward/shared/errors";
+import { messageOf, UserError } from "@fleetward/shared/errors";
 
 export interface RunOptions {
   input?: string;
@@ -32,7 +32,5 @@ export async function attempt(program: string, args: string[], options: RunOptio
 export async function run(program: string, args: string[], options: RunOptions = {}): Promise<string> {
   const { status, stdout, stderr } = await attempt(program, args, options);
   if (status === 0) return stdout;
-  throw new UserError(
-    `${basename(program)} failed: ${(stderr || stdout).trim().replaceAll(/\s*\n\s*/g, " ")}`,
-  );
+  throw new UserError(`${basename(program)} failed: ${messageOf(stderr || stdout)}`);
 }

@@ -1,0 +1,93 @@
+import { recordsAt } from "@fleetward/shared/data/json";
+import type { Resource } from "@fleetward/shared/kube/resource";
+import type { Agent, StartOptions } from "./agents/agent.ts";
+import { HUB } from "./names.ts";
+import { run } from "./processes/run.ts";
+import { allFinished } from "./processes/wait.ts";
+import { Sandbox, type SandboxOptions } from "./sandbox.ts";
+import { fleetwardProgram } from "./tools/locations.ts";
+
+export interface FleetOptions extends Omit<SandboxOptions, "clusters"> {
+  members: string[];
+  /** Clusters that get nodes, but no chart and no agent. */
+  unjoined?: string[];
+  hubValues?: Record<string, unknown>;
+  memberValues?: Record<string, unknown>;
+}
+
+export interface JoinOptions extends Omit<StartOptions, "until"> {
+  /** The member chart's values. Unless they give `token` or `existingSecret`, a new token is made. */
+  values?: Record<string, unknown>;
+}
+
+const MEMBER_CLUSTERS: Resource = {
+  apiVersion: "fleetward.dev/v1",
+  kind: "MemberCluster",
+  plural: "memberclusters",
+  namespaced: false,
+};
+
+/** Starts a hub and its members, and returns when all are Ready. After a failure nothing is left. */
+export async function startFleet(options: FleetOptions): Promise<Sandbox> {
+  const { members, unjoined = [], progress, signal } = options;
+  const sandbox = await Sandbox.create({ ...options, clusters: [HUB, ...members, ...unjoined] });
+  try {
+    progress?.("Installing the hub's chart and starting its agent");
+    const hub = sandbox.agent(HUB);
+    await allFinished([hub.install(options.hubValues, signal), sandbox.addNodes([...members, ...unjoined])]);
+    await hub.start({ signal });
+    await allFinished(
+      members.map(async (name) => {
+        await joinMember(sandbox, name, { values: options.memberValues, signal });
+        progress?.(`${name} has joined and is Ready`);
+      }),
+    );
+    return sandbox;
+  } catch (error) {
+    await sandbox.down();
+    throw error;
+  }
+}
+
+/** Runs `fleetward token create` on the hub. */
+export async function createToken(
+  sandbox: Sandbox,
+  flags: string[] = [],
+  signal?: AbortSignal,
+): Promise<string> {
+  const args = ["token", "create", `--kubeconfig=${sandbox.cluster(HUB).kubeconfig}`, ...flags];
+  return (await run(fleetwardProgram(), args, { signal })).trim();
+}
+
+/** Installs the member chart on a cluster, starts its agent, and waits until the hub calls it Ready. */
+export async function joinMember(
+  sandbox: Sandbox,
+  cluster: string,
+  options: JoinOptions = {},
+): Promise<Agent> {
+  const { values = {}, signal } = options;
+  const agent = sandbox.agent(cluster);
+  const hasToken = "token" in values || "existingSecret" in values;
+  await agent.install(
+    hasToken ? values : { ...values, token: await createToken(sandbox, [], signal) },
+    signal,
+  );
+  await agent.start({ ...options, until: "spawned" });
+  await waitForMember(sandbox, agent, typeof values.name === "string" ? values.name : cluster, signal);
+  return agent;
+}
+
+async function waitForMember(
+  sandbox: Sandbox,
+  agent: Agent,
+  name: string,
+  signal?: AbortSignal,
+): Promise<void> {
+  const isReady = async (): Promise<boolean> => {
+    const member = await sandbox.cluster(HUB).withClient((client) => client.get(MEMBER_CLUSTERS, { name }));
+    return recordsAt(member, "status", "conditions").some(
+      ({ type, status }) => type === "Ready" && status === "True",
+    );
+  };
+  await agent.process.waitFor("join the hub", isReady, signal);
+}
