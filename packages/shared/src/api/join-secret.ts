@@ -1,0 +1,62 @@
+import { hash } from "node:crypto";
+import { z } from "zod";
+import { encodeSecretData, secretValue, type DataObject } from "../kube/resource.ts";
+import { LABEL } from "./names.ts";
+
+const PREFIX = "fleetward-token-";
+const COMPONENT = "join-token";
+
+export const JOIN_SECRET_SELECTOR = `${LABEL.component}=${COMPONENT}`;
+
+/** The data key `token`, which the command writes. */
+const terms = z.object({
+  hash: z.string().min(1),
+  expires: z.iso.datetime({ offset: true }),
+  uses: z.int().min(1),
+  labels: z.record(z.string(), z.string()),
+});
+
+/** An item of the data key `usedBy`, which the hub writes. */
+const tokenUse = z.object({ name: z.string(), publicKey: z.string(), joined: z.boolean() });
+export type TokenUse = z.infer<typeof tokenUse>;
+
+export type TokenTerms = z.infer<typeof terms>;
+
+export interface StoredToken extends TokenTerms {
+  id: string;
+  usedBy: TokenUse[];
+}
+
+export function joinSecretName(id: string): string {
+  return PREFIX + id;
+}
+
+/** A token's secret is 256 random bits, so a plain hash is as good as a slow one. */
+export function hashSecret(secret: string): string {
+  return hash("sha256", secret, "hex");
+}
+
+/** The Secret that stores a new token. */
+export function joinSecret(id: string, namespace: string, token: TokenTerms): DataObject {
+  return {
+    apiVersion: "v1",
+    kind: "Secret",
+    metadata: { name: joinSecretName(id), namespace, labels: { [LABEL.component]: COMPONENT } },
+    data: encodeSecretData({ token: JSON.stringify(token) }),
+  };
+}
+
+/** The token that a Secret stores, or undefined if it is malformed or stores none. */
+export function readJoinSecret(secret: DataObject): StoredToken | undefined {
+  const { name, labels } = secret.metadata;
+  if (!name.startsWith(PREFIX) || labels?.[LABEL.component] !== COMPONENT) return undefined;
+  try {
+    return {
+      id: name.slice(PREFIX.length),
+      ...terms.parse(JSON.parse(secretValue(secret, "token") ?? "")),
+      usedBy: z.array(tokenUse).parse(JSON.parse(secretValue(secret, "usedBy") ?? "[]")),
+    };
+  } catch {
+    return undefined;
+  }
+}
