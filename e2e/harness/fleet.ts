@@ -1,0 +1,85 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import type { Agent, StartOptions } from "@fleetward/sandbox/agents/agent";
+import type { AgentWrite } from "@fleetward/sandbox/control-plane/audit";
+import type { Cluster } from "@fleetward/sandbox/control-plane/cluster";
+import { clusterFiles, type ClusterFiles } from "@fleetward/sandbox/control-plane/flags";
+import { attempt, type Outcome, type RunOptions } from "@fleetward/sandbox/processes/run";
+import { Sandbox } from "@fleetward/sandbox/sandbox";
+import { fleetwardProgram } from "@fleetward/sandbox/tools/locations";
+import { inject } from "vitest";
+import { Api } from "./api.ts";
+import { clusterRoleBinding, serviceAccount } from "./objects.ts";
+
+export const sandbox = Sandbox.open(inject("sandboxDir"));
+
+/** Runs the real command. A failure is an outcome, not an error. */
+export function fleetward(args: string[], options?: RunOptions): Promise<Outcome> {
+  return attempt(fleetwardProgram(), args, options);
+}
+
+/** A path for a test's own file. It goes when the sandbox does. */
+export function scratchFile(name: string): string {
+  return join(sandbox.layout.state, `${randomUUID()}-${name}`);
+}
+
+/** One cluster of the fleet, reached as an ordinary cluster admin. */
+export class Site extends Api {
+  readonly cluster: Cluster;
+  readonly agent: Agent;
+  readonly files: ClusterFiles;
+  /** Access as a member of system:masters, whom the guards exempt. */
+  readonly exempt: Api;
+
+  constructor(name: string) {
+    const cluster = sandbox.cluster(name);
+    super(name, cluster.kubeconfig);
+    this.cluster = cluster;
+    this.agent = sandbox.agent(name);
+    this.files = clusterFiles(join(sandbox.layout.state, "clusters", name));
+    this.exempt = new Api(name, cluster.mastersKubeconfig);
+  }
+
+  tryCli(...args: string[]): Promise<Outcome> {
+    return fleetward([...args, `--kubeconfig=${this.cluster.kubeconfig}`]);
+  }
+
+  /** Runs `fleetward` against this cluster and gives its output. Throws if it fails. */
+  async cli(...args: string[]): Promise<string> {
+    const { status, stdout, stderr } = await this.tryCli(...args);
+    if (status !== 0)
+      throw new Error(`fleetward ${args.join(" ")} exited with ${status}: ${stderr}${stdout}`);
+    return stdout;
+  }
+
+  /** Makes a service account, with a ClusterRole if one is named, and gives the path of its kubeconfig. */
+  async accountKubeconfig(namespace: string, name: string, clusterRole?: string): Promise<string> {
+    await this.apply(serviceAccount(namespace, name));
+    if (clusterRole) await this.apply(clusterRoleBinding(clusterRole, namespace, name));
+    return this.cluster.serviceAccountKubeconfig(namespace, name);
+  }
+
+  async restartAgent(options?: StartOptions): Promise<void> {
+    await this.agent.stop();
+    await this.agent.start(options);
+  }
+
+  /** Gives a function that lists the agent's write requests from now on, as the API server audited them. */
+  recordWrites(): () => AgentWrite[] {
+    const start = this.cluster.agentWrites().length;
+    return () => this.cluster.agentWrites().slice(start);
+  }
+
+  /** Gives a function that returns what the agent logs from now on. */
+  recordLog(): () => string {
+    const start = this.agent.process.log().length;
+    return () => this.agent.process.log().slice(start);
+  }
+}
+
+export const hub = new Site("hub");
+export const member1 = new Site("member-1");
+export const member2 = new Site("member-2");
+export const members = [member1, member2];
+/** Has nodes, and is not joined between tests. */
+export const spare = new Site("spare");

@@ -1,0 +1,112 @@
+import { API_VERSION, HUB_NAMESPACE } from "@fleetward/shared/api/names";
+import type { JsonRecord } from "@fleetward/shared/data/json";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+
+/** Any object. `id` is `namespace/name`, or `name` for one that is cluster-wide. */
+export function object(apiVersion: string, kind: string, id: string, fields: JsonRecord = {}): KubeObject {
+  const [name = "", namespace] = id.split("/").reverse();
+  return { apiVersion, kind, metadata: { name, ...(namespace && { namespace }) }, ...fields };
+}
+
+export function withMetadata(base: KubeObject, metadata: Partial<KubeObject["metadata"]>): KubeObject {
+  return { ...base, metadata: { ...base.metadata, ...metadata } };
+}
+
+export function namespace(name: string): KubeObject {
+  return object("v1", "Namespace", name);
+}
+
+export function configMap(ns: string, name = "settings", data: JsonRecord = { value: "1" }): KubeObject {
+  return object("v1", "ConfigMap", `${ns}/${name}`, { data });
+}
+
+export function secret(ns: string, name: string, values: Record<string, string> = {}): KubeObject {
+  const data = Object.fromEntries(Object.entries(values).map(([key, text]) => [key, btoa(text)]));
+  return object("v1", "Secret", `${ns}/${name}`, { data });
+}
+
+export function serviceAccount(ns: string, name: string): KubeObject {
+  return object("v1", "ServiceAccount", `${ns}/${name}`);
+}
+
+export function clusterRoleBinding(role: string, ns: string, account: string): KubeObject {
+  return object("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", `${ns}-${account}`, {
+    roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: role },
+    subjects: [{ kind: "ServiceAccount", namespace: ns, name: account }],
+  });
+}
+
+export function service(ns: string, name = "web", spec: JsonRecord = {}): KubeObject {
+  return object("v1", "Service", `${ns}/${name}`, {
+    spec: { selector: { app: name }, ports: [{ port: 80 }], ...spec },
+  });
+}
+
+/** An image whose name contains `broken` never becomes Ready on the simulated nodes. */
+export function deployment(ns: string, name = "web", image = "shop:1", podSpec: JsonRecord = {}): KubeObject {
+  const labels = { app: name };
+  const template = { metadata: { labels }, spec: { containers: [{ name: "main", image }], ...podSpec } };
+  return object("apps/v1", "Deployment", `${ns}/${name}`, {
+    spec: { replicas: 1, selector: { matchLabels: labels }, template },
+  });
+}
+
+/** The CRD of a namespaced kind Widget, whose `spec` takes anything unless a schema is given. */
+export function widgetCrd(group: string, spec?: JsonRecord): KubeObject {
+  const properties = { spec: spec ?? { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+  const schema = { openAPIV3Schema: { type: "object", properties } };
+  return object("apiextensions.k8s.io/v1", "CustomResourceDefinition", `widgets.${group}`, {
+    spec: {
+      group,
+      scope: "Namespaced",
+      names: { kind: "Widget", plural: "widgets" },
+      versions: [{ name: "v1", served: true, storage: true, schema }],
+    },
+  });
+}
+
+/** Every ConfigMap of the namespace on member-1, unless `spec` says otherwise. */
+export function placement(ns: string, spec: JsonRecord = {}, name = "app"): KubeObject {
+  return object(API_VERSION, "Placement", `${ns}/${name}`, {
+    spec: { resources: [{ kind: "ConfigMap" }], clusters: { names: ["member-1"] }, ...spec },
+  });
+}
+
+/** Name it after the test's namespace, and it is deleted when the test ends. */
+export function clusterPlacement(name: string, spec: JsonRecord): KubeObject {
+  return object(API_VERSION, "ClusterPlacement", name, {
+    spec: { clusters: { names: ["member-1"] }, ...spec },
+  });
+}
+
+/** The `resources` that select exactly these objects. */
+export function selecting(...objects: KubeObject[]): JsonRecord[] {
+  return objects.map(({ apiVersion, kind, metadata: { name } }) => ({ apiVersion, kind, name }));
+}
+
+export function bindingOf({ metadata }: KubeObject, member = "member-1"): KubeObject {
+  return object(
+    API_VERSION,
+    "ResourceBinding",
+    `${metadata.namespace ?? HUB_NAMESPACE}/${metadata.name}.${member}`,
+  );
+}
+
+export function appliedBindingOf({ metadata: { namespace: ns, name } }: KubeObject): KubeObject {
+  return object(API_VERSION, "AppliedBinding", ns ? `${ns}.${name}` : name);
+}
+
+export function memberCluster(name: string): KubeObject {
+  return object(API_VERSION, "MemberCluster", name);
+}
+
+function guard(name: string): [policy: KubeObject, binding: KubeObject] {
+  const apiVersion = "admissionregistration.k8s.io/v1";
+  return [
+    object(apiVersion, "ValidatingAdmissionPolicy", name),
+    object(apiVersion, "ValidatingAdmissionPolicyBinding", name),
+  ];
+}
+
+export const HUB_GUARDS = [...guard("fleetward-hub-managed"), ...guard("fleetward-hub-templates")];
+export const MEMBER_GUARD = guard("fleetward-member-managed");

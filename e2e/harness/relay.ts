@@ -1,0 +1,41 @@
+import { once } from "node:events";
+import { connect, createServer, type AddressInfo, type Socket } from "node:net";
+
+export interface Relay extends Disposable {
+  /** HOST:PORT */
+  address: string;
+  connections: number;
+  /** What each client of an HTTP proxy asked for, such as `CONNECT 127.0.0.1:6443`. */
+  tunnels: string[];
+}
+
+/** Relays TCP to one loopback port and counts the connections. As an HTTP proxy, it first answers CONNECT. */
+export async function relayTo(port: number, { asHttpProxy = false } = {}): Promise<Relay> {
+  const sockets = new Set<Socket>();
+  const splice = (client: Socket): void => {
+    const upstream = connect(port, "127.0.0.1").on("error", () => client.destroy());
+    sockets.add(upstream);
+    client.pipe(upstream).pipe(client);
+  };
+  const server = createServer((client) => {
+    relay.connections++;
+    sockets.add(client.on("error", () => client.destroy()));
+    if (!asHttpProxy) return splice(client);
+    client.once("data", (head) => {
+      relay.tunnels.push(head.toString().split(" ", 2).join(" "));
+      client.write("HTTP/1.1 200 OK\r\n\r\n");
+      splice(client);
+    });
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const relay: Relay = {
+    address: `127.0.0.1:${(server.address() as AddressInfo).port}`,
+    connections: 0,
+    tunnels: [],
+    [Symbol.dispose]() {
+      server.close();
+      for (const socket of sockets) socket.destroy();
+    },
+  };
+  return relay;
+}

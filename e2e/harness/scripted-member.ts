@@ -1,0 +1,115 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import type { IncomingMessage } from "node:http";
+import https from "node:https";
+import { text } from "node:stream/consumers";
+import { decodeToken } from "@fleetward/shared/link/join-token";
+import { generateMemberKey, publicKeyOf, signAssertion } from "@fleetward/shared/link/member-key";
+import { SUBPROTOCOL, type ToHub, type ToMember } from "@fleetward/shared/link/protocol";
+import { HUB_SERVER_NAME, INSTANCE_HEADER, joinResponse, ROUTE } from "@fleetward/shared/link/routes";
+import { expect } from "vitest";
+import { WebSocket } from "ws";
+import { hub } from "./fleet.ts";
+import { memberCluster } from "./objects.ts";
+import { uniqueName } from "./test.ts";
+import { eventually } from "./waiting.ts";
+
+const FACTS = {
+  kubernetesVersion: "v1.34.0",
+  agentVersion: "0.1.0",
+  nodes: 0,
+  capacity: { cpuMillis: 0, memoryMiB: 0, pods: 0 },
+};
+
+/** One request to the hub's gateway. Like a real member, it has yet to learn the CA when it joins. */
+export async function askGateway(path: string, body?: string): Promise<{ status?: number; body: string }> {
+  const request = https.request(`https://${hub.agent.address}${path}`, {
+    method: body === undefined ? "GET" : "POST",
+    headers: { "content-type": "application/json" },
+    rejectUnauthorized: false,
+    agent: false,
+  });
+  const [response] = (await once(request.end(body), "response")) as [IncomingMessage];
+  return { status: response.statusCode, body: await text(response) };
+}
+
+/** One WebSocket to the gateway, and all that it has received. */
+export class Link {
+  readonly socket: WebSocket;
+  readonly received: ToMember[] = [];
+  closeCode: number | undefined;
+
+  private constructor(socket: WebSocket) {
+    this.socket = socket;
+    socket.on("message", (data: Buffer) => this.received.push(JSON.parse(data.toString()) as ToMember));
+    socket.on("close", (code) => (this.closeCode = code)).on("error", () => undefined);
+  }
+
+  /** Rejects, with the HTTP status in the message, when the hub refuses the link. */
+  static async open(jwt: string | undefined): Promise<Link> {
+    const headers = { [INSTANCE_HEADER]: randomUUID(), ...(jwt && { authorization: `Bearer ${jwt}` }) };
+    const options = { headers, ca: (await askGateway(ROUTE.ca)).body, servername: HUB_SERVER_NAME };
+    const link = new Link(new WebSocket(`wss://${hub.agent.address}${ROUTE.link}`, SUBPROTOCOL, options));
+    await once(link.socket, "open");
+    return link;
+  }
+
+  send(message: ToHub): void {
+    this.socket.send(JSON.stringify(message));
+  }
+
+  async receives(fields: Partial<ToMember>): Promise<void> {
+    await eventually(() => expect(this.received).toContainEqual(expect.objectContaining(fields)));
+  }
+
+  /** Waits until the hub closes the link, and gives the code. */
+  closed(): Promise<number | undefined> {
+    return eventually(() => {
+      expect(this.closeCode, "the link's close code").toBeDefined();
+      return this.closeCode;
+    });
+  }
+}
+
+/** A member with no cluster, which says on the link exactly what a test tells it to. */
+export class ScriptedMember implements AsyncDisposable {
+  readonly name = uniqueName();
+  readonly key = generateMemberKey();
+  hubId = "";
+  readonly #links: Link[] = [];
+
+  static async join(token: string): Promise<ScriptedMember> {
+    const member = new ScriptedMember();
+    const { name, key } = member;
+    const { id, secret } = decodeToken(token);
+    const proof = await signAssertion(key, name, id);
+    const request = {
+      tokenId: id,
+      secret,
+      name,
+      clusterId: randomUUID(),
+      publicKey: publicKeyOf(key),
+      proof,
+    };
+    const answer = await askGateway(ROUTE.join, JSON.stringify(request));
+    if (answer.status !== 200) throw new Error(`the join was refused: ${answer.body}`);
+    member.hubId = joinResponse.parse(JSON.parse(answer.body)).hubId;
+    return member;
+  }
+
+  /** Opens a link and greets the hub, claiming a record of these placements. */
+  async connect(placements: string[] = []): Promise<Link> {
+    const link = await Link.open(await signAssertion(this.key, this.name, this.hubId));
+    this.#links.push(link);
+    link.send({ type: "hello", features: [], placements });
+    link.send({ type: "facts", facts: FACTS });
+    await link.receives({ type: "welcome" });
+    return link;
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    for (const { socket } of this.#links) socket.terminate();
+    await hub.exempt.delete(memberCluster(this.name));
+    await hub.loses(memberCluster(this.name));
+  }
+}

@@ -1,0 +1,44 @@
+import { createToken } from "@fleetward/sandbox/fleet";
+import { APPLIED_BINDINGS } from "@fleetward/shared/api/applied-binding";
+import { MEMBER_NAMESPACE } from "@fleetward/shared/api/names";
+import { unless } from "@fleetward/shared/kube/api-error";
+import { SECRETS } from "@fleetward/shared/kube/resource";
+import { hub, sandbox, spare } from "./fleet.ts";
+import { MEMBER_GUARD, memberCluster, object, secret } from "./objects.ts";
+
+const TOKEN_SECRET = "e2e-token";
+
+export function newToken(...flags: string[]): Promise<string> {
+  return createToken(sandbox, flags);
+}
+
+/** Installs the member chart on the spare cluster, unless it is there, with a token in a Secret of ours. */
+export async function installSpare(): Promise<void> {
+  const installed = await spare.find(object("apps/v1", "Deployment", `${MEMBER_NAMESPACE}/fleetward-member`));
+  if (!installed) await spare.agent.install({ existingSecret: TOKEN_SECRET });
+}
+
+/** Starts the spare cluster's agent afresh with this token, and waits for nothing. */
+export async function startSpare(token: string, args: string[] = []): Promise<void> {
+  await Promise.all([spare.agent.stop(), installSpare()]);
+  await spare.apply(secret(MEMBER_NAMESPACE, TOKEN_SECRET, { token }));
+  await spare.agent.start({ until: "spawned", args });
+}
+
+export async function joinSpare(token?: string): Promise<void> {
+  await startSpare(token ?? (await newToken()));
+  await hub.seesCondition(memberCluster("spare"), "Ready");
+}
+
+/** Returns the spare cluster to never having joined, without relying on the commands under test. */
+export async function resetSpare(): Promise<void> {
+  await spare.agent.stop("SIGKILL");
+  await hub.exempt.delete(memberCluster("spare"));
+  const records = (await unless([404], spare.client.list(APPLIED_BINDINGS))) ?? [];
+  const secrets = await spare.client.list(SECRETS, {
+    namespace: MEMBER_NAMESPACE,
+    fieldSelector: "type=Opaque",
+  });
+  for (const item of [...MEMBER_GUARD, ...records, ...secrets]) await spare.exempt.delete(item);
+  await hub.loses(memberCluster("spare"));
+}

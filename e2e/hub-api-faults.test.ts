@@ -1,0 +1,77 @@
+import { afterAll, afterEach, beforeAll, expect } from "vitest";
+import { FaultProxy, type Fault } from "./harness/fault-proxy.ts";
+import { hub, member1 } from "./harness/fleet.ts";
+import { configMap, placement, secret, serviceAccount } from "./harness/objects.ts";
+import { barrier, place, ready, restoreFleet, SETTLING_MS } from "./harness/steps.ts";
+import { test } from "./harness/test.ts";
+import { eventually, throughout } from "./harness/waiting.ts";
+
+let proxy: FaultProxy;
+
+beforeAll(async () => {
+  proxy = await FaultProxy.before(hub);
+  await hub.restartAgent({ server: proxy.url });
+  await restoreFleet();
+});
+afterEach(() => proxy.heal());
+afterAll(async () => {
+  await hub.agent.stop();
+  proxy[Symbol.dispose]();
+  await restoreFleet();
+});
+
+test("changes are delivered while every write to the hub's API server hangs", async ({ ns }) => {
+  const app = await place(placement(ns), configMap(ns));
+  proxy.inject(({ method }) => (method === "GET" ? undefined : "hold"));
+  for (const value of ["2", "3"]) {
+    await hub.apply(configMap(ns, "settings", { value }), configMap(ns, `new-${value}`));
+    await member1.sees(configMap(ns), { data: { value } });
+    await member1.sees(configMap(ns, `new-${value}`));
+  }
+  proxy.heal();
+  await hub.sees(app, { status: { objects: 3, readyMembers: 1 } });
+});
+
+test.for<[string, Fault]>([
+  ["401", { status: 401 }],
+  ["503", { status: 503 }],
+  ["slowly", { delayMs: SETTLING_MS }],
+])("nothing is deleted while the hub's API server answers %s", async ([, fault], { ns }) => {
+  const objects = [configMap(ns), secret(ns, "login")];
+  const app = await place(
+    placement(ns, { resources: [{ kind: "ConfigMap" }, { kind: "Secret" }] }),
+    ...objects,
+  );
+  const uids = await member1.uids(...objects);
+  const writes = member1.recordWrites();
+
+  proxy.inject(() => fault);
+  const seen = proxy.requests.length;
+  proxy.cut();
+  await eventually(() => expect(proxy.requests.length).toBeGreaterThan(seen));
+  await hub.apply(configMap(ns, "settings", { value: "2" }));
+  await throughout(SETTLING_MS, () => member1.uids(...objects));
+
+  proxy.heal();
+  await member1.sees(configMap(ns), { data: { value: "2" } });
+  await ready(app);
+  expect(await member1.uids(...objects)).toEqual(uids);
+  expect(writes().filter(({ verb, uri }) => verb.startsWith("delete") && uri.includes(ns))).toEqual([]);
+});
+
+test("a hub agent that starts but cannot list the sources deletes nothing", async ({ ns }) => {
+  const app = await place(
+    placement(ns, { resources: [{ kind: "ServiceAccount" }] }),
+    serviceAccount(ns, "web"),
+  );
+  const uids = await member1.uids(serviceAccount(ns, "web"));
+  proxy.inject(({ url }) => (url.includes("/serviceaccounts") ? { status: 503 } : undefined));
+  await hub.restartAgent({ server: proxy.url });
+  await hub.seesCondition(app, "Ready", { reason: "SourceUnavailable" });
+  await barrier(ns);
+  await throughout(SETTLING_MS, () => member1.get(serviceAccount(ns, "web")));
+
+  proxy.heal();
+  await ready(app);
+  expect(await member1.uids(serviceAccount(ns, "web"))).toEqual(uids);
+});

@@ -1,0 +1,85 @@
+import { MANAGER } from "@fleetward/shared/api/names";
+import { RESOURCE_BINDINGS } from "@fleetward/shared/api/resource-binding";
+import { expect } from "vitest";
+import { hub, member1, members } from "./harness/fleet.ts";
+import {
+  appliedBindingOf,
+  bindingOf,
+  configMap,
+  deployment,
+  namespace,
+  placement,
+  service,
+} from "./harness/objects.ts";
+import { atRest, place, ready } from "./harness/steps.ts";
+import { test } from "./harness/test.ts";
+import { eventually, throughout } from "./harness/waiting.ts";
+
+/** Longer than the link's heartbeat, which must be a ping and not a write. */
+const QUIET_MS = 10_500;
+
+test("four writers share one binding's status with no conflict and no lost field", async ({ ns }) => {
+  const writes = hub.recordWrites();
+  const app = placement(ns);
+  const { metadata } = bindingOf(app);
+  await hub.apply(configMap(ns, "item-0"), app);
+  await hub.sees(bindingOf(app));
+
+  // The third party keeps writing until each of the agent's writers has written several times meanwhile.
+  let round = 0;
+  await eventually(async () => {
+    const conditions = [{ type: "Audited", status: "True", reason: "Checked", message: `round ${++round}` }];
+    await Promise.all([
+      hub.client.applyStatus(RESOURCE_BINDINGS, metadata, { conditions }, "auditor"),
+      hub.apply(configMap(ns, `item-${round}`)),
+      hub.apply(placement(ns, { onRemove: round % 2 ? "DeleteAll" : "DeleteExceptData" })),
+    ]);
+    for (const manager of [MANAGER.scheduler, MANAGER.renderer, MANAGER.member]) {
+      const own = writes().filter(
+        ({ uri }) => uri.includes(`/${ns}/resourcebindings/`) && uri.includes(manager),
+      );
+      expect(own.length, manager).toBeGreaterThanOrEqual(3);
+    }
+  });
+
+  await ready(app);
+  await hub.sees(bindingOf(app), { status: { objects: round + 1, applied: round + 1 } });
+  for (const type of ["Scheduled", "Rendered", "Applied", "Healthy"])
+    await hub.seesCondition(bindingOf(app), type);
+  const binding = await hub.seesCondition(bindingOf(app), "Audited", { message: `round ${round}` });
+  const entries = binding.metadata.managedFields ?? [];
+  expect(entries.filter(({ operation }) => operation !== "Apply")).toEqual([]);
+  const statusManagers = entries
+    .filter(({ subresource }) => subresource === "status")
+    .map(({ manager }) => manager);
+  expect(statusManagers.sort()).toEqual(["auditor", MANAGER.member, MANAGER.renderer, MANAGER.scheduler]);
+  expect(writes().filter(({ uri, code }) => uri.includes(ns) && code === 409)).toEqual([]);
+
+  const record = await member1.sees(appliedBindingOf(app), { status: { applied: round + 1 } });
+  expect(record.metadata.managedFields?.filter(({ operation }) => operation !== "Apply")).toEqual([]);
+});
+
+test("a change to one object of many writes only that object on the member", async ({ ns }) => {
+  await place(placement(ns), ...Array.from({ length: 20 }, (_, i) => configMap(ns, `item-${i}`)));
+  const writes = member1.recordWrites();
+  await hub.apply(configMap(ns, "item-7", { value: "2" }));
+  await member1.sees(configMap(ns, "item-7"), { data: { value: "2" } });
+  await atRest();
+  const paths = writes().map(({ uri }) => uri.split("?")[0]);
+  expect(paths.filter((path) => path?.includes(`/namespaces/${ns}`))).toEqual([
+    `/api/v1/namespaces/${ns}/configmaps/item-7`,
+  ]);
+});
+
+test("at rest the agents write nothing, even while a placement is failing", async ({ ns }) => {
+  const resources = [{ kind: "Service" }, { kind: "Deployment" }];
+  const refused = placement(ns, {}, "refused");
+  await member1.apply(namespace(ns), configMap(ns));
+  await hub.apply(configMap(ns), refused);
+  await place(placement(ns, { resources, clusters: { names: ["*"] } }), service(ns), deployment(ns));
+  await hub.seesCondition(refused, "Applied", { reason: "AlreadyExists" });
+  await atRest();
+
+  const recorders = [hub, ...members].map((site) => site.recordWrites());
+  await throughout(QUIET_MS, () => expect(recorders.flatMap((writes) => writes())).toEqual([]));
+});
