@@ -1,0 +1,58 @@
+import type { Command } from "commander";
+import { withCluster, type GlobalFlags } from "../cluster/connect.ts";
+import { runAgent, withAgentOptions } from "../flags/agent.ts";
+import { parseMemberName, parseNonEmpty } from "../flags/values.ts";
+import { outputOption, type OutputFlags } from "../terminal/output.ts";
+
+interface RunFlags {
+  name: string;
+  tokenSecret?: string;
+  tokenSecretKey: string;
+}
+
+export function addMemberCommands(program: Command): void {
+  const member = program
+    .command("member")
+    .description("list and remove members, leave a hub, or run the member agent");
+
+  member
+    .command("list")
+    .description("on the hub: list the members")
+    .addOption(outputOption())
+    .action((_flags, command: Command) =>
+      withCluster<GlobalFlags & OutputFlags>(command, async (client, flags) =>
+        (await import("../members/list.ts")).listMembers(client, flags),
+      ),
+    );
+
+  member
+    .command("remove")
+    .description("on the hub: revoke a member's key and forget it, deleting nothing that runs there")
+    .argument("<name>", "the member", parseMemberName)
+    .addOption(outputOption())
+    .action((name: string, _flags, command: Command) =>
+      withCluster<GlobalFlags & OutputFlags>(command, async (client, flags) =>
+        (await import("../members/remove.ts")).removeMember(client, name, flags),
+      ),
+    );
+
+  const run = member
+    .command("run")
+    .description("run the member agent in the namespace that --namespace names")
+    .requiredOption("--name <name>", "this cluster's name in the fleet", parseMemberName)
+    .option(
+      "--token-secret <name>",
+      "the Secret that holds the join token (default: env FLEETWARD_TOKEN)",
+      parseNonEmpty,
+    )
+    .option("--token-secret-key <key>", "the token's key in that Secret", parseNonEmpty, "token");
+  withAgentOptions(run).action(({ name, tokenSecret, tokenSecretKey }: RunFlags) =>
+    runAgent("member", run, async (settings) => {
+      const { runMember } = await import("@fleetward/member-agent/agent");
+      const token = tokenSecret
+        ? { tokenSecret: { name: tokenSecret, key: tokenSecretKey } }
+        : { token: process.env.FLEETWARD_TOKEN || undefined };
+      await runMember({ ...settings, name, ...token });
+    }),
+  );
+}

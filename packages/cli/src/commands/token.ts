@@ -1,0 +1,57 @@
+import type { Command } from "commander";
+import { Option } from "commander";
+import { withCluster, type GlobalFlags } from "../cluster/connect.ts";
+import { collectLabel, duration, parseHubAddress, wholeNumber } from "../flags/values.ts";
+import { outputOption, type OutputFlags } from "../terminal/output.ts";
+import type { CreateFlags } from "../tokens/create.ts";
+
+const DAY_MS = 86_400_000;
+/** Each use is recorded in the token's Secret, which holds 1 MiB. */
+const MAX_USES = 1000;
+
+export function addTokenCommands(program: Command): void {
+  const token = program.command("token").description("on the hub: manage the tokens that clusters join with");
+
+  token
+    .command("create")
+    .description("print a new join token")
+    .option(
+      "--address <host:port>",
+      "where members reach the hub (default: the hub's own address)",
+      parseHubAddress,
+    )
+    .addOption(
+      new Option("--ttl <time>", "how long the token works").argParser(duration(1000)).default(DAY_MS, "24h"),
+    )
+    .option("--uses <count>", "how many clusters may join with it", wholeNumber(1, MAX_USES), 1)
+    .option("--label <key=value>", "a label that its members start with; repeatable", collectLabel)
+    .option("--system-trust", "have members verify the hub by public CAs, for a proxy that ends TLS")
+    .addOption(outputOption())
+    .action((_flags, command: Command) =>
+      withCluster<CreateFlags>(command, async (client, flags) =>
+        (await import("../tokens/create.ts")).createToken(client, flags),
+      ),
+    );
+
+  token
+    .command("list")
+    .description("list the join tokens, without their secrets")
+    .addOption(outputOption())
+    .action((_flags, command: Command) =>
+      withCluster<GlobalFlags & OutputFlags>(command, async (client, flags) =>
+        (await import("../tokens/list.ts")).listTokens(client, flags),
+      ),
+    );
+
+  token
+    .command("revoke")
+    .description("stop a token from working; members that joined with it stay")
+    .argument("<id-or-token>", "the token's id, or the whole token")
+    .action(async (text: string, _flags, command: Command) => {
+      const { revokeToken, tokenId } = await import("../tokens/revoke.ts");
+      const id =
+        tokenId(text) ??
+        command.error("that is neither a token's id nor a whole token; see `fleetward token list`");
+      await withCluster(command, (client, { namespace }) => revokeToken(client, id, namespace));
+    });
+}

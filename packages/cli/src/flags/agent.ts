@@ -1,0 +1,93 @@
+import { setMaxListeners } from "node:events";
+import { DEFAULT_EXEMPTIONS, type Exemptions } from "@fleetward/shared/guard/policy";
+import type { ClusterFlags } from "@fleetward/shared/kube/kubeconfig";
+import type { Log } from "@fleetward/shared/runtime/log";
+import { Option, type Command } from "commander";
+import type { GlobalFlags } from "../cluster/connect.ts";
+import { collectNonEmpty, parseListenAddress } from "./values.ts";
+
+/** How long an agent may take to wind down before its process ends all the same. */
+const STOP_MS = 5000;
+
+export interface AgentFlags extends GlobalFlags {
+  healthListen: string;
+  logLevel: string;
+  installCrds: boolean;
+  exemptUser?: string[];
+  exemptGroup?: string[];
+}
+
+/** What both agents are started with. */
+export interface AgentSettings {
+  cluster: ClusterFlags;
+  namespace: string;
+  healthListen: string;
+  installCrds: boolean;
+  exemptions: Exemptions;
+  log: Log;
+  signal: AbortSignal;
+}
+
+export function withAgentOptions(command: Command): Command {
+  const exempt = "who passes the guards; repeatable, replaces the default list, and may end in *";
+  return command
+    .option(
+      "--health-listen <host:port>",
+      "where to serve /healthz and /readyz",
+      parseListenAddress,
+      "0.0.0.0:8080",
+    )
+    .addOption(
+      new Option("--log-level <level>", "the least level to log")
+        .choices(["debug", "info", "warn", "error"])
+        .default("info"),
+    )
+    .option("--no-install-crds", "use the CRDs that are there; `fleetward crds` prints them")
+    .option("--exempt-user <user>", `a user ${exempt}`, collectNonEmpty)
+    .option("--exempt-group <group>", `a group ${exempt}`, collectNonEmpty);
+}
+
+export function exemptionsOf({
+  exemptUser,
+  exemptGroup,
+}: Pick<AgentFlags, "exemptUser" | "exemptGroup">): Exemptions {
+  return { users: exemptUser ?? DEFAULT_EXEMPTIONS.users, groups: exemptGroup ?? DEFAULT_EXEMPTIONS.groups };
+}
+
+/** Runs an agent until SIGTERM or SIGINT. */
+export async function runAgent(
+  name: string,
+  command: Command,
+  run: (settings: AgentSettings) => Promise<void>,
+): Promise<void> {
+  const flags = command.optsWithGlobals<AgentFlags>();
+  const { kubeconfig, context, namespace, healthListen, installCrds } = flags;
+  if (namespace === undefined) command.error("an agent needs --namespace, where it keeps its keys");
+  const stop = new AbortController();
+  const { signal } = stop;
+  // Every watch, queue and request of the agent listens to this one signal.
+  setMaxListeners(0, signal);
+  const shutDown = (): void => {
+    stop.abort();
+    setTimeout(() => process.exit(), STOP_MS).unref();
+  };
+  process.on("SIGTERM", shutDown).on("SIGINT", shutDown);
+  const log = (await import("@fleetward/shared/runtime/log")).createLog(name, flags.logLevel);
+  try {
+    const cluster = { kubeconfig, context };
+    await run({
+      cluster,
+      namespace,
+      healthListen,
+      installCrds,
+      exemptions: exemptionsOf(flags),
+      log,
+      signal,
+    });
+  } catch (error) {
+    // Being stopped cuts requests short, and that is no failure.
+    if (!signal.aborted) throw error;
+  } finally {
+    shutDown();
+  }
+}

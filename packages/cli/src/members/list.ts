@@ -1,0 +1,45 @@
+import { findCondition } from "@fleetward/shared/api/conditions";
+import { MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
+import { CONDITION } from "@fleetward/shared/api/names";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { requireHub } from "../cluster/hub.ts";
+import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
+import { labelList, roughDuration, table } from "../terminal/text.ts";
+
+const SHOWN = [CONDITION.ready, CONDITION.guarded];
+
+/** A table of members, then a line for each condition that does not hold. */
+export function memberLines(members: readonly MemberCluster[], now: number): string[] {
+  if (members.length === 0) return [];
+  const rows = members.map((member) => [
+    member.metadata.name,
+    ...SHOWN.map((type) => findCondition(member, type)?.status ?? "Unknown"),
+    member.status?.kubernetesVersion,
+    member.status?.nodes,
+    member.status?.agentVersion,
+    member.metadata.creationTimestamp && roughDuration(now - Date.parse(member.metadata.creationTimestamp)),
+    labelList(member.metadata.labels),
+  ]);
+  const troubles = members.flatMap((member) => {
+    const failing = SHOWN.map((type) => findCondition(member, type)).find(
+      (item) => item && item.status !== "True",
+    );
+    return failing ? [`${member.metadata.name}: ${failing.reason}: ${failing.message}`] : [];
+  });
+  const header = ["NAME", "READY", "GUARDED", "KUBERNETES", "NODES", "AGENT", "AGE", "LABELS"];
+  return [...table([header, ...rows]), ...(troubles.length > 0 ? ["", ...troubles] : [])];
+}
+
+export async function listMembers(client: KubeClient, flags: OutputFlags): Promise<void> {
+  await requireHub(client);
+  const members = await client.list(MEMBER_CLUSTERS);
+  const data = members.map((member) => ({
+    name: member.metadata.name,
+    labels: member.metadata.labels ?? {},
+    ready: findCondition(member, CONDITION.ready)?.status === "True",
+    ...member.status,
+  }));
+  await printResult(flags, data, memberLines(members, Date.now()));
+  if (members.length === 0)
+    progress("No cluster has joined. `fleetward token create` makes a token to join with.");
+}

@@ -1,0 +1,30 @@
+import { VERSION } from "@fleetward/shared/version";
+import { Command } from "commander";
+import { addCrdsCommand } from "./commands/crds.ts";
+import { addHubCommands } from "./commands/hub.ts";
+import { addMemberCommands } from "./commands/member.ts";
+import { addSandboxCommands } from "./commands/sandbox.ts";
+import { addTokenCommands } from "./commands/token.ts";
+import { addVersionCommand } from "./commands/version.ts";
+import { parseNamespace, parseNonEmpty } from "./flags/values.ts";
+import { errorLine } from "./terminal/failure.ts";
+
+/** The command tree. Its files load heavy modules inside their actions, so that each run pays for its own. */
+export function createProgram(): Command {
+  const program = new Command("fleetward")
+    .description("Run one set of Kubernetes objects on many clusters.")
+    .option("--kubeconfig <file>", "the kubeconfig (default: KUBECONFIG, then ~/.kube/config)", parseNonEmpty)
+    .option("--context <name>", "the kubeconfig's context", parseNonEmpty)
+    .option("-n, --namespace <name>", "the namespace of the placements, or of the agent", parseNamespace)
+    .version(VERSION, "--version", "print the version")
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: (text, write) => write(errorLine(text.replace(/^error: /, ""))) })
+    .exitOverride();
+  addTokenCommands(program);
+  addMemberCommands(program);
+  addHubCommands(program);
+  addSandboxCommands(program);
+  addCrdsCommand(program);
+  addVersionCommand(program);
+  return program;
+}

@@ -1,0 +1,41 @@
+import { Option } from "commander";
+import { escapeUnprintable, isPrintable, printable } from "./text.ts";
+
+export type Format = "json" | "yaml";
+
+export interface OutputFlags {
+  output?: Format;
+}
+
+export function outputOption(): Option {
+  return new Option("-o, --output <format>", "print data for programs").choices(["json", "yaml"]);
+}
+
+/** Results go to standard output. */
+export function print(lines: readonly string[]): void {
+  process.stdout.write(lines.map((line) => `${printable(line)}\n`).join(""));
+}
+
+/** Everything else goes to standard error. */
+export function progress(message: string): void {
+  process.stderr.write(`${printable(message)}\n`);
+}
+
+export async function serialise(data: unknown, format: Format): Promise<string> {
+  if (format === "json") return `${escapeUnprintable(JSON.stringify(data, undefined, 2))}\n`;
+  const { Document, visit } = await import("yaml");
+  // Kubernetes' tools read YAML 1.1, in which a bare `no` or `on` is a boolean.
+  const document = new Document(data, { aliasDuplicateObjects: false, compat: "yaml-1.1" });
+  visit(document, {
+    Scalar(_key, node) {
+      if (typeof node.value === "string" && !isPrintable(node.value)) node.type = "QUOTE_DOUBLE";
+    },
+  });
+  return escapeUnprintable(document.toString({ lineWidth: 0, doubleQuotedAsJSON: true }));
+}
+
+/** Prints the data if `-o` asks for it, and otherwise the lines for people. */
+export async function printResult({ output }: OutputFlags, data: unknown, lines: string[]): Promise<void> {
+  if (output) process.stdout.write(await serialise(data, output));
+  else print(lines);
+}

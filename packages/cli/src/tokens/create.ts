@@ -1,0 +1,57 @@
+import { randomBytes } from "node:crypto";
+import { findHubInfo } from "@fleetward/shared/api/hub-info";
+import {
+  hashSecret,
+  JOIN_SECRET_SELECTOR,
+  joinSecret,
+  readJoinSecret,
+} from "@fleetward/shared/api/join-secret";
+import { MANAGER } from "@fleetward/shared/api/names";
+import { UserError } from "@fleetward/shared/errors";
+import { unless } from "@fleetward/shared/kube/api-error";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { SECRETS } from "@fleetward/shared/kube/resource";
+import { encodeToken } from "@fleetward/shared/link/join-token";
+import type { GlobalFlags } from "../cluster/connect.ts";
+import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
+
+/** An expired token is kept this long, so that a late member is told "expired" and not "revoked". */
+const KEEP_EXPIRED_MS = 7 * 86_400_000;
+
+export interface CreateFlags extends GlobalFlags, OutputFlags {
+  address?: string;
+  ttl: number;
+  uses: number;
+  label?: Record<string, string>;
+  systemTrust?: boolean;
+}
+
+async function pruneExpired(client: KubeClient, namespace: string): Promise<void> {
+  for (const secret of await client.list(SECRETS, { namespace, labelSelector: JOIN_SECRET_SELECTOR })) {
+    const token = readJoinSecret(secret);
+    if (!token || Date.parse(token.expires) + KEEP_EXPIRED_MS > Date.now()) continue;
+    await client.delete(SECRETS, secret.metadata, { uid: secret.metadata.uid });
+  }
+}
+
+export async function createToken(client: KubeClient, flags: CreateFlags): Promise<void> {
+  const { ttl, uses, label: labels = {}, systemTrust } = flags;
+  const hub = await findHubInfo(client, flags.namespace);
+  const address = flags.address ?? hub.address;
+  if (!address) {
+    throw new UserError("the hub has no address that members can reach yet; pass --address HOST:PORT");
+  }
+  // Someone who may only create Secrets can still make a token.
+  await unless([403, 409], pruneExpired(client, hub.namespace));
+
+  const id = randomBytes(5).toString("hex");
+  const secret = randomBytes(32).toString("base64url");
+  const expires = new Date(Date.now() + ttl).toISOString();
+  const stored = joinSecret(id, hub.namespace, { hash: hashSecret(secret), expires, uses, labels });
+  await client.create(SECRETS, stored, { manager: MANAGER.cli });
+
+  const token = encodeToken({ address, pin: systemTrust ? undefined : hub.pin, id, secret });
+  await printResult(flags, { token, id, address, expires, uses, labels }, [token]);
+  const whom = uses === 1 ? "one cluster" : `${uses} clusters`;
+  progress(`Token ${id} lets ${whom} join at ${address} until ${expires}. It cannot be shown again.`);
+}
