@@ -1,5 +1,5 @@
+import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
 import { recordsAt } from "@fleetward/shared/data/json";
-import type { Resource } from "@fleetward/shared/kube/resource";
 import type { Agent, StartOptions } from "./agents/agent.ts";
 import { HUB } from "./names.ts";
 import { run } from "./processes/run.ts";
@@ -19,13 +19,6 @@ export interface JoinOptions extends Omit<StartOptions, "until"> {
   /** The member chart's values. Unless they give `token` or `existingSecret`, a new token is made. */
   values?: Record<string, unknown>;
 }
-
-const MEMBER_CLUSTERS: Resource = {
-  apiVersion: "fleetward.dev/v1",
-  kind: "MemberCluster",
-  plural: "memberclusters",
-  namespaced: false,
-};
 
 /** Starts a hub and its members, and returns when all are Ready. After a failure nothing is left. */
 export async function startFleet(options: FleetOptions): Promise<Sandbox> {

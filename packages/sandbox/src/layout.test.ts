@@ -39,6 +39,12 @@ test("down removes the sandbox's files and keeps the user's", async () => {
   expect(readdirSync(dir)).toEqual(["notes.txt"]);
 });
 
+test("a folder that cannot be made is refused", async () => {
+  await expect(Sandbox.create({ dir: "/proc/fleetward", clusters: [] })).rejects.toThrow(
+    "cannot make a sandbox",
+  );
+});
+
 test("a folder that only looks like a sandbox is not opened", () => {
   const dir = scratch();
   expect(() => Sandbox.open(dir)).toThrow("holds no sandbox");

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { messageOf, UserError } from "@fleetward/shared/errors";
 import { z } from "zod";
 import { checkClusterNames, CLUSTER_NAME } from "./names.ts";
@@ -71,7 +71,7 @@ export class Layout {
     refuseExisting([this.state, this.envFile]);
     let madeFolder;
     try {
-      madeFolder = mkdirSync(this.dir, { recursive: true }) !== undefined;
+      madeFolder = makeFolder(this.dir);
       // Not recursive, so that only one of two racing commands gets the folder.
       mkdirSync(this.state, { mode: 0o700 });
     } catch (error) {
@@ -123,6 +123,14 @@ export class Layout {
     writeFileSync(`${this.#recordFile}.new`, JSON.stringify(record, undefined, 2));
     renameSync(`${this.#recordFile}.new`, this.#recordFile);
   }
+}
+
+// Node's recursive mkdir loops for ever where a folder exists but says that new children do not, as /proc does.
+function makeFolder(folder: string): boolean {
+  if (existsSync(folder)) return false;
+  makeFolder(dirname(folder));
+  mkdirSync(folder);
+  return true;
 }
 
 function refuseExisting(paths: string[]): void {

@@ -1,3 +1,4 @@
+import { HUB_NAMESPACE } from "@fleetward/shared/api/names";
 import { UserError } from "@fleetward/shared/errors";
 
 export const HUB = "hub";
@@ -5,7 +6,7 @@ export const CLUSTER_NAME = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 export const MAX_MEMBERS = 50;
 
 export const RELEASES = {
-  hub: { name: "fleetward-hub", namespace: "fleetward-system" },
+  hub: { name: "fleetward-hub", namespace: HUB_NAMESPACE },
   member: { name: "fleetward-member", namespace: "fleetward-member" },
 } as const;
 
