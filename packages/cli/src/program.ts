@@ -4,6 +4,7 @@ import { addCrdsCommand } from "./commands/crds.ts";
 import { addHubCommands } from "./commands/hub.ts";
 import { addMemberCommands } from "./commands/member.ts";
 import { addSandboxCommands } from "./commands/sandbox.ts";
+import { addStatusCommand } from "./commands/status.ts";
 import { addTokenCommands } from "./commands/token.ts";
 import { addVersionCommand } from "./commands/version.ts";
 import { parseNamespace, parseNonEmpty } from "./flags/values.ts";
@@ -20,6 +21,7 @@ export function createProgram(): Command {
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: (text, write) => write(errorLine(text.replace(/^error: /, ""))) })
     .exitOverride();
+  addStatusCommand(program);
   addTokenCommands(program);
   addMemberCommands(program);
   addHubCommands(program);

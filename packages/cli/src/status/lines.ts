@@ -1,0 +1,50 @@
+import { describeProblem } from "@fleetward/shared/api/conditions";
+import { REASON } from "@fleetward/shared/api/names";
+import type { MemberProblem } from "@fleetward/shared/api/placement";
+import { nameKey } from "@fleetward/shared/kube/resource";
+import { table } from "../terminal/text.ts";
+import type { PlacementView } from "./view.ts";
+
+export function title(view: PlacementView): string {
+  return `${view.kind} ${nameKey(view)}`;
+}
+
+export function headline(view: PlacementView): string {
+  return `${title(view)}: ${view.state}${view.message ? ` (${view.message})` : ""}`;
+}
+
+function problemLine(problem: MemberProblem): string {
+  return `${problem.member ?? "on the hub"}: ${problem.reason}: ${describeProblem(problem)}`;
+}
+
+function section(heading: string, lines: string[]): string[] {
+  return lines.length === 0 ? [] : [heading, ...lines.map((line) => `  ${line}`)];
+}
+
+function viewLines(view: PlacementView): string[] {
+  const rows = view.members.map(({ member, state, objects, applied, healthy }) => [
+    member,
+    state,
+    objects,
+    applied,
+    healthy,
+  ]);
+  // A member that is held up by no one object, such as one that is away, has only its condition to explain it.
+  const unexplained = view.members.flatMap(({ member, state, message }) =>
+    message && state !== REASON.pending && !view.problems.some((problem) => problem.member === member)
+      ? [{ member, reason: state, message }]
+      : [],
+  );
+  return [
+    headline(view),
+    ...[
+      ...(rows.length > 0 ? table([["MEMBER", "STATE", "OBJECTS", "APPLIED", "HEALTHY"], ...rows]) : []),
+      ...section("Problems:", [...view.problems, ...unexplained].map(problemLine)),
+      ...section("Notes:", view.notes.map(problemLine)),
+    ].map((line) => `  ${line}`),
+  ];
+}
+
+export function statusLines(views: readonly PlacementView[]): string[] {
+  return views.flatMap((view, index) => [...(index > 0 ? [""] : []), ...viewLines(view)]);
+}

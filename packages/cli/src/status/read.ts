@@ -1,0 +1,52 @@
+import { LABEL } from "@fleetward/shared/api/names";
+import { CLUSTER_PLACEMENTS, PLACEMENTS, type Placement } from "@fleetward/shared/api/placement";
+import {
+  placementKeyOf,
+  RESOURCE_BINDINGS,
+  type ResourceBinding,
+} from "@fleetward/shared/api/resource-binding";
+import { fitName } from "@fleetward/shared/data/digest";
+import { unless } from "@fleetward/shared/kube/api-error";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { parseNameKey } from "@fleetward/shared/kube/resource";
+import { getPlacement } from "../cluster/placements.ts";
+
+export interface Snapshot {
+  placements: Placement[];
+  bindings: ResourceBinding[];
+  /** Some bindings could not be read, for want of the right to. */
+  partial: boolean;
+}
+
+/** One placement and its bindings. Either may be absent. */
+export async function readOne(client: KubeClient, key: string): Promise<Snapshot> {
+  const { name, namespace } = parseNameKey(key);
+  const labelSelector = `${LABEL.placement}=${fitName(name)}`;
+  const placement = await getPlacement(client, key);
+  const bindings = await unless([403], client.list(RESOURCE_BINDINGS, { namespace, labelSelector }));
+  return {
+    placements: placement ? [placement] : [],
+    bindings: bindings?.filter((binding) => placementKeyOf(binding) === key) ?? [],
+    partial: !bindings,
+  };
+}
+
+/** The Placements of one namespace or of all, and the ClusterPlacements if the user may read them. */
+export async function readAll(client: KubeClient, namespace: string | undefined): Promise<Snapshot> {
+  const [own, clusterWide] = await Promise.all([
+    client.list(PLACEMENTS, { namespace }),
+    unless([403], client.list(CLUSTER_PLACEMENTS)),
+  ]);
+  // A ClusterPlacement's bindings are in the hub agent's namespace, which may have any name.
+  const everywhere = clusterWide && (await unless([403], client.list(RESOURCE_BINDINGS)));
+  const bindings = everywhere ?? (await unless([403], client.list(RESOURCE_BINDINGS, { namespace })));
+  const inScope = ({ spec, metadata }: ResourceBinding): boolean =>
+    spec.placement.kind === PLACEMENTS.kind
+      ? namespace === undefined || metadata.namespace === namespace
+      : clusterWide !== undefined;
+  return {
+    placements: [...own, ...(clusterWide ?? [])],
+    bindings: bindings?.filter(inScope) ?? [],
+    partial: !bindings || (!everywhere && Boolean(clusterWide?.length)),
+  };
+}
