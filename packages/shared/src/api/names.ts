@@ -20,8 +20,12 @@ export const ANNOTATION = {
   placement: `${GROUP}/placement`,
   hub: `${GROUP}/hub`,
   digest: `${GROUP}/digest`,
-  /** The hub's stamp on the delivery that first brought the object. */
+  /** For each of those placements, the hub's stamp on the delivery that first brought the object. */
   since: `${GROUP}/since`,
+  /** On an object that was shared: the most cautious `onRemove` of the placements that have let go of it. */
+  onRemove: `${GROUP}/on-remove`,
+  /** On a namespace that a member agent made because an object needed it: the hub's id. */
+  createdFor: `${GROUP}/created-for`,
   /** On a released object: the hub and placements that may take it back. */
   released: `${GROUP}/released`,
   keep: `${GROUP}/keep`,

@@ -21,7 +21,8 @@ export const LIMITS = {
 export const CLOSE = { malformed: 4400, removed: 4403, replaced: 4409 } as const;
 
 /** A placement's key: `namespace/name`, or the name of a ClusterPlacement. */
-const placement = z.string().regex(/^([-a-z0-9]{1,63}\/)?[-a-z0-9.]{1,253}$/);
+export const PLACEMENT_KEY = /^([-a-z0-9]{1,63}\/)?[-a-z0-9.]{1,253}$/;
+const placement = z.string().regex(PLACEMENT_KEY);
 /** An object's key: `group/Kind/namespace/name`. */
 const key = z.string().max(900).regex(/^[^/]*\/[^/]+\/[^/]*\/[^/]+$/);
 const digest = z.string().max(64);

@@ -1,0 +1,86 @@
+import { REASON } from "@fleetward/shared/api/names";
+import { describeKey, kindOfKey } from "@fleetward/shared/kube/object-key";
+import type { Log } from "@fleetward/shared/runtime/log";
+import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
+import { intentOf, type Claim, type Ledger } from "../bindings/ledger.ts";
+import type { Records } from "../bindings/records.ts";
+import { wantsObject, type Converger, type Verdict } from "./converger.ts";
+import type { LiveObjects } from "./live-objects.ts";
+import { failure, Obstacle } from "./problems.ts";
+
+const CONCURRENCY = 16;
+const MAX_BACKOFF_MS = 20_000;
+
+export interface ApplierOptions {
+  converger: Converger;
+  ledger: Ledger;
+  live: LiveObjects;
+  records: Records;
+  /** Resolves once the guard has been seen in force. */
+  guarded: Promise<void>;
+  log: Log;
+  signal: AbortSignal;
+}
+
+/** The queue of object keys. Each is converged by itself, and its claims are told how that went. */
+export function startApplier(options: ApplierOptions): WorkQueue {
+  const { converger, ledger, live, records, guarded, log, signal } = options;
+
+  function settle(claim: Claim, outcome: ReturnType<Verdict["outcomeOf"]>): void {
+    if (outcome === "ended") return ledger.end(claim);
+    if (!outcome || !ledger.settle(claim, outcome) || outcome.state !== "failed") return;
+    const { placement } = claim.binding;
+    log.warn({ placement, reason: outcome.reason }, `${describeKey(claim.key)}: ${outcome.message}`);
+  }
+
+  async function reconcile(key: string): Promise<void> {
+    await guarded;
+    const slot = ledger.slots.get(key);
+    const kind = kindOfKey(key);
+    // The key is queued again when the list ends.
+    if (!slot || live.knowledge(kind) === "listing") return;
+    const { revision } = slot;
+    const entries = [...slot.claims.values()].flatMap((claim) => {
+      const intent = intentOf(claim);
+      if (!claim.brokenRule) return [{ claim, intent }];
+      settle(
+        claim,
+        intent.order ? "ended" : failure(key, new Obstacle(REASON.notAllowed, claim.brokenRule), false),
+      );
+      return [];
+    });
+    if (entries.length === 0) return;
+    const intents = entries.map(({ intent }) => intent);
+    // A claim that changed meanwhile has queued the key again, and this verdict is not about it.
+    const deliver = ({ outcomeOf }: Verdict): void => {
+      if (slot.revision !== revision || signal.aborted) return;
+      for (const { claim, intent } of entries) settle(claim, outcomeOf(intent));
+    };
+    try {
+      for (const { claim, intent } of entries)
+        if (wantsObject(intent)) await records.cover(claim.binding, kind);
+      const verdict = await converger.converge(slot, intents);
+      deliver(verdict);
+      if (verdict.againInMs !== undefined) queue.addAfter(key, verdict.againInMs);
+    } catch (error) {
+      const holders = live.get(key)?.marks.holders ?? [];
+      deliver({
+        outcomeOf: ({ placement, order }) => {
+          const holdsNothing =
+            (slot.occupied || holders.length > 0) && !holders.some((h) => h.placement === placement);
+          return order && holdsNothing ? "ended" : failure(key, error, order !== undefined);
+        },
+      });
+      throw error;
+    }
+  }
+
+  const queue = new WorkQueue({
+    reconcile,
+    signal,
+    concurrency: CONCURRENCY,
+    maxBackoffMs: MAX_BACKOFF_MS,
+    onError: (key) => log.debug(`${describeKey(key)} will be tried again`),
+  });
+  return queue;
+}

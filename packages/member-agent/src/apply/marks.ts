@@ -1,0 +1,98 @@
+import { ANNOTATION, LABEL } from "@fleetward/shared/api/names";
+import { REMOVAL_POLICIES, type OnRemove } from "@fleetward/shared/api/policy";
+import type { JsonRecord } from "@fleetward/shared/data/json";
+import { objectKey } from "@fleetward/shared/kube/object-key";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { PLACEMENT_KEY } from "@fleetward/shared/link/protocol";
+
+export interface Holder {
+  placement: string;
+  since: number;
+}
+
+/** What a placed object says about itself. With the AppliedBindings, it is all that the agent stores. */
+export interface Marks {
+  hub: string;
+  digest: string;
+  holders: Holder[];
+  /** The most cautious policy among the placements that shared the object and have let go. */
+  onRemove?: OnRemove | undefined;
+}
+
+export const MANAGED_SELECTOR = `${LABEL.managed}=true`;
+
+/** A stamp that cannot be read counts as one that no hub has sent, so that the hub holds its removal. */
+function readStamp(text: string | undefined): number {
+  const stamp = /^\d+$/.test(text ?? "") ? Number(text) : Infinity;
+  return Math.min(stamp, Number.MAX_SAFE_INTEGER);
+}
+
+/** Undefined for an object without marks, and for a child or a copy that carries another object's. */
+export function readMarks(object: KubeObject): Marks | undefined {
+  const annotations = object.metadata.annotations ?? {};
+  if (annotations[ANNOTATION.object] !== objectKey(object)) return undefined;
+  const stamps = annotations[ANNOTATION.since]?.split(",") ?? [];
+  const holders = (annotations[ANNOTATION.placement]?.split(",") ?? [])
+    .map((placement, i) => ({ placement, since: readStamp(stamps[i]) }))
+    .filter(({ placement }) => PLACEMENT_KEY.test(placement));
+  const written = annotations[ANNOTATION.onRemove];
+  return {
+    hub: annotations[ANNOTATION.hub] ?? "",
+    digest: annotations[ANNOTATION.digest] ?? "",
+    holders,
+    onRemove:
+      written === undefined ? undefined : (REMOVAL_POLICIES.find((name) => name === written) ?? "Keep"),
+  };
+}
+
+export function markAnnotations(key: string, marks: Marks): Record<string, string> {
+  return {
+    [ANNOTATION.object]: key,
+    [ANNOTATION.hub]: marks.hub,
+    [ANNOTATION.digest]: marks.digest,
+    [ANNOTATION.placement]: marks.holders.map(({ placement }) => placement).join(","),
+    [ANNOTATION.since]: marks.holders.map(({ since }) => since).join(","),
+    ...(marks.onRemove && { [ANNOTATION.onRemove]: marks.onRemove }),
+  };
+}
+
+export function withMarks(manifest: KubeObject, marks: Marks): KubeObject {
+  const { metadata } = manifest;
+  return {
+    ...manifest,
+    metadata: {
+      ...metadata,
+      labels: { ...metadata.labels, [LABEL.managed]: "true" },
+      annotations: { ...metadata.annotations, ...markAnnotations(objectKey(manifest), marks) },
+    },
+  };
+}
+
+export function isLabelled(object: KubeObject): boolean {
+  return object.metadata.labels?.[LABEL.managed] === "true";
+}
+
+export function asksToBeKept(object: KubeObject): boolean {
+  return object.metadata.annotations?.[ANNOTATION.keep] === "true";
+}
+
+/** The merge patch that takes the marks off one incarnation of an object, and says who may take it back. */
+export function releasePatch(key: string, uid: string | undefined, marks: Marks): JsonRecord {
+  const names = Object.keys(markAnnotations(key, { ...marks, onRemove: "Keep" }));
+  const placements = marks.holders.map(({ placement }) => placement).join(",");
+  const annotations = {
+    ...Object.fromEntries(names.map((name) => [name, null])),
+    [ANNOTATION.released]: `${marks.hub} ${placements} ${key}`,
+  };
+  return { metadata: { uid, labels: { [LABEL.managed]: null }, annotations } };
+}
+
+/** Whether a placement may take an object that exists and is not placed. */
+export function mayTake(object: KubeObject, hub: string, placement: string): boolean {
+  const key = objectKey(object);
+  const annotations = object.metadata.annotations ?? {};
+  if (readMarks(object)) return false;
+  if (key.startsWith("/Namespace/") && annotations[ANNOTATION.createdFor] === hub) return true;
+  const [releasedBy, placements = "", ...rest] = annotations[ANNOTATION.released]?.split(" ") ?? [];
+  return releasedBy === hub && rest.join(" ") === key && placements.split(",").includes(placement);
+}

@@ -1,0 +1,129 @@
+import { ANNOTATION, MANAGER, REASON } from "@fleetward/shared/api/names";
+import { stringAt } from "@fleetward/shared/data/json";
+import { hasStatus, unless } from "@fleetward/shared/kube/api-error";
+import { ONLY_IF_ABSENT, type KubeClient } from "@fleetward/shared/kube/client";
+import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
+import { describeKind, kindOfKey, objectKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
+import { NAMESPACES, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
+import { markAnnotations, releasePatch, type Marks } from "./marks.ts";
+import { Obstacle } from "./problems.ts";
+import type { Sighting } from "./sighting.ts";
+
+function lacksNamespace(error: unknown): boolean {
+  return hasStatus(error, 404) && stringAt(error.body, "details", "kind") === NAMESPACES.plural;
+}
+
+/** Whether a write failed only because the object is not as the agent last saw it. */
+export function isStale(error: unknown): boolean {
+  if (hasStatus(error, 422)) return error.causes.some(({ field }) => field === "metadata.uid");
+  return hasStatus(error, 404, 409);
+}
+
+/** Every request for a placed object. Each write has a precondition, so that none can hit a stranger's object. */
+export class ObjectWriter {
+  readonly #client: KubeClient;
+  readonly #catalog: LiveCatalog;
+  readonly #hub: string;
+  readonly #namespacesInMaking = new Map<string, Promise<unknown>>();
+
+  constructor(client: KubeClient, catalog: LiveCatalog, hub: string) {
+    this.#client = client;
+    this.#catalog = catalog;
+    this.#hub = hub;
+  }
+
+  async read(key: string, apiVersion?: string): Promise<KubeObject | undefined> {
+    const id = parseObjectKey(key);
+    const { current } = this.#catalog;
+    const served = current.preferred(kindOfKey(key));
+    const cannotExist = served ? served.namespaced !== Boolean(id.namespace) : !current.isBroken(id.group);
+    return cannotExist ? undefined : this.#client.get(this.#resource(key, apiVersion), id);
+  }
+
+  async create(marked: KubeObject): Promise<KubeObject> {
+    const { namespace } = marked.metadata;
+    try {
+      return await this.#apply(marked, { resourceVersion: ONLY_IF_ABSENT });
+    } catch (error) {
+      if (!namespace || !lacksNamespace(error)) throw error;
+      await this.#createNamespace(namespace);
+      return this.#apply(marked, { resourceVersion: ONLY_IF_ABSENT });
+    }
+  }
+
+  update(marked: KubeObject, live: Sighting): Promise<KubeObject> {
+    return this.#apply(marked, { uid: live.metadata.uid });
+  }
+
+  /** Applies over an object that is not placed, if it is still the version that was judged free to take. */
+  async take(marked: KubeObject, live: KubeObject): Promise<KubeObject> {
+    const { uid, resourceVersion, annotations = {} } = live.metadata;
+    const taken = await this.#apply(marked, { uid, resourceVersion });
+    if (!(ANNOTATION.released in annotations)) return taken;
+    const patch = { metadata: { uid, annotations: { [ANNOTATION.released]: null } } };
+    const resource = this.#resource(objectKey(marked), marked.apiVersion);
+    return this.#client.patch(resource, live.metadata, patch, { manager: MANAGER.member });
+  }
+
+  /** Changes the marks alone, for when there is no manifest to apply. */
+  remark(live: Sighting, marks: Marks): Promise<KubeObject> {
+    const key = objectKey(live);
+    const patch = { metadata: { uid: live.metadata.uid, annotations: markAnnotations(key, marks) } };
+    return this.#client.patch(this.#resource(key), live.metadata, patch, { manager: MANAGER.member });
+  }
+
+  async release(live: Sighting): Promise<void> {
+    const key = objectKey(live);
+    const patch = releasePatch(key, live.metadata.uid, live.marks);
+    await this.#client.patch(this.#resource(key), live.metadata, patch, { manager: MANAGER.member });
+  }
+
+  /** The version is a precondition too: a keep annotation may have been added a moment ago. */
+  async delete(live: Sighting): Promise<void> {
+    const { uid, resourceVersion } = live.metadata;
+    await this.#client.delete(this.#resource(objectKey(live)), live.metadata, { uid, resourceVersion });
+  }
+
+  #apply(marked: KubeObject, precondition: { uid?: string; resourceVersion?: string }): Promise<KubeObject> {
+    const metadata = {
+      ...marked.metadata,
+      uid: precondition.uid,
+      resourceVersion: precondition.resourceVersion,
+    };
+    const resource = this.#resource(objectKey(marked), marked.apiVersion);
+    return this.#client.apply(resource, { ...marked, metadata }, { manager: MANAGER.objects });
+  }
+
+  #resource(key: string, apiVersion?: string): Resource {
+    const { current } = this.#catalog;
+    const { group, kind, namespace } = parseObjectKey(key);
+    const resource = apiVersion ? current.find({ apiVersion, kind }) : current.preferred(kindOfKey(key));
+    if (!resource) {
+      const type = apiVersion ? `${kind} in ${apiVersion}` : describeKind(kindOfKey(key));
+      const remedy = current.isBroken(group)
+        ? "its APIService does not answer"
+        : "install its CRD, or upgrade it";
+      throw new Obstacle(REASON.kindNotServed, `the member does not serve ${type}; ${remedy}`);
+    }
+    // The server would ignore a namespace on a cluster-wide object, and so let it past the rules for tenants.
+    if (resource.namespaced !== Boolean(namespace)) {
+      const scope = resource.namespaced ? "namespaced" : "cluster-wide";
+      throw new Obstacle(
+        REASON.notAllowed,
+        `${kind} is ${scope} on the member; correct the object's namespace`,
+      );
+    }
+    return resource;
+  }
+
+  #createNamespace(name: string): Promise<unknown> {
+    const metadata = { name, annotations: { [ANNOTATION.createdFor]: this.#hub } };
+    const making =
+      this.#namespacesInMaking.get(name) ??
+      unless([409], this.#client.create(NAMESPACES, { metadata }, { manager: MANAGER.member })).finally(() =>
+        this.#namespacesInMaking.delete(name),
+      );
+    this.#namespacesInMaking.set(name, making);
+    return making;
+  }
+}

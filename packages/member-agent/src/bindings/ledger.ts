@@ -1,0 +1,209 @@
+import { EventEmitter } from "node:events";
+import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
+import { brokenRule } from "@fleetward/shared/api/tenancy";
+import { kindKey, objectKey } from "@fleetward/shared/kube/object-key";
+import { ProtocolError } from "@fleetward/shared/link/channel";
+import { LIMITS, type Delivered, type ToMember } from "@fleetward/shared/link/protocol";
+import { asksToBeKept } from "../apply/marks.ts";
+import type { RepairPace } from "../apply/pacing.ts";
+import type { Intent } from "../apply/plan.ts";
+import type { Sighting } from "../apply/sighting.ts";
+import { PENDING, Tally, type Outcome } from "./tally.ts";
+
+export interface KindName {
+  apiVersion: string;
+  kind: string;
+}
+
+/** One placement on this member. */
+export interface Binding {
+  readonly placement: string;
+  /** Unknown until the hub or a record says. Meanwhile nothing is deleted. */
+  policy?: Policy;
+  readonly kinds: Map<string, KindName>;
+  readonly claims: Map<string, Claim>;
+  readonly tally: Tally;
+  /** The last digest that the hub declared: empty during a delivery, and absent before the first. */
+  digest?: string;
+  /** Why the hub does not know this binding. */
+  orphaned?: string | undefined;
+  withdrawal?: { onRemove: OnRemove; spare: ReadonlySet<string> } | undefined;
+}
+
+/** One placement's interest in one object. */
+export interface Claim {
+  readonly binding: Binding;
+  readonly key: string;
+  readonly since: number;
+  delivered?: Delivered | undefined;
+  removal?: OnRemove | undefined;
+  brokenRule?: string | undefined;
+}
+
+/** One object's name on the cluster, with its claims and what the agent last did there. */
+export interface Slot {
+  readonly key: string;
+  readonly claims: Map<string, Claim>;
+  /** Rises with each change to the claims. */
+  revision: number;
+  /** The last sighting. It outlives the object. */
+  seen?: Sighting;
+  /** The marks and the signature of the last apply. */
+  applied?: { marks: string; signature: string } | undefined;
+  /** The UID of the object that the agent deleted or released. */
+  removed?: string | undefined;
+  /** Whether an object that is not placed was there at the last look. */
+  occupied?: boolean;
+  terminatingSince?: number | undefined;
+  pace?: RepairPace;
+}
+
+export function intentOf({
+  binding: { placement, withdrawal },
+  key,
+  since,
+  delivered,
+  removal,
+}: Claim): Intent {
+  const order = removal ?? withdrawal?.onRemove;
+  const spared = order && (withdrawal?.spare.has(key) || (delivered && asksToBeKept(delivered.manifest)));
+  return { placement, since, delivered, order: spared ? "Keep" : order };
+}
+
+interface LedgerEvents {
+  /** An object's claims changed. */
+  object: [key: string];
+  /** Something that a binding's report or record shows changed. */
+  binding: [binding: Binding];
+  kind: [kind: string];
+  /** A claim was learned from an object's marks. */
+  found: [claim: Claim];
+}
+
+/** Who wants what on this member. It takes the hub's orders and the cluster's facts, and does no I/O. */
+export class Ledger extends EventEmitter<LedgerEvents> {
+  readonly bindings = new Map<string, Binding>();
+  readonly slots = new Map<string, Slot>();
+  readonly #agentNamespace: string;
+
+  constructor(agentNamespace: string) {
+    super();
+    this.#agentNamespace = agentNamespace;
+  }
+
+  binding(placement: string): Binding {
+    const known = this.bindings.get(placement);
+    if (known) return known;
+    const binding: Binding = { placement, kinds: new Map(), claims: new Map(), tally: new Tally() };
+    this.bindings.set(placement, binding);
+    return binding;
+  }
+
+  addKind(binding: Binding, { apiVersion, kind }: KindName): void {
+    const key = kindKey({ apiVersion, kind });
+    if (binding.kinds.has(key)) return;
+    binding.kinds.set(key, { apiVersion, kind });
+    this.emit("kind", key);
+  }
+
+  /** Says whether the hub knows a binding. Either way, an unfinished withdrawal is called off. */
+  setOrphaned(binding: Binding, why: string | undefined): void {
+    binding.orphaned = why;
+    if (binding.withdrawal) {
+      binding.withdrawal = undefined;
+      for (const claim of binding.claims.values()) this.#changed(claim);
+    }
+    this.emit("binding", binding);
+  }
+
+  put(binding: Binding, { stamp, policy, objects, digest }: Extract<ToMember, { type: "put" }>): void {
+    if (policy) binding.policy = policy;
+    for (const delivered of objects) this.#deliver(binding, delivered, stamp);
+    if (digest !== undefined || objects.length > 0) binding.digest = digest ?? "";
+    this.emit("binding", binding);
+  }
+
+  remove(binding: Binding, keys: readonly string[]): void {
+    for (const claim of keys.flatMap((key) => binding.claims.get(key) ?? [])) {
+      const policy = binding.policy?.onRemove ?? "Keep";
+      if (claim.removal === policy) continue;
+      claim.removal = policy;
+      this.#changed(claim);
+    }
+  }
+
+  withdraw(binding: Binding, onRemove: OnRemove, spare: readonly string[]): void {
+    const repeated = binding.withdrawal?.onRemove === onRemove;
+    binding.withdrawal = { onRemove, spare: new Set(spare) };
+    binding.policy = { ...binding.policy, onRemove };
+    binding.orphaned = undefined;
+    for (const claim of binding.claims.values()) {
+      claim.removal = undefined;
+      this.#changed(claim, repeated);
+    }
+    this.emit("binding", binding);
+  }
+
+  /** Takes in a placed object that is on the cluster. Each placement that it names has a claim on it. */
+  sighted(key: string, sighting: Sighting): void {
+    for (const { placement, since } of sighting.marks.holders) {
+      const binding = this.binding(placement);
+      if (binding.claims.has(key)) continue;
+      const claim = this.#claim(binding, key, since);
+      this.addKind(binding, sighting);
+      this.#changed(claim);
+      this.emit("found", claim);
+    }
+    const slot = this.slots.get(key);
+    if (slot) slot.seen = sighting;
+  }
+
+  /** Gives false when the outcome is no news. */
+  settle(claim: Claim, outcome: Outcome): boolean {
+    const { binding, key, removal } = claim;
+    const changed = binding.tally.set(key, { outcome, removing: Boolean(removal ?? binding.withdrawal) });
+    if (changed) this.emit("binding", binding);
+    return changed;
+  }
+
+  end({ binding, key }: Claim): void {
+    binding.claims.delete(key);
+    binding.tally.set(key, undefined);
+    const slot = this.slots.get(key);
+    slot?.claims.delete(binding.placement);
+    if (slot?.claims.size === 0) this.slots.delete(key);
+    this.emit("binding", binding);
+  }
+
+  #deliver(binding: Binding, delivered: Delivered, stamp: number): void {
+    const key = objectKey(delivered.manifest);
+    const known = binding.claims.get(key);
+    if (!known && binding.claims.size >= LIMITS.objectsPerBinding) {
+      throw new ProtocolError(`a placement may hold at most ${LIMITS.objectsPerBinding} objects`);
+    }
+    const claim = known ?? this.#claim(binding, key, stamp);
+    const before = claim.delivered?.digest ?? this.slots.get(key)?.seen?.marks.digest;
+    const resent = known !== undefined && !claim.removal && before === delivered.digest;
+    claim.delivered = delivered;
+    claim.removal = undefined;
+    claim.brokenRule = brokenRule(binding.placement, key, this.#agentNamespace);
+    if (!claim.brokenRule) this.addKind(binding, delivered.manifest);
+    this.#changed(claim, resent);
+  }
+
+  #claim(binding: Binding, key: string, since: number): Claim {
+    const claim = { binding, key, since };
+    const slot = this.slots.get(key) ?? { key, claims: new Map(), revision: 0 };
+    this.slots.set(key, slot);
+    slot.claims.set(binding.placement, claim);
+    binding.claims.set(key, claim);
+    return claim;
+  }
+
+  #changed(claim: Claim, keepOutcome = false): void {
+    const slot = this.slots.get(claim.key);
+    if (slot) slot.revision++;
+    if (!keepOutcome) this.settle(claim, PENDING);
+    this.emit("object", claim.key);
+  }
+}

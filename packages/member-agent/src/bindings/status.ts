@@ -1,0 +1,59 @@
+import type { AppliedBindingStatus } from "@fleetward/shared/api/applied-binding";
+import { describeProblem, type Finding, type Problem } from "@fleetward/shared/api/conditions";
+import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
+import type { StatusPart } from "@fleetward/shared/api/status-writer";
+import type { Binding } from "./ledger.ts";
+import type { Summary } from "./tally.ts";
+
+type Verdict = Omit<Finding, "type">;
+
+function fromProblem(problem: Problem): Verdict {
+  return { holds: false, reason: problem.reason, message: describeProblem(problem) };
+}
+
+function appliedVerdict({ withdrawal, digest }: Binding, { problems: [problem], pending }: Summary): Verdict {
+  if (problem) return fromProblem(problem);
+  if (withdrawal)
+    return { holds: false, reason: REASON.withdrawing, message: "the objects are being removed" };
+  if (pending > 0 || digest === "")
+    return { holds: false, reason: REASON.pending, message: "objects are being applied" };
+  return { holds: true, reason: REASON.applied, message: "every object is applied" };
+}
+
+function healthyVerdict({ unhealthy: [problem], healthy, objects }: Summary): Verdict {
+  if (problem) return fromProblem(problem);
+  if (healthy < objects)
+    return { holds: false, reason: REASON.pending, message: "not every object is applied" };
+  return { holds: true, reason: REASON.healthy, message: "every object is healthy" };
+}
+
+function orphanedVerdict({ orphaned }: Binding): Verdict {
+  if (orphaned) return { holds: true, reason: REASON.orphaned, message: orphaned };
+  return { holds: false, reason: REASON.scheduled, message: "the hub knows this placement" };
+}
+
+export function statusOf(
+  binding: Binding,
+  before: AppliedBindingStatus | undefined,
+): StatusPart<AppliedBindingStatus> {
+  const summary = binding.tally.summary();
+  const { objects, applied, healthy } = summary;
+  const verdict = appliedVerdict(binding, summary);
+  const problems = summary.problems.length > 0 ? summary.problems : summary.unhealthy;
+  return {
+    manager: MANAGER.member,
+    fields: {
+      appliedDigest: (verdict.holds && binding.digest) || before?.appliedDigest,
+      objects,
+      applied,
+      healthy,
+      inventory: objects > 0 ? binding.tally.inventory() : undefined,
+      problems: problems.length > 0 ? problems : undefined,
+    },
+    findings: [
+      { type: CONDITION.applied, ...verdict },
+      { type: CONDITION.healthy, ...healthyVerdict(summary) },
+      { type: CONDITION.orphaned, ...orphanedVerdict(binding) },
+    ],
+  };
+}

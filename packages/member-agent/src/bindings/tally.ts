@@ -1,0 +1,84 @@
+import { firstProblems, type Problem } from "@fleetward/shared/api/conditions";
+import { REASON } from "@fleetward/shared/api/names";
+import { sameJson } from "@fleetward/shared/data/json";
+import { describeKey } from "@fleetward/shared/kube/object-key";
+import type { Report } from "@fleetward/shared/link/protocol";
+
+export type Outcome =
+  | { state: "pending" }
+  | { state: "failed"; reason: string; message: string }
+  | { state: "applied"; unhealthy?: string | undefined; note?: string | undefined };
+
+export const PENDING: Outcome = { state: "pending" };
+
+export type Summary = Omit<Report, "type" | "placement" | "digest">;
+
+interface Entry {
+  outcome: Outcome;
+  /** An object that is being removed is no longer one of the binding's, but its removal counts. */
+  removing: boolean;
+}
+
+const INVENTORY_SIZE = 100;
+
+/** The outcomes of one binding's objects. A change costs the same at any size. */
+export class Tally {
+  readonly #entries = new Map<string, Entry>();
+  readonly #counts = { objects: 0, pending: 0, failed: 0, applied: 0 };
+  readonly #problems = new Map<string, Problem>();
+  readonly #unhealthy = new Map<string, Problem>();
+  readonly #notes = new Map<string, Problem>();
+  #inventory: string[] | undefined;
+
+  outcome(key: string): Outcome | undefined {
+    return this.#entries.get(key)?.outcome;
+  }
+
+  /** Gives false when this changes nothing. Without an entry, the object is forgotten. */
+  set(key: string, entry: Entry | undefined): boolean {
+    const before = this.#entries.get(key);
+    if (sameJson(before, entry)) return false;
+    if (before?.removing !== entry?.removing) this.#inventory = undefined;
+    this.#count(before, -1);
+    this.#count(entry, 1);
+    if (entry) this.#entries.set(key, entry);
+    else this.#entries.delete(key);
+
+    for (const list of [this.#problems, this.#unhealthy, this.#notes]) list.delete(key);
+    const list = (into: Map<string, Problem>, reason: string, message: string | undefined): void => {
+      if (message !== undefined) into.set(key, { object: describeKey(key), reason, message });
+    };
+    const outcome = entry?.outcome;
+    if (outcome?.state === "failed") list(this.#problems, outcome.reason, outcome.message);
+    if (outcome?.state === "applied") {
+      list(this.#unhealthy, REASON.unhealthy, outcome.unhealthy);
+      list(this.#notes, REASON.fieldsAdded, outcome.note);
+    }
+    return true;
+  }
+
+  summary(): Summary {
+    return {
+      ...this.#counts,
+      healthy: this.#counts.applied - this.#unhealthy.size,
+      problems: firstProblems(this.#problems.values()),
+      unhealthy: firstProblems(this.#unhealthy.values()),
+      notes: firstProblems(this.#notes.values()),
+    };
+  }
+
+  /** The first objects by name. */
+  inventory(): string[] {
+    this.#inventory ??= [...this.#entries]
+      .flatMap(([key, { removing }]) => (removing ? [] : describeKey(key)))
+      .sort()
+      .slice(0, INVENTORY_SIZE);
+    return this.#inventory;
+  }
+
+  #count(entry: Entry | undefined, step: number): void {
+    if (!entry) return;
+    this.#counts[entry.outcome.state] += step;
+    if (!entry.removing) this.#counts.objects += step;
+  }
+}

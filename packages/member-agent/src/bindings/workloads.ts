@@ -1,0 +1,117 @@
+import { EventEmitter } from "node:events";
+import { messageOf } from "@fleetward/shared/errors";
+import { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
+import { kindOfKey } from "@fleetward/shared/kube/object-key";
+import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
+import { startApplier } from "../apply/applier.ts";
+import { Converger } from "../apply/converger.ts";
+import { LiveObjects, type Knowledge } from "../apply/live-objects.ts";
+import { ObjectWriter } from "../apply/writer.ts";
+import { Ledger, type Binding } from "./ledger.ts";
+import { Records, type RecordsOptions } from "./records.ts";
+
+const RECORD_MS = 1000;
+
+export interface WorkloadsOptions extends RecordsOptions {
+  /** The agent's own namespace. */
+  namespace: string;
+  guarded: Promise<void>;
+}
+
+interface WorkloadsEvents {
+  /** The list of a kind ended, well or badly. */
+  listed: [];
+  withdrawn: [placement: string];
+}
+
+/** Everything that is placed on this member. It keeps running while the link is down. */
+export class Workloads extends EventEmitter<WorkloadsEvents> {
+  readonly ledger: Ledger;
+  readonly #live: LiveObjects;
+  readonly #records: Records;
+
+  static async start(options: WorkloadsOptions): Promise<Workloads> {
+    const workloads = new Workloads(
+      options,
+      await LiveCatalog.start(options.client, options.log, options.signal),
+    );
+    await workloads.#records.load(workloads.ledger);
+    return workloads;
+  }
+
+  private constructor(options: WorkloadsOptions, catalog: LiveCatalog) {
+    super();
+    const { client, hub, namespace, log, signal } = options;
+    const ledger = new Ledger(namespace);
+    const records = new Records(options);
+    const live = new LiveObjects({
+      ...options,
+      catalog,
+      onObject: (key, sighting) => {
+        if (sighting) ledger.sighted(key, sighting);
+        objects.add(key);
+      },
+      onKind: (kind) => {
+        for (const key of ledger.slots.keys()) if (kindOfKey(key) === kind) objects.add(key);
+        for (const binding of ledger.bindings.values()) if (binding.kinds.has(kind)) touch(binding);
+        this.emit("listed");
+      },
+    });
+    const converger = new Converger({
+      hub,
+      catalog,
+      ledger,
+      live,
+      writer: new ObjectWriter(client, catalog, hub),
+    });
+    const objects = startApplier({ ...options, converger, ledger, live, records });
+    const placements = new WorkQueue({
+      signal,
+      concurrency: 4,
+      maxBackoffMs: 10_000,
+      reconcile: (placement) => this.#record(placement),
+      onError: (placement, error) =>
+        log.warn({ placement }, `cannot write the AppliedBinding: ${messageOf(error)}`),
+    });
+    const touch = (binding: Binding): void => {
+      if (this.#isWithdrawn(binding)) placements.add(binding.placement);
+      else placements.addAfter(binding.placement, RECORD_MS);
+    };
+    ledger.on("object", (key) => objects.add(key));
+    ledger.on("kind", (kind) => live.watch(kind));
+    ledger.on("binding", touch);
+    records.cache.onChange(({ before, after }) => {
+      if (before) placements.addAfter(before.spec.placement, after ? RECORD_MS : 0);
+    });
+    this.ledger = ledger;
+    this.#live = live;
+    this.#records = records;
+  }
+
+  /** Whether any of a binding's kinds is in this state. */
+  has(binding: Binding, knowledge: Knowledge): boolean {
+    return binding.kinds.keys().some((kind) => this.#live.knowledge(kind) === knowledge);
+  }
+
+  #isWithdrawn(binding: Binding): boolean {
+    if (!binding.withdrawal || binding.claims.size > 0) return false;
+    return !this.has(binding, "listing") && !this.has(binding, "failing");
+  }
+
+  async #record(placement: string): Promise<void> {
+    const { bindings } = this.ledger;
+    const binding = bindings.get(placement);
+    if (!binding || (!binding.policy && binding.claims.size === 0)) return;
+    if (!this.#isWithdrawn(binding)) {
+      await this.#records.writeSpec(binding);
+      if (!this.has(binding, "listing")) await this.#records.writeStatus(binding);
+      return;
+    }
+    await this.#records.delete(binding);
+    // The hub may have opened it again meanwhile. The record's deletion then brings this key back.
+    if (!this.#isWithdrawn(binding)) return;
+    bindings.delete(placement);
+    this.#live.retain(new Set(bindings.values().flatMap(({ kinds }) => kinds.keys())));
+    this.emit("withdrawn", placement);
+  }
+}

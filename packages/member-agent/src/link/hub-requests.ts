@@ -1,0 +1,152 @@
+import type { IncomingMessage } from "node:http";
+import https from "node:https";
+import { checkServerIdentity, type ConnectionOptions } from "node:tls";
+import { messageOf, UserError } from "@fleetward/shared/errors";
+import { pinOf } from "@fleetward/shared/link/join-token";
+import { HUB_SERVER_NAME, refusal, ROUTE } from "@fleetward/shared/link/routes";
+import { proxyAgentFor } from "@fleetward/shared/runtime/proxy";
+import type { z } from "zod";
+
+export const HUB_DEADLINE_MS = 10_000;
+const MAX_ANSWER_BYTES = 65_536;
+
+/** Where a hub is, and whom to trust for it. Without a CA, the system's are trusted. */
+export interface HubAddress {
+  address: string;
+  ca?: string | undefined;
+}
+
+/** The hub's own "no", as opposed to a failure on the way there. */
+export class HubRefusal extends Error {
+  readonly reason: string;
+
+  constructor(reason: string, message: string) {
+    super(message);
+    this.reason = reason;
+  }
+}
+
+export function connectOptions({
+  address,
+  ca,
+}: HubAddress): ConnectionOptions & Pick<https.RequestOptions, "agent"> {
+  const agent = proxyAgentFor(new URL(`https://${address}`), {}) ?? new https.Agent();
+  if (!ca) return { agent, rejectUnauthorized: true };
+  return {
+    agent,
+    ca,
+    rejectUnauthorized: true,
+    allowPartialTrustChain: true,
+    checkServerIdentity: (host, certificate) =>
+      checkServerIdentity(HUB_SERVER_NAME, certificate) && checkServerIdentity(host, certificate),
+  };
+}
+
+export function parseAnswer<T>(schema: z.ZodType<T>, text: string): T | undefined {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+/** The body of a successful answer. Any other answer is thrown. */
+export async function readAnswer(response: IncomingMessage): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of response as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > MAX_ANSWER_BYTES) throw new Error(`its answer is longer than ${MAX_ANSWER_BYTES} bytes`);
+    chunks.push(chunk);
+  }
+  const text = Buffer.concat(chunks).toString();
+  const status = response.statusCode ?? 0;
+  if (status >= 200 && status < 300) return text;
+  const refused = parseAnswer(refusal, text);
+  throw refused
+    ? new HubRefusal(refused.reason, refused.message)
+    : new Error(`it answered with status ${status}`);
+}
+
+export function explainFailure(address: string, error: unknown): Error {
+  if (error instanceof HubRefusal) return error;
+  const late = error instanceof Error && error.name === "AbortError";
+  const cause = late ? `no answer within ${HUB_DEADLINE_MS / 1000} s` : messageOf(error);
+  return new Error(
+    `cannot reach the hub at ${address}: ${cause}; check that it is up and that the address is right`,
+  );
+}
+
+async function send(
+  address: string,
+  path: string,
+  options: https.RequestOptions,
+  body?: string,
+): Promise<string> {
+  const signal = AbortSignal.any([
+    AbortSignal.timeout(HUB_DEADLINE_MS),
+    ...(options.signal ? [options.signal] : []),
+  ]);
+  try {
+    return await new Promise<string>((resolve, reject) => {
+      // A request that is still waiting for a proxy's tunnel emits nothing when it is aborted.
+      signal.addEventListener("abort", () => reject(new DOMException("aborted", "AbortError")), {
+        once: true,
+      });
+      https
+        .request(
+          `https://${address}${path}`,
+          { ...options, signal },
+          (answer) => void readAnswer(answer).then(resolve, reject),
+        )
+        .on("error", reject)
+        .end(body);
+    });
+  } catch (error) {
+    throw explainFailure(address, error);
+  }
+}
+
+export function postToHub(
+  hub: HubAddress,
+  path: string,
+  request: { body?: object; bearer?: string; signal?: AbortSignal },
+): Promise<string> {
+  const { body = {}, bearer, signal } = request;
+  const headers = {
+    "content-type": "application/json",
+    ...(bearer && { authorization: `Bearer ${bearer}` }),
+  };
+  return send(
+    hub.address,
+    path,
+    { ...connectOptions(hub), method: "POST", headers, signal },
+    JSON.stringify(body),
+  );
+}
+
+/** The one certificate in a bundle that has this pin. Whatever came with it is not vouched for. */
+export function pinnedCertificate(bundle: string, pin: string): string | undefined {
+  const certificates = bundle.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
+  return certificates.find((certificate) => {
+    try {
+      return pinOf(certificate) === pin;
+    } catch {
+      return false;
+    }
+  });
+}
+
+/** The only request over unverified TLS. It sends nothing, and the pin vouches for its answer. */
+export async function fetchAuthority(address: string, pin: string, signal: AbortSignal): Promise<string> {
+  const bundle = await send(address, ROUTE.ca, {
+    ...connectOptions({ address }),
+    rejectUnauthorized: false,
+    signal,
+  });
+  const certificate = pinnedCertificate(bundle, pin);
+  if (certificate) return `${certificate}\n`;
+  throw new UserError(
+    `the hub at ${address} has another CA than the join token pins, so the token was not sent; check the address, or create a new token on that hub`,
+  );
+}

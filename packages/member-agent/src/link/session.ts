@@ -1,0 +1,168 @@
+import { closeLink, receive } from "@fleetward/shared/link/channel";
+import { LIMITS, toMember, type Held, type ToHub, type ToMember } from "@fleetward/shared/link/protocol";
+import type { Log } from "@fleetward/shared/runtime/log";
+import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
+import { messageOf } from "@fleetward/shared/errors";
+import type { WebSocket } from "ws";
+import type { Binding, Claim } from "../bindings/ledger.ts";
+import type { Workloads } from "../bindings/workloads.ts";
+import type { Facts } from "./facts.ts";
+
+const REPORT_MS = 100;
+const RECOUNT_MS = 1000;
+/** Half the limit, so that a message of the longest keys still fits. */
+const KEYS_PER_MESSAGE = LIMITS.keysPerMessage / 2;
+/** No placement has this key. */
+const FACTS = "(facts)";
+const NORMAL_CLOSURE = 1000;
+
+const UNKNOWN_PLACEMENT =
+  "the hub no longer knows this placement, so its objects are left running; restore it on the hub, or run `fleetward member leave` to release them";
+
+export interface SessionOptions {
+  workloads: Workloads;
+  facts: Facts;
+  log: Log;
+}
+
+function held({ key, since, delivered, removal }: Claim): Held {
+  // An object that is on its way out has to be sent again if the hub wants it after all.
+  return { key, since, digest: removal ? "" : (delivered?.digest ?? "") };
+}
+
+/** The conversation on one open link. */
+export class Session {
+  readonly #socket: WebSocket;
+  readonly #options: SessionOptions;
+  readonly #outbox: WorkQueue;
+  /** How far each binding has come on this link. */
+  readonly #phases = new Map<string, "asked" | "answered" | "reporting">();
+  readonly #lastSent = new Map<string, string>();
+  readonly #announced: Set<string>;
+  #lateClaims: Claim[] = [];
+
+  constructor(socket: WebSocket, options: SessionOptions) {
+    const { workloads, facts, log } = options;
+    const { ledger } = workloads;
+    const closed = new AbortController();
+    this.#socket = socket;
+    this.#options = options;
+    this.#outbox = new WorkQueue({
+      signal: closed.signal,
+      reconcile: (key) => this.#flush(key),
+      onError: (_key, error) => log.warn(`cannot report to the hub: ${messageOf(error)}`),
+    });
+    const onBinding = ({ placement }: Binding): void => this.#outbox.addAfter(placement, REPORT_MS);
+    const onFacts = (): void => this.#outbox.addAfter(FACTS, REPORT_MS);
+    const onListed = (): void => this.#phases.forEach((_phase, placement) => this.#answer(placement));
+    const onFound = (claim: Claim): void => this.#found(claim);
+    const onWithdrawn = (placement: string): void => {
+      if (this.#phases.get(placement) !== "reporting") return;
+      this.#phases.delete(placement);
+      this.#lastSent.delete(placement);
+      this.#send({ type: "withdrawn", placement });
+    };
+    ledger.on("binding", onBinding).on("found", onFound);
+    workloads.on("listed", onListed).on("withdrawn", onWithdrawn);
+    facts.on("change", onFacts);
+    socket.once("close", () => {
+      closed.abort();
+      ledger.off("binding", onBinding).off("found", onFound);
+      workloads.off("listed", onListed).off("withdrawn", onWithdrawn);
+      facts.off("change", onFacts);
+    });
+    receive(socket, toMember, log, (message) => this.#handle(message));
+
+    const recorded = ledger.bindings.values().filter(({ policy, claims }) => policy || claims.size > 0);
+    this.#announced = new Set(recorded.map(({ placement }) => placement).take(LIMITS.bindingsPerMember));
+    this.#send({ type: "hello", features: [], placements: [...this.#announced] });
+    this.#flush(FACTS);
+  }
+
+  #handle(message: ToMember): void {
+    const { ledger } = this.#options.workloads;
+    if (message.type === "welcome") {
+      const known = new Set(message.placements);
+      for (const binding of ledger.bindings.values()) {
+        if (!known.has(binding.placement)) ledger.setOrphaned(binding, UNKNOWN_PLACEMENT);
+      }
+      return;
+    }
+    const { placement } = message;
+    const binding = ledger.binding(placement);
+    this.#announced.add(placement);
+    switch (message.type) {
+      case "open":
+        ledger.setOrphaned(binding, undefined);
+        this.#phases.set(placement, "asked");
+        return this.#answer(placement);
+      case "put":
+        this.#startReporting(placement);
+        return ledger.put(binding, message);
+      case "remove":
+        return ledger.remove(binding, message.keys);
+      case "withdraw":
+        this.#phases.set(placement, "reporting");
+        this.#lastSent.delete(placement);
+        return ledger.withdraw(binding, message.onRemove, message.spare);
+      case "orphan":
+        this.#phases.delete(placement);
+        return ledger.setOrphaned(binding, UNKNOWN_PLACEMENT);
+    }
+  }
+
+  #startReporting(placement: string): void {
+    // A put that comes while an answer is owed must not cancel that answer.
+    if (this.#phases.get(placement) !== "answered") return;
+    this.#phases.set(placement, "reporting");
+    this.#lastSent.delete(placement);
+  }
+
+  /** Answers `open`, once the lists that say what the binding holds have ended. */
+  #answer(placement: string): void {
+    const { workloads } = this.#options;
+    const binding = workloads.ledger.bindings.get(placement);
+    if (this.#phases.get(placement) !== "asked" || !binding || workloads.has(binding, "listing")) return;
+    this.#phases.set(placement, "answered");
+    const objects = [...binding.claims.values()].map(held);
+    do {
+      const part = objects.splice(0, KEYS_PER_MESSAGE);
+      this.#send({ type: "holding", placement, objects: part, more: objects.length > 0 });
+    } while (objects.length > 0);
+  }
+
+  /** The hub learns what is held only when a link starts, so an object that turns up later starts it over. */
+  #found(claim: Claim): void {
+    const { placement, withdrawal } = claim.binding;
+    const phase = this.#phases.get(placement);
+    const late = phase === undefined ? !this.#announced.has(placement) : phase !== "asked";
+    if (!late || withdrawal || this.#lateClaims.push(claim) > 1) return;
+    setTimeout(() => {
+      const untold = this.#lateClaims.some(
+        (one) => one.binding.claims.get(one.key) === one && !one.delivered,
+      );
+      this.#lateClaims = [];
+      if (untold) closeLink(this.#socket, NORMAL_CLOSURE, "found more placed objects");
+    }, RECOUNT_MS).unref();
+  }
+
+  #flush(key: string): void {
+    // Only the latest state matters, so nothing piles up behind a slow link.
+    if (this.#socket.bufferedAmount > LIMITS.bytesToHub) return this.#outbox.addAfter(key, REPORT_MS);
+    const message = key === FACTS ? this.#options.facts.message() : this.#report(key);
+    const text = JSON.stringify(message);
+    if (!message || this.#lastSent.get(key) === text) return;
+    this.#lastSent.set(key, text);
+    this.#socket.send(text);
+  }
+
+  #report(placement: string): ToHub | undefined {
+    const binding = this.#options.workloads.ledger.bindings.get(placement);
+    if (!binding || this.#phases.get(placement) !== "reporting") return undefined;
+    return { type: "report", placement, digest: binding.digest ?? "", ...binding.tally.summary() };
+  }
+
+  #send(message: ToHub): void {
+    this.#socket.send(JSON.stringify(message));
+  }
+}

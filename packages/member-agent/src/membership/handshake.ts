@@ -1,0 +1,38 @@
+import type { JoinToken } from "@fleetward/shared/link/join-token";
+import { publicKeyOf, signAssertion } from "@fleetward/shared/link/member-key";
+import { joinResponse, REFUSAL, ROUTE, type JoinRequest } from "@fleetward/shared/link/routes";
+import { fetchAuthority, HubRefusal, parseAnswer, postToHub } from "../link/hub-requests.ts";
+import type { Credentials, Identity } from "./identity.ts";
+
+/** Verifies the hub, then trades the token for membership. With the same key, it can be repeated. */
+export async function join(
+  joining: Identity & { key: string },
+  token: JoinToken,
+  signal: AbortSignal,
+): Promise<Credentials> {
+  const { address, pin } = token;
+  const { name, clusterId, key } = joining;
+  const ca = pin ? await fetchAuthority(address, pin, signal) : undefined;
+  const body: JoinRequest = {
+    tokenId: token.id,
+    secret: token.secret,
+    name,
+    clusterId,
+    publicKey: publicKeyOf(key),
+    proof: await signAssertion(key, name, token.id),
+  };
+  const answer = parseAnswer(joinResponse, await postToHub({ address, ca }, ROUTE.join, { body, signal }));
+  if (!answer)
+    throw new Error(`${address} does not answer as a Fleetward hub; check the address in the token`);
+  return { ...joining, state: "Joined", ca, hubId: answer.hubId };
+}
+
+/** Resolves when the hub has forgotten this member, now or earlier. */
+export async function sayGoodbye(credentials: Credentials, signal?: AbortSignal): Promise<void> {
+  const bearer = await signAssertion(credentials.key, credentials.name, credentials.hubId);
+  try {
+    await postToHub(credentials, ROUTE.leave, { bearer, signal });
+  } catch (error) {
+    if (!(error instanceof HubRefusal && error.reason === REFUSAL.unknownMember)) throw error;
+  }
+}

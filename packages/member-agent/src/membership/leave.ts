@@ -1,0 +1,173 @@
+import { APPLIED_BINDINGS, type AppliedBinding } from "@fleetward/shared/api/applied-binding";
+import { messageOf, UserError } from "@fleetward/shared/errors";
+import { MEMBER_GUARD } from "@fleetward/shared/guard/member-guard";
+import { unless } from "@fleetward/shared/kube/api-error";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { clusterId } from "@fleetward/shared/kube/cluster-facts";
+import { POLICIES, type DataObject } from "@fleetward/shared/kube/resource";
+import { removeGuard } from "./guard.ts";
+import { sayGoodbye } from "./handshake.ts";
+import {
+  credentialsOf,
+  decodeIdentity,
+  findIdentitySecret,
+  tombstoneOf,
+  writeIdentity,
+  type Identity,
+} from "./identity.ts";
+import { releaseAll } from "./release.ts";
+
+const MAX_PASSES = 10;
+
+export interface Membership {
+  /** These four are absent when the cluster has no identity Secret. */
+  name?: string;
+  state?: Identity["state"];
+  hubAddress?: string;
+  namespace?: string;
+  placements: string[];
+  /** How many objects the AppliedBindings count. */
+  objects: number;
+  guarded: boolean;
+}
+
+export interface LeaveOptions {
+  client: KubeClient;
+  namespace?: string | undefined;
+  deleteWorkloads: boolean;
+  progress: (line: string) => void;
+}
+
+export interface LeaveResult {
+  /** Absent when the cluster has no identity Secret. */
+  name?: string;
+  released: number;
+  deleted: number;
+  /** Whether the hub is known to have forgotten this member. */
+  hubTold: boolean;
+  /** What is left to do on the hub, as a sentence. */
+  remaining?: string;
+}
+
+async function listRecords(client: KubeClient): Promise<AppliedBinding[]> {
+  return (await unless([404], client.list(APPLIED_BINDINGS))) ?? [];
+}
+
+/** A wrong namespace must not pass for a lost identity: the agent would go on, and undo the leave. */
+async function locate(client: KubeClient, namespace: string | undefined): Promise<DataObject | undefined> {
+  const secret = await findIdentitySecret(client, namespace);
+  const elsewhere = !secret && namespace ? await findIdentitySecret(client) : undefined;
+  if (!elsewhere) return secret;
+  const actual = elsewhere.metadata.namespace;
+  throw new UserError(
+    `this member's agent is in the namespace ${actual}, not ${namespace}; pass -n ${actual}`,
+  );
+}
+
+/** What a leave would act on. */
+export async function describeMembership(client: KubeClient, namespace?: string): Promise<Membership> {
+  const [secret, records, guard] = await Promise.all([
+    locate(client, namespace),
+    listRecords(client),
+    client.get(POLICIES, { name: MEMBER_GUARD }),
+  ]);
+  const identity = secret && decodeIdentity(secret);
+  return {
+    name: identity?.name,
+    state: identity?.state,
+    hubAddress: identity?.address,
+    namespace: secret?.metadata.namespace,
+    placements: records.map(({ spec }) => spec.placement).sort(),
+    objects: records.reduce((sum, { status }) => sum + (status?.objects ?? 0), 0),
+    guarded: guard !== undefined,
+  };
+}
+
+/** Changes the identity as it is now, which the agent may be writing too. */
+async function amend(
+  { client, namespace }: LeaveOptions,
+  change: (identity: Identity) => Identity,
+): Promise<Identity | undefined> {
+  for (;;) {
+    const secret = await locate(client, namespace);
+    if (!secret) return undefined;
+    const before = decodeIdentity(secret);
+    const after = change(before);
+    if (after === before) return after;
+    if (await unless([404, 409], writeIdentity(client, secret.metadata.namespace ?? "", after, secret)))
+      return after;
+  }
+}
+
+/** Goes on until a pass finds nothing, since a live agent may have had writes under way. */
+async function clearCluster({
+  client,
+  deleteWorkloads,
+  progress,
+}: LeaveOptions): Promise<{ released: number; deleted: number }> {
+  const released = new Set<string>();
+  const deleted = new Set<string>();
+  for (let round = 1; round <= MAX_PASSES; round++) {
+    const hadGuard = await removeGuard(client);
+    if (hadGuard) progress("Removed the guard");
+    const records = await listRecords(client);
+    const pass = await releaseAll(client, records, deleteWorkloads);
+    for (const key of pass.released) released.add(key);
+    for (const key of pass.deleted) deleted.add(key);
+    const [failure, ...more] = pass.failures.sort();
+    if (failure) {
+      const others = more.length > 0 ? ` (and ${more.length} more)` : "";
+      throw new UserError(`${failure}${others}; the leave is unfinished, so put that right and run it again`);
+    }
+    if (pass.found > 0) continue;
+    if (records.length === 0 && !hadGuard) return { released: released.size, deleted: deleted.size };
+    for (const { metadata } of records) {
+      // One that a finalizer holds is on its way, and holds nothing up.
+      if (!metadata.deletionTimestamp) await client.delete(APPLIED_BINDINGS, metadata);
+    }
+  }
+  throw new UserError(
+    "placed objects, AppliedBindings or the guard keep coming back; stop the member agent, and run this again",
+  );
+}
+
+async function tellHub(
+  { client, progress }: LeaveOptions,
+  identity: Identity,
+): Promise<Pick<LeaveResult, "hubTold" | "remaining">> {
+  if (identity.hubTold) return { hubTold: true };
+  const here = await clusterId(client);
+  if (identity.clusterId !== here) {
+    progress(`The identity was copied from another cluster, which stays a member as ${identity.name}`);
+    return { hubTold: false };
+  }
+  const credentials = credentialsOf(identity, here);
+  try {
+    if (credentials) {
+      await sayGoodbye(credentials);
+      progress("Told the hub");
+      return { hubTold: true };
+    }
+  } catch (error) {
+    progress(`Could not tell the hub: ${messageOf(error)}`);
+  }
+  return { hubTold: false, remaining: stillListed(identity.name) };
+}
+
+function stillListed(name: string): string {
+  return `If the hub still lists this member, run \`fleetward member remove ${name}\` there.`;
+}
+
+/** Takes this cluster out of its fleet. It needs neither the agent nor the hub, and can be repeated at any step. */
+export async function leave(options: LeaveOptions): Promise<LeaveResult> {
+  const identity = await amend(options, (now) =>
+    now.state === "Left" || now.state === "Leaving" ? now : { ...now, state: "Leaving" },
+  );
+  if (identity?.state === "Leaving")
+    options.progress(`Leaving the hub at ${identity.address} as ${identity.name}`);
+  const counts = await clearCluster(options);
+  if (!identity) return { ...counts, hubTold: false, remaining: stillListed("NAME") };
+  const told = await tellHub(options, identity);
+  await amend(options, (now) => (now.state === "Leaving" ? tombstoneOf(now, told.hubTold) : now));
+  return { name: identity.name, ...counts, ...told };
+}

@@ -1,0 +1,243 @@
+import { setMaxListeners } from "node:events";
+import { sameJson } from "@fleetward/shared/data/json";
+import { messageOf, UserError } from "@fleetward/shared/errors";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { nameKey, SECRETS, secretValue, type DataObject } from "@fleetward/shared/kube/resource";
+import { WatchCache } from "@fleetward/shared/kube/watch-cache";
+import { decodeToken, type JoinToken } from "@fleetward/shared/link/join-token";
+import { generateMemberKey } from "@fleetward/shared/link/member-key";
+import { REFUSAL } from "@fleetward/shared/link/routes";
+import { backoffDelay } from "@fleetward/shared/runtime/time";
+import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
+import { HubRefusal } from "../link/hub-requests.ts";
+import { join, sayGoodbye } from "./handshake.ts";
+import {
+  credentialsOf,
+  decodeIdentity,
+  findIdentitySecret,
+  IDENTITY_SECRET,
+  tombstoneOf,
+  writeIdentity,
+  type Credentials,
+  type Identity,
+} from "./identity.ts";
+import { serveHub, type ServiceOptions } from "./service.ts";
+
+export interface LifecycleOptions extends Omit<ServiceOptions, "credentials" | "stillJoined" | "onProblem"> {
+  client: KubeClient;
+  clusterId: string;
+  name: string;
+  tokenSecret?: { name: string; key: string } | undefined;
+  token?: string | undefined;
+  /** Told of a fault that the agent cannot recover from. */
+  onFault: (error: unknown) => void;
+}
+
+const KEY = "membership";
+
+/** Whether trying again is pointless until a person changes something. */
+function isFinal(error: unknown): boolean {
+  return error instanceof UserError || (error instanceof HubRefusal && error.reason !== REFUSAL.unavailable);
+}
+
+/** Follows the identity Secret: joins when there is a token to join with, serves while joined, and idles after. */
+export class Lifecycle {
+  /** Why the agent is not ready, or undefined when it is. */
+  problem: string | undefined = "starting";
+  readonly #options: LifecycleOptions;
+  readonly #queue: WorkQueue;
+  readonly #identities: WatchCache<DataObject>;
+  readonly #tokens: WatchCache<DataObject> | undefined;
+  readonly #logged = new Set<string>();
+  #service: { credentials: Credentials; stop: AbortController; done: Promise<void> } | undefined;
+  /** The key outlives its Secret here, for when `member leave` could not reach the hub itself. */
+  #remembered: Credentials | undefined;
+  #failures = 0;
+
+  constructor(options: LifecycleOptions) {
+    const { client, namespace, tokenSecret, log, signal } = options;
+    const watch = (name: string): WatchCache<DataObject> =>
+      new WatchCache(client, SECRETS, { log, signal, namespace, fieldSelector: `metadata.name=${name}` });
+    this.#options = options;
+    this.#queue = new WorkQueue({
+      signal,
+      reconcile: () => this.#step(),
+      onError: (_key, error) => options.onFault(error),
+    });
+    this.#identities = watch(IDENTITY_SECRET);
+    this.#tokens = tokenSecret && watch(tokenSecret.name);
+    this.#identities.onChange(({ after }) => {
+      // Only the agent writes this state, in the middle of an attempt that is not to be repeated at once.
+      if (secretValue(after, "state") !== "Joining") this.#queue.add(KEY);
+    });
+    this.#tokens?.onChange(() => {
+      this.#failures = 0;
+      this.#logged.clear();
+      this.#queue.add(KEY);
+    });
+    this.#queue.add(KEY);
+  }
+
+  /** Resolves, after the signal is aborted, when nothing runs any more. */
+  async stopped(): Promise<void> {
+    await this.#queue.idle();
+    await this.#service?.done;
+  }
+
+  get #secret(): DataObject | undefined {
+    return this.#identities.get(nameKey({ namespace: this.#options.namespace, name: IDENTITY_SECRET }));
+  }
+
+  async #step(): Promise<void> {
+    const { signal } = this.#options;
+    await Promise.all([this.#identities.ready, this.#tokens?.ready]);
+    if (signal.aborted) return;
+    try {
+      await this.#follow(this.#secret);
+      this.#failures = 0;
+    } catch (error) {
+      if (signal.aborted) return;
+      this.#setProblem(
+        `${error instanceof HubRefusal ? `the hub refused the join (${error.reason}): ` : ""}${messageOf(error)}`,
+      );
+      this.#retry(isFinal(error));
+    }
+  }
+
+  async #follow(secret: DataObject | undefined): Promise<void> {
+    const { clusterId } = this.#options;
+    if (secretValue(secret, "state")?.trim() !== "Joined") this.#service?.stop.abort();
+    const identity = secret && decodeIdentity(secret);
+    const credentials = credentialsOf(identity, clusterId);
+    if (identity?.state !== "Left") this.#remembered = credentials ?? this.#remembered;
+    switch (identity?.state) {
+      case "Joined":
+        if (credentials) return this.#serve(credentials);
+        this.#service?.stop.abort();
+        throw new UserError(
+          `the Secret ${IDENTITY_SECRET} is incomplete, or was copied from another cluster; run \`fleetward member leave\` here, then join with a new token`,
+        );
+      case "Leaving":
+        return this.#setProblem(
+          "this member is leaving; if that was cut short, run `fleetward member leave` again",
+          "info",
+        );
+      case "Left":
+        return this.#rest(identity, secret);
+      case "Joining":
+      case undefined:
+        return this.#join(identity, secret, this.#token());
+    }
+  }
+
+  async #serve(credentials: Credentials): Promise<void> {
+    const { client, namespace, name, log, signal, onFault } = this.#options;
+    const running = this.#service;
+    const same =
+      running?.credentials.key === credentials.key && running.credentials.hubId === credentials.hubId;
+    if (same && !running.stop.signal.aborted) {
+      running.credentials = credentials;
+      return;
+    }
+    running?.stop.abort();
+    await running?.done;
+    if (credentials.name !== name)
+      log.warn(`this cluster joined as ${credentials.name}; to be ${name}, it must leave and join again`);
+    this.#logged.clear();
+    this.problem = "waiting for the guard to take effect";
+    const service = { credentials, stop: new AbortController(), done: Promise.resolve() };
+    const serving = AbortSignal.any([signal, service.stop.signal]);
+    setMaxListeners(0, serving);
+    this.#service = service;
+    service.done = serveHub({
+      ...this.#options,
+      signal: serving,
+      credentials: () => service.credentials,
+      onProblem: (problem) => void (serving.aborted || this.#setProblem(problem)),
+      stillJoined: async () => {
+        const secret = await findIdentitySecret(client, namespace);
+        this.#identities.observe(secret);
+        return secretValue(secret, "state")?.trim() === "Joined";
+      },
+    }).catch(onFault);
+  }
+
+  async #rest(tombstone: Identity, secret: DataObject | undefined): Promise<void> {
+    const { log, signal } = this.#options;
+    this.#setProblem(undefined);
+    this.#logOnce("this member has left the fleet, and stays out until it gets a new token", "info");
+    if (tombstone.hubTold) this.#remembered = undefined;
+    if (this.#remembered) {
+      try {
+        await sayGoodbye(this.#remembered, signal);
+        log.info("told the hub that this member has left");
+        return void (await this.#write(tombstoneOf(tombstone, true), secret));
+      } catch (error) {
+        this.#logOnce(`cannot tell the hub that this member has left: ${messageOf(error)}`, "warn");
+        this.#queue.addAfter(KEY, backoffDelay(1, 10_000, 10_000));
+      }
+    }
+    const token = this.#token();
+    if (token && token.id !== tombstone.tokenId) await this.#join(undefined, secret, token);
+  }
+
+  async #join(
+    before: Identity | undefined,
+    secret: DataObject | undefined,
+    token: JoinToken | undefined,
+  ): Promise<void> {
+    const { name, clusterId, namespace, tokenSecret, log, signal } = this.#options;
+    if (!token) {
+      const where = tokenSecret
+        ? `under "${tokenSecret.key}" in the Secret ${namespace}/${tokenSecret.name}`
+        : "to the agent";
+      throw new UserError(
+        `there is no join token; run \`fleetward token create\` on the hub, and give its output ${where}`,
+      );
+    }
+    const key = (before?.clusterId === clusterId && before.key) || generateMemberKey();
+    const joining = {
+      state: "Joining" as const,
+      name,
+      clusterId,
+      tokenId: token.id,
+      address: token.address,
+      key,
+    };
+    const stored = sameJson(before, joining) ? secret : await this.#write(joining, secret);
+    this.problem ??= "joining the hub";
+    await this.#write(await join(joining, token, signal), stored);
+    log.info(`joined the hub at ${token.address} as ${name}`);
+  }
+
+  #token(): JoinToken | undefined {
+    const { namespace, tokenSecret, token } = this.#options;
+    const secret = tokenSecret && this.#tokens?.get(nameKey({ namespace, name: tokenSecret.name }));
+    const text = (tokenSecret && secretValue(secret, tokenSecret.key)) || token;
+    return text?.trim() ? decodeToken(text) : undefined;
+  }
+
+  async #write(identity: Identity, over: DataObject | undefined): Promise<DataObject> {
+    const stored = await writeIdentity(this.#options.client, this.#options.namespace, identity, over);
+    this.#identities.observe(stored);
+    return stored;
+  }
+
+  #retry(final: boolean): void {
+    const attempt = ++this.#failures;
+    this.#queue.addAfter(
+      KEY,
+      final ? backoffDelay(attempt, 10_000, 300_000) : backoffDelay(attempt, 500, 10_000),
+    );
+  }
+
+  #setProblem(problem: string | undefined, level: "info" | "error" = "error"): void {
+    this.problem = problem;
+    if (problem) this.#logOnce(problem, level);
+  }
+
+  #logOnce(line: string, level: "info" | "warn" | "error"): void {
+    if (!this.#logged.has(line)) this.#options.log[level](line);
+    this.#logged.add(line);
+  }
+}

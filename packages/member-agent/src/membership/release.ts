@@ -1,0 +1,140 @@
+import type { AppliedBinding } from "@fleetward/shared/api/applied-binding";
+import { MANAGER } from "@fleetward/shared/api/names";
+import { messageOf } from "@fleetward/shared/errors";
+import { hasStatus } from "@fleetward/shared/kube/api-error";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { discover, type Catalog } from "@fleetward/shared/kube/discovery";
+import {
+  describeKey,
+  describeKind,
+  kindKey,
+  objectKey,
+  parseObjectKey,
+} from "@fleetward/shared/kube/object-key";
+import type { KubeObject, Resource } from "@fleetward/shared/kube/resource";
+import { asksToBeKept, MANAGED_SELECTOR, readMarks, releasePatch, type Marks } from "../apply/marks.ts";
+import { safeMessage } from "../apply/problems.ts";
+import { containersOf, isContainer, isDeleted, mostCautious } from "../apply/removal.ts";
+import { isStale } from "../apply/writer.ts";
+
+const CONCURRENCY = 16;
+
+interface Placed {
+  key: string;
+  resource: Resource;
+  object: KubeObject;
+  marks: Marks;
+}
+
+export interface Pass {
+  /** How many placed objects the pass began with. */
+  found: number;
+  released: string[];
+  deleted: string[];
+  /** What keeps the leave from finishing, one line each. */
+  failures: string[];
+}
+
+async function forEach<T>(items: readonly T[], action: (item: T) => Promise<void>): Promise<void> {
+  const rest = items.values();
+  const worker = async (): Promise<void> => {
+    for (const item of rest) await action(item);
+  };
+  await Promise.all(Array.from({ length: CONCURRENCY }, worker));
+}
+
+/** Looks through every kind, since a record may be lost. Only a recorded kind has to answer. */
+async function findPlaced(
+  client: KubeClient,
+  catalog: Catalog,
+  records: readonly AppliedBinding[],
+  failures: string[],
+): Promise<Placed[]> {
+  const recorded = new Set(records.flatMap(({ spec }) => spec.kinds ?? []).map(kindKey));
+  for (const kind of recorded) {
+    if (!catalog.isBroken(parseObjectKey(kind).group)) continue;
+    failures.push(
+      `cannot list ${describeKind(kind)}: its APIService does not answer, so repair or delete that`,
+    );
+  }
+  const placed: Placed[] = [];
+  await forEach(catalog.watchable(), async (resource) => {
+    try {
+      for (const object of await client.list(resource, {
+        labelSelector: MANAGED_SELECTOR,
+        metadataOnly: true,
+      })) {
+        const marks = readMarks(object);
+        if (marks) placed.push({ key: objectKey(object), resource, object, marks });
+      }
+    } catch (error) {
+      const kind = kindKey(resource);
+      if (recorded.has(kind) && !hasStatus(error, 404))
+        failures.push(`cannot list ${describeKind(kind)}: ${messageOf(error)}`);
+    }
+  });
+  return placed;
+}
+
+/** The keys that `onRemove` lets go. A placement without a record has no known policy, and keeps its objects. */
+export function deletable(
+  placed: readonly Omit<Placed, "resource">[],
+  records: readonly AppliedBinding[],
+  catalog: Catalog,
+): Set<string> {
+  const policies = new Map(
+    records.map(({ spec }) => [`${spec.hub} ${spec.placement}`, spec.policy.onRemove]),
+  );
+  const doomed = new Set<string>();
+  const shelters = new Set<string>();
+  for (const { key, object, marks } of placed) {
+    const held = marks.holders.map(({ placement }) => policies.get(`${marks.hub} ${placement}`) ?? "Keep");
+    const policy = held.length > 0 ? mostCautious([marks.onRemove, ...held]) : undefined;
+    if (isDeleted(key, policy, asksToBeKept(object))) doomed.add(key);
+    else for (const container of containersOf(key, catalog)) shelters.add(container);
+  }
+  return doomed.difference(shelters);
+}
+
+/** Releases or deletes every placed object that is on the cluster now. */
+export async function releaseAll(
+  client: KubeClient,
+  records: readonly AppliedBinding[],
+  deleteWorkloads: boolean,
+): Promise<Pass> {
+  const catalog = await discover(client);
+  const pass: Pass = { found: 0, released: [], deleted: [], failures: [] };
+  const placed = await findPlaced(client, catalog, records, pass.failures);
+  const doomed = deleteWorkloads ? deletable(placed, records, catalog) : new Set();
+  pass.found = placed.length;
+
+  async function letGo({ key, resource, object: { metadata }, marks }: Placed): Promise<void> {
+    const { uid, resourceVersion, deletionTimestamp } = metadata;
+    const deleting = doomed.has(key) && !deletionTimestamp;
+    try {
+      if (deleting) await client.delete(resource, metadata, { uid, resourceVersion });
+      else await client.patch(resource, metadata, releasePatch(key, uid, marks), { manager: MANAGER.cli });
+      if (!deletionTimestamp) (deleting ? pass.deleted : pass.released).push(key);
+    } catch (error) {
+      if (isStale(error)) return;
+      pass.failures.push(
+        `cannot ${deleting ? "delete" : "release"} ${describeKey(key)}: ${safeMessage(key, error)}`,
+      );
+    }
+  }
+
+  // A spared Namespace or CRD goes first: a later pass would no longer see the objects that it was spared for.
+  const stages = Object.groupBy(placed, ({ key }) => {
+    if (!isContainer(key)) return "contents";
+    return doomed.has(key) ? "emptied" : "spared";
+  });
+  await forEach(stages.spared ?? [], letGo);
+  if (
+    pass.released.length <
+    (stages.spared?.filter(({ object }) => !object.metadata.deletionTimestamp).length ?? 0)
+  )
+    return pass;
+  await forEach(stages.contents ?? [], letGo);
+  if (pass.failures.length === 0) await forEach(stages.emptied ?? [], letGo);
+  return pass;
+}
