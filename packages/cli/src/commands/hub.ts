@@ -12,7 +12,7 @@ export function addHubCommands(program: Command): void {
   const hub = program.command("hub").description("run the hub agent");
   const run = hub
     .command("run")
-    .description("run the hub agent in the namespace that --namespace names")
+    .description("run the hub agent (default namespace: fleetward-system)")
     .option("--listen <host:port>", "where members connect", parseListenAddress, "0.0.0.0:8443")
     .option(
       "--address <host:port>",

@@ -2,6 +2,8 @@ import type { Command } from "commander";
 import { withCluster, type GlobalFlags } from "../cluster/connect.ts";
 import { runAgent, withAgentOptions } from "../flags/agent.ts";
 import { parseMemberName, parseNonEmpty } from "../flags/values.ts";
+import type { LeaveFlags } from "../members/leave.ts";
+import { canAsk } from "../terminal/confirm.ts";
 import { outputOption, type OutputFlags } from "../terminal/output.ts";
 
 interface RunFlags {
@@ -36,9 +38,22 @@ export function addMemberCommands(program: Command): void {
       ),
     );
 
+  member
+    .command("leave")
+    .description("on a member: remove its guard, release what was placed, and tell the hub")
+    .option("--delete-workloads", "remove what was placed, as each placement's onRemove says")
+    .option("-y, --yes", "do not ask for confirmation")
+    .addOption(outputOption())
+    .action(({ yes }: LeaveFlags, command: Command) => {
+      if (!yes && !canAsk()) command.error("there is no terminal to confirm the leave on; add --yes");
+      return withCluster<LeaveFlags>(command, async (client, flags) =>
+        (await import("../members/leave.ts")).leaveFleet(client, flags),
+      );
+    });
+
   const run = member
     .command("run")
-    .description("run the member agent in the namespace that --namespace names")
+    .description("run the member agent (default namespace: fleetward-member)")
     .requiredOption("--name <name>", "this cluster's name in the fleet", parseMemberName)
     .option(
       "--token-secret <name>",

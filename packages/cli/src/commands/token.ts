@@ -1,5 +1,4 @@
-import type { Command } from "commander";
-import { Option } from "commander";
+import { Option, type Command } from "commander";
 import { withCluster, type GlobalFlags } from "../cluster/connect.ts";
 import { collectLabel, duration, parseHubAddress, wholeNumber } from "../flags/values.ts";
 import { outputOption, type OutputFlags } from "../terminal/output.ts";

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { HUB_NAMESPACE, MEMBER_NAMESPACE } from "@fleetward/shared/api/names";
 import { DEFAULT_EXEMPTIONS, type Exemptions } from "@fleetward/shared/guard/policy";
 import type { ClusterFlags } from "@fleetward/shared/kube/kubeconfig";
 import type { Log } from "@fleetward/shared/runtime/log";
@@ -8,6 +9,7 @@ import { collectNonEmpty, parseListenAddress } from "./values.ts";
 
 /** How long an agent may take to wind down before its process ends all the same. */
 const STOP_MS = 5000;
+const DEFAULT_NAMESPACE = { hub: HUB_NAMESPACE, member: MEMBER_NAMESPACE };
 
 export interface AgentFlags extends GlobalFlags {
   healthListen: string;
@@ -56,13 +58,12 @@ export function exemptionsOf({
 
 /** Runs an agent until SIGTERM or SIGINT. */
 export async function runAgent(
-  name: string,
+  name: keyof typeof DEFAULT_NAMESPACE,
   command: Command,
   run: (settings: AgentSettings) => Promise<void>,
 ): Promise<void> {
   const flags = command.optsWithGlobals<AgentFlags>();
-  const { kubeconfig, context, namespace, healthListen, installCrds } = flags;
-  if (namespace === undefined) command.error("an agent needs --namespace, where it keeps its keys");
+  const { kubeconfig, context, namespace = DEFAULT_NAMESPACE[name], healthListen, installCrds } = flags;
   const stop = new AbortController();
   const { signal } = stop;
   // Every watch, queue and request of the agent listens to this one signal.

@@ -14,6 +14,7 @@ import { SECRETS } from "@fleetward/shared/kube/resource";
 import { encodeToken } from "@fleetward/shared/link/join-token";
 import type { GlobalFlags } from "../cluster/connect.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
+import { counted } from "../terminal/text.ts";
 
 /** An expired token is kept this long, so that a late member is told "expired" and not "revoked". */
 const KEEP_EXPIRED_MS = 7 * 86_400_000;
@@ -52,6 +53,7 @@ export async function createToken(client: KubeClient, flags: CreateFlags): Promi
 
   const token = encodeToken({ address, pin: systemTrust ? undefined : hub.pin, id, secret });
   await printResult(flags, { token, id, address, expires, uses, labels }, [token]);
-  const whom = uses === 1 ? "one cluster" : `${uses} clusters`;
-  progress(`Token ${id} lets ${whom} join at ${address} until ${expires}. It cannot be shown again.`);
+  progress(
+    `Token ${id} lets ${counted(uses, "cluster")} join at ${address} until ${expires}. It cannot be shown again.`,
+  );
 }

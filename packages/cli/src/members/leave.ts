@@ -1,0 +1,44 @@
+import { describeMembership, leave, type Membership } from "@fleetward/member-agent/membership/leave";
+import { UserError } from "@fleetward/shared/errors";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { serverOf, type GlobalFlags } from "../cluster/connect.ts";
+import { confirm } from "../terminal/confirm.ts";
+import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
+import { counted } from "../terminal/text.ts";
+
+export interface LeaveFlags extends GlobalFlags, OutputFlags {
+  deleteWorkloads?: boolean;
+  yes?: boolean;
+}
+
+function warning(server: string, membership: Membership, deleteWorkloads: boolean): string[] {
+  const { name, hubAddress, objects, placements } = membership;
+  const fate = deleteWorkloads
+    ? "DELETED, except those that onRemove or the keep annotation spares"
+    : "left running, with no guard and no more updates";
+  return [
+    `The cluster at ${server}${name ? ` (member ${name})` : ""} will leave ${hubAddress ? `the hub at ${hubAddress}` : "its hub"}.`,
+    `${counted(objects, "object")} of ${counted(placements.length, "placement")} will be ${fate}.`,
+    "Joining again takes a new token.",
+  ];
+}
+
+export async function leaveFleet(client: KubeClient, flags: LeaveFlags): Promise<void> {
+  const { namespace, deleteWorkloads = false } = flags;
+  const server = serverOf(client);
+  const membership = await describeMembership(client, namespace);
+  if (!membership.state && !membership.guarded && membership.placements.length === 0) {
+    throw new UserError(
+      `the cluster at ${server} is not a Fleetward member; choose the member with --kubeconfig or --context`,
+    );
+  }
+  if (!flags.yes) {
+    for (const line of warning(server, membership, deleteWorkloads)) progress(line);
+    if (!(await confirm("Leave?"))) throw new UserError("the leave was not confirmed; nothing has changed");
+  }
+  const result = await leave({ client, namespace, deleteWorkloads, progress });
+  await printResult(flags, result, [
+    `${result.name ?? "This cluster"} has left: ${counted(result.released, "object")} released, ${result.deleted} deleted.`,
+    ...(result.remaining ? [result.remaining] : []),
+  ]);
+}
