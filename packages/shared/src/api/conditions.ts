@@ -14,11 +14,17 @@ const condition = z.object({
   reason: text("The cause, in one CamelCase word.", 1024).optional(),
   message: z.string().max(32_768).describe("The cause, and what to do about it.").optional(),
   observedGeneration: count("The generation that the condition describes.").optional(),
-  lastTransitionTime: z.string().meta({ description: "When the status last changed.", format: "date-time" }).optional(),
+  lastTransitionTime: z
+    .string()
+    .meta({ description: "When the status last changed.", format: "date-time" })
+    .optional(),
 });
 export type Condition = z.infer<typeof condition>;
 
-export const conditions = keyedBy(z.array(condition).describe("The current state, one entry for each type."), "type");
+export const conditions = keyedBy(
+  z.array(condition).describe("The current state, one entry for each type."),
+  "type",
+);
 
 export const problem = z.object({
   object: z.string().max(MAX_MESSAGE).describe("The object, as `Kind namespace/name`.").optional(),
@@ -33,7 +39,7 @@ export function problemList(description: string): z.ZodArray<typeof problem> {
 
 /** The first problems in a stable order, cut to fit a status. */
 export function firstProblems<T extends Problem>(problems: Iterable<T>): T[] {
-  return sortedBy(problems, ({ object, reason }) => `${object ?? ""} ${reason}`)
+  return sortedBy(problems, ({ object, reason, message }) => `${object ?? ""} ${reason} ${message}`)
     .slice(0, MAX_PROBLEMS)
     .map((item) => ({ ...item, message: truncate(item.message, MAX_MESSAGE) }));
 }
@@ -63,7 +69,10 @@ export function conditionHolds(object: HasConditions | undefined, type: string):
 }
 
 /** Conditions for an object's status. One whose status has not changed keeps its time. */
-export function toConditions(findings: Finding[], object: HasConditions & { metadata: { generation?: number } }): Condition[] {
+export function toConditions(
+  findings: Finding[],
+  object: HasConditions & { metadata: { generation?: number } },
+): Condition[] {
   return findings.map(({ type, holds, reason, message }) => {
     const known = holds ? "True" : "False";
     const status = holds === undefined ? "Unknown" : known;

@@ -19,7 +19,10 @@ export type JoinToken = z.infer<typeof joinToken>;
 
 function normalAddress(text: string): string | undefined {
   const url = URL.parse(`https://${text.replace(/^(https|wss):\/\//, "")}`);
-  if (!url || url.pathname !== "/" || url.search || url.hash || url.username || url.password) return undefined;
+  if (!url || url.pathname !== "/" || url.search || url.hash || url.username || url.password)
+    return undefined;
+  // A URL may have port 0, or a host with commas and stars, and nobody can dial those.
+  if (url.port === "0" || !/^([-\w.]+|\[.+\])$/.test(url.hostname)) return undefined;
   return `${url.hostname}:${url.port || 443}`;
 }
 
@@ -32,7 +35,11 @@ export function parseAddress(text: string): string {
 
 /** The SHA-256 of a certificate's public key. */
 export function pinOf(certificate: string): string {
-  return hash("sha256", new X509Certificate(certificate).publicKey.export({ type: "spki", format: "der" }), "base64url");
+  return hash(
+    "sha256",
+    new X509Certificate(certificate).publicKey.export({ type: "spki", format: "der" }),
+    "base64url",
+  );
 }
 
 function checksum(payload: string): string {
@@ -48,13 +55,16 @@ export function encodeToken(token: JoinToken): string {
 /** Reads a token as it was pasted, line breaks and all. No error quotes it. */
 export function decodeToken(text: string): JoinToken {
   const again = "copy the whole output of `fleetward token create`";
-  if (text.length > MAX_LENGTH) throw new UserError(`the join token is longer than ${MAX_LENGTH} characters; ${again}`);
+  if (text.length > MAX_LENGTH)
+    throw new UserError(`the join token is longer than ${MAX_LENGTH} characters; ${again}`);
   const [prefix = "", payload = "", sum, ...rest] = text.replaceAll(/\s/g, "").split(".");
   if (prefix !== PREFIX) {
-    if (/^fw\d+$/.test(prefix)) throw new UserError("the join token is from a newer Fleetward; upgrade the member agent");
+    if (/^fw\d+$/.test(prefix))
+      throw new UserError("the join token is from a newer Fleetward; upgrade the member agent");
     throw new UserError(`the join token is malformed: it does not start with "${PREFIX}."; ${again}`);
   }
-  if (sum !== checksum(payload) || rest.length > 0) throw new UserError(`the join token is cut off or altered; ${again}`);
+  if (sum !== checksum(payload) || rest.length > 0)
+    throw new UserError(`the join token is cut off or altered; ${again}`);
   try {
     return joinToken.parse(JSON.parse(Buffer.from(payload, "base64url").toString()));
   } catch {

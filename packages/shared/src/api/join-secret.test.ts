@@ -1,0 +1,27 @@
+import { expect, test } from "vitest";
+import { encodeSecretData } from "../kube/resource.ts";
+import { hashSecret, joinSecret, readJoinSecret } from "./join-secret.ts";
+
+const terms = {
+  hash: hashSecret("s"),
+  expires: "2030-01-01T00:00:00.000Z",
+  uses: 2,
+  labels: { env: "prod" },
+};
+const secret = joinSecret("0123456789", "hub", terms);
+const withData = (data) => ({ ...secret, data: { ...secret.data, ...encodeSecretData(data) } });
+
+test("a stored token reads back, with the uses that the hub recorded", () => {
+  const usedBy = [{ name: "eu-1", publicKey: "key", joined: true }];
+  expect(readJoinSecret(secret)).toEqual({ id: "0123456789", ...terms, usedBy: [] });
+  expect(readJoinSecret(withData({ usedBy: JSON.stringify(usedBy) }))).toMatchObject({ usedBy });
+});
+
+test.each([
+  ["no data", { ...secret, data: undefined }],
+  ["no label", { ...secret, metadata: { name: secret.metadata.name } }],
+  ["an expiry that is no time", withData({ token: JSON.stringify({ ...terms, expires: "never" }) })],
+  ["a damaged record of uses", withData({ usedBy: "[{" })],
+])("a Secret with %s is no token", (_case, damaged) => {
+  expect(readJoinSecret(damaged)).toBeUndefined();
+});
