@@ -47,8 +47,8 @@ export function wantsObject({ delivered, order }: Intent): boolean {
 /** Brings one object to what its claims ask for. */
 export class Converger {
   readonly #options: ConvergerOptions;
-  /** Namespaces and CRDs in which an object was spared. Deleting one would delete that object after all. */
-  readonly #shelters = new Set<string>();
+  /** Deleting the Namespace or the CRD of one of these would delete a spared object after all. */
+  readonly #released = new Set<string>();
 
   constructor(options: ConvergerOptions) {
     this.#options = options;
@@ -142,9 +142,9 @@ export class Converger {
 
   /** The claims end when the watch shows the object gone, so that no late event can bring them back. */
   async #remove(slot: Slot, ours: Sighting, policy: OnRemove): Promise<Verdict> {
-    const { catalog, writer } = this.#options;
+    const { writer } = this.#options;
     if (!isDeleted(slot.key, policy, ours.keep) || this.#holdsWhatStays(slot.key)) {
-      for (const container of containersOf(slot.key, catalog.current)) this.#shelters.add(container);
+      this.#released.add(slot.key);
       await writer.release(ours);
     } else if (ours.metadata.deletionTimestamp) {
       slot.removed = ours.metadata.uid;
@@ -163,11 +163,10 @@ export class Converger {
     const stays = ({ key: inner, claims, seen }: Slot): boolean =>
       !isDeleted(inner, seen?.marks.onRemove ?? "DeleteAll", seen?.keep ?? false) ||
       claims.values().some((claim) => !isDeleted(inner, intentOf(claim).order, false));
+    const isInside = (inner: string): boolean => containersOf(inner, catalog.current).includes(key);
     return (
-      this.#shelters.has(key) ||
-      ledger.slots
-        .values()
-        .some((slot) => containersOf(slot.key, catalog.current).includes(key) && stays(slot))
+      this.#released.values().some(isInside) ||
+      ledger.slots.values().some((slot) => isInside(slot.key) && stays(slot))
     );
   }
 
@@ -192,6 +191,7 @@ export class Converger {
     slot.applied = { marks: canonicalJson(marks), signature: signatureOf(answer) };
     slot.removed = undefined;
     slot.occupied = false;
+    this.#released.delete(slot.key);
     live.observe(answer);
     return live.get(slot.key) ?? sight(answer, marks);
   }

@@ -120,11 +120,9 @@ async function clearCluster({
       throw new UserError(`${failure}${others}; the leave is unfinished, so put that right and run it again`);
     }
     if (pass.found > 0) continue;
-    if (records.length === 0 && !hadGuard) return { released: released.size, deleted: deleted.size };
-    for (const { metadata } of records) {
-      // One that a finalizer holds is on its way, and holds nothing up.
-      if (!metadata.deletionTimestamp) await client.delete(APPLIED_BINDINGS, metadata);
-    }
+    const remaining = records.filter(({ metadata }) => !metadata.deletionTimestamp);
+    if (remaining.length === 0 && !hadGuard) return { released: released.size, deleted: deleted.size };
+    for (const { metadata } of remaining) await client.delete(APPLIED_BINDINGS, metadata);
   }
   throw new UserError(
     "placed objects, AppliedBindings or the guard keep coming back; stop the member agent, and run this again",

@@ -153,7 +153,9 @@ export class Lifecycle {
       ...this.#options,
       signal: serving,
       credentials: () => service.credentials,
-      onProblem: (problem) => void (serving.aborted || this.#setProblem(problem)),
+      onProblem: (problem) => {
+        if (!serving.aborted) this.#setProblem(problem);
+      },
       stillJoined: async () => {
         const secret = await findIdentitySecret(client, namespace);
         this.#identities.observe(secret);
@@ -171,7 +173,8 @@ export class Lifecycle {
       try {
         await sayGoodbye(this.#remembered, signal);
         log.info("told the hub that this member has left");
-        return void (await this.#write(tombstoneOf(tombstone, true), secret));
+        await this.#write(tombstoneOf(tombstone, true), secret);
+        return;
       } catch (error) {
         this.#logOnce(`cannot tell the hub that this member has left: ${messageOf(error)}`, "warn");
         this.#queue.addAfter(KEY, backoffDelay(1, 10_000, 10_000));

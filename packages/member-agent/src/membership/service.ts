@@ -61,7 +61,9 @@ export async function serveHub(options: ServiceOptions): Promise<void> {
 
   async function raiseGuard(): Promise<void> {
     let proven = false;
-    const onRepair = (cause: string | undefined): void => void (proven && onGuard(cause));
+    const onRepair = (cause: string | undefined): void => {
+      if (proven) onGuard(cause);
+    };
     await persist(
       () => keepGuard(guard, { client, log, signal, mayWrite: options.stillJoined, onRepair }),
       onGuard,
