@@ -77,7 +77,9 @@ describe.concurrent("the Kubernetes client", () => {
       },
     });
     await spare.apply(dead);
-    onTestFinished(async () => void (await spare.delete(dead)));
+    onTestFinished(async () => {
+      await spare.delete(dead);
+    });
     await eventually(async () => {
       const catalog = await discover(spare.client);
       expect(catalog.broken).toContain(`${group}/v1`);

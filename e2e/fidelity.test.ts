@@ -56,7 +56,9 @@ describe.concurrent("a Service on a member with another service range", () => {
     const nodePort = randomInt(30_000, 30_080);
     const fixed = service(ns, "fixed", { type: "NodePort", ports: [{ port: 80, nodePort }] });
     const headless = service(ns, "headless", { clusterIP: "None" });
-    onTestFinished(async () => void (await hub.delete(fixed)));
+    onTestFinished(async () => {
+      await hub.delete(fixed);
+    });
     await place(placement(ns, { resources: [{ kind: "Service" }] }), fixed, headless);
     expect(await member1.get(fixed)).toMatchObject(fixed);
     expect(await member1.get(headless)).toMatchObject(headless);

@@ -77,7 +77,9 @@ describe.concurrent("a placement", () => {
   test("follows the labels of members", async ({ ns, onTestFinished }) => {
     const label = (name: string, value: string | null) =>
       hub.patch(memberCluster(name), { metadata: { labels: { [ns]: value } } });
-    onTestFinished(async () => void (await label("member-1", null)));
+    onTestFinished(async () => {
+      await label("member-1", null);
+    });
     await label("member-2", "yes");
     await place(
       placement(ns, { clusters: { labelSelector: { matchLabels: { [ns]: "yes" } } } }),

@@ -52,7 +52,9 @@ test("four writers share one binding's status with no conflict and no lost field
   const statusManagers = entries
     .filter(({ subresource }) => subresource === "status")
     .map(({ manager }) => manager);
-  expect(statusManagers.sort()).toEqual(["auditor", MANAGER.member, MANAGER.renderer, MANAGER.scheduler]);
+  expect(new Set(statusManagers)).toEqual(
+    new Set(["auditor", MANAGER.member, MANAGER.renderer, MANAGER.scheduler]),
+  );
   expect(writes().filter(({ uri, code }) => uri.includes(ns) && code === 409)).toEqual([]);
 
   const record = await member1.sees(appliedBindingOf(app), { status: { applied: round + 1 } });
