@@ -15,11 +15,11 @@ test("placements whose keys look alike get different AppliedBindings", () => {
   expect(new Set(keys.map(appliedBindingName)).size).toBe(keys.length);
 });
 
-test("generated names are valid for every valid placement and member", () => {
+test("generated names are valid for every valid placement and member", async () => {
   const names = fc
     .array(fc.stringMatching(/^[a-z]([-a]{0,20}[a-z])?$/), { minLength: 1, maxLength: 40, size: "max" })
     .map((parts) => `${parts.join(".").slice(0, 252)}z`);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom("", "shop/", `${"n".repeat(63)}/`), names, (prefix, name) => {
       expect(appliedBindingName(prefix + name)).toMatch(OBJECT_NAME);
       expect(bindingName(prefix + name, "m".repeat(63), "hub").name).toMatch(OBJECT_NAME);

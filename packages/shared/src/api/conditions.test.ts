@@ -24,13 +24,13 @@ test("a long message is cut to fit, and stays well-formed", () => {
   expect(message.isWellFormed()).toBe(true);
 });
 
-test("the first problems are the same in whatever order they were found", () => {
+test("the first problems are the same in whatever order they were found", async () => {
   const problem = fc.record({
     object: fc.constantFrom(undefined, "Secret a/b", "Service a/b"),
     reason: fc.constantFrom("Conflict", "Failed"),
     message: fc.string(),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(problem, { maxLength: 30, size: "max" }), (problems) => {
       expect(firstProblems(problems)).toHaveLength(Math.min(problems.length, MAX_PROBLEMS));
       expect(firstProblems(problems.toReversed())).toEqual(firstProblems(problems));

@@ -2,8 +2,8 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { matchesGlob, matchesLabels, matchesMember, matchesObject } from "./matching.ts";
 
-test("a glob matches what the equivalent regular expression does", () => {
-  fc.assert(
+test("a glob matches what the equivalent regular expression does", async () => {
+  await fc.assert(
     fc.property(fc.stringMatching(/^[ab*?]{0,6}$/), fc.stringMatching(/^[ab*]{0,6}$/), (glob, name) => {
       const expression = new RegExp(`^${glob.replaceAll("?", ".").replaceAll("*", ".*")}$`);
       expect(matchesGlob(glob, name)).toBe(expression.test(name));

@@ -10,8 +10,8 @@ test("a digest is the first half of SHA-256, so agents of any version agree", ()
   expect(digestJson({ b: 1, a: 2, c: undefined })).toBe(digestText('{"a":2,"b":1}'));
 });
 
-test("a set's digest depends on what it holds, not on how it got there", () => {
-  fc.assert(
+test("a set's digest depends on what it holds, not on how it got there", async () => {
+  await fc.assert(
     fc.property(fc.array(fc.tuple(fc.nat(5), fc.option(fc.nat(3), { nil: undefined }))), (changes) => {
       const held = new Map<number, string | undefined>();
       const stepwise = new SetDigest();
@@ -33,8 +33,8 @@ test("a name that fits is kept", () => {
   expect(fitName("a".repeat(63))).toBe("a".repeat(63));
 });
 
-test("long names become label values that stay distinct", () => {
-  fc.assert(
+test("long names become label values that stay distinct", async () => {
+  await fc.assert(
     fc.property(fc.stringMatching(/^[a-z][-a.]{63,200}$/), (start) => {
       expect(fitName(`${start}x`)).toMatch(LABEL_VALUE);
       expect(fitName(`${start}x`)).not.toBe(fitName(`${start}y`));

@@ -15,8 +15,8 @@ import {
 const SEEDED = { seed: 1 };
 const anyJson = fc.json().map((text) => JSON.parse(text));
 
-test("every int64 keeps its digits through parsing, copying and serialising", () => {
-  fc.assert(
+test("every int64 keeps its digits through parsing, copying and serialising", async () => {
+  await fc.assert(
     fc.property(fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n), (number) => {
       const text = `{"a":${number},"b":[${number}]}`;
       const copy = cloneJson(parseJson(text));
@@ -38,8 +38,8 @@ test("an apply body leaves emoji unescaped", () => {
   expect(toApplyBody("🚢")).toBe('"🚢"');
 });
 
-test("an apply body means the same as JSON and as YAML", () => {
-  fc.assert(
+test("an apply body means the same as JSON and as YAML", async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: "binary" }), (text) => {
       const body = toApplyBody({ text });
       expect([JSON.parse(body), parse(body)]).toEqual([{ text }, { text }]);
@@ -48,8 +48,8 @@ test("an apply body means the same as JSON and as YAML", () => {
   );
 });
 
-test("canonical JSON ignores the order of keys and loses nothing", () => {
-  fc.assert(
+test("canonical JSON ignores the order of keys and loses nothing", async () => {
+  await fc.assert(
     fc.property(fc.dictionary(fc.string(), anyJson), (record) => {
       const reversed = Object.fromEntries(Object.entries(record).reverse());
       expect(canonicalJson(reversed)).toBe(canonicalJson(record));

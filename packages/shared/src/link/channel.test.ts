@@ -31,9 +31,9 @@ test.each([
   expect(() => decodeMessage(toMember, text)).toThrow(new ProtocolError(message));
 });
 
-test("a known message with junk for its placement is always a protocol error", () => {
+test("a known message with junk for its placement is always a protocol error", async () => {
   const junk = fc.jsonValue().filter((value) => typeof value !== "string");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom("holding", "report", "withdrawn"), junk, (type, placement) => {
       expect(() => decodeMessage(toHub, JSON.stringify({ type, placement }))).toThrow(ProtocolError);
     }),

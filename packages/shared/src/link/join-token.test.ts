@@ -19,8 +19,8 @@ test("a token cut off anywhere is refused", () => {
     expect(() => decodeToken(text.slice(0, end))).toThrow(UserError);
 });
 
-test("a token with any character changed is refused, and not quoted", () => {
-  fc.assert(
+test("a token with any character changed is refused, and not quoted", async () => {
+  await fc.assert(
     fc.property(fc.nat(text.length - 1), fc.stringMatching(/^[-\w.]$/), (at, character) => {
       fc.pre(text[at] !== character);
       expect(() => decodeToken(text.slice(0, at) + character + text.slice(at + 1))).toThrow(

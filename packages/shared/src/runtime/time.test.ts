@@ -11,11 +11,11 @@ test.each([
   expect(parseDuration(text)).toBe(ms);
 });
 
-test("backoff doubles up to its limit, and jitter takes off at most half", () => {
+test("backoff doubles up to its limit, and jitter takes off at most half", async () => {
   expect([1, 2, 3, 4, 5000].map((attempt) => backoffDelay(attempt, 100, 500, () => 1))).toEqual([
     100, 200, 400, 500, 500,
   ]);
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.integer({ min: 1, max: 5000 }),
       fc.double({ min: 0, max: 1, noNaN: true }),
