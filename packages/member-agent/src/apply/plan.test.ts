@@ -66,7 +66,7 @@ test("the last holder removes under the most cautious policy of all that held th
   });
 });
 
-test("an object is removed only when it has holders and each has been ordered to let go", () => {
+test("an object is removed only when it has holders and each has been ordered to let go", async () => {
   const names = ["a", "b", "c"];
   const intent = (name) =>
     fc.constantFrom(
@@ -83,5 +83,5 @@ test("an object is removed only when it has holders and each has been ordered to
     const removed = planObject("h", intents, heldBy(holders, "1", "DeleteExceptData")).action === "remove";
     expect(removed).toBe(ordered && !intents.some((i) => i.delivered));
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
 });

@@ -11,7 +11,7 @@ const outcome = fc.constantFrom(
 const entry = fc.option(fc.record({ outcome, removing: fc.boolean() }), { nil: undefined });
 const key = fc.nat(30).map((n) => `/ConfigMap/n/c${n}`);
 
-test("the counts and lists depend on the last outcomes alone, not on how they came about", () => {
+test("the counts and lists depend on the last outcomes alone, not on how they came about", async () => {
   const property = fc.property(fc.array(fc.tuple(key, entry), { maxLength: 200 }), (steps) => {
     const stepwise = new Tally();
     for (const [name, value] of steps) {
@@ -27,5 +27,5 @@ test("the counts and lists depend on the last outcomes alone, not on how they ca
       [...last.values()].filter((value) => value?.removing === false).length,
     );
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
