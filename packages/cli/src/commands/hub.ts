@@ -17,7 +17,7 @@ export function addHubCommands(program: Command): void {
     .option(
       "--address <host:port>",
       "an address at which members reach the hub; repeatable, and tokens carry the first",
-      (text, earlier: string[] = []) => [...earlier, parseHubAddress(text)],
+      (text, earlier?: string[]) => [...(earlier ?? []), parseHubAddress(text)],
     )
     .option(
       "--service <name>",

@@ -7,7 +7,7 @@ import { serialise } from "./output.ts";
 import { isPrintable, printable, roughDuration, table } from "./text.ts";
 
 const hostile = fc.string({
-  unit: fc.constantFrom(..."a [2J:#'\"\\\n\r\t\0\x07\x1b\x7f\x85\x9b\u2028\u202e", "🚢"),
+  unit: fc.constantFrom(..."a [2J:#'\"\\\n\r\t\0\x07\x1b\x7f\x85\x9b\u2028\u202e".split(""), "🚢"),
 });
 
 test.each([

@@ -20,7 +20,7 @@ test("keys that are added together run once each, in order", async () => {
 });
 
 test("in any timing, no change is missed, no key overlaps itself, and the concurrency holds", async () => {
-  const steps = fc.array(fc.tuple(fc.constantFrom(..."abcd"), fc.nat(4)), { maxLength: 25 });
+  const steps = fc.array(fc.tuple(fc.constantFrom("a", "b", "c", "d"), fc.nat(4)), { maxLength: 25 });
   await fc.assert(
     fc.asyncProperty(steps, fc.integer({ min: 1, max: 3 }), async (changes, concurrency) => {
       const [changed, running] = [new Set(), new Set()];
