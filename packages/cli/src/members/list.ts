@@ -1,12 +1,17 @@
 import { findCondition } from "@fleetward/shared/api/conditions";
 import { MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
-import { CONDITION } from "@fleetward/shared/api/names";
+import { CONDITION, LABEL } from "@fleetward/shared/api/names";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { requireHub } from "../cluster/hub.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
 import { labelList, roughDuration, table } from "../terminal/text.ts";
 
 const SHOWN = [CONDITION.ready, CONDITION.guarded];
+
+/** The labels that people set. Every member has the hub's own mark, so it tells nothing. */
+function chosenLabels({ metadata }: MemberCluster): Record<string, string> {
+  return Object.fromEntries(Object.entries(metadata.labels ?? {}).filter(([key]) => key !== LABEL.generated));
+}
 
 /** A table of members, then a line for each condition that does not hold. */
 export function memberLines(members: readonly MemberCluster[], now: number): string[] {
@@ -18,7 +23,7 @@ export function memberLines(members: readonly MemberCluster[], now: number): str
     member.status?.nodes,
     member.status?.agentVersion,
     member.metadata.creationTimestamp && roughDuration(now - Date.parse(member.metadata.creationTimestamp)),
-    labelList(member.metadata.labels),
+    labelList(chosenLabels(member)),
   ]);
   const troubles = members.flatMap((member) => {
     const failing = SHOWN.map((type) => findCondition(member, type)).find(
