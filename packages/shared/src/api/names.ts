@@ -29,6 +29,8 @@ export const ANNOTATION = {
   /** On a released object: the hub and placements that may take it back. */
   released: `${GROUP}/released`,
   keep: `${GROUP}/keep`,
+  /** On the hub's guard: the namespace of the hub agent. */
+  namespace: `${GROUP}/namespace`,
   agentVersion: `${GROUP}/agent-version`,
 } as const;
 
@@ -46,6 +48,7 @@ export const MANAGER = {
 
 export const FINALIZER = `${GROUP}/withdraw`;
 
+export const HUB_GUARD = "fleetward-hub-managed";
 export const HUB_NAMESPACE = "fleetward-system";
 export const MEMBER_NAMESPACE = "fleetward-member";
 
@@ -73,6 +76,7 @@ export const REASON = {
   guardMissing: "GuardMissing",
   // On the hub
   scheduled: "Scheduled",
+  bindingFailed: "BindingFailed",
   noMembers: "NoMembers",
   rendered: "Rendered",
   noObjects: "NoObjects",

@@ -11,17 +11,18 @@ export interface StatusPart<Status> {
   findings: Finding[];
 }
 
-/** Applies one manager's share of an object's status, unless the object shows it already. */
+/** Applies one manager's share of an object's status, unless the object shows it already. Gives whether it wrote. */
 export async function writeStatus<Spec, Status extends { conditions?: Condition[] }>(
   client: KubeClient,
   cache: WatchCache<CustomObject<Spec, Status>>,
   object: CustomObject<Spec, Status>,
   { manager, fields, findings }: StatusPart<Status>,
-): Promise<void> {
+): Promise<boolean> {
   const conditions = toConditions(findings, object);
   const current =
     Object.entries(fields).every(([name, value]) => sameJson(valueAt(object.status, name), value)) &&
     conditions.every((wanted) => sameJson(findCondition(object, wanted.type), wanted));
-  if (current) return;
+  if (current) return false;
   cache.observe(await client.applyStatus(cache.resource, object.metadata, { ...fields, conditions }, manager));
+  return true;
 }

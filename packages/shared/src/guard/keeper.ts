@@ -1,5 +1,5 @@
 import { MANAGER } from "../api/names.ts";
-import { sameJson, type JsonRecord } from "../data/json.ts";
+import { containsJson, sameJson, type JsonRecord } from "../data/json.ts";
 import { messageOf } from "../errors.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { POLICIES, POLICY_BINDINGS, type KubeObject, type Resource } from "../kube/resource.ts";
@@ -25,7 +25,7 @@ function revisionOf(object: KubeObject): string {
 
 /** Installs a guard, policy first, and from then on restores it when it is edited or deleted. */
 export async function keepGuard(guard: Guard, { client, log, signal, mayWrite, onRepair }: KeeperOptions): Promise<void> {
-  const { name } = guard;
+  const { name, annotations } = guard;
   const parts: [Resource, JsonRecord][] = [
     [POLICIES, guard.policy],
     [POLICY_BINDINGS, guard.binding],
@@ -36,12 +36,15 @@ export async function keepGuard(guard: Guard, { client, log, signal, mayWrite, o
   async function restore(): Promise<void> {
     for (const [resource, spec] of parts) {
       const live = await client.get(resource, { name });
+      if (live && !containsJson(live.metadata.annotations, annotations)) {
+        await client.patch(resource, { name }, { metadata: { annotations } }, { manager: MANAGER.guards });
+      }
       if (live && (sameJson(live.spec, spec) || written.has(revisionOf(live)))) continue;
       if (signal.aborted || (mayWrite && !(await mayWrite()))) return;
       // An apply would leave in place whatever an editor added, such as a condition that matches nothing.
       const stored = live
         ? await client.patch(resource, { name }, [{ op: "replace", path: "/spec", value: spec }], { manager: MANAGER.guards })
-        : await client.apply(resource, { metadata: { name, labels: GUARD_LABELS }, spec }, { manager: MANAGER.guards });
+        : await client.apply(resource, { metadata: { name, labels: GUARD_LABELS, annotations }, spec }, { manager: MANAGER.guards });
       written.add(revisionOf(stored));
       log.info(`${live ? "restored" : "installed"} ${resource.kind} ${name}`);
     }

@@ -15,6 +15,7 @@ export const DEFAULT_EXEMPTIONS: Exemptions = {
 /** The specs of a ValidatingAdmissionPolicy and of its binding, which share a name. */
 export interface Guard {
   name: string;
+  annotations?: Record<string, string>;
   policy: JsonRecord;
   binding: JsonRecord;
 }

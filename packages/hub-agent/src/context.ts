@@ -1,0 +1,110 @@
+import { MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
+import { CLUSTER_PLACEMENTS, PLACEMENTS, type Placement } from "@fleetward/shared/api/placement";
+import {
+  placementKeyOf,
+  RESOURCE_BINDINGS,
+  bindingName,
+  type ResourceBinding,
+} from "@fleetward/shared/api/resource-binding";
+import { Index } from "@fleetward/shared/data/index";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { nameKey } from "@fleetward/shared/kube/resource";
+import { WatchCache, type Change } from "@fleetward/shared/kube/watch-cache";
+import type { Log } from "@fleetward/shared/runtime/log";
+import { EventRecorder } from "./status/events.ts";
+
+/** What every part of the hub agent works with: its cluster, and Fleetward's own objects in it. */
+export class HubContext {
+  readonly client: KubeClient;
+  readonly log: Log;
+  readonly signal: AbortSignal;
+  readonly namespace: string;
+  readonly events: EventRecorder;
+  readonly members: WatchCache<MemberCluster>;
+  readonly bindings: WatchCache<ResourceBinding>;
+  readonly #placements: WatchCache<Placement>;
+  readonly #clusterPlacements: WatchCache<Placement>;
+  readonly #membersOf = new Index<string>();
+  readonly #placementsOn = new Index<string>();
+  readonly #bindingListeners: ((
+    placement: string,
+    member: string,
+    change: Change<ResourceBinding>,
+  ) => void)[] = [];
+
+  constructor(client: KubeClient, namespace: string, log: Log, signal: AbortSignal) {
+    this.client = client;
+    this.namespace = namespace;
+    this.log = log;
+    this.signal = signal;
+    this.events = new EventRecorder(client, log);
+    this.members = new WatchCache(client, MEMBER_CLUSTERS, { log, signal });
+    this.bindings = new WatchCache(client, RESOURCE_BINDINGS, { log, signal });
+    this.#placements = new WatchCache(client, PLACEMENTS, { log, signal });
+    this.#clusterPlacements = new WatchCache(client, CLUSTER_PLACEMENTS, { log, signal });
+    this.bindings.onChange((change) => this.#indexBinding(change));
+  }
+
+  async synced(): Promise<void> {
+    await Promise.all(
+      [this.members, this.bindings, this.#placements, this.#clusterPlacements].map((cache) => cache.ready),
+    );
+  }
+
+  placementCache(key: string): WatchCache<Placement> {
+    return key.includes("/") ? this.#placements : this.#clusterPlacements;
+  }
+
+  placement(key: string): Placement | undefined {
+    return this.placementCache(key).get(key);
+  }
+
+  /** The keys of all placements, and of those that only their bindings still name. */
+  placementKeys(): Set<string> {
+    const live = [...this.#placements.values(), ...this.#clusterPlacements.values()];
+    return new Set([...live.map(({ metadata }) => nameKey(metadata)), ...this.#membersOf.keys()]);
+  }
+
+  binding(placement: string, member: string): ResourceBinding | undefined {
+    if (!this.#membersOf.get(placement).has(member)) return undefined;
+    return this.bindings.get(nameKey(bindingName(placement, member, this.namespace)));
+  }
+
+  bindingsOf(placement: string): ResourceBinding[] {
+    return [...this.#membersOf.get(placement)].flatMap((member) => this.binding(placement, member) ?? []);
+  }
+
+  placementsOn(member: string): ReadonlySet<string> {
+    return this.#placementsOn.get(member);
+  }
+
+  onPlacement(listener: (change: Change<Placement>) => void): void {
+    this.#placements.onChange(listener);
+    this.#clusterPlacements.onChange(listener);
+  }
+
+  onBinding(listener: (placement: string, member: string, change: Change<ResourceBinding>) => void): void {
+    this.#bindingListeners.push(listener);
+  }
+
+  #indexBinding(change: Change<ResourceBinding>): void {
+    const binding = change.after ?? change.before;
+    if (!binding) return;
+    const [placement, { member }] = [placementKeyOf(binding), binding.spec];
+    // Anyone with the right may create a binding. One that is not where the hub would put it speaks for nothing.
+    if (nameKey(bindingName(placement, member, this.namespace)) !== change.key) return;
+    this.#membersOf.set(placement, member, change.after !== undefined);
+    this.#placementsOn.set(member, placement, change.after !== undefined);
+    for (const listener of this.#bindingListeners) listener(placement, member, change);
+  }
+}
+
+/** Whether more than an object's status changed. */
+export function specChanged({ before, after }: Change<Placement | ResourceBinding | MemberCluster>): boolean {
+  if (!before || !after) return true;
+  const [a, b] = [before, after].map(
+    ({ metadata: { uid, generation, labels, annotations, finalizers, deletionTimestamp } }) =>
+      JSON.stringify([uid, generation, labels, annotations, finalizers, deletionTimestamp]),
+  );
+  return a !== b;
+}

@@ -1,0 +1,178 @@
+import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { sameJson } from "@fleetward/shared/data/json";
+import { messageOf } from "@fleetward/shared/errors";
+import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
+import type { ToHub } from "@fleetward/shared/link/protocol";
+import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
+import { specChanged, type HubContext } from "../context.ts";
+import type { Link } from "../gateway/link.ts";
+import type { Targets } from "../rendering/targets.ts";
+import type { Scheduler } from "../scheduling/scheduler.ts";
+import type { Selections } from "../selection/selections.ts";
+import { Delivery, deliveryId } from "./delivery.ts";
+import { planRemoval, SETTLE_MS } from "./removal.ts";
+import { describeExtras, gatherEvidence, strangers } from "./review.ts";
+
+const BUSY_RETRY_MS = 100;
+const UNDECIDED_RETRY_MS = 5000;
+/** A link logs this many refused messages, so that a faulty member cannot flood the log. */
+const LOGGED_REFUSALS = 20;
+
+export interface DeliveryParts {
+  catalog: LiveCatalog;
+  selections: Selections;
+  targets: Targets;
+  scheduler: Scheduler;
+}
+
+/** Keeps a Delivery for every binding, joins it to its member's link, and gives the orders to remove. */
+export class Deliveries {
+  readonly #hub: HubContext;
+  readonly #parts: DeliveryParts;
+  readonly #deliveries = new Map<string, Delivery>();
+  readonly #links = new Map<string, { link: Link; refusals: number }>();
+  readonly #reviews: WorkQueue;
+  readonly #listeners: ((delivery: Delivery) => void)[] = [];
+
+  constructor(hub: HubContext, parts: DeliveryParts) {
+    this.#hub = hub;
+    this.#parts = parts;
+    this.#reviews = new WorkQueue({
+      signal: hub.signal,
+      concurrency: 4,
+      maxBackoffMs: 10_000,
+      reconcile: (id) => this.#review(id),
+      onError: (id, error) =>
+        hub.log.warn({ binding: id }, `cannot decide on a removal: ${messageOf(error)}`),
+    });
+    hub.onBinding((placement, member, change) => {
+      if (specChanged(change)) this.#sync(placement, member);
+      if (change.before?.metadata.uid === change.after?.metadata.uid) {
+        this.get(placement, member)?.holdings.observeRecord(change.after?.status?.sentThrough);
+      }
+    });
+    parts.targets.onChange((placement) => this.#syncAll(placement));
+    for (const placement of hub.placementKeys()) this.#syncAll(placement);
+  }
+
+  get(placement: string, member: string): Delivery | undefined {
+    return this.#deliveries.get(deliveryId(placement, member));
+  }
+
+  /** Told when a delivery's report or held removals change. */
+  onChange(listener: (delivery: Delivery) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  connected(link: Link): void {
+    this.#links.set(link.member, { link, refusals: 0 });
+    const deliveries = this.#on(link.member);
+    link.send({ type: "welcome", features: [], placements: deliveries.map(({ placement }) => placement) });
+    for (const delivery of deliveries) delivery.open(link);
+  }
+
+  disconnected(link: Link): void {
+    if (this.#links.get(link.member)?.link !== link) return;
+    this.#links.delete(link.member);
+    for (const delivery of this.#on(link.member)) delivery.open(undefined);
+  }
+
+  /** A message names a placement but never a member, so a member can speak only for its own bindings. */
+  heard(link: Link, message: Extract<ToHub, { placement: string }>): void {
+    const { placement } = message;
+    const delivery = this.get(placement, link.member);
+    const session = this.#links.get(link.member);
+    if (delivery?.link !== link) {
+      if (!session || session.refusals++ >= LOGGED_REFUSALS) return;
+      return this.#hub.log.warn(
+        { member: link.member, placement },
+        `refused a ${message.type}: the member has no such binding`,
+      );
+    }
+    if (message.type === "holding") delivery.takeHolding(message.objects, message.more);
+    else if (message.type === "report" && delivery.isOpen) delivery.report = message;
+    else if (message.type === "withdrawn" && delivery.withdrawing)
+      this.#parts.scheduler.confirmWithdrawn(placement, link.member);
+    this.#notify(delivery);
+  }
+
+  #on(member: string): Delivery[] {
+    return [...this.#hub.placementsOn(member)].flatMap((placement) => this.get(placement, member) ?? []);
+  }
+
+  #notify(delivery: Delivery): void {
+    for (const listener of this.#listeners) listener(delivery);
+  }
+
+  #syncAll(placement: string): void {
+    for (const binding of this.#hub.bindingsOf(placement)) this.#sync(placement, binding.spec.member);
+  }
+
+  #sync(placement: string, member: string): void {
+    const binding = this.#hub.binding(placement, member);
+    const link = this.#links.get(member)?.link;
+    let delivery = this.get(placement, member);
+    if (!binding) {
+      if (delivery && !delivery.withdrawing) link?.send({ type: "orphan", placement });
+      delivery?.aim(undefined);
+      delivery?.open(undefined);
+      this.#deliveries.delete(deliveryId(placement, member));
+      return;
+    }
+    if (!delivery) {
+      delivery = new Delivery(placement, member, ({ id }) => this.#reviews.add(id));
+      delivery.holdings.observeRecord(binding.status?.sentThrough);
+      this.#deliveries.set(delivery.id, delivery);
+      delivery.open(link);
+    } else if (delivery.withdrawing && !binding.spec.withdraw) delivery.open(link);
+    delivery.aim(binding.spec.withdraw ? undefined : this.#parts.targets.for(binding));
+    this.#reviews.add(delivery.id);
+    this.#notify(delivery);
+  }
+
+  /** Claims go before removals: an object that moves between placements must be claimed by the second first. */
+  #claimsAreSent({ link, member }: Delivery): boolean {
+    const { selections, scheduler } = this.#parts;
+    return (
+      selections.settled &&
+      scheduler.settled &&
+      link?.drained === true &&
+      this.#on(member).every(({ isOpen }) => isOpen)
+    );
+  }
+
+  async #review(id: string): Promise<void> {
+    const delivery = this.#deliveries.get(id);
+    const binding = delivery && this.#hub.binding(delivery.placement, delivery.member);
+    if (!delivery?.isOpen || !binding) return;
+    if (!binding.spec.withdraw) return this.#reviewExtras(delivery, binding);
+    if (delivery.withdrawing === binding.spec.onRemove) return;
+    if (!this.#claimsAreSent(delivery)) return this.#reviews.addAfter(id, BUSY_RETRY_MS);
+    delivery.withdraw(binding.spec.onRemove, strangers(delivery, binding));
+  }
+
+  async #reviewExtras(delivery: Delivery, binding: ResourceBinding): Promise<void> {
+    const { catalog, selections } = this.#parts;
+    const { id, placement, member, target } = delivery;
+    if (!target || (delivery.holdings.extras.size === 0 && delivery.held.length === 0)) return;
+    if (!this.#claimsAreSent(delivery)) return this.#reviews.addAfter(id, BUSY_RETRY_MS);
+    const evidence = await gatherEvidence(this.#hub, catalog.current, delivery, binding);
+    // Nothing is awaited from here on, so the order rests on the state that is checked.
+    const selection = selections.current(placement);
+    if (!selection || delivery.target !== target || !this.#claimsAreSent(delivery))
+      return this.#reviews.addAfter(id, BUSY_RETRY_MS);
+    const settling = delivery.lastDeparture + SETTLE_MS - Date.now();
+    const plan = planRemoval(
+      describeExtras(delivery, selection, evidence),
+      target.manifests.size,
+      settling <= 0,
+    );
+    if (plan.remove.length > 0)
+      this.#hub.log.info({ placement, member }, `ordered the removal of ${plan.remove.length} objects`);
+    delivery.remove(plan.remove);
+    if (plan.waiting) this.#reviews.addAfter(id, settling > 0 ? settling : UNDECIDED_RETRY_MS);
+    if (plan.remove.length === 0 && sameJson(plan.held, delivery.held)) return;
+    delivery.held = plan.held;
+    this.#notify(delivery);
+  }
+}

@@ -1,0 +1,157 @@
+import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
+import { ProtocolError } from "@fleetward/shared/link/channel";
+import { LIMITS, type Held, type Report } from "@fleetward/shared/link/protocol";
+import type { Link, Sender } from "../gateway/link.ts";
+import type { Manifest } from "../selection/manifest-set.ts";
+import { putFrame } from "./frames.ts";
+import { Holdings } from "./holdings.ts";
+import type { RemovalPlan } from "./removal.ts";
+import type { Target } from "./target.ts";
+
+/** A message takes no more objects once it is this large. */
+const BATCH_BYTES = 256 << 10;
+
+/** One placement on one member: sends the difference between what it should run and what it holds. */
+export class Delivery implements Sender {
+  readonly placement: string;
+  readonly member: string;
+  readonly id: string;
+  readonly holdings = new Holdings();
+  target: Target | undefined;
+  link: Link | undefined;
+  /** The member's last report on this link. */
+  report: Report | undefined;
+  /** Removals that wait for a person. */
+  held: RemovalPlan["held"] = [];
+  /** When an object last left the target. */
+  lastDeparture = 0;
+  /** The policy under which a withdrawal was sent on this link, if one was. */
+  withdrawing: OnRemove | undefined;
+  readonly #review: (delivery: Delivery) => void;
+  readonly #dirty = new Set<string>();
+  /** The parts of the member's answer to `open`, while more are due. */
+  #incoming: Held[] | undefined;
+  #sentPolicy: Policy | undefined;
+  #sentDigest: string | undefined;
+
+  /** `review` is called when there may be something to remove. */
+  constructor(placement: string, member: string, review: (delivery: Delivery) => void) {
+    this.placement = placement;
+    this.member = member;
+    this.id = deliveryId(placement, member);
+    this.#review = review;
+  }
+
+  /** Whether the member has said what it holds. */
+  get isOpen(): boolean {
+    return this.link !== undefined && this.#incoming === undefined;
+  }
+
+  /** Whether `held` is known to be complete: every extra has been judged. */
+  get isReviewed(): boolean {
+    return this.isOpen && this.holdings.extras.size === this.held.length;
+  }
+
+  /** Starts the binding on a link. With none, notes that the member is away. */
+  open(link: Link | undefined): void {
+    this.link = link;
+    this.#incoming = link && [];
+    this.#sentPolicy = this.#sentDigest = this.report = this.withdrawing = undefined;
+    this.#dirty.clear();
+    link?.send({ type: "open", placement: this.placement });
+  }
+
+  takeHolding(objects: Held[], more: boolean): void {
+    const incoming = this.#incoming;
+    if (!incoming) return;
+    if (incoming.push(...objects) > LIMITS.objectsPerBinding)
+      throw new ProtocolError(`a binding holds over ${LIMITS.objectsPerBinding} objects`);
+    if (more) return;
+    this.#incoming = undefined;
+    this.holdings.replace(incoming);
+    this.#compareAll();
+  }
+
+  /** Undefined stops the sending, and orders nothing. */
+  aim(target: Target | undefined): void {
+    if (target === this.target) return;
+    this.target?.manifests.listeners.delete(this.#changed);
+    this.target = target;
+    target?.manifests.listeners.add(this.#changed);
+    this.#compareAll();
+  }
+
+  sendNext(): boolean {
+    const { link, target, holdings } = this;
+    if (!link || !target || !this.isOpen) return false;
+    const { stamp } = target.manifests;
+    const manifests: Manifest[] = [];
+    let bytes = 0;
+    for (const key of this.#dirty) {
+      if (bytes >= BATCH_BYTES) break;
+      this.#dirty.delete(key);
+      const manifest = target.manifests.get(key);
+      if (!manifest) continue;
+      if (holdings.get(key)?.digest !== manifest.digest) {
+        manifests.push(manifest);
+        bytes += manifest.json.length;
+      }
+      holdings.placed(manifest, stamp);
+    }
+    const more = this.#dirty.size > 0;
+    const digest = more ? undefined : target.digest;
+    const policy = this.#sentPolicy === target.policy ? undefined : target.policy;
+    if (manifests.length > 0 || policy || digest !== this.#sentDigest) {
+      link.sendFrame(putFrame({ placement: this.placement, stamp, policy, digest, manifests }));
+      this.#sentPolicy = target.policy;
+      this.#sentDigest = digest;
+    }
+    if (!more && (holdings.extras.size > 0 || this.held.length > 0)) this.#review(this);
+    return more;
+  }
+
+  remove(keys: string[]): void {
+    for (let start = 0; start < keys.length; start += LIMITS.keysPerMessage) {
+      this.link?.send({
+        type: "remove",
+        placement: this.placement,
+        keys: keys.slice(start, start + LIMITS.keysPerMessage),
+      });
+    }
+    for (const key of keys) this.holdings.forget(key);
+  }
+
+  withdraw(onRemove: OnRemove, spare: string[]): void {
+    this.withdrawing = onRemove;
+    this.link?.send({ type: "withdraw", placement: this.placement, onRemove, spare });
+  }
+
+  readonly #changed = (key: string, vanished: boolean): void => {
+    if (vanished) this.holdings.doubt(key);
+    if (!this.isOpen) return;
+    this.#mark(key);
+    this.link?.wake(this);
+  };
+
+  #mark(key: string): void {
+    if (this.target?.manifests.get(key)) {
+      this.#dirty.add(key);
+      this.holdings.extras.delete(key);
+    } else if (this.holdings.get(key) && !this.holdings.extras.has(key)) {
+      this.holdings.extras.add(key);
+      this.lastDeparture = Date.now();
+    }
+  }
+
+  #compareAll(): void {
+    if (!this.isOpen) return;
+    if (!this.target) return this.#review(this);
+    for (const key of this.target.manifests.keys()) this.#mark(key);
+    for (const [key] of this.holdings.entries()) this.#mark(key);
+    this.link?.wake(this);
+  }
+}
+
+export function deliveryId(placement: string, member: string): string {
+  return `${placement} ${member}`;
+}

@@ -1,0 +1,89 @@
+import type { Held } from "@fleetward/shared/link/protocol";
+import type { Manifest } from "../selection/manifest-set.ts";
+
+/** After the record is seen to go back, as when etcd is restored, it stays there until every watch has caught up. */
+const RESTORE_MS = 120_000;
+
+export interface Holding {
+  digest: string;
+  since: number;
+  /** When its source was created, if this process has seen the object placed here. */
+  sourceCreated: number | undefined;
+}
+
+/**
+ * What one member holds for one placement, and whether this hub sent it.
+ *
+ * The durable record is one number in the binding's status, `sentThrough`: every object whose stamp is at most that
+ * was sent by this hub. A backup drops or predates it, so a restored hub has no record of what it lacks.
+ */
+export class Holdings {
+  #objects = new Map<string, Holding>();
+  /** Keys that the member holds and should not run. */
+  readonly extras = new Set<string>();
+  #highestPlaced = 0;
+  #stored = 0;
+  #frozenUntil = 0;
+
+  get(key: string): Holding | undefined {
+    return this.#objects.get(key);
+  }
+
+  entries(): MapIterator<[string, Holding]> {
+    return this.#objects.entries();
+  }
+
+  /** Takes the member's own list, and keeps what this process knew of those objects. */
+  replace(held: readonly Held[]): void {
+    const known = this.#objects;
+    this.#objects = new Map(
+      held.map(({ key, digest, since }) => [
+        key,
+        { digest, since, sourceCreated: known.get(key)?.sourceCreated },
+      ]),
+    );
+    this.extras.clear();
+  }
+
+  /** Notes that the member has the manifest, or is about to be sent it. */
+  placed({ key, digest, created }: Manifest, stamp: number): void {
+    const since = this.#objects.get(key)?.since ?? stamp;
+    this.#objects.set(key, { digest, since, sourceCreated: created });
+    this.#highestPlaced = Math.max(this.#highestPlaced, since);
+    this.extras.delete(key);
+  }
+
+  /** The object went missing unseen, so only the durable record can say that this hub sent it. */
+  doubt(key: string): void {
+    const holding = this.#objects.get(key);
+    if (holding) holding.sourceCreated = undefined;
+  }
+
+  forget(key: string): void {
+    this.#objects.delete(key);
+    this.extras.delete(key);
+  }
+
+  /** Takes note of the record as the API server has it. */
+  observeRecord(sentThrough = 0): void {
+    if (sentThrough < this.#stored) {
+      this.#frozenUntil = Date.now() + RESTORE_MS;
+      this.#highestPlaced = 0;
+    }
+    this.#stored = sentThrough;
+  }
+
+  isRecorded(key: string): boolean {
+    const holding = this.#objects.get(key);
+    return holding !== undefined && (holding.sourceCreated !== undefined || holding.since <= this.#stored);
+  }
+
+  /** The record to store. It never passes an object that this hub cannot account for. */
+  sentThrough(): number {
+    if (Date.now() < this.#frozenUntil) return this.#stored;
+    let limit = this.#highestPlaced;
+    for (const [key, { since }] of this.#objects)
+      if (since <= limit && !this.isRecorded(key)) limit = since - 1;
+    return Math.max(this.#stored, limit);
+  }
+}

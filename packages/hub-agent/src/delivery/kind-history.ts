@@ -1,0 +1,33 @@
+import { unless } from "@fleetward/shared/kube/api-error";
+import { metadataAccept, type KubeClient } from "@fleetward/shared/kube/client";
+import {
+  collectionPath,
+  CRDS,
+  groupOf,
+  objectPath,
+  type KubeObject,
+  type Resource,
+} from "@fleetward/shared/kube/resource";
+
+/**
+ * Since when the hub has served a kind without a break, or Infinity if the kind is gone or going. Deleting a CRD
+ * deletes its objects, and a watch shows that exactly as it shows a person deleting them. So this asks the server.
+ */
+export async function servedSince(client: KubeClient, resource: Resource): Promise<number> {
+  const group = groupOf(resource.apiVersion);
+  if (!group.includes(".")) return 0;
+  const path = objectPath(CRDS, { name: `${resource.plural}.${group}` });
+  const crd = await unless(
+    [404],
+    client.request<KubeObject>({ method: "GET", path, accept: metadataAccept("PartialObjectMetadata") }),
+  );
+  if (crd)
+    return crd.metadata.deletionTimestamp ? Infinity : Date.parse(crd.metadata.creationTimestamp ?? "");
+  const list = client.request({
+    method: "GET",
+    path: collectionPath(resource),
+    query: { limit: "1" },
+    accept: metadataAccept("PartialObjectMetadataList"),
+  });
+  return (await unless([404], list)) ? 0 : Infinity;
+}

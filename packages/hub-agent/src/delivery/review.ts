@@ -1,0 +1,61 @@
+import { RESOURCE_BINDINGS, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import type { Catalog } from "@fleetward/shared/kube/discovery";
+import { kindOfKey } from "@fleetward/shared/kube/object-key";
+import type { HubContext } from "../context.ts";
+import type { Selection } from "../selection/selection.ts";
+import type { Delivery } from "./delivery.ts";
+import { servedSince } from "./kind-history.ts";
+import type { Extra } from "./removal.ts";
+
+/** What the API server says, as against the caches, of the extras that were there when it was asked. */
+export interface Evidence {
+  keys: string[];
+  servedSince: Map<string, number>;
+}
+
+export async function gatherEvidence(
+  hub: HubContext,
+  catalog: Catalog,
+  delivery: Delivery,
+  binding: ResourceBinding,
+): Promise<Evidence> {
+  const { holdings } = delivery;
+  const evidence: Evidence = { keys: [...holdings.extras], servedSince: new Map() };
+  if (evidence.keys.some((key) => holdings.get(key)?.sourceCreated === undefined)) {
+    const live = await hub.client.get(RESOURCE_BINDINGS, binding.metadata);
+    hub.bindings.observe(live);
+    holdings.observeRecord(live?.status?.sentThrough);
+  }
+  for (const kind of new Set(evidence.keys.map(kindOfKey))) {
+    const resource = catalog.preferred(kind);
+    // A kind that does not answer cannot be judged, and must not hold up the others.
+    const since = resource ? await servedSince(hub.client, resource).catch(() => undefined) : Infinity;
+    if (since !== undefined) evidence.servedSince.set(kind, since);
+  }
+  return evidence;
+}
+
+export function describeExtras({ holdings }: Delivery, selection: Selection, evidence: Evidence): Extra[] {
+  const asked = new Set(evidence.keys);
+  return [...holdings.extras].map((key): Extra => {
+    const [holding, recorded, absence] = [
+      holdings.get(key),
+      holdings.isRecorded(key),
+      selection.whyAbsent(key),
+    ];
+    const served = evidence.servedSince.get(kindOfKey(key));
+    if (!holding || !asked.has(key)) return { key, recorded, absence: "undecided" };
+    if (served === undefined)
+      return { key, recorded, absence: absence === "deleted" ? "undecided" : absence };
+    const outlivedKind = served > (holding.sourceCreated ?? holding.since);
+    return { key, recorded, absence: absence === "deleted" && outlivedKind ? "kindGone" : absence };
+  });
+}
+
+/** The objects that a withdrawal must leave: those from before this binding, which this hub never placed. */
+export function strangers({ holdings }: Delivery, binding: ResourceBinding): string[] {
+  const created = Date.parse(binding.metadata.creationTimestamp ?? "");
+  return [...holdings.entries()]
+    .filter(([key, { since }]) => since < created && !holdings.isRecorded(key))
+    .map(([key]) => key);
+}

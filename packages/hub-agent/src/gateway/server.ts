@@ -1,0 +1,150 @@
+import { STATUS_CODES, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer, type Server } from "node:https";
+import type { Duplex } from "node:stream";
+import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
+import { REASON } from "@fleetward/shared/api/names";
+import { messageOf } from "@fleetward/shared/errors";
+import { LIMITS, SUBPROTOCOL } from "@fleetward/shared/link/protocol";
+import {
+  INSTANCE_HEADER,
+  joinRequest,
+  MAX_REQUEST_BYTES,
+  REFUSAL,
+  ROUTE,
+} from "@fleetward/shared/link/routes";
+import { WebSocketServer } from "ws";
+import type { z } from "zod";
+import type { HubContext } from "../context.ts";
+import type { Serving } from "../identity/serving.ts";
+import { authenticate } from "../membership/authenticate.ts";
+import { Joins } from "../membership/join.ts";
+import type { Links } from "./links.ts";
+import { Refusal } from "./refusal.ts";
+
+const REQUEST_MS = 10_000;
+
+async function readRequest<T>(request: IncomingMessage, schema: z.ZodType<T>): Promise<T> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > MAX_REQUEST_BYTES)
+      throw new Refusal(413, REFUSAL.badRequest, `the request is larger than ${MAX_REQUEST_BYTES} bytes`);
+    chunks.push(chunk);
+  }
+  let body: unknown;
+  try {
+    body = JSON.parse(Buffer.concat(chunks).toString());
+  } catch {
+    throw new Refusal(400, REFUSAL.badRequest, "the request is not JSON");
+  }
+  const result = schema.safeParse(body);
+  if (result.success) return result.data;
+  throw new Refusal(
+    400,
+    REFUSAL.badRequest,
+    `the request has a bad ${result.error.issues[0]?.path.join(".") || "body"}`,
+  );
+}
+
+/** The HTTPS server that members dial. */
+export class Gateway {
+  readonly server: Server;
+  readonly #hub: HubContext;
+  readonly #hubId: string;
+  readonly #links: Links;
+  readonly #joins: Joins;
+  readonly #sockets = new WebSocketServer({
+    noServer: true,
+    clientTracking: false,
+    maxPayload: LIMITS.bytesToHub,
+    handleProtocols: () => SUBPROTOCOL,
+  });
+  #ca: string | undefined;
+
+  constructor(hub: HubContext, hubId: string, links: Links) {
+    this.#hub = hub;
+    this.#hubId = hubId;
+    this.#links = links;
+    this.#joins = new Joins(hub);
+    const deadlines = {
+      handshakeTimeout: REQUEST_MS,
+      headersTimeout: REQUEST_MS,
+      requestTimeout: REQUEST_MS,
+      connectionsCheckingInterval: 5000,
+    };
+    this.server = createServer(deadlines, (request, response) => void this.#answer(request, response));
+    this.server.on("upgrade", (request, socket, head) => void this.#upgrade(request, socket, head));
+    hub.signal.addEventListener("abort", () => this.server.close().closeAllConnections(), { once: true });
+  }
+
+  use({ cert, key, ca }: Serving): void {
+    this.server.setSecureContext({ cert, key, minVersion: "TLSv1.2" });
+    this.#ca = ca;
+  }
+
+  async #route(request: IncomingMessage): Promise<string | object> {
+    const { client, events } = this.#hub;
+    const route = `${request.method} ${request.url}`;
+    if (route === `GET ${ROUTE.ca}` && this.#ca) return this.#ca;
+    if (route === `POST ${ROUTE.join}`) {
+      await this.#joins.join(await readRequest(request, joinRequest));
+      return { hubId: this.#hubId };
+    }
+    if (route === `POST ${ROUTE.leave}`) {
+      const member = await authenticate(this.#hub, this.#hubId, request.headers.authorization);
+      await client.delete(MEMBER_CLUSTERS, member.metadata, { uid: member.metadata.uid });
+      events.record(member, "Normal", REASON.left, `${member.metadata.name} left the fleet`);
+      return {};
+    }
+    throw new Refusal(404, REFUSAL.badRequest, "there is no such route");
+  }
+
+  async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const [status, body] = await this.#route(request).then(
+      (result) => [200, result] as const,
+      (error: unknown) => this.#refuse(request, error),
+    );
+    const type = typeof body === "string" ? "application/x-pem-file" : "application/json";
+    response.writeHead(status, { "content-type": type, connection: "close" });
+    response.end(typeof body === "string" ? body : JSON.stringify(body));
+  }
+
+  async #upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
+    socket.on("error", () => socket.destroy());
+    try {
+      if (request.url !== ROUTE.link) throw new Refusal(404, REFUSAL.badRequest, "there is no such route");
+      const member = await authenticate(this.#hub, this.#hubId, request.headers.authorization);
+      if (!request.headers["sec-websocket-protocol"]?.split(/\s*,\s*/).includes(SUBPROTOCOL)) {
+        throw new Refusal(
+          400,
+          REFUSAL.badRequest,
+          `this hub speaks ${SUBPROTOCOL}; upgrade the hub before its members`,
+        );
+      }
+      const instance = String(request.headers[INSTANCE_HEADER] ?? "");
+      await this.#links.makeWay(member.metadata.name, instance);
+      this.#sockets.handleUpgrade(request, socket, head, (link) =>
+        this.#links.accept(member, instance, link),
+      );
+    } catch (error) {
+      const [status, refusal] = this.#refuse(request, error);
+      const body = JSON.stringify(refusal);
+      const headers = `Connection: close\r\nContent-Type: application/json\r\nContent-Length: ${Buffer.byteLength(body)}`;
+      socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${body}`, () =>
+        socket.destroy(),
+      );
+    }
+  }
+
+  /** A caller learns the cause of a refusal, but nothing of a fault inside the hub. */
+  #refuse(request: IncomingMessage, error: unknown): readonly [number, object] {
+    const level = error instanceof Refusal && error.status === 404 ? "debug" : "warn";
+    this.#hub.log[level]({ from: request.socket.remoteAddress }, `refused a request: ${messageOf(error)}`);
+    if (error instanceof Refusal) return [error.status, { reason: error.reason, message: error.message }];
+    return [
+      503,
+      { reason: REFUSAL.unavailable, message: "the hub cannot answer at present; see its agent's log" },
+    ];
+  }
+}

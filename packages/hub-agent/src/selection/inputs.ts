@@ -1,0 +1,40 @@
+import { matchesMember } from "@fleetward/shared/api/matching";
+import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
+import type { Placement } from "@fleetward/shared/api/placement";
+import { digestJson, SetDigest } from "@fleetward/shared/data/digest";
+import { describeKind } from "@fleetward/shared/kube/object-key";
+
+const EMPTY = new SetDigest().toString();
+
+/** A digest for each kind of the hub objects that a placement's outcome depends on. */
+export class Inputs {
+  readonly #byKind = new Map<string, SetDigest>();
+
+  replace(kind: string, before: string | undefined, after: string | undefined): void {
+    const digest = this.#byKind.get(kind) ?? new SetDigest();
+    this.#byKind.set(kind, digest);
+    digest.replace(before, after);
+  }
+
+  /** As `status.inputs` shows them. A kind with no objects is left out. */
+  toRecord(): Record<string, string> {
+    const entries = [...this.#byKind].map(
+      ([kind, digest]) => [describeKind(kind), digest.toString()] as const,
+    );
+    return Object.fromEntries(entries.filter(([, digest]) => digest !== EMPTY));
+  }
+}
+
+/** The members that a placement matches, as far as they bear on it. */
+export function memberInputs(placement: Placement, members: Iterable<MemberCluster>): Record<string, string> {
+  const inputs = new Inputs();
+  for (const { metadata } of members) {
+    if (!matchesMember(placement.spec.clusters, metadata)) continue;
+    inputs.replace(
+      "fleetward.dev/MemberCluster",
+      undefined,
+      digestJson([metadata.uid, metadata.generation, metadata.labels]),
+    );
+  }
+  return inputs.toRecord();
+}

@@ -1,0 +1,58 @@
+import { digestText, SetDigest } from "@fleetward/shared/data/digest";
+import { canonicalJson } from "@fleetward/shared/data/json";
+import { objectKey } from "@fleetward/shared/kube/object-key";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+
+/** An object ready to send. It is held as text, which is smaller than the parsed form and is what a link needs. */
+export interface Manifest {
+  readonly key: string;
+  readonly digest: string;
+  readonly json: string;
+  /** When its source was created on the hub. */
+  readonly created: number;
+}
+
+export function toManifest(object: KubeObject, created: number): Manifest {
+  const json = canonicalJson(object);
+  return { key: objectKey(object), digest: digestText(json), json, created };
+}
+
+/** `vanished` says that the object was missing from a list, and its deletion was not seen. */
+export type SetListener = (key: string, vanished: boolean) => void;
+
+/** The objects that a member should run. A change costs the same however many there are. */
+export class ManifestSet {
+  /** When an object was last added. Members record it with each object that is new to them. */
+  stamp = Date.now();
+  readonly listeners = new Set<SetListener>();
+  readonly #manifests = new Map<string, Manifest>();
+  readonly #sum = new SetDigest();
+  #digest: string | undefined;
+
+  get size(): number {
+    return this.#manifests.size;
+  }
+
+  get digest(): string {
+    return (this.#digest ??= this.#sum.toString());
+  }
+
+  get(key: string): Manifest | undefined {
+    return this.#manifests.get(key);
+  }
+
+  keys(): MapIterator<string> {
+    return this.#manifests.keys();
+  }
+
+  set(key: string, manifest: Manifest | undefined, vanished = false): void {
+    const before = this.#manifests.get(key);
+    if (manifest) this.#manifests.set(key, manifest);
+    else this.#manifests.delete(key);
+    if (before?.digest === manifest?.digest && before?.created === manifest?.created) return;
+    if (!before) this.stamp = Math.max(Date.now(), this.stamp);
+    this.#sum.replace(before?.digest, manifest?.digest);
+    this.#digest = undefined;
+    for (const listener of this.listeners) listener(key, vanished);
+  }
+}

@@ -1,0 +1,76 @@
+import { messageOf } from "@fleetward/shared/errors";
+import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
+import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
+import { specChanged, type HubContext } from "../context.ts";
+import { Selection, type SelectionHost } from "./selection.ts";
+import { SourceKinds } from "./source-kind.ts";
+
+/** Keeps a Selection for every placement. */
+export class Selections {
+  readonly #hub: HubContext;
+  readonly #host: SelectionHost;
+  readonly #queue: WorkQueue;
+  readonly #selections = new Map<string, Selection>();
+  readonly #unsettled = new Set<string>();
+  readonly #listeners: ((key: string) => void)[] = [];
+
+  constructor(hub: HubContext, catalog: LiveCatalog) {
+    const { client, log, signal } = hub;
+    this.#hub = hub;
+    this.#queue = new WorkQueue({
+      signal,
+      concurrency: 4,
+      maxBackoffMs: 10_000,
+      reconcile: (key) => this.#reconcile(key),
+      onError: (key, error) =>
+        log.warn({ placement: key }, `cannot read the placement's objects: ${messageOf(error)}`),
+    });
+    this.#host = {
+      sources: new SourceKinds(client, log, signal),
+      hubNamespace: hub.namespace,
+      catalog: () => catalog.current,
+      reevaluate: (key, afterMs = 0) => this.#queue.addAfter(key, afterMs),
+      changed: (key) => this.#notify(key),
+    };
+    hub.onPlacement((change) => specChanged(change) && this.#queue.add(change.key));
+    catalog.onChange(() => this.#selections.forEach(({ key }) => this.#queue.add(key)));
+    for (const key of hub.placementKeys()) this.#queue.add(key);
+  }
+
+  /** Whether every placement's objects are known. */
+  get settled(): boolean {
+    return this.#queue.depth === 0 && this.#unsettled.size === 0;
+  }
+
+  /** A placement's selection, while it is true to the placement's current spec. */
+  current(key: string): Selection | undefined {
+    const selection = this.#selections.get(key);
+    const [evaluated, live] = [selection?.evaluated?.metadata, this.#hub.placement(key)?.metadata];
+    return live && evaluated?.uid === live.uid && evaluated?.generation === live.generation
+      ? selection
+      : undefined;
+  }
+
+  onChange(listener: (key: string) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  #notify(key: string): void {
+    for (const listener of this.#listeners) listener(key);
+  }
+
+  async #reconcile(key: string): Promise<void> {
+    const placement = this.#hub.placement(key);
+    if (!placement || placement.metadata.deletionTimestamp) {
+      this.#selections.get(key)?.close();
+      this.#selections.delete(key);
+      this.#unsettled.delete(key);
+      return this.#notify(key);
+    }
+    const selection = this.#selections.get(key) ?? new Selection(placement, this.#host);
+    this.#selections.set(key, selection);
+    this.#unsettled.add(key);
+    await selection.evaluate(placement);
+    if (selection.evaluated) this.#unsettled.delete(key);
+  }
+}

@@ -1,0 +1,143 @@
+import { Index } from "@fleetward/shared/data/index";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { nameKey, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
+import { WatchCache, type Change } from "@fleetward/shared/kube/watch-cache";
+import type { Log } from "@fleetward/shared/runtime/log";
+import { toSource, type Source } from "./source.ts";
+
+/** Up to this many objects are fetched one by one; more are listed. */
+const FETCH_SINGLY = 16;
+
+export interface Reader {
+  /** The one namespace that it selects from, if it has one. */
+  readonly namespace: string | undefined;
+  wants: (source: Source) => boolean;
+  changed: (change: Change<Source>) => void;
+  /** The watch has synced, failed or recovered. */
+  stateChanged: () => void;
+}
+
+/** The hub's one watch on a kind, shared by every placement that selects from it. */
+export class SourceKind {
+  readonly resource: Resource;
+  readonly started = Date.now();
+  readonly #client: KubeClient;
+  readonly #cache: WatchCache<Source>;
+  readonly #stop = new AbortController();
+  /** Both by namespace. Readers of every namespace are under the empty key. */
+  readonly #readers = new Index<Reader>();
+  readonly #keys = new Index<string>();
+
+  constructor(client: KubeClient, resource: Resource, log: Log, signal: AbortSignal) {
+    this.#client = client;
+    this.resource = resource;
+    this.#cache = new WatchCache(client, resource as Resource<Source>, {
+      log,
+      signal: AbortSignal.any([signal, this.#stop.signal]),
+      keep: (object) => toSource(object, (source) => this.#isWanted(source)),
+      onState: () => {
+        for (const key of this.#readers.keys())
+          for (const reader of this.#readers.get(key)) reader.stateChanged();
+      },
+    });
+    this.#cache.onChange((change) => {
+      const namespace = (change.after ?? change.before)?.metadata.namespace;
+      this.#keys.set(namespace ?? "", change.key, change.after !== undefined);
+      for (const reader of this.#readersOf(namespace)) reader.changed(change);
+    });
+  }
+
+  get synced(): boolean {
+    return this.#cache.synced;
+  }
+
+  get failure(): unknown {
+    return this.#cache.failure;
+  }
+
+  get(key: string): Source | undefined {
+    return this.#cache.get(key);
+  }
+
+  /** The objects of one namespace, or all. */
+  sources(namespace: string | undefined): Source[] {
+    if (namespace === undefined) return [...this.#cache.values()];
+    return [...this.#keys.get(namespace)].flatMap((key) => this.#cache.get(key) ?? []);
+  }
+
+  subscribe(reader: Reader): void {
+    this.#readers.set(reader.namespace ?? "", reader, true);
+  }
+
+  /** Gives whether the watch ended, as it does with its last reader. */
+  unsubscribe(reader: Reader): boolean {
+    this.#readers.set(reader.namespace ?? "", reader, false);
+    if (!this.#readers.keys().next().done) {
+      this.dropUnwanted(reader.namespace);
+      return false;
+    }
+    this.#stop.abort();
+    return true;
+  }
+
+  dropUnwanted(namespace: string | undefined): void {
+    for (const source of this.sources(namespace)) {
+      if (source.content && !this.#isWanted(source)) this.#cache.replace({ ...source, content: undefined });
+    }
+  }
+
+  /** Fetches the content of objects that no one wanted when the watch saw them. */
+  async load(missing: Source[]): Promise<void> {
+    if (missing.length <= FETCH_SINGLY) {
+      await Promise.all(
+        missing.map(async ({ metadata }) => this.#fill(await this.#client.get(this.resource, metadata))),
+      );
+      return;
+    }
+    const namespaces = new Set(missing.map(({ metadata }) => metadata.namespace));
+    const [namespace] = namespaces.size === 1 ? namespaces : [];
+    for await (const page of this.#client.pages(this.resource, { namespace })) {
+      for (const object of page.items) this.#fill(object);
+    }
+  }
+
+  #fill(object: KubeObject | undefined): void {
+    const held = object && this.#cache.get(nameKey(object.metadata));
+    // Any other version is on its way through the watch, or has come through it already.
+    if (!held || held.content || held.metadata.resourceVersion !== object.metadata.resourceVersion) return;
+    this.#cache.replace(toSource(object, (source) => this.#isWanted(source)));
+  }
+
+  #readersOf(namespace: string | undefined): Reader[] {
+    return [...this.#readers.get(""), ...(namespace ? this.#readers.get(namespace) : [])];
+  }
+
+  #isWanted(source: Source): boolean {
+    return this.#readersOf(source.metadata.namespace).some((reader) => reader.wants(source));
+  }
+}
+
+/** The kinds in use. A watch starts with its first reader. */
+export class SourceKinds {
+  readonly #kinds = new Map<string, SourceKind>();
+  readonly #start: (resource: Resource) => SourceKind;
+
+  constructor(client: KubeClient, log: Log, signal: AbortSignal) {
+    this.#start = (resource) => new SourceKind(client, resource, log, signal);
+  }
+
+  subscribe(resource: Resource, reader: Reader): SourceKind {
+    const kind = this.#kinds.get(resourceId(resource)) ?? this.#start(resource);
+    this.#kinds.set(resourceId(resource), kind);
+    kind.subscribe(reader);
+    return kind;
+  }
+
+  unsubscribe(kind: SourceKind, reader: Reader): void {
+    if (kind.unsubscribe(reader)) this.#kinds.delete(resourceId(kind.resource));
+  }
+}
+
+export function resourceId({ apiVersion, kind, plural, namespaced }: Resource): string {
+  return `${apiVersion} ${kind} ${plural} ${namespaced}`;
+}

@@ -1,0 +1,40 @@
+import { ANNOTATION, GROUP } from "@fleetward/shared/api/names";
+import { cloneJson } from "@fleetward/shared/data/json";
+import { rulesFor } from "@fleetward/shared/kinds/index";
+import { kindKey } from "@fleetward/shared/kube/object-key";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+
+/** Marks by which a tool on the hub claims an object. On a member, the same tool would prune or adopt the copy. */
+const OWNERSHIP_PREFIXES = [
+  "kubectl.kubernetes.io/last-applied-configuration",
+  "applyset.kubernetes.io/",
+  "meta.helm.sh/",
+  "argocd.argoproj.io/",
+  "kustomize.toolkit.fluxcd.io/",
+  "helm.toolkit.fluxcd.io/",
+  `${GROUP}/`,
+];
+
+function travels(key: string, value: string): boolean {
+  if (key === "app.kubernetes.io/managed-by") return value !== "Helm";
+  return key === ANNOTATION.keep || !OWNERSHIP_PREFIXES.some((prefix) => key.startsWith(prefix));
+}
+
+function withoutMarks(entries: Record<string, string> = {}): Record<string, string> | undefined {
+  const kept = Object.entries(entries).filter(([key, value]) => travels(key, value));
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+}
+
+/** A hub object as it travels: without its status, and without what the hub or its tools assigned. */
+export function strip(source: KubeObject): KubeObject {
+  const { status: _status, metadata, ...body } = source;
+  const { name, namespace, labels, annotations } = metadata;
+  const copy: KubeObject = {
+    ...cloneJson(body),
+    metadata: { name, namespace, labels: { ...labels }, annotations: { ...annotations } },
+  };
+  rulesFor(kindKey(source)).strip?.(copy, source);
+  copy.metadata.labels = withoutMarks(copy.metadata.labels);
+  copy.metadata.annotations = withoutMarks(copy.metadata.annotations);
+  return copy;
+}

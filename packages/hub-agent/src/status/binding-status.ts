@@ -1,0 +1,137 @@
+import { describeProblem, firstProblems, type Finding, type Problem } from "@fleetward/shared/api/conditions";
+import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
+import type { BindingStatus } from "@fleetward/shared/api/resource-binding";
+import type { StatusPart } from "@fleetward/shared/api/status-writer";
+import { describeKey } from "@fleetward/shared/kube/object-key";
+import type { Report } from "@fleetward/shared/link/protocol";
+import type { HoldCause, RemovalPlan } from "../delivery/removal.ts";
+
+const HOLD_MESSAGES: Record<HoldCause, string> = {
+  unmatched:
+    "it stopped matching spec.resources along with most or all of the rest, and keeps running; correct the selector or the labels",
+  kindGone:
+    "the hub stopped serving its kind, and it keeps running; restore the kind and the object on the hub",
+  unrecorded: "this hub has no record of sending it, and it keeps running; restore it on the hub",
+};
+
+export function heldProblems(held: RemovalPlan["held"]): Problem[] {
+  return firstProblems(
+    held.map(({ key, cause }) => ({
+      object: describeKey(key),
+      reason: REASON.removalHeld,
+      message: HOLD_MESSAGES[cause],
+    })),
+  );
+}
+
+/** A finding that fails with the first problem, or else holds. */
+export function findingFrom(
+  type: string,
+  [first]: Problem[],
+  total: number,
+  fine: Pick<Finding, "reason" | "message">,
+): Finding {
+  if (!first) return { type, holds: true, ...fine };
+  const more = total > 1 ? ` (and ${total - 1} more)` : "";
+  return { type, holds: false, reason: first.reason, message: describeProblem(first) + more };
+}
+
+function listed(problems: Problem[]): Problem[] | undefined {
+  return problems.length > 0 ? firstProblems(problems) : undefined;
+}
+
+export interface Rendered {
+  digest: string;
+  objects: number;
+  sentThrough: number;
+  problems: Problem[];
+  problemCount: number;
+}
+
+export function rendererPart({
+  digest,
+  objects,
+  sentThrough,
+  problems,
+  problemCount,
+}: Rendered): StatusPart<BindingStatus> {
+  return {
+    manager: MANAGER.renderer,
+    fields: { desiredDigest: digest, objects, sentThrough, renderProblems: listed(problems) },
+    findings: [
+      findingFrom(CONDITION.rendered, problems, problemCount, {
+        reason: REASON.rendered,
+        message: `${objects} objects`,
+      }),
+    ],
+  };
+}
+
+function waiting(reason: string, message: string): [Finding, Finding] {
+  return [
+    { type: CONDITION.applied, holds: false, reason, message },
+    { type: CONDITION.healthy, holds: undefined, reason, message },
+  ];
+}
+
+/** The member's share of the status when it has not heard of the latest change. What it last said stays. */
+export function unheardPart(
+  last: BindingStatus | undefined,
+  member: string,
+  connected: boolean,
+): StatusPart<BindingStatus> {
+  const { appliedDigest, applied, healthy, failed, problems, notes } = last ?? {};
+  return {
+    manager: MANAGER.member,
+    fields: { appliedDigest, applied, healthy, failed, problems, notes },
+    findings: connected
+      ? waiting(REASON.pending, `waiting for ${member} to report`)
+      : waiting(REASON.memberUnreachable, `${member} is not connected; it catches up when it returns`),
+  };
+}
+
+/** The member's share of the status. `desired` is undefined while the binding is being withdrawn. */
+export function memberPart(
+  report: Report,
+  desired: string | undefined,
+  last: BindingStatus | undefined,
+): StatusPart<BindingStatus> {
+  const { objects, applied, healthy, failed } = report;
+  const caughtUp = report.digest === desired && report.pending === 0;
+  const complete = caughtUp && failed === 0;
+  const fine = (reason: string, verb: string): Pick<Finding, "reason" | "message"> => ({
+    reason,
+    message: `${objects} objects are ${verb}`,
+  });
+  const failure = findingFrom(
+    CONDITION.applied,
+    firstProblems(report.problems),
+    failed,
+    fine(REASON.applied, "applied"),
+  );
+  const health = findingFrom(
+    CONDITION.healthy,
+    firstProblems(report.unhealthy),
+    applied - healthy,
+    fine(REASON.healthy, "healthy"),
+  );
+  const [notApplied, unknownHealth] =
+    desired === undefined
+      ? waiting(REASON.withdrawing, "objects are being removed")
+      : waiting(REASON.pending, `${applied} of ${objects} objects are applied`);
+  return {
+    manager: MANAGER.member,
+    fields: {
+      appliedDigest: complete ? desired : last?.appliedDigest,
+      applied,
+      healthy,
+      failed,
+      problems: report.problems.length > 0 ? listed(report.problems) : listed(report.unhealthy),
+      notes: listed(report.notes),
+    },
+    findings: [
+      complete || !failure.holds ? failure : notApplied,
+      complete || (caughtUp && !health.holds) ? health : unknownHealth,
+    ],
+  };
+}

@@ -1,0 +1,53 @@
+import { MAX_MESSAGE } from "@fleetward/shared/api/conditions";
+import { MANAGER } from "@fleetward/shared/api/names";
+import { fitName } from "@fleetward/shared/data/digest";
+import { messageOf, truncate } from "@fleetward/shared/errors";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { EVENTS, type KubeObject } from "@fleetward/shared/kube/resource";
+import type { Log } from "@fleetward/shared/runtime/log";
+import { timestamp } from "@fleetward/shared/runtime/time";
+
+/** Within one window, an Event is not repeated and there are at most this many. */
+const WINDOW = { ms: 300_000, events: 500 };
+
+/** Writes Kubernetes Events. One that cannot be written is logged and dropped. */
+export class EventRecorder {
+  readonly #client: KubeClient;
+  readonly #log: Log;
+  readonly #recent = new Set<string>();
+  #windowEnds = 0;
+
+  constructor(client: KubeClient, log: Log) {
+    this.#client = client;
+    this.#log = log;
+  }
+
+  record(about: KubeObject, type: "Normal" | "Warning", reason: string, message: string): void {
+    const { name, namespace, uid } = about.metadata;
+    if (Date.now() > this.#windowEnds) {
+      this.#recent.clear();
+      this.#windowEnds = Date.now() + WINDOW.ms;
+    }
+    const identity = [about.kind, namespace, name, uid, reason, message].join("\n");
+    if (this.#recent.has(identity) || this.#recent.size >= WINDOW.events) return;
+    this.#recent.add(identity);
+    this.#log[type === "Normal" ? "info" : "warn"](
+      { kind: about.kind, namespace, object: name, reason },
+      message,
+    );
+    const event = {
+      metadata: { name: `${fitName(name, 200)}.${crypto.randomUUID()}`, namespace: namespace ?? "default" },
+      involvedObject: { apiVersion: about.apiVersion, kind: about.kind, name, namespace, uid },
+      type,
+      reason,
+      message: truncate(message, MAX_MESSAGE),
+      source: { component: MANAGER.hub },
+      firstTimestamp: timestamp(),
+      lastTimestamp: timestamp(),
+      count: 1,
+    };
+    this.#client
+      .create(EVENTS, event)
+      .catch((error: unknown) => this.#log.debug(`cannot write an Event: ${messageOf(error)}`));
+  }
+}

@@ -1,0 +1,39 @@
+import { messageOf } from "@fleetward/shared/errors";
+import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
+import type { HubContext } from "../context.ts";
+
+/** The least time between two status writes to one object. */
+const GAP_MS = 1000;
+
+/** A queue for status: changes that come close together make one write. */
+export class PacedQueue {
+  readonly #queue: WorkQueue;
+  readonly #resting = new Map<string, number>();
+
+  /** `write` gives whether it wrote anything. */
+  constructor({ log, signal }: HubContext, write: (key: string) => Promise<boolean>) {
+    this.#queue = new WorkQueue({
+      signal,
+      concurrency: 4,
+      maxBackoffMs: 10_000,
+      onError: (key, error) => log.warn(`cannot write the status of ${key}: ${messageOf(error)}`),
+      reconcile: async (key) => {
+        const rest = (this.#resting.get(key) ?? 0) - Date.now();
+        if (rest > 0) return this.#queue.addAfter(key, rest);
+        this.#resting.delete(key);
+        if (!(await write(key))) return;
+        this.#resting.set(key, Date.now() + GAP_MS);
+        // The next run finds nothing to write and forgets the key.
+        this.#queue.addAfter(key, GAP_MS);
+      },
+    });
+  }
+
+  get depth(): number {
+    return this.#queue.depth;
+  }
+
+  addAfter(key: string, delayMs: number): void {
+    this.#queue.addAfter(key, delayMs);
+  }
+}

@@ -1,0 +1,178 @@
+import {
+  conditionHolds,
+  describeProblem,
+  findCondition,
+  firstProblems,
+  MAX_MESSAGE,
+  MAX_PROBLEMS,
+  type Finding,
+  type Problem,
+} from "@fleetward/shared/api/conditions";
+import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
+import type { MemberProblem, PlacementStatus } from "@fleetward/shared/api/placement";
+import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import type { StatusPart } from "@fleetward/shared/api/status-writer";
+import { sortedBy } from "@fleetward/shared/data/order";
+import { truncate } from "@fleetward/shared/errors";
+
+export interface BindingView {
+  binding: ResourceBinding;
+  /** The digest of what the member should run at this moment, which its status may not show yet. */
+  desired: string | undefined;
+  reachable: boolean;
+  /** Whether objects are on their way out and have been neither ordered away nor held. */
+  removing: boolean;
+}
+
+export interface PlacementView {
+  generation: number | undefined;
+  objects: number;
+  inputs: Record<string, string>;
+  picked: string[];
+  bindings: BindingView[];
+  /** Why members could not be picked or bound. */
+  schedulingProblems: Problem[];
+  /** Why objects could not be selected. */
+  sourceProblems: Problem[];
+}
+
+type Verdicts = Record<"scheduled" | "applied" | "healthy", MemberProblem[]>;
+
+function fromCondition(binding: ResourceBinding, type: string): Problem {
+  const { reason = REASON.pending, message = "waiting for a report" } = findCondition(binding, type) ?? {};
+  return { reason, message };
+}
+
+/** What keeps one picked member from being Applied, and from being Healthy. */
+function judge(member: string, view: BindingView | undefined): Pick<Verdicts, "applied" | "healthy"> {
+  const on = (problems: Problem[]): MemberProblem[] => problems.map((problem) => ({ member, ...problem }));
+  const pending = on([{ reason: REASON.pending, message: "the latest change is on its way" }]);
+  if (!view) return { applied: pending, healthy: pending };
+  const { binding, desired, reachable, removing } = view;
+  const { desiredDigest, appliedDigest, failed, problems = [], renderProblems = [] } = binding.status ?? {};
+  const isApplied =
+    appliedDigest === desired && desiredDigest === desired && conditionHolds(binding, CONDITION.applied);
+  const away = on([
+    {
+      reason: REASON.memberUnreachable,
+      message: "the member is not connected; check its agent's log and its route to the hub",
+    },
+  ]);
+  const onHub = on(renderProblems);
+  if (!reachable) return { applied: isApplied ? onHub : [...onHub, ...away], healthy: away };
+  if (!isApplied) {
+    const cause = desiredDigest === desired && failed && problems.length > 0 ? on(problems) : pending;
+    return { applied: [...onHub, ...cause], healthy: cause };
+  }
+  const unhealthy = problems.length > 0 ? problems : [fromCondition(binding, CONDITION.healthy)];
+  return {
+    applied: removing ? [...onHub, ...pending] : onHub,
+    healthy: conditionHolds(binding, CONDITION.healthy) ? [] : on(unhealthy),
+  };
+}
+
+/** A member that is no longer picked matters until its objects are gone. One that is away cannot hold up the rest. */
+function judgeLeaving({ binding, reachable }: BindingView): MemberProblem[] {
+  const { member, withdraw } = binding.spec;
+  if (withdraw && !reachable) return [];
+  if (withdraw && binding.status?.failed)
+    return (binding.status.problems ?? []).map((problem) => ({ member, ...problem }));
+  if (findCondition(binding, CONDITION.scheduled)?.status === "False")
+    return [{ member, ...fromCondition(binding, CONDITION.scheduled) }];
+  return [
+    { member, reason: REASON.pending, message: "the member no longer matches, and is about to be released" },
+  ];
+}
+
+/** Reasons that pass by themselves. They come last, and raise no Event. */
+export function isTransient(reason: string): boolean {
+  return [REASON.pending, REASON.withdrawing, REASON.unhealthy].some((transient) => transient === reason);
+}
+
+function rank({ reason }: Problem): number {
+  if (reason === REASON.removalHeld) return 0;
+  if (reason === REASON.unhealthy) return 2;
+  return isTransient(reason) ? 3 : 1;
+}
+
+function inOrder(problems: MemberProblem[]): MemberProblem[] {
+  const distinct = new Map(
+    problems.map((problem) => [
+      `${rank(problem)} ${problem.member ?? ""} ${problem.object ?? ""} ${problem.reason}`,
+      problem,
+    ]),
+  );
+  return sortedBy(distinct, ([key]) => key).map(([, problem]) => problem);
+}
+
+function toFinding(type: string, problems: MemberProblem[], reason: string, message: string): Finding {
+  const [first] = inOrder(problems);
+  if (!first) return { type, holds: true, reason, message };
+  const others = new Set(
+    problems.map(({ member }) => member).filter((member) => member && member !== first.member),
+  ).size;
+  const where = first.member
+    ? `on ${first.member}${others > 0 ? ` (and ${others} more members have problems)` : ""}: `
+    : "";
+  return { type, holds: false, reason: first.reason, message: where + describeProblem(first) };
+}
+
+/** Rolls the bindings up into their placement's status. */
+export function placementPart(view: PlacementView): StatusPart<PlacementStatus> {
+  const { picked, objects } = view;
+  const byMember = new Map(view.bindings.map((item) => [item.binding.spec.member, item]));
+  const verdicts: Verdicts = {
+    scheduled: [...view.schedulingProblems],
+    applied: firstProblems(view.sourceProblems),
+    healthy: [],
+  };
+  let readyMembers = 0;
+  for (const member of picked) {
+    const { applied, healthy } = judge(member, byMember.get(member));
+    byMember.delete(member);
+    verdicts.applied.push(...applied);
+    verdicts.healthy.push(...healthy);
+    if (applied.length + healthy.length === 0) readyMembers++;
+  }
+  verdicts.scheduled.push(...[...byMember.values()].flatMap(judgeLeaving));
+  if (picked.length === 0) {
+    const nowhere = {
+      reason: REASON.noMembers,
+      message: "no member matches spec.clusters; see `fleetward member list`",
+    };
+    for (const problems of Object.values(verdicts)) problems.push(view.schedulingProblems[0] ?? nowhere);
+  } else if (objects === 0 && view.sourceProblems.length === 0) {
+    verdicts.applied.push({
+      reason: REASON.noObjects,
+      message: "no object on the hub matches spec.resources",
+    });
+  }
+  const all = inOrder(Object.values(verdicts).flat());
+  const summary = `${objects} objects on ${picked.length} members`;
+  const problems = all.filter(({ reason }) => reason !== REASON.pending).slice(0, MAX_PROBLEMS);
+  return {
+    manager: MANAGER.hub,
+    fields: {
+      observedGeneration: view.generation,
+      objects,
+      members: picked.length,
+      readyMembers,
+      inputs: Object.keys(view.inputs).length > 0 ? view.inputs : undefined,
+      problems:
+        problems.length > 0
+          ? problems.map((problem) => ({ ...problem, message: truncate(problem.message, MAX_MESSAGE) }))
+          : undefined,
+    },
+    findings: [
+      toFinding(
+        CONDITION.scheduled,
+        verdicts.scheduled,
+        REASON.scheduled,
+        `${picked.length} members are picked`,
+      ),
+      toFinding(CONDITION.applied, verdicts.applied, REASON.applied, summary),
+      toFinding(CONDITION.healthy, verdicts.healthy, REASON.healthy, summary),
+      toFinding(CONDITION.ready, all, REASON.ready, summary),
+    ],
+  };
+}

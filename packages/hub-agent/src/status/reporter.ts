@@ -1,0 +1,157 @@
+import { findCondition, type Problem } from "@fleetward/shared/api/conditions";
+import { CONDITION, REASON } from "@fleetward/shared/api/names";
+import type { Placement } from "@fleetward/shared/api/placement";
+import type { BindingStatus, ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { writeStatus, type StatusPart } from "@fleetward/shared/api/status-writer";
+import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
+import type { HubContext } from "../context.ts";
+import type { Deliveries } from "../delivery/deliveries.ts";
+import { deliveryId, type Delivery } from "../delivery/delivery.ts";
+import { pickMembers } from "../scheduling/pick.ts";
+import type { Scheduler } from "../scheduling/scheduler.ts";
+import { memberInputs } from "../selection/inputs.ts";
+import type { Selections } from "../selection/selections.ts";
+import { heldProblems, memberPart, rendererPart, unheardPart } from "./binding-status.ts";
+import { PacedQueue } from "./paced-queue.ts";
+import { isTransient, placementPart, type BindingView } from "./placement-status.ts";
+
+/** Long enough for a member to report a small change, so that its status goes from one good state to the next. */
+const DELAY_MS = { binding: 300, placement: 50, placementAfterSource: 600 };
+
+export interface ReporterParts {
+  selections: Selections;
+  scheduler: Scheduler;
+  deliveries: Deliveries;
+}
+
+/** Writes the status of bindings and placements, behind the delivery and coalesced. */
+export class Reporter {
+  readonly #hub: HubContext;
+  readonly #parts: ReporterParts;
+  readonly #bindings: PacedQueue;
+  readonly #placements: PacedQueue;
+  /** Placements whose bindings are already due, so that a burst of changes does not visit each binding each time. */
+  readonly #changed = new Set<string>();
+
+  constructor(hub: HubContext, parts: ReporterParts) {
+    this.#hub = hub;
+    this.#parts = parts;
+    this.#bindings = new PacedQueue(hub, (id) => this.#writeBinding(id));
+    this.#placements = new PacedQueue(hub, (key) => this.#writePlacement(key));
+    parts.selections.onChange((key) => this.#sourcesChanged(key));
+    parts.scheduler.onChange((key) => this.#placements.addAfter(key, DELAY_MS.placementAfterSource));
+    parts.deliveries.onChange(({ id }) => this.#bindings.addAfter(id, DELAY_MS.binding));
+    hub.onBinding((placement, member) => {
+      this.#bindings.addAfter(deliveryId(placement, member), DELAY_MS.binding);
+      this.#placements.addAfter(placement, DELAY_MS.placement);
+    });
+    hub.onPlacement(({ key }) => this.#placements.addAfter(key, DELAY_MS.placementAfterSource));
+    hub.members.onChange(({ key }) =>
+      hub.placementsOn(key).forEach((placement) => this.#placements.addAfter(placement, DELAY_MS.placement)),
+    );
+  }
+
+  #sourcesChanged(key: string): void {
+    if (this.#changed.has(key)) return;
+    this.#changed.add(key);
+    setTimeout(() => {
+      this.#changed.delete(key);
+      for (const { spec } of this.#hub.bindingsOf(key))
+        this.#bindings.addAfter(deliveryId(key, spec.member), 0);
+      this.#placements.addAfter(key, DELAY_MS.placementAfterSource - DELAY_MS.binding);
+    }, DELAY_MS.binding).unref();
+  }
+
+  #bindingParts(delivery: Delivery, { spec, status }: ResourceBinding): StatusPart<BindingStatus>[] {
+    const { report, target, member, held, holdings, isOpen } = delivery;
+    if (spec.withdraw) return report && delivery.withdrawing ? [memberPart(report, undefined, status)] : [];
+    if (!target) return [];
+    const { digest } = target;
+    // What is held is learnt from the member, so until it has answered the status keeps what it says.
+    const stillHeld = (status?.renderProblems ?? []).filter(({ reason }) => reason === REASON.removalHeld);
+    const problems = delivery.isReviewed ? heldProblems(held) : stillHeld;
+    const unchanged =
+      !delivery.isReviewed &&
+      status?.desiredDigest === digest &&
+      status.sentThrough === holdings.sentThrough();
+    const rendered = {
+      digest,
+      objects: target.manifests.size,
+      sentThrough: holdings.sentThrough(),
+      problems,
+      problemCount: held.length,
+    };
+    const renderer = unchanged ? [] : [rendererPart(rendered)];
+    if (report) return [memberPart(report, digest, status), ...renderer];
+    return status?.desiredDigest === digest ? renderer : [unheardPart(status, member, isOpen), ...renderer];
+  }
+
+  async #writeBinding(id: string): Promise<boolean> {
+    const { client, bindings, members } = this.#hub;
+    const [placement = "", member = ""] = id.split(" ");
+    const [delivery, binding] = [
+      this.#parts.deliveries.get(placement, member),
+      this.#hub.binding(placement, member),
+    ];
+    if (!delivery || !binding || !members.get(member)) return false;
+    let wrote = false;
+    for (const part of this.#bindingParts(delivery, binding))
+      wrote = (await writeStatus(client, bindings, binding, part)) || wrote;
+    this.#placements.addAfter(placement, DELAY_MS.placement);
+    return wrote;
+  }
+
+  #schedulingProblems(key: string, { metadata: { namespace } }: Placement): Problem[] {
+    if (namespace !== undefined && isReservedNamespace(namespace, this.#hub.namespace)) {
+      return [
+        {
+          reason: REASON.notAllowed,
+          message: `a Placement cannot be in the namespace ${namespace}; use a ClusterPlacement`,
+        },
+      ];
+    }
+    const failure = this.#parts.scheduler.failures.get(key);
+    return failure
+      ? [{ reason: REASON.bindingFailed, message: `the hub cannot write a ResourceBinding: ${failure}` }]
+      : [];
+  }
+
+  #viewOf(key: string, binding: ResourceBinding): BindingView {
+    const delivery = this.#parts.deliveries.get(key, binding.spec.member);
+    return {
+      binding,
+      desired: delivery?.target?.digest,
+      reachable:
+        findCondition(this.#hub.members.get(binding.spec.member), CONDITION.ready)?.status !== "False",
+      removing: delivery?.isOpen === true && !delivery.isReviewed,
+    };
+  }
+
+  async #writePlacement(key: string): Promise<boolean> {
+    const hub = this.#hub;
+    const [placement, selection] = [hub.placement(key), this.#parts.selections.current(key)];
+    if (!placement || !selection) return false;
+    const schedulingProblems = this.#schedulingProblems(key, placement);
+    const barred = schedulingProblems.some(({ reason }) => reason === REASON.notAllowed);
+    const part = placementPart({
+      generation: placement.metadata.generation,
+      objects: selection.manifests.size,
+      inputs: { ...selection.inputs.toRecord(), ...memberInputs(placement, hub.members.values()) },
+      picked: barred ? [] : pickMembers(placement, hub.members.values()),
+      bindings: hub.bindingsOf(key).map((binding) => this.#viewOf(key, binding)),
+      schedulingProblems,
+      sourceProblems: selection.problems(),
+    });
+    const wrote = await writeStatus(hub.client, hub.placementCache(key), placement, part);
+    const ready = part.findings.find(({ type }) => type === CONDITION.ready);
+    if (
+      ready &&
+      !ready.holds &&
+      !isTransient(ready.reason) &&
+      ready.reason !== findCondition(placement, CONDITION.ready)?.reason
+    ) {
+      hub.events.record(placement, "Warning", ready.reason, ready.message);
+    }
+    return wrote;
+  }
+}
