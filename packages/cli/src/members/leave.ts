@@ -1,10 +1,10 @@
+import { counted } from "@fleetward/shared/data/plural";
 import { describeMembership, leave, type Membership } from "@fleetward/member-agent/membership/leave";
 import { UserError } from "@fleetward/shared/errors";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { serverOf, type GlobalFlags } from "../cluster/connect.ts";
 import { confirm } from "../terminal/confirm.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
-import { counted } from "../terminal/text.ts";
 
 export interface LeaveFlags extends GlobalFlags, OutputFlags {
   deleteWorkloads?: boolean;

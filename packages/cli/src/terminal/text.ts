@@ -49,7 +49,3 @@ export function labelList(labels: Record<string, string> = {}): string {
     .sort()
     .join(",");
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { counted } from "@fleetward/shared/data/plural";
 import { findHubInfo } from "@fleetward/shared/api/hub-info";
 import {
   hashSecret,
@@ -14,7 +15,6 @@ import { SECRETS } from "@fleetward/shared/kube/resource";
 import { encodeToken } from "@fleetward/shared/link/join-token";
 import type { GlobalFlags } from "../cluster/connect.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
-import { counted } from "../terminal/text.ts";
 
 /** An expired token is kept this long, so that a late member is told "expired" and not "revoked". */
 const KEEP_EXPIRED_MS = 7 * 86_400_000;

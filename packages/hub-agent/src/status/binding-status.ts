@@ -2,6 +2,7 @@ import { describeProblem, firstProblems, type Finding, type Problem } from "@fle
 import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
 import type { BindingStatus } from "@fleetward/shared/api/resource-binding";
 import type { StatusPart } from "@fleetward/shared/api/status-writer";
+import { counted } from "@fleetward/shared/data/plural";
 import { describeKey } from "@fleetward/shared/kube/object-key";
 import type { Report } from "@fleetward/shared/link/protocol";
 import type { HoldCause, RemovalPlan } from "../delivery/removal.ts";
@@ -61,7 +62,7 @@ export function rendererPart({
     findings: [
       findingFrom(CONDITION.rendered, problems, problemCount, {
         reason: REASON.rendered,
-        message: `${objects} objects`,
+        message: counted(objects, "object"),
       }),
     ],
   };
@@ -101,7 +102,7 @@ export function memberPart(
   const complete = caughtUp && failed === 0;
   const fine = (reason: string, verb: string): Pick<Finding, "reason" | "message"> => ({
     reason,
-    message: `${objects} objects are ${verb}`,
+    message: `${counted(objects, "object")} ${verb}`,
   });
   const failure = findingFrom(
     CONDITION.applied,

@@ -10,14 +10,16 @@ import { kindsToRead, selects } from "../selection/query.ts";
 import { toSource } from "../selection/source.ts";
 
 /** Kinds that the caller may not read, or that are not served at present, cannot be compared. */
-const UNREADABLE = [403, 404, 500, 503];
+const UNREADABLE = [403, 404];
 
 /** The kinds whose live objects on the hub are not those that a placement's status describes. */
 export async function changedInputs(client: KubeClient, placement: Placement): Promise<string[]> {
   const [catalog, hubNamespace] = await Promise.all([discover(client), findHubNamespace(client)]);
   const inputs = new Inputs();
   const compared: string[] = [];
-  const reads = [...kindsToRead(placement, catalog).kinds].map(async ([kind, { resource }]) => {
+  const kinds = [...kindsToRead(placement, catalog).kinds];
+  const answering = kinds.filter(([, { resource }]) => !catalog.broken.includes(resource.apiVersion));
+  const reads = answering.map(async ([kind, { resource }]) => {
     const objects = await unless(
       UNREADABLE,
       client.list(resource, { namespace: placement.metadata.namespace }),

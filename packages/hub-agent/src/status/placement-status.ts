@@ -12,6 +12,7 @@ import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
 import type { MemberProblem, PlacementStatus } from "@fleetward/shared/api/placement";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { StatusPart } from "@fleetward/shared/api/status-writer";
+import { counted } from "@fleetward/shared/data/plural";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { truncate } from "@fleetward/shared/errors";
 
@@ -112,7 +113,7 @@ function toFinding(type: string, problems: MemberProblem[], reason: string, mess
     problems.map(({ member }) => member).filter((member) => member && member !== first.member),
   ).size;
   const where = first.member
-    ? `on ${first.member}${others > 0 ? ` (and ${others} more members have problems)` : ""}: `
+    ? `on ${first.member}${others > 0 ? ` (${others} more ${others === 1 ? "has" : "have"} problems too)` : ""}: `
     : "";
   return { type, holds: false, reason: first.reason, message: where + describeProblem(first) };
 }
@@ -148,7 +149,7 @@ export function placementPart(view: PlacementView): StatusPart<PlacementStatus> 
     });
   }
   const all = inOrder(Object.values(verdicts).flat());
-  const summary = `${objects} objects on ${picked.length} members`;
+  const summary = `${counted(objects, "object")} on ${counted(picked.length, "member")}`;
   const problems = all.filter(({ reason }) => reason !== REASON.pending).slice(0, MAX_PROBLEMS);
   return {
     manager: MANAGER.hub,
@@ -168,7 +169,7 @@ export function placementPart(view: PlacementView): StatusPart<PlacementStatus> 
         CONDITION.scheduled,
         verdicts.scheduled,
         REASON.scheduled,
-        `${picked.length} members are picked`,
+        `${counted(picked.length, "member")} picked`,
       ),
       toFinding(CONDITION.applied, verdicts.applied, REASON.applied, summary),
       toFinding(CONDITION.healthy, verdicts.healthy, REASON.healthy, summary),

@@ -11,7 +11,9 @@ const spec = z.object({
   policy: policy.describe("The placement's settings that are in force."),
   kinds: z
     .array(z.object({ apiVersion: text("The group and version."), kind: text("The kind.") }))
-    .describe("The kinds that may hold placed objects, each recorded before its first object. The objects name their placement.")
+    .describe(
+      "The kinds that may hold placed objects, each recorded before its first object. The objects name their placement.",
+    )
     .optional(),
 });
 
@@ -20,7 +22,11 @@ const status = z.object({
   objects: count("How many objects are placed.").optional(),
   applied: count("How many of them are applied.").optional(),
   healthy: count("How many of them are healthy.").optional(),
-  inventory: z.array(z.string()).max(100).describe("The first 100 objects, as `Kind namespace/name`.").optional(),
+  inventory: z
+    .array(z.string())
+    .max(100)
+    .describe("The first 100 objects, as `Kind namespace/name`.")
+    .optional(),
   problems: problemList("The first problems.").optional(),
   conditions: conditions.optional(),
 });

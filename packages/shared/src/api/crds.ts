@@ -20,7 +20,8 @@ export const KINDS: Record<Side, readonly KindDefinition[]> = {
 /** Cuts a JSON Schema node down to the structural form that a CRD accepts. */
 function makeStructural(node: JsonRecord): void {
   delete node.propertyNames;
-  if (!isRecord(node.additionalProperties) || node["x-kubernetes-preserve-unknown-fields"]) delete node.additionalProperties;
+  if (!isRecord(node.additionalProperties) || node["x-kubernetes-preserve-unknown-fields"])
+    delete node.additionalProperties;
   if (node["x-kubernetes-int-or-string"]) delete node.anyOf;
   if (node.maximum === Number.MAX_SAFE_INTEGER) delete node.maximum;
 }
@@ -34,7 +35,17 @@ function openApi(schema: z.ZodType, description: string): JsonRecord {
   return { ...converted, description };
 }
 
-function toCrd({ kind, plural, shortNames, namespaced, description, spec, status, columns, rules }: KindDefinition): KubeObject {
+function toCrd({
+  kind,
+  plural,
+  shortNames,
+  namespaced,
+  description,
+  spec,
+  status,
+  columns,
+  rules,
+}: KindDefinition): KubeObject {
   const openAPIV3Schema = {
     type: "object",
     description,
@@ -42,7 +53,10 @@ function toCrd({ kind, plural, shortNames, namespaced, description, spec, status
     properties: {
       spec: openApi(spec, `What the ${kind} asks for.`),
       // Flux and other kstatus readers take an object with no observedGeneration to be up to date.
-      status: { ...openApi(status, "What the agents have observed."), ...(kind.endsWith("Placement") && { default: { observedGeneration: 0 } }) },
+      status: {
+        ...openApi(status, "What the agents have observed."),
+        ...(kind.endsWith("Placement") && { default: { observedGeneration: 0 } }),
+      },
     },
     "x-kubernetes-validations": rules,
   };
@@ -56,7 +70,10 @@ function toCrd({ kind, plural, shortNames, namespaced, description, spec, status
         served: true,
         storage: true,
         subresources: { status: {} },
-        additionalPrinterColumns: [...columns, { name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp" }],
+        additionalPrinterColumns: [
+          ...columns,
+          { name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp" },
+        ],
         schema: { openAPIV3Schema },
       },
     ],

@@ -8,7 +8,9 @@ import { crdsFor, type Side } from "./crds.ts";
 import { ANNOTATION, MANAGER } from "./names.ts";
 
 function isEstablished(crd: KubeObject | undefined): boolean {
-  return recordsAt(crd, "status", "conditions").some(({ type, status }) => type === "Established" && status === "True");
+  return recordsAt(crd, "status", "conditions").some(
+    ({ type, status }) => type === "Established" && status === "True",
+  );
 }
 
 function needsApply(live: KubeObject | undefined, wanted: KubeObject): boolean {
@@ -23,12 +25,16 @@ export async function ensureCrds(client: KubeClient, side: Side, install: boolea
       const { name } = wanted.metadata;
       const live = await client.get(CRDS, { name });
       if (!install && !live) {
-        throw new UserError(`the CRD ${name} is missing; run \`fleetward crds ${side} | kubectl apply --server-side -f -\``);
+        throw new UserError(
+          `the CRD ${name} is missing; run \`fleetward crds ${side} | kubectl apply --server-side -f -\``,
+        );
       }
       if (install && needsApply(live, wanted)) await client.apply(CRDS, wanted, { manager: MANAGER.crds });
       else if (isEstablished(live)) return;
       if (!(await pollUntil(async () => isEstablished(await client.get(CRDS, { name })), 60_000))) {
-        throw new UserError(`the CRD ${name} is not Established after a minute; see \`kubectl describe crd ${name}\``);
+        throw new UserError(
+          `the CRD ${name} is not Established after a minute; see \`kubectl describe crd ${name}\``,
+        );
       }
     }),
   );

@@ -18,14 +18,18 @@ export function matchesAnyGlob(patterns: readonly string[] | undefined, name: st
   return patterns?.some((pattern) => matchesGlob(pattern, name)) ?? false;
 }
 
-export function matchesLabels(selector: LabelSelector | undefined, labels: Record<string, string> = {}): boolean {
+export function matchesLabels(
+  selector: LabelSelector | undefined,
+  labels: Record<string, string> = {},
+): boolean {
   if (!selector) return true;
   const valueOf = (key: string): string | undefined => (Object.hasOwn(labels, key) ? labels[key] : undefined);
   return (
     Object.entries(selector.matchLabels ?? {}).every(([key, value]) => valueOf(key) === value) &&
     (selector.matchExpressions ?? []).every(({ key, operator, values = [] }) => {
       const value = valueOf(key);
-      if (operator === "Exists" || operator === "DoesNotExist") return (value !== undefined) === (operator === "Exists");
+      if (operator === "Exists" || operator === "DoesNotExist")
+        return (value !== undefined) === (operator === "Exists");
       return (value !== undefined && values.includes(value)) === (operator === "In");
     })
   );
@@ -57,7 +61,8 @@ export function matchesObject(selector: ObjectSelector, object: KubeObject): boo
   return (
     matchesKind(selector, object) &&
     (selector.name === undefined || matchesGlob(selector.name, name)) &&
-    (selector.namespace === undefined || (namespace !== undefined && matchesGlob(selector.namespace, namespace))) &&
+    (selector.namespace === undefined ||
+      (namespace !== undefined && matchesGlob(selector.namespace, namespace))) &&
     matchesLabels(selector.labelSelector, labels)
   );
 }

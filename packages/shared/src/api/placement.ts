@@ -2,11 +2,24 @@ import { z } from "zod";
 import { conditions, MAX_PROBLEMS, problem } from "./conditions.ts";
 import { CONDITION } from "./names.ts";
 import { onRemove } from "./policy.ts";
-import { conditionColumn, count, defineKind, text, withRules, type Column, type CustomObject, type KindDefinition } from "./schema.ts";
+import {
+  conditionColumn,
+  count,
+  defineKind,
+  text,
+  withRules,
+  type Column,
+  type CustomObject,
+  type KindDefinition,
+} from "./schema.ts";
 import { clusterSelector, namespaceField, objectFields, type ObjectSelector } from "./selectors.ts";
 
 function resources<T extends z.ZodType>(selector: T): z.ZodArray<T> {
-  return z.array(selector).min(1).max(500).describe("The objects to place: those that match any entry, in all its fields.");
+  return z
+    .array(selector)
+    .min(1)
+    .max(500)
+    .describe("The objects to place: those that match any entry, in all its fields.");
 }
 
 const tenantSelector = withRules(z.object(objectFields), {
@@ -24,7 +37,9 @@ const commonFields = {
   onRemove,
 };
 
-const memberProblem = problem.extend({ member: text("The member, unless the problem is on the hub.", 63).optional() });
+const memberProblem = problem.extend({
+  member: text("The member, unless the problem is on the hub.", 63).optional(),
+});
 export type MemberProblem = z.infer<typeof memberProblem>;
 
 const status = z.object({
@@ -32,10 +47,16 @@ const status = z.object({
   objects: count("How many objects are selected.").optional(),
   members: count("How many members are picked.").optional(),
   readyMembers: count("How many members run the current objects in good health.").optional(),
-  problems: z.array(memberProblem).max(MAX_PROBLEMS).describe("The first problems. Each binding lists more.").optional(),
+  problems: z
+    .array(memberProblem)
+    .max(MAX_PROBLEMS)
+    .describe("The first problems. Each binding lists more.")
+    .optional(),
   inputs: z
     .record(z.string(), z.string())
-    .describe("A digest, by kind, of the hub objects that this status describes. `fleetward status --wait` compares them with the live ones.")
+    .describe(
+      "A digest, by kind, of the hub objects that this status describes. `fleetward status --wait` compares them with the live ones.",
+    )
     .optional(),
   conditions: conditions.optional(),
 });

@@ -6,7 +6,9 @@ export const REMOVAL_POLICIES = ["Keep", "DeleteExceptData", "DeleteAll"] as con
 export const onRemove = z
   .enum(REMOVAL_POLICIES)
   .default("DeleteExceptData")
-  .describe("What a member does with an object that is no longer placed on it. DeleteExceptData spares Namespaces, CRDs, PVs and PVCs.");
+  .describe(
+    "What a member does with an object that is no longer placed on it. DeleteExceptData spares Namespaces, CRDs, PVs and PVCs.",
+  );
 export type OnRemove = z.infer<typeof onRemove>;
 
 /** What a member needs to know of a placement's spec. */

@@ -21,7 +21,9 @@ const spec = z.object({
 const status = z.object({
   desiredDigest: text("The digest of what the member should run.").optional(),
   objects: count("How many objects the member should run.").optional(),
-  sentThrough: count("The hub's record of what it sent: every object whose delivery stamp is at most this.").optional(),
+  sentThrough: count(
+    "The hub's record of what it sent: every object whose delivery stamp is at most this.",
+  ).optional(),
   renderProblems: problemList("The first problems on the hub's side.").optional(),
   appliedDigest: text("The digest of what the member last applied in full.").optional(),
   applied: count("How many objects the member has applied.").optional(),
@@ -55,11 +57,17 @@ export const RESOURCE_BINDINGS = defineKind({
 });
 
 /** Member names have no dots, so no two pairs share a name. */
-export function bindingName(placementKey: string, member: string, hubNamespace: string): Required<ObjectName> {
+export function bindingName(
+  placementKey: string,
+  member: string,
+  hubNamespace: string,
+): Required<ObjectName> {
   const { name, namespace = hubNamespace } = parseNameKey(placementKey);
   return { name: `${fitName(name, 180)}.${member}`, namespace };
 }
 
 export function placementKeyOf({ metadata, spec: { placement } }: ResourceBinding): string {
-  return placement.kind === "Placement" ? nameKey({ namespace: metadata.namespace, name: placement.name }) : placement.name;
+  return placement.kind === "Placement"
+    ? nameKey({ namespace: metadata.namespace, name: placement.name })
+    : placement.name;
 }

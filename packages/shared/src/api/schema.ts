@@ -15,11 +15,16 @@ export function withRules<T extends z.ZodType>(schema: T, ...rules: Rule[]): T {
 
 /** A list whose items are merged, and must be unique, by one field. */
 export function keyedBy<T extends z.ZodType>(schema: T, key: string): T {
-  return schema.meta({ ...schema.meta(), "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": [key] });
+  return schema.meta({
+    ...schema.meta(),
+    "x-kubernetes-list-type": "map",
+    "x-kubernetes-list-map-keys": [key],
+  });
 }
 
 export const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
-export const LABEL_KEY = /^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$/;
+export const LABEL_KEY =
+  /^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$/;
 export const LABEL_VALUE = /^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$/;
 
 export function text(description: string, maxLength = 253): z.ZodString {
@@ -38,7 +43,11 @@ export interface Column {
 }
 
 export function conditionColumn(type: string, field: "status" | "reason" = "status"): Column {
-  return { name: field === "status" ? type : "Reason", type: "string", jsonPath: `.status.conditions[?(@.type=="${type}")].${field}` };
+  return {
+    name: field === "status" ? type : "Reason",
+    type: "string",
+    jsonPath: `.status.conditions[?(@.type=="${type}")].${field}`,
+  };
 }
 
 export interface CustomObject<Spec, Status> extends KubeObject {
@@ -46,7 +55,9 @@ export interface CustomObject<Spec, Status> extends KubeObject {
   status?: Status;
 }
 
-export interface KindDefinition<Spec = unknown, Status = unknown> extends Resource<CustomObject<Spec, Status>> {
+export interface KindDefinition<Spec = unknown, Status = unknown> extends Resource<
+  CustomObject<Spec, Status>
+> {
   readonly description: string;
   readonly shortNames: string[];
   readonly spec: z.ZodType<Spec>;
@@ -56,6 +67,8 @@ export interface KindDefinition<Spec = unknown, Status = unknown> extends Resour
   readonly rules?: Rule[];
 }
 
-export function defineKind<Spec, Status>(definition: Omit<KindDefinition<Spec, Status>, "apiVersion">): KindDefinition<Spec, Status> {
+export function defineKind<Spec, Status>(
+  definition: Omit<KindDefinition<Spec, Status>, "apiVersion">,
+): KindDefinition<Spec, Status> {
   return { apiVersion: API_VERSION, ...definition };
 }

@@ -6,7 +6,9 @@ const labelValue = z.string().max(63).regex(LABEL_VALUE);
 const requirement = withRules(
   z.object({
     key: text("The label's key.", 317).regex(LABEL_KEY),
-    operator: z.enum(["In", "NotIn", "Exists", "DoesNotExist"]).describe("How the label relates to the values."),
+    operator: z
+      .enum(["In", "NotIn", "Exists", "DoesNotExist"])
+      .describe("How the label relates to the values."),
     values: z.array(labelValue).max(256).describe("The values for In and NotIn.").optional(),
   }),
   {
@@ -30,8 +32,13 @@ export type LabelSelector = z.infer<typeof labelSelector>;
 const memberGlobs = z.array(z.string().regex(/^[-a-z0-9*?]{1,63}$/)).max(1000);
 
 export const clusterFields = {
-  names: memberGlobs.min(1).describe('Member names, with * and ? as wildcards. ["*"] is every member.').optional(),
-  labelSelector: labelSelector.describe("Labels of the MemberCluster. With names, both must match.").optional(),
+  names: memberGlobs
+    .min(1)
+    .describe('Member names, with * and ? as wildcards. ["*"] is every member.')
+    .optional(),
+  labelSelector: labelSelector
+    .describe("Labels of the MemberCluster. With names, both must match.")
+    .optional(),
   exclude: memberGlobs.describe("Member names to leave out, with * and ? as wildcards.").optional(),
 };
 
@@ -54,7 +61,10 @@ export const objectFields = {
   labelSelector: labelSelector.describe("The object's labels.").optional(),
 };
 
-export const namespaceField = text("The object's namespace, with * and ? as wildcards. Omitted: any, or none.", 63)
+export const namespaceField = text(
+  "The object's namespace, with * and ? as wildcards. Omitted: any, or none.",
+  63,
+)
   .regex(/^[-a-z0-9*?]+$/)
   .optional();
 

@@ -23,6 +23,8 @@ export async function writeStatus<Spec, Status extends { conditions?: Condition[
     Object.entries(fields).every(([name, value]) => sameJson(valueAt(object.status, name), value)) &&
     conditions.every((wanted) => sameJson(findCondition(object, wanted.type), wanted));
   if (current) return false;
-  cache.observe(await client.applyStatus(cache.resource, object.metadata, { ...fields, conditions }, manager));
+  cache.observe(
+    await client.applyStatus(cache.resource, object.metadata, { ...fields, conditions }, manager),
+  );
   return true;
 }

@@ -13,7 +13,9 @@ const UNSAFE_IN_YAML = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
 function keepLongInteger(_key: string, value: unknown, context?: { source?: string }): unknown {
   if (typeof value !== "number" || Number.isSafeInteger(value)) return value;
-  return context?.source !== undefined && /^-?\d+$/.test(context.source) ? JSON.rawJSON(context.source) : value;
+  return context?.source !== undefined && /^-?\d+$/.test(context.source)
+    ? JSON.rawJSON(context.source)
+    : value;
 }
 
 /**

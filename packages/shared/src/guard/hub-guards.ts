@@ -46,5 +46,8 @@ const templatesGuard = defineGuard("fleetward-hub-templates", {
 });
 
 export function hubGuards(exemptions: Exemptions, agentNamespace: string): Guard[] {
-  return [{ ...managedGuard(exemptions), annotations: { [ANNOTATION.namespace]: agentNamespace } }, templatesGuard];
+  return [
+    { ...managedGuard(exemptions), annotations: { [ANNOTATION.namespace]: agentNamespace } },
+    templatesGuard,
+  ];
 }

@@ -24,7 +24,10 @@ function revisionOf(object: KubeObject): string {
 }
 
 /** Installs a guard, policy first, and from then on restores it when it is edited or deleted. */
-export async function keepGuard(guard: Guard, { client, log, signal, mayWrite, onRepair }: KeeperOptions): Promise<void> {
+export async function keepGuard(
+  guard: Guard,
+  { client, log, signal, mayWrite, onRepair }: KeeperOptions,
+): Promise<void> {
   const { name, annotations } = guard;
   const parts: [Resource, JsonRecord][] = [
     [POLICIES, guard.policy],
@@ -43,8 +46,14 @@ export async function keepGuard(guard: Guard, { client, log, signal, mayWrite, o
       if (signal.aborted || (mayWrite && !(await mayWrite()))) return;
       // An apply would leave in place whatever an editor added, such as a condition that matches nothing.
       const stored = live
-        ? await client.patch(resource, { name }, [{ op: "replace", path: "/spec", value: spec }], { manager: MANAGER.guards })
-        : await client.apply(resource, { metadata: { name, labels: GUARD_LABELS, annotations }, spec }, { manager: MANAGER.guards });
+        ? await client.patch(resource, { name }, [{ op: "replace", path: "/spec", value: spec }], {
+            manager: MANAGER.guards,
+          })
+        : await client.apply(
+            resource,
+            { metadata: { name, labels: GUARD_LABELS, annotations }, spec },
+            { manager: MANAGER.guards },
+          );
       written.add(revisionOf(stored));
       log.info(`${live ? "restored" : "installed"} ${resource.kind} ${name}`);
     }
@@ -64,7 +73,12 @@ export async function keepGuard(guard: Guard, { client, log, signal, mayWrite, o
     },
   });
   for (const [resource] of parts) {
-    const cache = new WatchCache(client, resource, { log, signal, fieldSelector: `metadata.name=${name}`, metadataOnly: true });
+    const cache = new WatchCache(client, resource, {
+      log,
+      signal,
+      fieldSelector: `metadata.name=${name}`,
+      metadataOnly: true,
+    });
     cache.onChange(() => queue.add(name));
     void cache.ready.then(() => queue.add(name));
   }

@@ -9,7 +9,12 @@ export interface Exemptions {
 
 export const DEFAULT_EXEMPTIONS: Exemptions = {
   users: ["system:kube-controller-manager", "system:kube-scheduler", "system:apiserver", "eks:*"],
-  groups: ["system:masters", "system:nodes", "system:serviceaccounts:kube-system", "system:serviceaccounts:openshift-infra"],
+  groups: [
+    "system:masters",
+    "system:nodes",
+    "system:serviceaccounts:kube-system",
+    "system:serviceaccounts:openshift-infra",
+  ],
 };
 
 /** The specs of a ValidatingAdmissionPolicy and of its binding, which share a name. */
@@ -38,7 +43,9 @@ export function celString(value: string): string {
 
 function matchesAny(subject: string, patterns: readonly string[]): string {
   const tests = patterns.map((pattern) =>
-    pattern.endsWith("*") ? `${subject}.startsWith(${celString(pattern.slice(0, -1))})` : `${subject} == ${celString(pattern)}`,
+    pattern.endsWith("*")
+      ? `${subject}.startsWith(${celString(pattern.slice(0, -1))})`
+      : `${subject} == ${celString(pattern)}`,
   );
   return tests.join(" || ") || "false";
 }

@@ -6,5 +6,7 @@ import type { KubeObject } from "../kube/resource.ts";
  * What the API server allocates has no manager.
  */
 export function wasWritten(object: KubeObject, ...path: string[]): boolean {
-  return object.metadata.managedFields?.some(({ fieldsV1 }) => valueAt(fieldsV1, ...path) !== undefined) ?? false;
+  return (
+    object.metadata.managedFields?.some(({ fieldsV1 }) => valueAt(fieldsV1, ...path) !== undefined) ?? false
+  );
 }

@@ -22,7 +22,9 @@ export const serviceAccount: KindRules = {
   strip(copy) {
     const generated = new RegExp(`^${RegExp.escape(copy.metadata.name)}-(token|dockercfg)-[a-z0-9]{5}$`);
     for (const field of ["secrets", "imagePullSecrets"]) {
-      const kept = recordsAt(copy, field).filter((reference) => !generated.test(stringAt(reference, "name") ?? ""));
+      const kept = recordsAt(copy, field).filter(
+        (reference) => !generated.test(stringAt(reference, "name") ?? ""),
+      );
       if (kept.length > 0) copy[field] = kept;
       else delete copy[field];
     }

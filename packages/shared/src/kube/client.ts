@@ -2,7 +2,14 @@ import { toApplyBody, type JsonRecord } from "../data/json.ts";
 import { unless } from "./api-error.ts";
 import { Connection } from "./connection.ts";
 import type { ClusterFlags } from "./kubeconfig.ts";
-import { collectionPath, objectPath, type KubeObject, type ObjectMeta, type ObjectName, type Resource } from "./resource.ts";
+import {
+  collectionPath,
+  objectPath,
+  type KubeObject,
+  type ObjectMeta,
+  type ObjectName,
+  type Resource,
+} from "./resource.ts";
 import { Transport, type Call, type TransportOptions } from "./transport.ts";
 
 export interface ListOptions {
@@ -81,12 +88,18 @@ export class KubeClient {
   }
 
   /** Lists in pages, sized so that large objects do not fill the memory. */
-  async *pages<T extends KubeObject>(resource: Resource<T>, options: ListOptions = {}): AsyncGenerator<Page<T>> {
+  async *pages<T extends KubeObject>(
+    resource: Resource<T>,
+    options: ListOptions = {},
+  ): AsyncGenerator<Page<T>> {
     const { namespace, labelSelector, fieldSelector, metadataOnly, signal } = options;
     let limit = metadataOnly ? MAX_PAGE_ITEMS : FIRST_PAGE_ITEMS;
     let next: string | undefined;
     do {
-      const page = await this.request<{ items?: T[] | null; metadata: { resourceVersion: string; continue?: string } }>({
+      const page = await this.request<{
+        items?: T[] | null;
+        metadata: { resourceVersion: string; continue?: string };
+      }>({
         method: "GET",
         path: collectionPath(resource, namespace),
         query: { limit: String(limit), continue: next, labelSelector, fieldSelector },
@@ -124,13 +137,23 @@ export class KubeClient {
   }
 
   /** Applies this manager's part of the status. Gives undefined when the object is gone. */
-  applyStatus<T extends KubeObject>(resource: Resource<T>, of: ObjectName, status: object, manager: string): Promise<T | undefined> {
+  applyStatus<T extends KubeObject>(
+    resource: Resource<T>,
+    of: ObjectName,
+    status: object,
+    manager: string,
+  ): Promise<T | undefined> {
     const body = { metadata: { name: of.name, namespace: of.namespace }, status };
     return unless([404], this.#apply(resource, body, { manager }, "/status"));
   }
 
   /** A JSON merge patch, or an RFC 6902 patch when it is a list. */
-  patch<T extends KubeObject>(resource: Resource<T>, name: ObjectName, patch: JsonRecord | JsonRecord[], options: WriteOptions = {}): Promise<T> {
+  patch<T extends KubeObject>(
+    resource: Resource<T>,
+    name: ObjectName,
+    patch: JsonRecord | JsonRecord[],
+    options: WriteOptions = {},
+  ): Promise<T> {
     return this.request({
       method: "PATCH",
       path: objectPath(resource, name),
@@ -144,14 +167,26 @@ export class KubeClient {
   async delete(resource: Resource, name: ObjectName, options: DeleteOptions = {}): Promise<boolean> {
     const { uid, resourceVersion, propagationPolicy = "Background" } = options;
     const body = JSON.stringify({ propagationPolicy, preconditions: { uid, resourceVersion } });
-    return (await unless([404], this.request({ method: "DELETE", path: objectPath(resource, name), body }))) !== undefined;
+    return (
+      (await unless([404], this.request({ method: "DELETE", path: objectPath(resource, name), body }))) !==
+      undefined
+    );
   }
 
-  #apply<T extends KubeObject>(resource: Resource<T>, body: Body, options: ApplyOptions, subresource: string): Promise<T> {
+  #apply<T extends KubeObject>(
+    resource: Resource<T>,
+    body: Body,
+    options: ApplyOptions,
+    subresource: string,
+  ): Promise<T> {
     return this.request({
       method: "PATCH",
       path: objectPath(resource, body.metadata) + subresource,
-      query: { fieldManager: options.manager, force: String(options.force ?? true), dryRun: options.dryRun ? "All" : undefined },
+      query: {
+        fieldManager: options.manager,
+        force: String(options.force ?? true),
+        dryRun: options.dryRun ? "All" : undefined,
+      },
       contentType: "application/apply-patch+yaml",
       body: toApplyBody({ apiVersion: resource.apiVersion, kind: resource.kind, ...body }),
     });

@@ -10,9 +10,14 @@ const MIN_KUBERNETES = "1.30";
 /** The server's version. One that is too old is refused. */
 export async function supportedVersion(client: KubeClient): Promise<string> {
   const version = stringAt(await client.request({ method: "GET", path: "/version" }), "gitVersion");
-  if (!version) throw new UserError(`${client.transport.connection.server.origin} is not a Kubernetes API server; check the kubeconfig`);
+  if (!version)
+    throw new UserError(
+      `${client.transport.connection.server.origin} is not a Kubernetes API server; check the kubeconfig`,
+    );
   if (compareVersions(version, MIN_KUBERNETES) < 0) {
-    throw new UserError(`Fleetward needs Kubernetes ${MIN_KUBERNETES} or later, and this cluster runs ${version}; upgrade the cluster`);
+    throw new UserError(
+      `Fleetward needs Kubernetes ${MIN_KUBERNETES} or later, and this cluster runs ${version}; upgrade the cluster`,
+    );
   }
   return version;
 }

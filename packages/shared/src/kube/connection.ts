@@ -83,17 +83,24 @@ export class Connection {
       if (!plain) await this.#config.applyToHTTPSOptions(applied);
     } catch (error) {
       this.#credentials = undefined;
-      throw new UserError(`cannot get credentials for ${this.server.origin}: ${messageOf(error)}; check the kubeconfig's user`);
+      throw new UserError(
+        `cannot get credentials for ${this.server.origin}: ${messageOf(error)}; check the kubeconfig's user`,
+      );
     }
     const { ca, cert, key, servername, rejectUnauthorized = true } = applied;
     const tls = { ca, cert, key, servername, rejectUnauthorized };
     const identity = digestText(JSON.stringify(tls));
     if (this.#pool?.identity !== identity) {
       this.dropIdle();
-      const socks = cluster?.proxyUrl?.startsWith("socks") && applied.agent instanceof http.Agent ? applied.agent : undefined;
+      const socks =
+        cluster?.proxyUrl?.startsWith("socks") && applied.agent instanceof http.Agent
+          ? applied.agent
+          : undefined;
       const agent = plain
         ? new http.Agent(POOL)
-        : (socks ?? proxyAgentFor(this.server, POOL, cluster?.proxyUrl) ?? new https.Agent({ ...POOL, ...tls }));
+        : (socks ??
+          proxyAgentFor(this.server, POOL, cluster?.proxyUrl) ??
+          new https.Agent({ ...POOL, ...tls }));
       this.#pool = { identity, agent };
     }
     const { agent } = this.#pool;

@@ -69,7 +69,9 @@ export class Catalog {
 
 /** Reads what a cluster serves. A broken group is listed as such, and keeps the kinds it had in `previous`. */
 export async function discover(client: KubeClient, previous?: Catalog): Promise<Catalog> {
-  const documents = await Promise.all(["/api", "/apis"].map((path) => client.request({ method: "GET", path, accept: AGGREGATED })));
+  const documents = await Promise.all(
+    ["/api", "/apis"].map((path) => client.request({ method: "GET", path, accept: AGGREGATED })),
+  );
   if (documents.some((document) => recordsAt(document, "items").length === 0)) {
     throw new Error("the API server's discovery document is empty");
   }

@@ -22,13 +22,17 @@ function loadFile(file: string): KubeConfig {
       const user = recordAt(entry, "user");
       const tokenFile = stringAt(user, "tokenFile");
       if (!user || !tokenFile) continue;
-      user["auth-provider"] = { name: "tokenFile", config: { tokenFile: path.resolve(path.dirname(file), tokenFile) } };
+      user["auth-provider"] = {
+        name: "tokenFile",
+        config: { tokenFile: path.resolve(path.dirname(file), tokenFile) },
+      };
     }
     config.loadFromString(JSON.stringify(document), { onInvalidEntry: "filter" });
     config.makePathsAbsolute(path.dirname(path.resolve(file)));
   } catch (error) {
     // A parser's own message quotes the file, which holds credentials.
-    const cause = error instanceof YAMLError ? `line ${error.linePos?.[0].line} is not valid YAML` : messageOf(error);
+    const cause =
+      error instanceof YAMLError ? `line ${error.linePos?.[0].line} is not valid YAML` : messageOf(error);
     throw new UserError(`cannot read the kubeconfig ${file}: ${cause}; check --kubeconfig or KUBECONFIG`);
   }
   return config;
@@ -48,7 +52,9 @@ function merge(files: KubeConfig[]): KubeConfig {
 
 /** Finds the cluster as kubectl does: the flag, KUBECONFIG, the home folder, then the pod's service account. */
 export function loadKubeconfig(flags: ClusterFlags): KubeConfig {
-  const candidates = (process.env.KUBECONFIG || path.join(homedir(), ".kube", "config")).split(path.delimiter);
+  const candidates = (process.env.KUBECONFIG || path.join(homedir(), ".kube", "config")).split(
+    path.delimiter,
+  );
   const files = flags.kubeconfig ? [flags.kubeconfig] : candidates.filter((file) => existsSync(file));
   const config = merge(files.map(loadFile));
   if (files.length === 0) {

@@ -41,7 +41,11 @@ export class LiveCatalog {
         log,
         signal,
         metadataOnly: true,
-        keep: ({ apiVersion, kind, metadata: { name, resourceVersion } }) => ({ apiVersion, kind, metadata: { name, resourceVersion } }),
+        keep: ({ apiVersion, kind, metadata: { name, resourceVersion } }) => ({
+          apiVersion,
+          kind,
+          metadata: { name, resourceVersion },
+        }),
       }).onChange(() => this.refresh());
     }
   }

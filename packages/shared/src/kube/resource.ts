@@ -52,7 +52,12 @@ export interface ObjectName {
   namespace?: string | undefined;
 }
 
-function builtIn<T extends KubeObject>(apiVersion: string, kind: string, plural: string, namespaced: boolean): Resource<T> {
+function builtIn<T extends KubeObject>(
+  apiVersion: string,
+  kind: string,
+  plural: string,
+  namespaced: boolean,
+): Resource<T> {
   return { apiVersion, kind, plural, namespaced };
 }
 
@@ -65,10 +70,20 @@ export const SERVICES = builtIn("v1", "Service", "services", true);
 export const EVENTS = builtIn("v1", "Event", "events", true);
 export const SECRETS = builtIn<DataObject>("v1", "Secret", "secrets", true);
 export const CONFIG_MAPS = builtIn<DataObject>("v1", "ConfigMap", "configmaps", true);
-export const CRDS = builtIn("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", false);
+export const CRDS = builtIn(
+  "apiextensions.k8s.io/v1",
+  "CustomResourceDefinition",
+  "customresourcedefinitions",
+  false,
+);
 export const API_SERVICES = builtIn("apiregistration.k8s.io/v1", "APIService", "apiservices", false);
 export const POLICIES = builtIn(ADMISSION, "ValidatingAdmissionPolicy", "validatingadmissionpolicies", false);
-export const POLICY_BINDINGS = builtIn(ADMISSION, "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings", false);
+export const POLICY_BINDINGS = builtIn(
+  ADMISSION,
+  "ValidatingAdmissionPolicyBinding",
+  "validatingadmissionpolicybindings",
+  false,
+);
 
 export function groupOf(apiVersion: string): string {
   const slash = apiVersion.indexOf("/");
@@ -87,7 +102,8 @@ export function collectionPath(resource: Resource, namespace?: string): string {
 
 export function objectPath(resource: Resource, { name, namespace }: ObjectName): string {
   // An empty name would address the whole collection, which for a DELETE means every object in it.
-  if (name === "" || name === "." || name === "..") throw new Error(`"${name}" is not a ${resource.kind} name`);
+  if (name === "" || name === "." || name === "..")
+    throw new Error(`"${name}" is not a ${resource.kind} name`);
   return `${collectionPath(resource, namespace)}/${encodeURIComponent(name)}`;
 }
 
@@ -108,7 +124,9 @@ export function isOlder(a: string | undefined, b: string | undefined): boolean {
 }
 
 export function encodeSecretData(values: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(Object.entries(values).map(([key, text]) => [key, Buffer.from(text).toString("base64")]));
+  return Object.fromEntries(
+    Object.entries(values).map(([key, text]) => [key, Buffer.from(text).toString("base64")]),
+  );
 }
 
 export function secretValue(secret: DataObject | undefined, key: string): string | undefined {

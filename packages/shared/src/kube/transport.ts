@@ -62,7 +62,9 @@ export class Transport {
       let wait = backoffDelay(attempt, 100, 2000);
       try {
         const response = await this.#send(call, call.timeoutMs ?? this.#options.timeoutMs ?? 30_000);
-        const body = await readBody(response).catch((error: unknown) => Promise.reject(this.#unreachable(error)));
+        const body = await readBody(response).catch((error: unknown) =>
+          Promise.reject(this.#unreachable(error)),
+        );
         const status = response.statusCode ?? 0;
         if (status >= 200 && status < 300) return body;
         const retryAfter = Number(response.headers["retry-after"]);

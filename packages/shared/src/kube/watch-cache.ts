@@ -70,7 +70,10 @@ export class WatchCache<T extends KubeObject = KubeObject> {
       deleted: (object) => this.#delete(object),
       failed: (error) => {
         if (error !== undefined && messageOf(error) !== messageOf(this.failure)) {
-          options.log.warn({ resource: resource.plural }, `cannot watch ${resource.plural}: ${messageOf(error)}`);
+          options.log.warn(
+            { resource: resource.plural },
+            `cannot watch ${resource.plural}: ${messageOf(error)}`,
+          );
         }
         this.failure = error;
         options.onState?.();
@@ -127,7 +130,8 @@ export class WatchCache<T extends KubeObject = KubeObject> {
     if (isOlder(resourceVersion, this.#objects.get(key)?.metadata.resourceVersion)) return;
     this.#tombstones.delete(key);
     this.#tombstones.set(key, resourceVersion);
-    if (this.#tombstones.size > TOMBSTONES) this.#tombstones.delete(this.#tombstones.keys().next().value ?? "");
+    if (this.#tombstones.size > TOMBSTONES)
+      this.#tombstones.delete(this.#tombstones.keys().next().value ?? "");
     this.#set(key, undefined, object);
   }
 

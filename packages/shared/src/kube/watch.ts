@@ -23,7 +23,8 @@ const GRACE_MS = 8000;
 
 function isExpired(error: unknown): boolean {
   // A server that was restored from a backup is behind the version that the watch asks for.
-  const tooNew = error instanceof ApiError && error.causes.some(({ reason }) => reason === "ResourceVersionTooLarge");
+  const tooNew =
+    error instanceof ApiError && error.causes.some(({ reason }) => reason === "ResourceVersionTooLarge");
   return tooNew || hasStatus(error, 410, 404);
 }
 
@@ -64,13 +65,26 @@ export async function listAndWatch<T extends KubeObject>(
   async function wentBack(): Promise<boolean> {
     const path = collectionPath(resource, namespace);
     const accept = metadataAccept("PartialObjectMetadataList");
-    const head = await client.request<KubeObject>({ method: "GET", path, query: { limit: "1", fieldSelector }, accept, signal });
+    const head = await client.request<KubeObject>({
+      method: "GET",
+      path,
+      query: { limit: "1", fieldSelector },
+      accept,
+      signal,
+    });
     return Number(head.metadata.resourceVersion) < Number(version);
   }
 
   async function watch(): Promise<void> {
     const seconds = WATCH_SECONDS.least + Math.floor(Math.random() * WATCH_SECONDS.spread);
-    const query = { watch: "true", allowWatchBookmarks: "true", resourceVersion: version, timeoutSeconds: String(seconds), labelSelector, fieldSelector };
+    const query = {
+      watch: "true",
+      allowWatchBookmarks: "true",
+      resourceVersion: version,
+      timeoutSeconds: String(seconds),
+      labelSelector,
+      fieldSelector,
+    };
     const accept = metadataOnly ? metadataAccept("PartialObjectMetadata") : undefined;
     const call = { method: "GET", path: collectionPath(resource, namespace), query, accept, signal };
     const stream = await client.transport.stream(call, seconds * 1000 + GRACE_MS);

@@ -39,7 +39,12 @@ export function closeLink(socket: WebSocket, code: number, reason: string): void
 }
 
 /** Passes on an open link's valid messages. It closes the link on any other, and when the peer falls silent. */
-export function receive<S extends Messages>(socket: WebSocket, schema: S, log: Log, handle: (message: z.infer<S>) => void): void {
+export function receive<S extends Messages>(
+  socket: WebSocket,
+  schema: S,
+  log: Log,
+  handle: (message: z.infer<S>) => void,
+): void {
   let missed = 0;
   const alive = (): void => void (missed = 0);
   const heartbeat = setInterval(() => {

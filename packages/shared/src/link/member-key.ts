@@ -37,12 +37,21 @@ export function claimedMember(jwt: string): string | undefined {
 }
 
 /** Throws unless the JWT is current, for this audience, and signed by this member's key. */
-export async function verifyAssertion(jwt: string, publicKey: string, member: string, audience: string): Promise<void> {
-  await jwtVerify(jwt, createPublicKey({ key: { kty: "OKP", crv: "Ed25519", x: publicKey }, format: "jwk" }), {
-    algorithms: ["EdDSA"],
-    subject: member,
-    audience,
-    maxTokenAge: LIFETIME,
-    clockTolerance: CLOCK_TOLERANCE,
-  });
+export async function verifyAssertion(
+  jwt: string,
+  publicKey: string,
+  member: string,
+  audience: string,
+): Promise<void> {
+  await jwtVerify(
+    jwt,
+    createPublicKey({ key: { kty: "OKP", crv: "Ed25519", x: publicKey }, format: "jwk" }),
+    {
+      algorithms: ["EdDSA"],
+      subject: member,
+      audience,
+      maxTokenAge: LIFETIME,
+      clockTolerance: CLOCK_TOLERANCE,
+    },
+  );
 }

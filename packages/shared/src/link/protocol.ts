@@ -24,13 +24,17 @@ export const CLOSE = { malformed: 4400, removed: 4403, replaced: 4409 } as const
 export const PLACEMENT_KEY = /^([-a-z0-9]{1,63}\/)?[-a-z0-9.]{1,253}$/;
 const placement = z.string().regex(PLACEMENT_KEY);
 /** An object's key: `group/Kind/namespace/name`. */
-const key = z.string().max(900).regex(/^[^/]*\/[^/]+\/[^/]*\/[^/]+$/);
+const key = z
+  .string()
+  .max(900)
+  .regex(/^[^/]*\/[^/]+\/[^/]*\/[^/]+$/);
 const digest = z.string().max(64);
 const amount = z.int().min(0);
 const features = z.array(z.string().max(64)).max(64);
 
 const manifest = z.custom<KubeObject>(
-  (value) => Boolean(stringAt(value, "apiVersion") && stringAt(value, "kind") && stringAt(value, "metadata", "name")),
+  (value) =>
+    Boolean(stringAt(value, "apiVersion") && stringAt(value, "kind") && stringAt(value, "metadata", "name")),
   "not a Kubernetes object",
 );
 
@@ -70,11 +74,20 @@ export type Report = z.infer<typeof report>;
 
 export const toHub = z.discriminatedUnion("type", [
   /** The first message. `placements` are those that the member has a record of. */
-  z.object({ type: z.literal("hello"), features, placements: z.array(placement).max(LIMITS.bindingsPerMember) }),
+  z.object({
+    type: z.literal("hello"),
+    features,
+    placements: z.array(placement).max(LIMITS.bindingsPerMember),
+  }),
   /** Sent after `hello`, and when anything in it changes. `guardProblem` is set while the guard is not in force. */
   z.object({ type: z.literal("facts"), facts: memberFacts, guardProblem: z.string().max(1000).optional() }),
   /** The answer to `open`, in parts of which only the last has `more` false. */
-  z.object({ type: z.literal("holding"), placement, objects: z.array(held).max(LIMITS.keysPerMessage), more: z.boolean() }),
+  z.object({
+    type: z.literal("holding"),
+    placement,
+    objects: z.array(held).max(LIMITS.keysPerMessage),
+    more: z.boolean(),
+  }),
   report,
   /** The answer to `withdraw`, once every object is gone or released. */
   z.object({ type: z.literal("withdrawn"), placement }),
@@ -90,7 +103,14 @@ export const toMember = z.discriminatedUnion("type", [
    * Objects to apply. `policy` comes with the first `put` after `open`, and when it changes. `digest` is set
    * when the member has now been sent all that it should run.
    */
-  z.object({ type: z.literal("put"), placement, stamp: amount, policy: policy.optional(), objects: z.array(delivered), digest: digest.optional() }),
+  z.object({
+    type: z.literal("put"),
+    placement,
+    stamp: amount,
+    policy: policy.optional(),
+    objects: z.array(delivered),
+    digest: digest.optional(),
+  }),
   /** The order to remove these objects, as the policy says. */
   z.object({ type: z.literal("remove"), placement, keys: z.array(key).max(LIMITS.keysPerMessage) }),
   /** The order to remove all of a placement's objects. Those in `spare` are only released. */

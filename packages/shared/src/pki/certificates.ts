@@ -52,7 +52,10 @@ export async function createAuthority(commonName: string, lifetimeMs: number): P
 }
 
 /** A certificate for a server or a client, signed by an authority from `createAuthority`. */
-export async function issueCertificate(authority: KeyedCertificate, request: CertificateRequest): Promise<KeyedCertificate> {
+export async function issueCertificate(
+  authority: KeyedCertificate,
+  request: CertificateRequest,
+): Promise<KeyedCertificate> {
   const { commonName, organizations = [], hosts = [], lifetimeMs } = request;
   const keys = await newKeys();
   const issuer = new x509.X509Certificate(authority.cert);
@@ -66,7 +69,10 @@ export async function issueCertificate(authority: KeyedCertificate, request: Cer
     ...validity(lifetimeMs),
     extensions: [
       new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
-      new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth, x509.ExtendedKeyUsage.clientAuth]),
+      new x509.ExtendedKeyUsageExtension([
+        x509.ExtendedKeyUsage.serverAuth,
+        x509.ExtendedKeyUsage.clientAuth,
+      ]),
       await x509.AuthorityKeyIdentifierExtension.create(issuer.publicKey),
       ...(names.length > 0 ? [new x509.SubjectAlternativeNameExtension(names)] : []),
     ],

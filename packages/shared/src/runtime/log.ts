@@ -6,7 +6,13 @@ export const LOG_LEVELS = ["debug", "info", "warn", "error"] as const;
 /** JSON lines on standard error. */
 export function createLog(name: string, level: string): Log {
   return pino(
-    { name, level, base: {}, timestamp: stdTimeFunctions.isoTime, formatters: { level: (label) => ({ level: label }) } },
+    {
+      name,
+      level,
+      base: {},
+      timestamp: stdTimeFunctions.isoTime,
+      formatters: { level: (label) => ({ level: label }) },
+    },
     destination({ fd: 2, sync: true }),
   );
 }

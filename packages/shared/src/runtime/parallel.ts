@@ -1,5 +1,9 @@
 /** Acts on every item, a few at a time. A failure stops no other item, and the first one is thrown at the end. */
-export async function inParallel<T>(items: Iterable<T>, limit: number, act: (item: T) => Promise<unknown>): Promise<void> {
+export async function inParallel<T>(
+  items: Iterable<T>,
+  limit: number,
+  act: (item: T) => Promise<unknown>,
+): Promise<void> {
   const remaining = [...items].values();
   const failures: unknown[] = [];
   const work = async (): Promise<void> => {

@@ -1,7 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** Exponential backoff for the nth attempt, with jitter so that a fleet does not retry in step. */
-export function backoffDelay(attempt: number, firstMs: number, maxMs: number, random: () => number = Math.random): number {
+export function backoffDelay(
+  attempt: number,
+  firstMs: number,
+  maxMs: number,
+  random: () => number = Math.random,
+): number {
   const ceiling = Math.min(maxMs, firstMs * 2 ** (attempt - 1));
   return ceiling / 2 + (ceiling / 2) * random();
 }
@@ -19,7 +24,11 @@ export function whenAborted(signal: AbortSignal): Promise<void> {
 }
 
 /** Asks until the answer is true. Gives false when the time runs out or the signal is aborted. */
-export async function pollUntil(check: () => Promise<boolean>, timeoutMs: number, signal?: AbortSignal): Promise<boolean> {
+export async function pollUntil(
+  check: () => Promise<boolean>,
+  timeoutMs: number,
+  signal?: AbortSignal,
+): Promise<boolean> {
   const deadline = Date.now() + timeoutMs;
   for (let attempt = 1; !signal?.aborted; attempt++) {
     if (await check()) return true;
@@ -40,5 +49,8 @@ export const DURATION = /^([0-9]{1,6}[smhd]){1,4}$/;
 /** Reads `90s`, `1h30m` or `7d` as milliseconds. Gives undefined for anything else. */
 export function parseDuration(text: string): number | undefined {
   if (!DURATION.test(text)) return undefined;
-  return [...text.matchAll(/(\d+)(\w)/g)].reduce((sum, [, count, unit = ""]) => sum + Number(count) * (UNIT_MS[unit] ?? 0), 0);
+  return [...text.matchAll(/(\d+)(\w)/g)].reduce(
+    (sum, [, count, unit = ""]) => sum + Number(count) * (UNIT_MS[unit] ?? 0),
+    0,
+  );
 }
