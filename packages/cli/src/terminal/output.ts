@@ -23,7 +23,8 @@ export function progress(message: string): void {
 
 export async function serialise(data: unknown, format: Format): Promise<string> {
   if (format === "json") return `${escapeUnprintable(JSON.stringify(data, undefined, 2))}\n`;
-  const { Document, visit } = await import("yaml");
+  // The package is CommonJS, so in the bundle a dynamic import of it has only a default export.
+  const { Document, visit } = (await import("yaml")).default;
   // Kubernetes' tools read YAML 1.1, in which a bare `no` or `on` is a boolean.
   const document = new Document(data, { aliasDuplicateObjects: false, compat: "yaml-1.1" });
   visit(document, {
