@@ -11,7 +11,8 @@ import { test } from "./harness/test.ts";
 afterAll(restoreFleet);
 
 async function printed(side: string) {
-  const { stdout } = await fleetward(["crds", side]);
+  const { stdout, stderr } = await fleetward(["crds", side]);
+  expect(stderr).toBe("");
   return parseAllDocuments(stdout).map((document) => document.toJS() as KubeObject);
 }
 

@@ -83,6 +83,7 @@ export class FaultProxy implements Disposable {
     if (request.socket.destroyed) return;
     const { method, headers, url: path } = request;
     const outgoing = https.request(this.upstream, { method, headers, path, agent: this.#agent }, (answer) => {
+      if (response.destroyed) return void answer.destroy();
       response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
       pipeline(answer, response, () => undefined);
     });
