@@ -1,5 +1,7 @@
+import { findCondition } from "@fleetward/shared/api/conditions";
+import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
-import { sameJson } from "@fleetward/shared/data/json";
+
 import { messageOf } from "@fleetward/shared/errors";
 import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
 import type { ToHub } from "@fleetward/shared/link/protocol";
@@ -14,7 +16,8 @@ import { planRemoval, SETTLE_MS } from "./removal.ts";
 import { describeExtras, gatherEvidence, strangers } from "./review.ts";
 
 const BUSY_RETRY_MS = 100;
-const UNDECIDED_RETRY_MS = 5000;
+/** How often held and undecided objects are looked at again. It costs no request while nothing has changed. */
+const RECHECK_MS = 2000;
 /** A link logs this many refused messages, so that a faulty member cannot flood the log. */
 const LOGGED_REFUSALS = 20;
 
@@ -47,9 +50,7 @@ export class Deliveries {
     });
     hub.onBinding((placement, member, change) => {
       if (specChanged(change)) this.#sync(placement, member);
-      if (change.before?.metadata.uid === change.after?.metadata.uid) {
-        this.get(placement, member)?.holdings.observeRecord(change.after?.status?.sentThrough);
-      }
+      if (change.after) this.get(placement, member)?.holdings.observeRecord(change.after.status?.sentThrough);
     });
     parts.targets.onChange((placement) => this.#syncAll(placement));
     for (const placement of hub.placementKeys()) this.#syncAll(placement);
@@ -122,6 +123,7 @@ export class Deliveries {
     if (!delivery) {
       delivery = new Delivery(placement, member, ({ id }) => this.#reviews.add(id));
       delivery.holdings.observeRecord(binding.status?.sentThrough);
+      delivery.inheritsHold = findCondition(binding, CONDITION.rendered)?.reason === REASON.removalHeld;
       this.#deliveries.set(delivery.id, delivery);
       delivery.open(link);
     } else if (delivery.withdrawing && !binding.spec.withdraw) delivery.open(link);
@@ -131,14 +133,14 @@ export class Deliveries {
   }
 
   /** Claims go before removals: an object that moves between placements must be claimed by the second first. */
-  #claimsAreSent({ link, member }: Delivery): boolean {
+  #claimsAreSent({ link, member, holdings }: Delivery): boolean {
     const { selections, scheduler } = this.#parts;
-    return (
-      selections.settled &&
-      scheduler.settled &&
-      link?.drained === true &&
-      this.#on(member).every(({ isOpen }) => isOpen)
-    );
+    if (!selections.settled || !scheduler.settled || !link?.drained) return false;
+    const awaitsBinding = (placement: string): boolean => {
+      const manifests = !this.#hub.binding(placement, member) && selections.current(placement)?.manifests;
+      return manifests ? holdings.entries().some(([key]) => manifests.get(key)) : false;
+    };
+    return this.#on(member).every(({ isOpen }) => isOpen) && !scheduler.failures.keys().some(awaitsBinding);
   }
 
   async #review(id: string): Promise<void> {
@@ -154,25 +156,32 @@ export class Deliveries {
   async #reviewExtras(delivery: Delivery, binding: ResourceBinding): Promise<void> {
     const { catalog, selections } = this.#parts;
     const { id, placement, member, target } = delivery;
-    if (!target || (delivery.holdings.extras.size === 0 && delivery.held.length === 0)) return;
-    if (!this.#claimsAreSent(delivery)) return this.#reviews.addAfter(id, BUSY_RETRY_MS);
-    const evidence = await gatherEvidence(this.#hub, catalog.current, delivery, binding);
-    // Nothing is awaited from here on, so the order rests on the state that is checked.
+    if (!target) return;
+    if (delivery.holdings.extras.size === 0) {
+      delivery.inheritsHold = false;
+      return this.#notify(delivery);
+    }
     const selection = selections.current(placement);
-    if (!selection || delivery.target !== target || !this.#claimsAreSent(delivery))
+    if (!selection || !this.#claimsAreSent(delivery)) return this.#reviews.addAfter(id, BUSY_RETRY_MS);
+    const evidence = await gatherEvidence(this.#hub, catalog.current, delivery, selection, binding);
+    // Nothing is awaited from here on, so the order rests on the state that is checked.
+    if (
+      selections.current(placement) !== selection ||
+      delivery.target !== target ||
+      !this.#claimsAreSent(delivery)
+    ) {
       return this.#reviews.addAfter(id, BUSY_RETRY_MS);
-    const settling = delivery.lastDeparture + SETTLE_MS - Date.now();
-    const plan = planRemoval(
-      describeExtras(delivery, selection, evidence),
-      target.manifests.size,
-      settling <= 0,
-    );
+    }
+    const { held, inheritsHold, lastMovement } = delivery;
+    const settling = lastMovement + SETTLE_MS - Date.now();
+    const circumstances = { left: target.manifests.size, settled: settling <= 0, held, inheritsHold };
+    const plan = planRemoval(describeExtras(delivery, selection, evidence), circumstances);
     if (plan.remove.length > 0)
-      this.#hub.log.info({ placement, member }, `ordered the removal of ${plan.remove.length} objects`);
+      this.#hub.log.info({ placement, member, objects: plan.remove.length }, "ordered a removal");
     delivery.remove(plan.remove);
-    if (plan.waiting) this.#reviews.addAfter(id, settling > 0 ? settling : UNDECIDED_RETRY_MS);
-    if (plan.remove.length === 0 && sameJson(plan.held, delivery.held)) return;
     delivery.held = plan.held;
+    delivery.inheritsHold &&= plan.waiting;
+    if (plan.waiting || plan.held.size > 0) this.#reviews.addAfter(id, settling > 0 ? settling : RECHECK_MS);
     this.#notify(delivery);
   }
 }

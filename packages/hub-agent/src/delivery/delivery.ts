@@ -22,15 +22,18 @@ export class Delivery implements Sender {
   /** The member's last report on this link. */
   report: Report | undefined;
   /** Removals that wait for a person. */
-  held: RemovalPlan["held"] = [];
-  /** When an object last left the target. */
-  lastDeparture = 0;
+  held: RemovalPlan["held"] = new Map();
+  /** Set until the extras have been judged, if the binding showed a hold when this process first met it. */
+  inheritsHold = false;
+  /** When an object last left the target, or came back. */
+  lastMovement = 0;
   /** The policy under which a withdrawal was sent on this link, if one was. */
   withdrawing: OnRemove | undefined;
   readonly #review: (delivery: Delivery) => void;
   readonly #dirty = new Set<string>();
   /** The parts of the member's answer to `open`, while more are due. */
   #incoming: Held[] | undefined;
+  #moved = false;
   #sentPolicy: Policy | undefined;
   #sentDigest: string | undefined;
 
@@ -49,7 +52,7 @@ export class Delivery implements Sender {
 
   /** Whether `held` is known to be complete: every extra has been judged. */
   get isReviewed(): boolean {
-    return this.isOpen && this.holdings.extras.size === this.held.length;
+    return this.isOpen && this.holdings.extras.size === this.held.size;
   }
 
   /** Starts the binding on a link. With none, notes that the member is away. */
@@ -106,7 +109,10 @@ export class Delivery implements Sender {
       this.#sentPolicy = target.policy;
       this.#sentDigest = digest;
     }
-    if (!more && (holdings.extras.size > 0 || this.held.length > 0)) this.#review(this);
+    if (!more && this.#moved) {
+      this.#moved = false;
+      this.#review(this);
+    }
     return more;
   }
 
@@ -134,13 +140,16 @@ export class Delivery implements Sender {
   };
 
   #mark(key: string): void {
-    if (this.target?.manifests.get(key)) {
-      this.#dirty.add(key);
-      this.holdings.extras.delete(key);
-    } else if (this.holdings.get(key) && !this.holdings.extras.has(key)) {
-      this.holdings.extras.add(key);
-      this.lastDeparture = Date.now();
-    }
+    const { extras } = this.holdings;
+    const wanted = this.target?.manifests.get(key) !== undefined;
+    if (wanted) this.#dirty.add(key);
+    const isExtra = !wanted && this.holdings.get(key) !== undefined;
+    if (isExtra === extras.has(key)) return;
+    if (isExtra) extras.add(key);
+    else extras.delete(key);
+    if (wanted) this.held.delete(key);
+    this.lastMovement = Date.now();
+    this.#moved = true;
   }
 
   #compareAll(): void {
@@ -148,6 +157,8 @@ export class Delivery implements Sender {
     if (!this.target) return this.#review(this);
     for (const key of this.target.manifests.keys()) this.#mark(key);
     for (const [key] of this.holdings.entries()) this.#mark(key);
+    for (const key of this.held.keys()) if (!this.holdings.extras.has(key)) this.held.delete(key);
+    this.#moved = true;
     this.link?.wake(this);
   }
 }

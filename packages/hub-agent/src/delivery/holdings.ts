@@ -21,6 +21,8 @@ export class Holdings {
   #objects = new Map<string, Holding>();
   /** Keys that the member holds and should not run. */
   readonly extras = new Set<string>();
+  /** Set when the API server may have been restored, so that the record must be read before it is written. */
+  inDoubt = false;
   #highestPlaced = 0;
   #stored = 0;
   #frozenUntil = 0;
@@ -57,6 +59,7 @@ export class Holdings {
   doubt(key: string): void {
     const holding = this.#objects.get(key);
     if (holding) holding.sourceCreated = undefined;
+    this.inDoubt = true;
   }
 
   forget(key: string): void {

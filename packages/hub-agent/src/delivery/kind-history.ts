@@ -1,7 +1,8 @@
+import { recordAt } from "@fleetward/shared/data/json";
 import { unless } from "@fleetward/shared/kube/api-error";
 import { metadataAccept, type KubeClient } from "@fleetward/shared/kube/client";
 import {
-  collectionPath,
+  API_SERVICES,
   CRDS,
   groupOf,
   objectPath,
@@ -23,11 +24,12 @@ export async function servedSince(client: KubeClient, resource: Resource): Promi
   );
   if (crd)
     return crd.metadata.deletionTimestamp ? Infinity : Date.parse(crd.metadata.creationTimestamp ?? "");
-  const list = client.request({
-    method: "GET",
-    path: collectionPath(resource),
-    query: { limit: "1" },
-    accept: metadataAccept("PartialObjectMetadataList"),
+  // The server registers its own groups at start, and a CRD's group for as long as it has a CRD.
+  const service = await client.get(API_SERVICES, {
+    name: resource.apiVersion.split("/").reverse().join("."),
   });
-  return (await unless([404], list)) ? 0 : Infinity;
+  if (service?.metadata.labels?.["kube-aggregator.kubernetes.io/automanaged"] === "onstart") return 0;
+  return recordAt(service, "spec", "service")
+    ? Date.parse(service?.metadata.creationTimestamp ?? "")
+    : Infinity;
 }

@@ -2,6 +2,8 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { isDrastic, planRemoval } from "./removal.ts";
 
+const fresh = { held: new Map(), inheritsHold: false };
+
 test.each([
   [0, 1, true],
   [1, 1, false],
@@ -25,11 +27,11 @@ test.each([
   ["kindGone", true, true, "kindGone"],
   ["undecided", true, true, "waiting"],
 ])("an object that is %s (recorded: %s, settled: %s) is %s", (absence, recorded, settled, outcome) => {
-  const plan = planRemoval([{ key: "k", absence, recorded }], 5, settled);
+  const plan = planRemoval([{ key: "k", absence, recorded }], { ...fresh, left: 5, settled });
   expect(plan).toEqual({
     remove: outcome === "removed" ? ["k"] : [],
     waiting: outcome === "waiting",
-    held: ["removed", "waiting"].includes(outcome) ? [] : [{ key: "k", cause: outcome }],
+    held: new Map(["removed", "waiting"].includes(outcome) ? [] : [["k", outcome]]),
   });
 });
 
@@ -44,7 +46,7 @@ test("only a recorded object that was deleted or stopped matching is ever remove
     fc.nat(6),
     fc.boolean(),
     (extras, left, settled) => {
-      const { remove } = planRemoval(extras, left, settled);
+      const { remove } = planRemoval(extras, { ...fresh, left, settled });
       for (const { absence, recorded } of extras.filter(({ key }) => remove.includes(key))) {
         expect(recorded).toBe(true);
         expect(left === 0 ? ["deleted"] : ["deleted", "unmatched"]).toContain(absence);
@@ -52,4 +54,21 @@ test("only a recorded object that was deleted or stopped matching is ever remove
     },
   );
   await fc.assert(property, { seed: 1 });
+});
+
+test.each([
+  ["unmatched", "unmatched", []],
+  ["unmatched", "deleted", ["k"]],
+  ["kindGone", "deleted", []],
+])(
+  "an object held as %s that is now %s, with plenty left, leads to removing %j",
+  (cause, absence, remove) => {
+    const circumstances = { ...fresh, left: 100, settled: true, held: new Map([["k", cause]]) };
+    expect(planRemoval([{ key: "k", absence, recorded: true }], circumstances).remove).toEqual(remove);
+  },
+);
+
+test("a hold from before a restart stands whatever the numbers now are", () => {
+  const circumstances = { ...fresh, left: 100, settled: true, inheritsHold: true };
+  expect(planRemoval([{ key: "k", absence: "unmatched", recorded: true }], circumstances).remove).toEqual([]);
 });

@@ -15,7 +15,7 @@ export type HoldCause = "unmatched" | "kindGone" | "unrecorded";
 
 export interface RemovalPlan {
   remove: string[];
-  held: { key: string; cause: HoldCause }[];
+  held: Map<string, HoldCause>;
   /** Whether some objects are yet to be judged. */
   waiting: boolean;
 }
@@ -25,19 +25,35 @@ export function isDrastic(left: number, leaving: number): boolean {
   return leaving > 0 && (left === 0 || (left + leaving >= 4 && left < leaving));
 }
 
-/** Decides which extras are ordered away. `left` is how many objects remain placed. */
-export function planRemoval(extras: readonly Extra[], left: number, settled: boolean): RemovalPlan {
-  const plan: RemovalPlan = { remove: [], held: [], waiting: false };
-  const drastic = isDrastic(
-    left,
-    extras.filter(({ absence, recorded }) => absence === "unmatched" && recorded).length,
-  );
+export interface Circumstances {
+  /** How many objects remain placed. */
+  left: number;
+  settled: boolean;
+  /** What was held at the last review. */
+  held: ReadonlyMap<string, HoldCause>;
+  /** Whether the binding showed a hold when this process first met it. */
+  inheritsHold: boolean;
+}
+
+/**
+ * Decides which extras are ordered away. A hold does not end because the numbers have changed: a person who is
+ * putting the labels back one by one passes through states that would not have been held.
+ */
+export function planRemoval(
+  extras: readonly Extra[],
+  { left, settled, held, inheritsHold }: Circumstances,
+): RemovalPlan {
+  const plan: RemovalPlan = { remove: [], held: new Map(), waiting: false };
+  const leaving = extras.filter(({ absence, recorded }) => absence === "unmatched" && recorded);
+  const braking = inheritsHold || isDrastic(left, leaving.length);
   for (const { key, absence, recorded } of extras) {
-    if (absence === "deleted" && recorded) plan.remove.push(key);
+    const earlier = held.get(key);
+    if (absence === "deleted" && recorded && earlier !== "kindGone") plan.remove.push(key);
+    else if (earlier) plan.held.set(key, earlier);
     else if (absence === "undecided" || !settled) plan.waiting = true;
-    else if (absence === "kindGone") plan.held.push({ key, cause: absence });
-    else if (!recorded) plan.held.push({ key, cause: "unrecorded" });
-    else if (drastic) plan.held.push({ key, cause: "unmatched" });
+    else if (absence === "kindGone") plan.held.set(key, absence);
+    else if (!recorded) plan.held.set(key, "unrecorded");
+    else if (braking) plan.held.set(key, "unmatched");
     else plan.remove.push(key);
   }
   return plan;

@@ -13,19 +13,31 @@ export interface Evidence {
   servedSince: Map<string, number>;
 }
 
+/** Reads the record of what was sent from the API server, since the cached one may be from before a restore. */
+export async function rereadRecord(
+  hub: HubContext,
+  { holdings }: Delivery,
+  binding: ResourceBinding,
+): Promise<void> {
+  const live = await hub.client.get(RESOURCE_BINDINGS, binding.metadata);
+  hub.bindings.observe(live);
+  holdings.observeRecord(live?.status?.sentThrough);
+  holdings.inDoubt = false;
+}
+
 export async function gatherEvidence(
   hub: HubContext,
   catalog: Catalog,
   delivery: Delivery,
+  selection: Selection,
   binding: ResourceBinding,
 ): Promise<Evidence> {
-  const { holdings } = delivery;
-  const evidence: Evidence = { keys: [...holdings.extras], servedSince: new Map() };
-  if (evidence.keys.some((key) => holdings.get(key)?.sourceCreated === undefined)) {
-    const live = await hub.client.get(RESOURCE_BINDINGS, binding.metadata);
-    hub.bindings.observe(live);
-    holdings.observeRecord(live?.status?.sentThrough);
-  }
+  const { holdings, held } = delivery;
+  const mayGo = (key: string): boolean =>
+    !held.has(key) || (held.get(key) === "unmatched" && selection.whyAbsent(key) === "deleted");
+  const evidence: Evidence = { keys: [...holdings.extras].filter(mayGo), servedSince: new Map() };
+  if (evidence.keys.some((key) => holdings.get(key)?.sourceCreated === undefined))
+    await rereadRecord(hub, delivery, binding);
   for (const kind of new Set(evidence.keys.map(kindOfKey))) {
     const resource = catalog.preferred(kind);
     // A kind that does not answer cannot be judged, and must not hold up the others.

@@ -146,7 +146,7 @@ export class Scheduler {
       const existing = hub.binding(key, member);
       // A deleted binding cannot be revived. It goes without an order, and its successor claims the same objects.
       if (existing?.metadata.deletionTimestamp) return dropBinding(hub, existing);
-      const binding = await writeBinding(hub, key, member, { onRemove, withdraw: false });
+      const binding = await writeBinding(hub, key, member, { onRemove, held: false, withdraw: false });
       await markScheduled(hub, binding, {
         holds: true,
         reason: REASON.scheduled,
@@ -181,11 +181,19 @@ export class Scheduler {
     if (this.#leaving.get(key)?.members !== members) this.#leaving.set(key, { members, since: Date.now() });
     const settling = (this.#leaving.get(key)?.since ?? 0) + SETTLE_MS - Date.now();
     if (settling > 0) return this.#queue.addAfter(key, settling);
-    const message = `${leaving.length} of ${left + leaving.length} members stopped matching spec.clusters, and keep their objects; correct the selector or the members' labels`;
-    await inParallel(leaving, WRITES_AT_ONCE, (binding) => {
+    const message =
+      "the member stopped matching spec.clusters along with most or all of the others, and keeps its objects; correct the selector or its labels";
+    await inParallel(leaving, WRITES_AT_ONCE, async (binding) => {
       if (binding.metadata.deletionTimestamp) return dropBinding(this.#hub, binding);
-      if (!isDrastic(left, leaving.length)) return this.#withdraw(key, binding, onRemove);
-      return markScheduled(this.#hub, binding, { holds: false, reason: REASON.removalHeld, message });
+      // A hold outlasts the numbers that caused it, or relabelling the members one by one would release the rest.
+      if (!binding.spec.held && !isDrastic(left, leaving.length))
+        return this.#withdraw(key, binding, onRemove);
+      const held = await writeBinding(this.#hub, key, binding.spec.member, {
+        onRemove,
+        held: true,
+        withdraw: false,
+      });
+      return markScheduled(this.#hub, held, { holds: false, reason: REASON.removalHeld, message });
     });
   }
 
@@ -194,7 +202,7 @@ export class Scheduler {
     const hub = this.#hub;
     const { member } = existing.spec;
     if (hub.binding(key, member)?.metadata.uid !== existing.metadata.uid) return;
-    const binding = await writeBinding(hub, key, member, { onRemove, withdraw: true });
+    const binding = await writeBinding(hub, key, member, { onRemove, held: false, withdraw: true });
     if (!binding) return;
     await deleteBinding(hub, binding);
     await markScheduled(hub, binding, {

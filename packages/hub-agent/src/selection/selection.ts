@@ -19,7 +19,7 @@ import { kindsToRead, selects, type KindsToRead } from "./query.ts";
 import { resourceId, type Reader, type SourceKind, type SourceKinds } from "./source-kind.ts";
 import type { Content, Source } from "./source.ts";
 
-/** How long the other kinds wait for one whose first list neither succeeds nor fails. */
+/** How long a kind may take over its first list, or keep failing, before it is reported and passed over. */
 const PATIENCE_MS = 15_000;
 
 /** Why an object that a member holds is not among a placement's objects. */
@@ -45,6 +45,8 @@ export class Selection implements Reader {
   evaluated: Placement | undefined;
   #placement: Placement;
   #plan: KindsToRead = { kinds: new Map(), problems: [] };
+  /** Why the content of some selected objects could not be fetched. */
+  #unloaded = new Map<SourceKind, unknown>();
   readonly #host: SelectionHost;
   readonly #kinds = new Map<string, SourceKind>();
   readonly #selected = new Map<string, Content>();
@@ -83,23 +85,38 @@ export class Selection implements Reader {
       ({ synced, failure, started }) => !synced && !failure && Date.now() - started < PATIENCE_MS,
     );
     if (awaited) return this.#host.reevaluate(this.key, awaited.started + PATIENCE_MS - Date.now());
-    for (const kind of kinds) if (!kind.failure) await kind.load(this.#lacking(kind));
-    if (kinds.some((kind) => !kind.failure && this.#lacking(kind).length > 0))
-      return this.#host.reevaluate(this.key, 100);
+    const unloaded = new Map<SourceKind, unknown>();
+    for (const kind of kinds.filter(({ failure }) => !failure)) {
+      await kind.load(this.#lacking(kind)).catch((error: unknown) => unloaded.set(kind, error));
+    }
+    this.#unloaded = unloaded;
+    const trailing = kinds.some(
+      (kind) => !kind.failure && !unloaded.has(kind) && this.#lacking(kind).length > 0,
+    );
+    if (trailing) return this.#host.reevaluate(this.key, 100);
+    if (unloaded.size > 0 || kinds.some(({ failure }) => failure))
+      this.#host.reevaluate(this.key, PATIENCE_MS / 3);
     this.#takeStock();
     this.evaluated = placement;
     this.#host.changed(this.key);
   }
 
   problems(): Problem[] {
-    const failing = [...this.#kinds].filter(
-      ([key, kind]) => this.#plan.kinds.get(key)?.named && !kind.synced,
-    );
-    const unreadable = failing.map(([key, kind]) => ({
-      object: describeKind(key),
-      reason: REASON.sourceUnavailable,
-      message: `the hub cannot list this kind: ${messageOf(kind.failure ?? "no answer")}`,
-    }));
+    const unreadable = [...this.#kinds].flatMap(([key, kind]) => {
+      const lasting = !kind.synced || Date.now() - (kind.failingSince ?? Infinity) > PATIENCE_MS;
+      const failure = this.#unloaded.get(kind) ?? (lasting ? (kind.failure ?? "no answer") : undefined);
+      // A wildcard is not held to account for a kind from which it has taken nothing.
+      const matters =
+        failure &&
+        (this.#plan.kinds.get(key)?.named ||
+          kind.sources(this.namespace).some((source) => this.wants(source)));
+      if (!matters) return [];
+      return {
+        object: describeKind(key),
+        reason: REASON.sourceUnavailable,
+        message: `the hub cannot read this kind: ${messageOf(failure)}`,
+      };
+    });
     return [...this.#plan.problems, ...unreadable, ...this.#refused.values()];
   }
 

@@ -21,6 +21,7 @@ export interface Reader {
 export class SourceKind {
   readonly resource: Resource;
   readonly started = Date.now();
+  failingSince: number | undefined;
   readonly #client: KubeClient;
   readonly #cache: WatchCache<Source>;
   readonly #stop = new AbortController();
@@ -36,6 +37,7 @@ export class SourceKind {
       signal: AbortSignal.any([signal, this.#stop.signal]),
       keep: (object) => toSource(object, (source) => this.#isWanted(source)),
       onState: () => {
+        this.failingSince = this.#cache.failure === undefined ? undefined : (this.failingSince ?? Date.now());
         for (const key of this.#readers.keys())
           for (const reader of this.#readers.get(key)) reader.stateChanged();
       },

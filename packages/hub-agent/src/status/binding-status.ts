@@ -17,7 +17,7 @@ const HOLD_MESSAGES: Record<HoldCause, string> = {
 
 export function heldProblems(held: RemovalPlan["held"]): Problem[] {
   return firstProblems(
-    held.map(({ key, cause }) => ({
+    [...held].map(([key, cause]) => ({
       object: describeKey(key),
       reason: REASON.removalHeld,
       message: HOLD_MESSAGES[cause],

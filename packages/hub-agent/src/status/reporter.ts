@@ -7,6 +7,7 @@ import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
 import type { HubContext } from "../context.ts";
 import type { Deliveries } from "../delivery/deliveries.ts";
 import { deliveryId, type Delivery } from "../delivery/delivery.ts";
+import { rereadRecord } from "../delivery/review.ts";
 import { pickMembers } from "../scheduling/pick.ts";
 import type { Scheduler } from "../scheduling/scheduler.ts";
 import { memberInputs } from "../selection/inputs.ts";
@@ -79,7 +80,7 @@ export class Reporter {
       objects: target.manifests.size,
       sentThrough: holdings.sentThrough(),
       problems,
-      problemCount: held.length,
+      problemCount: held.size,
     };
     const renderer = unchanged ? [] : [rendererPart(rendered)];
     if (report) return [memberPart(report, digest, status), ...renderer];
@@ -94,6 +95,7 @@ export class Reporter {
       this.#hub.binding(placement, member),
     ];
     if (!delivery || !binding || !members.get(member)) return false;
+    if (delivery.holdings.inDoubt) await rereadRecord(this.#hub, delivery, binding);
     let wrote = false;
     for (const part of this.#bindingParts(delivery, binding))
       wrote = (await writeStatus(client, bindings, binding, part)) || wrote;

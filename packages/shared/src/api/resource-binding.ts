@@ -15,6 +15,12 @@ const spec = z.object({
     .describe("The placement."),
   member: text("The member.", 63),
   onRemove,
+  held: z
+    .boolean()
+    .describe(
+      "The member stopped matching along with most others, and keeps its objects until a person decides.",
+    )
+    .optional(),
   withdraw: z.boolean().describe("The order to take the placement's objects off the member.").optional(),
 });
 
