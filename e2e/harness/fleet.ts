@@ -64,10 +64,14 @@ export class Site extends Api {
     await this.agent.start(options);
   }
 
-  /** Gives a function that lists the agent's write requests from now on, as the API server audited them. */
+  /** Gives a function that lists the agent's write requests from now on, as audited, apart from the Lease. */
   recordWrites(): () => AgentWrite[] {
     const start = this.cluster.agentWrites().length;
-    return () => this.cluster.agentWrites().slice(start);
+    return () =>
+      this.cluster
+        .agentWrites()
+        .slice(start)
+        .filter(({ uri }) => !uri.includes("/leases/fleetward-hub?"));
   }
 
   /** Gives a function that returns what the agent logs from now on. */

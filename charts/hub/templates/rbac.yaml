@@ -78,6 +78,9 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [create, patch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

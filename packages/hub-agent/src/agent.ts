@@ -1,76 +1,118 @@
+import { setMaxListeners } from "node:events";
+import { isIPv6, type AddressInfo, type Server } from "node:net";
+import { hostname } from "node:os";
 import { ensureCrds } from "@fleetward/shared/api/install-crds";
-import { hubGuards } from "@fleetward/shared/guard/hub-guards";
-import { keepGuard } from "@fleetward/shared/guard/keeper";
-import type { Exemptions } from "@fleetward/shared/guard/policy";
+import { messageOf } from "@fleetward/shared/errors";
 import { KubeClient } from "@fleetward/shared/kube/client";
-import { ownUsername, supportedVersion } from "@fleetward/shared/kube/cluster-facts";
-import type { ClusterFlags } from "@fleetward/shared/kube/kubeconfig";
-import { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
+import { supportedVersion } from "@fleetward/shared/kube/cluster-facts";
 import { listenOn, serveHealth } from "@fleetward/shared/runtime/health-server";
-import type { Log } from "@fleetward/shared/runtime/log";
-import { whenAborted } from "@fleetward/shared/runtime/time";
+import { countApiRequest, gauge } from "@fleetward/shared/runtime/metrics";
 import { VERSION } from "@fleetward/shared/version";
-import { HubContext } from "./context.ts";
-import { Deliveries } from "./delivery/deliveries.ts";
-import { Links } from "./gateway/links.ts";
-import { Gateway } from "./gateway/server.ts";
-import { ensureIdentity } from "./identity/authority.ts";
-import { keepServing, type ServingOptions } from "./identity/serving.ts";
-import { Targets } from "./rendering/targets.ts";
-import { Scheduler } from "./scheduling/scheduler.ts";
-import { Selections } from "./selection/selections.ts";
-import { Reporter } from "./status/reporter.ts";
+import { Election, LEASE_REQUEST_MS } from "./leadership/election.ts";
+import { FrontDoor } from "./leadership/front-door.ts";
+import { startTerm, type TermOptions } from "./leadership/term.ts";
 
-export interface HubOptions extends ServingOptions {
-  cluster: ClusterFlags;
-  namespace: string;
+const isLeader = gauge("leader", "1 on the hub replica that leads.");
+
+export interface HubOptions extends TermOptions {
   listen: string;
+  /** The host at which other replicas reach this one. */
+  advertise?: string | undefined;
   healthListen: string;
   installCrds: boolean;
-  exemptions: Exemptions;
-  log: Log;
   signal: AbortSignal;
 }
 
-async function start(client: KubeClient, options: HubOptions): Promise<void> {
-  const { namespace, exemptions, log, signal } = options;
-  await supportedVersion(client);
-  await ensureCrds(client, "hub", options.installCrds);
-  const users = [await ownUsername(client), ...exemptions.users];
-  for (const guard of hubGuards({ ...exemptions, users }, namespace))
-    await keepGuard(guard, { client, log, signal });
-  const identity = await ensureIdentity(client, namespace);
-  const catalog = await LiveCatalog.start(client, log, signal);
-  const hub = new HubContext(client, namespace, log, signal);
-  await hub.synced();
-  signal.throwIfAborted();
+function advertisedAddress(server: Server, advertise: string | undefined): string {
+  const { address, port } = server.address() as AddressInfo;
+  const host = advertise ?? (["0.0.0.0", "::"].includes(address) ? hostname() : address);
+  return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+}
 
-  const selections = new Selections(hub, catalog);
-  const scheduler = new Scheduler(hub);
-  const targets = new Targets(hub, selections, identity.salt);
-  const deliveries = new Deliveries(hub, { catalog, selections, scheduler, targets });
-  new Reporter(hub, { selections, scheduler, deliveries });
-  const gateway = new Gateway(hub, identity.id, new Links(hub, deliveries));
-  await keepServing(hub, identity, options, (serving) => gateway.use(serving));
-  await listenOn(gateway.server, options.listen);
+/** One replica of the hub agent: it leads when it holds the Lease, and relays to the leader otherwise. */
+class Replica {
+  ready = false;
+  readonly #options: HubOptions;
+  #election: Election | undefined;
+  #gateway: Server | undefined;
+
+  constructor(options: HubOptions) {
+    this.#options = options;
+    isLeader(() => Number(this.#gateway !== undefined), options.signal);
+  }
+
+  async run(): Promise<void> {
+    const { cluster, namespace, listen, advertise, installCrds, log, signal } = this.#options;
+    const client = new KubeClient(cluster, { signal, onResponse: countApiRequest });
+    await supportedVersion(client);
+    await ensureCrds(client, "hub", installCrds);
+    const door = new FrontDoor(() => this.#gateway ?? this.#election?.leaderAddress, signal);
+    await listenOn(door.server, listen);
+    const address = advertisedAddress(door.server, advertise);
+    // Not tied to the signal, since the Lease is released after it.
+    const leases = new KubeClient(cluster, {
+      timeoutMs: LEASE_REQUEST_MS,
+      attempts: 2,
+      onResponse: countApiRequest,
+    });
+    const election = new Election(leases, { identity: `${hostname()}_${address}`, address, namespace }, log);
+    this.#election = election;
+    try {
+      if (await election.tryAcquire()) await this.#lead(election);
+      else this.#becomeReady("follower");
+      while (await election.acquire(signal)) await this.#lead(election);
+    } finally {
+      leases.close();
+    }
+  }
+
+  async #lead(election: Election): Promise<void> {
+    const { log, signal } = this.#options;
+    const term = new AbortController();
+    setMaxListeners(0, term.signal);
+    const end = (): void => term.abort();
+    signal.addEventListener("abort", end);
+    if (signal.aborted) end();
+    term.signal.addEventListener("abort", () => (this.#gateway = undefined));
+    const held = election.hold(term);
+    try {
+      const gateway = await startTerm(this.#options, term);
+      term.signal.throwIfAborted();
+      this.#gateway = gateway;
+      this.#becomeReady("leader");
+      await held;
+    } catch (error) {
+      if (term.signal.aborted) return;
+      // At the start, a fault is most likely a setting or a missing right, which a retry would only hide.
+      if (!this.ready) throw error;
+      log.error(`cannot start leading: ${messageOf(error)}`);
+    } finally {
+      end();
+      signal.removeEventListener("abort", end);
+      await held;
+      await election.release();
+    }
+  }
+
+  #becomeReady(role: "leader" | "follower"): void {
+    this.ready = true;
+    this.#options.log.info({ version: VERSION, role }, "the hub agent is ready");
+  }
 }
 
 /** Runs the hub agent until the signal is aborted. */
 export async function runHub(options: HubOptions): Promise<void> {
   const failed = new AbortController();
   const signal = AbortSignal.any([options.signal, failed.signal]);
-  const client = new KubeClient(options.cluster, { signal });
-  let ready = false;
+  setMaxListeners(0, signal);
+  const replica = new Replica({ ...options, signal });
   try {
     await serveHealth({
       address: options.healthListen,
-      notReady: () => (ready ? undefined : "starting"),
+      notReady: () => (replica.ready ? undefined : "starting"),
       signal,
     });
-    await start(client, { ...options, signal });
-    ready = true;
-    options.log.info({ version: VERSION, listen: options.listen }, "the hub agent is ready");
-    await whenAborted(signal);
+    await replica.run();
   } catch (error) {
     if (!options.signal.aborted) throw error;
   } finally {

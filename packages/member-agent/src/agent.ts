@@ -10,6 +10,7 @@ import type { ClusterFlags } from "@fleetward/shared/kube/kubeconfig";
 import { NAMESPACES } from "@fleetward/shared/kube/resource";
 import { serveHealth } from "@fleetward/shared/runtime/health-server";
 import type { Log } from "@fleetward/shared/runtime/log";
+import { countApiRequest } from "@fleetward/shared/runtime/metrics";
 import { whenAborted } from "@fleetward/shared/runtime/time";
 import { findIdentitySecret } from "./membership/identity.ts";
 import { Lifecycle } from "./membership/lifecycle.ts";
@@ -39,7 +40,7 @@ export async function runMember(options: MemberOptions): Promise<void> {
   const ending = new AbortController();
   const signal = AbortSignal.any([options.signal, ending.signal]);
   setMaxListeners(0, signal);
-  const client = new KubeClient(options.cluster, { signal });
+  const client = new KubeClient(options.cluster, { signal, onResponse: countApiRequest });
   let lifecycle: Lifecycle | undefined;
   try {
     await serveHealth({

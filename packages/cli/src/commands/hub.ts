@@ -6,6 +6,7 @@ interface RunFlags {
   listen: string;
   address?: string[];
   service?: string;
+  advertise?: string;
 }
 
 export function addHubCommands(program: Command): void {
@@ -14,6 +15,7 @@ export function addHubCommands(program: Command): void {
     .command("run")
     .description("run the hub agent (default namespace: fleetward-system)")
     .option("--listen <host:port>", "where members connect", parseListenAddress, "0.0.0.0:8443")
+    .option("--advertise <host>", "the host at which other hub replicas reach this one", parseNonEmpty)
     .option(
       "--address <host:port>",
       "an address at which members reach the hub; repeatable, and tokens carry the first",
@@ -24,10 +26,10 @@ export function addHubCommands(program: Command): void {
       "the Service whose address tokens carry when there is no --address",
       parseNonEmpty,
     );
-  withAgentOptions(run).action(({ listen, address = [], service }: RunFlags) =>
+  withAgentOptions(run).action(({ listen, advertise, address = [], service }: RunFlags) =>
     runAgent("hub", run, async (settings) => {
       const { runHub } = await import("@fleetward/hub-agent/agent");
-      await runHub({ ...settings, listen, addresses: address, service });
+      await runHub({ ...settings, listen, advertise, addresses: address, service });
     }),
   );
 }

@@ -35,7 +35,7 @@ export function withAgentOptions(command: Command): Command {
   return command
     .option(
       "--health-listen <host:port>",
-      "where to serve /healthz and /readyz",
+      "where to serve /healthz, /readyz and /metrics",
       parseListenAddress,
       "0.0.0.0:8080",
     )

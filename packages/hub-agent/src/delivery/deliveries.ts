@@ -41,6 +41,7 @@ export class Deliveries {
     this.#hub = hub;
     this.#parts = parts;
     this.#reviews = new WorkQueue({
+      name: "removal",
       signal: hub.signal,
       concurrency: 4,
       maxBackoffMs: 10_000,
@@ -51,6 +52,10 @@ export class Deliveries {
     hub.onBinding((placement, member, change) => {
       if (specChanged(change)) this.#sync(placement, member);
       if (change.after) this.get(placement, member)?.holdings.observeRecord(change.after.status?.sentThrough);
+    });
+    hub.members.onChange((change) => {
+      if (specChanged(change))
+        for (const placement of hub.placementsOn(change.key)) this.#sync(placement, change.key);
     });
     parts.targets.onChange((placement) => this.#syncAll(placement));
     for (const placement of hub.placementKeys()) this.#syncAll(placement);
@@ -91,7 +96,7 @@ export class Deliveries {
       );
     }
     if (message.type === "holding") delivery.takeHolding(message.objects, message.more);
-    else if (message.type === "report" && delivery.isOpen) delivery.report = message;
+    else if (message.type === "report" && delivery.isOpen) delivery.takeReport(message);
     else if (message.type === "withdrawn" && delivery.withdrawing)
       this.#parts.scheduler.confirmWithdrawn(placement, link.member);
     this.#notify(delivery);

@@ -1,6 +1,7 @@
 import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
 import { ProtocolError } from "@fleetward/shared/link/channel";
 import { LIMITS, type Held, type Report } from "@fleetward/shared/link/protocol";
+import { secondsHistogram } from "@fleetward/shared/runtime/metrics";
 import type { Link, Sender } from "../gateway/link.ts";
 import type { Manifest } from "../selection/manifest-set.ts";
 import { putFrame } from "./frames.ts";
@@ -10,6 +11,11 @@ import type { Target } from "./target.ts";
 
 /** A message takes no more objects once it is this large. */
 const BATCH_BYTES = 256 << 10;
+
+const latency = secondsHistogram(
+  "delivery",
+  "From a change on the hub to a connected member's report that it is done.",
+);
 
 /** One placement on one member: sends the difference between what it should run and what it holds. */
 export class Delivery implements Sender {
@@ -34,6 +40,8 @@ export class Delivery implements Sender {
   /** The parts of the member's answer to `open`, while more are due. */
   #incoming: Held[] | undefined;
   #moved = false;
+  /** When the oldest change that the member has not confirmed was made. */
+  #changedAt: number | undefined;
   #sentPolicy: Policy | undefined;
   #sentDigest: string | undefined;
 
@@ -60,6 +68,7 @@ export class Delivery implements Sender {
     this.link = link;
     this.#incoming = link && [];
     this.#sentPolicy = this.#sentDigest = this.report = this.withdrawing = undefined;
+    this.#changedAt = undefined;
     this.#dirty.clear();
     link?.send({ type: "open", placement: this.placement });
   }
@@ -73,6 +82,13 @@ export class Delivery implements Sender {
     this.#incoming = undefined;
     this.holdings.replace(incoming);
     this.#compareAll();
+  }
+
+  takeReport(report: Report): void {
+    this.report = report;
+    if (this.#changedAt === undefined || report.pending > 0 || report.digest !== this.target?.digest) return;
+    latency.observe((performance.now() - this.#changedAt) / 1000);
+    this.#changedAt = undefined;
   }
 
   /** Undefined stops the sending, and orders nothing. */
@@ -135,6 +151,7 @@ export class Delivery implements Sender {
   readonly #changed = (key: string, vanished: boolean): void => {
     if (vanished) this.holdings.doubt(key);
     if (!this.isOpen) return;
+    this.#changedAt ??= performance.now();
     this.#mark(key);
     this.link?.wake(this);
   };

@@ -51,7 +51,7 @@ export class Presence {
 
   constructor(hub: HubContext) {
     this.#hub = hub;
-    this.#queue = new PacedQueue(hub, (name) => this.#write(name));
+    this.#queue = new PacedQueue(hub, "member_status", (name) => this.#write(name));
     for (const { metadata } of hub.members.values()) this.#allow(metadata.name, GRACE_MS.start);
     hub.members.onChange(({ key, before, after }) => {
       if (after && !before) this.#allow(key, GRACE_MS.disconnect);

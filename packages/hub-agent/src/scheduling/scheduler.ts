@@ -33,6 +33,7 @@ export class Scheduler {
   constructor(hub: HubContext) {
     this.#hub = hub;
     this.#queue = new WorkQueue({
+      name: "scheduling",
       signal: hub.signal,
       concurrency: 4,
       maxBackoffMs: 10_000,

@@ -18,6 +18,7 @@ export class Selections {
     const { client, log, signal } = hub;
     this.#hub = hub;
     this.#queue = new WorkQueue({
+      name: "selection",
       signal,
       concurrency: 4,
       maxBackoffMs: 10_000,

@@ -11,8 +11,9 @@ export class PacedQueue {
   readonly #resting = new Map<string, number>();
 
   /** `write` gives whether it wrote anything. */
-  constructor({ log, signal }: HubContext, write: (key: string) => Promise<boolean>) {
+  constructor({ log, signal }: HubContext, name: string, write: (key: string) => Promise<boolean>) {
     this.#queue = new WorkQueue({
+      name,
       signal,
       concurrency: 4,
       maxBackoffMs: 10_000,
@@ -27,10 +28,6 @@ export class PacedQueue {
         this.#queue.addAfter(key, GAP_MS);
       },
     });
-  }
-
-  get depth(): number {
-    return this.#queue.depth;
   }
 
   addAfter(key: string, delayMs: number): void {

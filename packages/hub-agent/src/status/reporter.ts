@@ -1,4 +1,4 @@
-import { findCondition, type Problem } from "@fleetward/shared/api/conditions";
+import { findCondition, firstProblems, type Problem } from "@fleetward/shared/api/conditions";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import type { BindingStatus, ResourceBinding } from "@fleetward/shared/api/resource-binding";
@@ -37,8 +37,8 @@ export class Reporter {
   constructor(hub: HubContext, parts: ReporterParts) {
     this.#hub = hub;
     this.#parts = parts;
-    this.#bindings = new PacedQueue(hub, (id) => this.#writeBinding(id));
-    this.#placements = new PacedQueue(hub, (key) => this.#writePlacement(key));
+    this.#bindings = new PacedQueue(hub, "binding_status", (id) => this.#writeBinding(id));
+    this.#placements = new PacedQueue(hub, "placement_status", (key) => this.#writePlacement(key));
     parts.selections.onChange((key) => this.#sourcesChanged(key));
     parts.scheduler.onChange((key) => this.#placements.addAfter(key, DELAY_MS.placementAfterSource));
     parts.deliveries.onChange(({ id }) => this.#bindings.addAfter(id, DELAY_MS.binding));
@@ -70,7 +70,11 @@ export class Reporter {
     const { digest } = target;
     // What is held is learnt from the member, so until it has answered the status keeps what it says.
     const stillHeld = (status?.renderProblems ?? []).filter(({ reason }) => reason === REASON.removalHeld);
-    const problems = delivery.isReviewed ? heldProblems(held) : stillHeld;
+    const unrendered = target.problems();
+    const problems = [
+      ...(delivery.isReviewed ? heldProblems(held) : stillHeld),
+      ...firstProblems(unrendered),
+    ];
     const unchanged =
       !delivery.isReviewed &&
       status?.desiredDigest === digest &&
@@ -80,7 +84,7 @@ export class Reporter {
       objects: target.manifests.size,
       sentThrough: holdings.sentThrough(),
       problems,
-      problemCount: held.size,
+      problemCount: held.size + unrendered.length,
     };
     const renderer = unchanged ? [] : [rendererPart(rendered)];
     if (report) return [memberPart(report, digest, status), ...renderer];

@@ -1,6 +1,7 @@
 import { REASON } from "@fleetward/shared/api/names";
 import { describeKey, kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { Log } from "@fleetward/shared/runtime/log";
+import { counter } from "@fleetward/shared/runtime/metrics";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { intentOf, type Claim, type Ledger } from "../bindings/ledger.ts";
 import type { Records } from "../bindings/records.ts";
@@ -10,6 +11,10 @@ import { failure, Obstacle } from "./problems.ts";
 
 const CONCURRENCY = 16;
 const MAX_BACKOFF_MS = 20_000;
+
+const applyErrors = counter("apply_errors", "Objects that began to fail, or to fail in another way.", [
+  "reason",
+]);
 
 export interface ApplierOptions {
   converger: Converger;
@@ -29,6 +34,7 @@ export function startApplier(options: ApplierOptions): WorkQueue {
   function settle(claim: Claim, outcome: ReturnType<Verdict["outcomeOf"]>): void {
     if (outcome === "ended") return ledger.end(claim);
     if (!outcome || !ledger.settle(claim, outcome) || outcome.state !== "failed") return;
+    applyErrors.inc({ reason: outcome.reason });
     const { placement } = claim.binding;
     log.warn({ placement, reason: outcome.reason }, `${describeKey(claim.key)}: ${outcome.message}`);
   }
@@ -76,6 +82,7 @@ export function startApplier(options: ApplierOptions): WorkQueue {
   }
 
   const queue = new WorkQueue({
+    name: "apply",
     reconcile,
     signal,
     concurrency: CONCURRENCY,

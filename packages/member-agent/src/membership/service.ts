@@ -4,6 +4,7 @@ import type { Guard } from "@fleetward/shared/guard/policy";
 import { KubeClient } from "@fleetward/shared/kube/client";
 import type { ClusterFlags } from "@fleetward/shared/kube/kubeconfig";
 import type { Log } from "@fleetward/shared/runtime/log";
+import { countApiRequest } from "@fleetward/shared/runtime/metrics";
 import { backoffDelay, pause } from "@fleetward/shared/runtime/time";
 import { Workloads } from "../bindings/workloads.ts";
 import { keepLinked } from "../link/dialer.ts";
@@ -47,7 +48,7 @@ async function persist<T>(
 export async function serveHub(options: ServiceOptions): Promise<void> {
   const { guard, log, signal, onProblem } = options;
   // A client of its own, so that the signal also ends the writes that are under way.
-  const client = new KubeClient(options.cluster, { signal });
+  const client = new KubeClient(options.cluster, { signal, onResponse: countApiRequest });
   const facts = new Facts(client, options.kubernetesVersion, log, signal);
   const guarded = Promise.withResolvers<void>();
   const guardTried = Promise.withResolvers<void>();

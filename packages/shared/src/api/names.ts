@@ -31,6 +31,8 @@ export const ANNOTATION = {
   keep: `${GROUP}/keep`,
   /** On the hub's guard: the namespace of the hub agent. */
   namespace: `${GROUP}/namespace`,
+  /** On the hub's Lease: where followers relay links to. */
+  address: `${GROUP}/address`,
   agentVersion: `${GROUP}/agent-version`,
 } as const;
 
@@ -49,6 +51,7 @@ export const MANAGER = {
 export const FINALIZER = `${GROUP}/withdraw`;
 
 export const HUB_GUARD = "fleetward-hub-managed";
+export const HUB_LEASE = "fleetward-hub";
 export const HUB_NAMESPACE = "fleetward-system";
 export const MEMBER_NAMESPACE = "fleetward-member";
 
@@ -83,6 +86,7 @@ export const REASON = {
   sourceUnavailable: "SourceUnavailable",
   kindNotServed: "KindNotServed",
   notAllowed: "NotAllowed",
+  sameCluster: "SameCluster",
   removalHeld: "RemovalHeld",
   withdrawing: "Withdrawing",
   memberUnreachable: "MemberUnreachable",

@@ -37,6 +37,10 @@ export interface DataObject extends KubeObject {
   data?: Record<string, string>;
 }
 
+export interface Lease extends KubeObject {
+  spec?: { holderIdentity?: string; leaseDurationSeconds?: number; acquireTime?: string; renewTime?: string };
+}
+
 /** Where an API server serves a kind. The type parameter is what its objects look like. */
 export interface Resource<T extends KubeObject = KubeObject> {
   readonly apiVersion: string;
@@ -70,6 +74,7 @@ export const SERVICES = builtIn("v1", "Service", "services", true);
 export const EVENTS = builtIn("v1", "Event", "events", true);
 export const SECRETS = builtIn<DataObject>("v1", "Secret", "secrets", true);
 export const CONFIG_MAPS = builtIn<DataObject>("v1", "ConfigMap", "configmaps", true);
+export const LEASES = builtIn<Lease>("coordination.k8s.io/v1", "Lease", "leases", true);
 export const CRDS = builtIn(
   "apiextensions.k8s.io/v1",
   "CustomResourceDefinition",

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { Server } from "node:net";
 import { messageOf, UserError } from "../errors.ts";
+import { collectProcessMetrics, registry } from "./metrics.ts";
 
 /** Binds a server to `HOST:PORT`, where an empty host means every address. */
 export async function listenOn(server: Server, address: string): Promise<void> {
@@ -21,15 +22,24 @@ export interface HealthOptions {
   signal: AbortSignal;
 }
 
-/** Serves /healthz and /readyz until the signal is aborted. */
+/** Serves /healthz, /readyz and /metrics until the signal is aborted. */
 export async function serveHealth({ address, notReady, signal }: HealthOptions): Promise<void> {
   const server = createServer((request, response) => {
     const path = request.url?.split("?")[0];
+    if (path === "/metrics") {
+      response.setHeader("content-type", registry.contentType);
+      registry.metrics().then(
+        (text) => response.end(text),
+        () => response.writeHead(500).end(),
+      );
+      return;
+    }
     const problem = path === "/readyz" ? notReady() : undefined;
     response.setHeader("content-type", "text/plain; charset=utf-8");
     if (path !== "/healthz" && path !== "/readyz") response.writeHead(404).end("not found\n");
     else response.writeHead(problem ? 503 : 200).end(`${problem ?? "ok"}\n`);
   });
+  collectProcessMetrics();
   await listenOn(server, address);
   signal.addEventListener("abort", () => server.close().closeAllConnections(), { once: true });
 }

@@ -1,6 +1,9 @@
+import { queueDepth } from "./metrics.ts";
 import { backoffDelay } from "./time.ts";
 
 export interface QueueOptions {
+  /** Its label in the queue depth metric. A queue without one is not measured. */
+  name?: string;
   /** Rereads the state behind a key and acts on it. A throw means retry with backoff. */
   reconcile: (key: string) => Promise<void> | void;
   onError: (key: string, error: unknown) => void;
@@ -22,6 +25,7 @@ export class WorkQueue {
 
   constructor(options: QueueOptions) {
     this.#options = options;
+    if (options.name) queueDepth(() => this.depth, options.signal, options.name);
     options.signal.addEventListener(
       "abort",
       () => {

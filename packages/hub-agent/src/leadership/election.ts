@@ -1,0 +1,135 @@
+import { ANNOTATION, HUB_LEASE, LABEL, MANAGER } from "@fleetward/shared/api/names";
+import { messageOf } from "@fleetward/shared/errors";
+import { hasStatus } from "@fleetward/shared/kube/api-error";
+import { ONLY_IF_ABSENT, type KubeClient } from "@fleetward/shared/kube/client";
+import { LEASES, type Lease } from "@fleetward/shared/kube/resource";
+import type { Log } from "@fleetward/shared/runtime/log";
+import { pause } from "@fleetward/shared/runtime/time";
+
+/** A leader stops serving `giveUpMs` after its last renewal, which is before a follower can take over. */
+const TIMING = { leaseMs: 15_000, giveUpMs: 10_000, renewMs: 4000, pollMs: 1000 };
+export const LEASE_REQUEST_MS = 3000;
+
+export interface Candidate {
+  /** Includes the address that it has bound, so a process that finds its own name knows that holder to be dead. */
+  identity: string;
+  /** Where followers relay links to. */
+  address: string;
+  namespace: string;
+}
+
+function microTime(): string {
+  return new Date().toISOString().replace("Z", "000Z");
+}
+
+/** Picks one hub replica to lead, through a Lease. Expiry is timed on this process's clock alone. */
+export class Election {
+  /** Where another replica leads, as last seen. */
+  leaderAddress: string | undefined;
+  readonly #client: KubeClient;
+  readonly #self: Candidate;
+  readonly #log: Log;
+  #lease: Lease | undefined;
+  #unchangedSince = 0;
+  #renewedAt = 0;
+
+  constructor(client: KubeClient, self: Candidate, log: Log) {
+    this.#client = client;
+    this.#self = self;
+    this.#log = log;
+  }
+
+  /** Takes the Lease if it is free, expired or already this replica's. Gives whether this replica now holds it. */
+  async tryAcquire(): Promise<boolean> {
+    const before = this.#lease;
+    const lease = await this.#client.get(LEASES, { name: HUB_LEASE, namespace: this.#self.namespace });
+    this.#lease = lease;
+    if (lease?.metadata.resourceVersion !== before?.metadata.resourceVersion)
+      this.#unchangedSince = performance.now();
+    // A Lease that was deleted under a leader still counts until that leader has had time to notice.
+    const holder = (lease ?? before)?.spec?.holderIdentity;
+    this.#lease ??= before && { ...before, metadata: { name: HUB_LEASE } };
+    const taken =
+      holder && holder !== this.#self.identity && performance.now() - this.#unchangedSince < TIMING.leaseMs;
+    this.leaderAddress = taken ? lease?.metadata.annotations?.[ANNOTATION.address] : undefined;
+    return !taken && this.#write(this.#self.identity);
+  }
+
+  /** Waits to be elected. Gives false when the signal is aborted first. */
+  async acquire(signal: AbortSignal): Promise<boolean> {
+    let logged: string | undefined;
+    while (!signal.aborted) {
+      await pause(TIMING.pollMs, signal);
+      try {
+        if (!signal.aborted && (await this.tryAcquire())) return true;
+        logged = undefined;
+      } catch (error) {
+        if (logged !== messageOf(error)) this.#log.warn(`cannot read the Lease: ${messageOf(error)}`);
+        logged = messageOf(error);
+      }
+    }
+    return false;
+  }
+
+  /** Renews the Lease until the term ends, and ends the term when it cannot. */
+  async hold(term: AbortController): Promise<void> {
+    const lose = (why: string): void => {
+      if (!term.signal.aborted) this.#log.warn(`no longer the leader: ${why}`);
+      term.abort();
+    };
+    const deadline = (): NodeJS.Timeout =>
+      setTimeout(
+        () => lose("the Lease could not be renewed"),
+        this.#renewedAt + TIMING.giveUpMs - performance.now(),
+      );
+    let timer = deadline();
+    for (let wait = TIMING.renewMs; ;) {
+      await pause(wait, term.signal);
+      if (term.signal.aborted) break;
+      const renewed = await this.#write(this.#self.identity)
+        .then(async (written) => written || this.tryAcquire())
+        .catch(() => undefined);
+      if (renewed === false) lose("another replica holds the Lease");
+      wait = renewed ? TIMING.renewMs : TIMING.pollMs;
+      clearTimeout(timer);
+      timer = deadline();
+    }
+    clearTimeout(timer);
+  }
+
+  /** Frees the Lease, so that a follower need not wait for it to expire. */
+  async release(): Promise<void> {
+    if (this.#lease?.spec?.holderIdentity === this.#self.identity) await this.#write("").catch(() => false);
+  }
+
+  /** Gives false when someone else wrote first. */
+  async #write(holderIdentity: string): Promise<boolean> {
+    const { namespace, address } = this.#self;
+    const { metadata, spec } = this.#lease ?? {};
+    const same = spec?.holderIdentity === holderIdentity;
+    const started = performance.now();
+    const body = {
+      metadata: {
+        name: HUB_LEASE,
+        namespace,
+        resourceVersion: metadata?.resourceVersion ?? ONLY_IF_ABSENT,
+        labels: { [LABEL.component]: "lease" },
+        annotations: { [ANNOTATION.address]: address },
+      },
+      spec: {
+        holderIdentity,
+        leaseDurationSeconds: TIMING.leaseMs / 1000,
+        acquireTime: (same && spec.acquireTime) || microTime(),
+        renewTime: microTime(),
+      },
+    };
+    try {
+      this.#lease = await this.#client.apply(LEASES, body, { manager: MANAGER.hub });
+    } catch (error) {
+      if (hasStatus(error, 409)) return false;
+      throw error;
+    }
+    this.#renewedAt = started;
+    return true;
+  }
+}

@@ -1,0 +1,72 @@
+import type { Server } from "node:net";
+import { sameJson } from "@fleetward/shared/data/json";
+import { hubGuards } from "@fleetward/shared/guard/hub-guards";
+import { keepGuard } from "@fleetward/shared/guard/keeper";
+import type { Exemptions } from "@fleetward/shared/guard/policy";
+import { KubeClient } from "@fleetward/shared/kube/client";
+import { clusterId, ownUsername } from "@fleetward/shared/kube/cluster-facts";
+import type { ClusterFlags } from "@fleetward/shared/kube/kubeconfig";
+import { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
+import { SECRETS } from "@fleetward/shared/kube/resource";
+import { WatchCache } from "@fleetward/shared/kube/watch-cache";
+import type { Log } from "@fleetward/shared/runtime/log";
+import { countApiRequest, gauge } from "@fleetward/shared/runtime/metrics";
+import { HubContext } from "../context.ts";
+import { Deliveries } from "../delivery/deliveries.ts";
+import { Links } from "../gateway/links.ts";
+import { Gateway } from "../gateway/server.ts";
+import { ensureIdentity, IDENTITY_SECRET, readIdentity } from "../identity/authority.ts";
+import { keepServing, type ServingOptions } from "../identity/serving.ts";
+import { Targets } from "../rendering/targets.ts";
+import { Scheduler } from "../scheduling/scheduler.ts";
+import { Selections } from "../selection/selections.ts";
+import { Reporter } from "../status/reporter.ts";
+
+const membersConnected = gauge("members_connected", "Members with an open link. Only the leader has any.");
+
+export interface TermOptions extends ServingOptions {
+  cluster: ClusterFlags;
+  namespace: string;
+  exemptions: Exemptions;
+  log: Log;
+}
+
+/**
+ * Starts all that only the leader does, from nothing, and gives the server for members' connections. Ending the
+ * term closes the links, cuts every request short and drops all state.
+ */
+export async function startTerm(options: TermOptions, term: AbortController): Promise<Server> {
+  const { namespace, exemptions, log } = options;
+  const { signal } = term;
+  const client = new KubeClient(options.cluster, { signal, onResponse: countApiRequest });
+  const users = [await ownUsername(client), ...exemptions.users];
+  for (const guard of hubGuards({ ...exemptions, users }, namespace))
+    await keepGuard(guard, { client, log, signal });
+  const identity = await ensureIdentity(client, namespace);
+  const fieldSelector = `metadata.name=${IDENTITY_SECRET}`;
+  new WatchCache(client, SECRETS, { log, signal, namespace, fieldSelector }).onChange(({ after }) => {
+    if (sameJson(readIdentity(after) ?? identity, identity)) return;
+    log.warn("the hub's identity was replaced, as by a restore; starting over with it");
+    term.abort();
+  });
+  const [catalog, ownCluster] = await Promise.all([
+    LiveCatalog.start(client, log, signal),
+    clusterId(client),
+  ]);
+  const hub = new HubContext(client, namespace, log, signal);
+  await hub.synced();
+  signal.throwIfAborted();
+
+  const selections = new Selections(hub, catalog);
+  const scheduler = new Scheduler(hub);
+  const targets = new Targets(hub, selections, { salt: identity.salt, ownCluster });
+  const deliveries = new Deliveries(hub, { catalog, selections, scheduler, targets });
+  new Reporter(hub, { selections, scheduler, deliveries });
+  const links = new Links(hub, deliveries);
+  membersConnected(() => links.size, signal);
+  const gateway = new Gateway(hub, identity.id, links);
+  await keepServing(hub, identity, options, (serving) => gateway.use(serving));
+  // The server is handed its connections and never listens, but this event starts its request deadlines.
+  gateway.server.emit("listening");
+  return gateway.server;
+}
