@@ -107,12 +107,22 @@ importers:
       '@fleetward/shared':
         specifier: workspace:*
         version: link:../shared
+      https-proxy-agent:
+        specifier: ^9.1.0
+        version: 9.1.0
+      proxy-from-env:
+        specifier: ^2.1.0
+        version: 2.1.0
       yaml:
         specifier: ^2.9.1
         version: 2.9.1
       zod:
         specifier: ^4.6.7
         version: 4.6.7
+    devDependencies:
+      '@types/proxy-from-env':
+        specifier: ^1.0.4
+        version: 1.0.4
 
   packages/shared:
     dependencies:
