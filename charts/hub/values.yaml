@@ -1,18 +1,49 @@
 # Where members reach the hub, as HOST:PORT. All are named in the hub's certificate, and new tokens carry
-# the first. When the list is empty, the hub takes the address of its Service.
+# the first. When the list is empty, the hub takes the address of its Ingress or Service.
 addresses: []
 
 service:
   # Members outside this cluster need LoadBalancer, NodePort, or a route of your own to the Service.
   type: ClusterIP
   port: 8443
+  # 0 lets Kubernetes choose.
+  nodePort: 0
   annotations: {}
+
+ingress:
+  enabled: false
+  # The DNS name that members dial, on port 443.
+  host: ""
+  className: ""
+  # True: the controller passes TLS through to the hub. False: it ends TLS, which implies tls.systemTrust.
+  passthrough: false
+  # The certificate with which the controller ends TLS.
+  tlsSecretName: ""
+  annotations: {}
+
+tls:
+  # A kubernetes.io/tls Secret to serve, in place of the certificate that the hub issues itself.
+  secretName: ""
+  # Tokens pin no CA, and members check the hub against the CAs that they trust. For a proxy that ends TLS.
+  systemTrust: false
+  # How long a certificate that the hub issues lasts, such as 720h. Empty means the agent's default.
+  certificateLifetime: ""
+
+# One replica leads, and the others relay members to it.
+replicas: 2
+# Made only when there are two or more replicas.
+podDisruptionBudget:
+  enabled: true
 
 image:
   repository: fleetward
   # Empty means the chart's appVersion.
   tag: ""
+  # A digest, as sha256:..., outranks the tag.
+  digest: ""
   pullPolicy: IfNotPresent
+# As a pod takes them: [{name: my-registry}].
+imagePullSecrets: []
 
 logLevel: info
 
@@ -40,3 +71,30 @@ resources:
   requests:
     cpu: 50m
     memory: 128Mi
+
+# The probes' timing. The chart sets their paths.
+livenessProbe:
+  timeoutSeconds: 5
+  periodSeconds: 10
+  failureThreshold: 6
+readinessProbe:
+  timeoutSeconds: 5
+  periodSeconds: 5
+
+# The image runs as user 65532. No user is named here, so that OpenShift can assign one.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile:
+    type: RuntimeDefault
+podLabels: {}
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+priorityClassName: ""
+
+# Needs the Prometheus Operator's CRDs.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}

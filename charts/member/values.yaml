@@ -7,11 +7,32 @@ token: ""
 existingSecret: ""
 existingSecretKey: token
 
+# `helm uninstall` first takes this cluster out of the fleet. Its workloads keep running either way.
+leaveOnUninstall: true
+
+# For a hub that has moved, or changed its CA, since this member joined.
+hub:
+  # HOST:PORT.
+  address: ""
+  # PEM certificates.
+  caBundle: ""
+
+# The proxy through which to reach the hub. If its URL holds a password, set HTTPS_PROXY from a Secret in env.
+proxy:
+  httpsProxy: ""
+  noProxy: ""
+# PEM certificates to trust besides the public CAs, such as that of a proxy which ends TLS.
+extraCAs: ""
+
 image:
   repository: fleetward
   # Empty means the chart's appVersion.
   tag: ""
+  # A digest, as sha256:..., outranks the tag.
+  digest: ""
   pullPolicy: IfNotPresent
+# As a pod takes them: [{name: my-registry}].
+imagePullSecrets: []
 
 logLevel: info
 
@@ -39,3 +60,30 @@ resources:
   requests:
     cpu: 50m
     memory: 128Mi
+
+# The probes' timing. The chart sets their paths.
+livenessProbe:
+  timeoutSeconds: 5
+  periodSeconds: 10
+  failureThreshold: 6
+readinessProbe:
+  timeoutSeconds: 5
+  periodSeconds: 5
+
+# The image runs as user 65532. No user is named here, so that OpenShift can assign one.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile:
+    type: RuntimeDefault
+podLabels: {}
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+priorityClassName: ""
+
+# Needs the Prometheus Operator's CRDs.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}

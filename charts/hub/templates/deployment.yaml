@@ -6,35 +6,56 @@ metadata:
   labels:
     {{- include "fleetward-hub.labels" . | nindent 4 }}
 spec:
-  replicas: 1
-  # Two agents must not run at once.
+  replicas: {{ .Values.replicas }}
   strategy:
-    type: Recreate
+    type: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: 0
+      maxSurge: 1
   selector:
     matchLabels:
       {{- include "fleetward-hub.selector" . | nindent 6 }}
   template:
     metadata:
       labels:
-        {{- include "fleetward-hub.labels" . | nindent 8 }}
+        {{- merge (include "fleetward-hub.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
     spec:
-      serviceAccountName: fleetward-hub
-      securityContext:
-        runAsNonRoot: true
-        seccompProfile:
-          type: RuntimeDefault
+      {{- include "fleetward-hub.pod" . | nindent 6 }}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "fleetward-hub.selector" . | nindent 14 }}
       containers:
         - name: agent
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          {{- include "fleetward-hub.container" . | nindent 10 }}
           args:
             - hub
             - run
             - --namespace={{ .Release.Namespace }}
             - --listen=0.0.0.0:8443
             - --service=fleetward-hub
+            - --advertise=$(POD_IP)
             {{- range .Values.addresses }}
             - {{ printf "--address=%s" . | quote }}
+            {{- end }}
+            {{- if .Values.ingress.enabled }}
+            - --address={{ include "fleetward-hub.ingressHost" . }}:443
+            {{- end }}
+            {{- with .Values.tls.secretName }}
+            - --tls-secret={{ . }}
+            {{- end }}
+            {{- if or .Values.tls.systemTrust (and .Values.ingress.enabled (not .Values.ingress.passthrough)) }}
+            - --system-trust
+            {{- end }}
+            {{- with .Values.tls.certificateLifetime }}
+            - {{ printf "--certificate-lifetime=%s" . | quote }}
             {{- end }}
             - --health-listen=0.0.0.0:8080
             - --log-level={{ .Values.logLevel }}
@@ -48,33 +69,24 @@ spec:
             {{- range .Values.guard.exempt.groups | default (list "") }}
             - {{ printf "--exempt-group=%s" . | quote }}
             {{- end }}
-          {{- with .Values.env }}
           env:
+            - name: POD_IP
+              valueFrom:
+                fieldRef:
+                  fieldPath: status.podIP
+            {{- with .Values.env }}
             {{- toYaml . | nindent 12 }}
-          {{- end }}
+            {{- end }}
           ports:
             - name: link
               containerPort: 8443
             - name: health
               containerPort: 8080
+          {{- with .Values.livenessProbe }}
           livenessProbe:
-            httpGet:
-              path: /healthz
-              port: health
-            timeoutSeconds: 5
-            failureThreshold: 6
-          readinessProbe:
-            httpGet:
-              path: /readyz
-              port: health
-            periodSeconds: 5
-            timeoutSeconds: 5
-          {{- with .Values.resources }}
-          resources:
-            {{- toYaml . | nindent 12 }}
+            {{- merge (dict "httpGet" (dict "path" "/healthz" "port" "health")) . | toYaml | nindent 12 }}
           {{- end }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
+          {{- with .Values.readinessProbe }}
+          readinessProbe:
+            {{- merge (dict "httpGet" (dict "path" "/readyz" "port" "health")) . | toYaml | nindent 12 }}
+          {{- end }}

@@ -17,3 +17,9 @@ spec:
     - name: link
       port: {{ .Values.service.port }}
       targetPort: link
+      {{- with .Values.service.nodePort }}
+      {{- if eq $.Values.service.type "ClusterIP" }}
+      {{- fail "service.nodePort is set, but service.type is ClusterIP: set service.type to NodePort or LoadBalancer" }}
+      {{- end }}
+      nodePort: {{ . }}
+      {{- end }}

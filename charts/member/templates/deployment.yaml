@@ -7,7 +7,7 @@ metadata:
     {{- include "fleetward-member.labels" . | nindent 4 }}
 spec:
   replicas: 1
-  # Two agents must not run at once.
+  # Workloads run on without the agent, so an update has no need of two at once.
   strategy:
     type: Recreate
   selector:
@@ -16,17 +16,19 @@ spec:
   template:
     metadata:
       labels:
-        {{- include "fleetward-member.labels" . | nindent 8 }}
+        {{- merge (include "fleetward-member.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      {{- /* Node reads its extra CAs once, so a change to them must restart the pod. */}}
+      {{- $checksum := ternary (dict) (dict "checksum/extra-cas" (sha256sum .Values.extraCAs)) (empty .Values.extraCAs) }}
+      {{- with merge $checksum .Values.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
     spec:
-      serviceAccountName: fleetward-member
-      securityContext:
-        runAsNonRoot: true
-        seccompProfile:
-          type: RuntimeDefault
+      {{- include "fleetward-member.pod" . | nindent 6 }}
+      {{- include "fleetward-member.volumes" . | nindent 6 }}
       containers:
         - name: agent
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          {{- include "fleetward-member.container" . | nindent 10 }}
           args:
             - member
             - run
@@ -38,6 +40,9 @@ spec:
             {{- else if .Values.token }}
             - --token-secret=fleetward-member-token
             - --token-secret-key=token
+            {{- end }}
+            {{- with .Values.hub.address }}
+            - {{ printf "--hub-address=%s" . | quote }}
             {{- end }}
             - --health-listen=0.0.0.0:8080
             - --log-level={{ .Values.logLevel }}
@@ -51,31 +56,15 @@ spec:
             {{- range .Values.guard.exempt.groups | default (list "") }}
             - {{ printf "--exempt-group=%s" . | quote }}
             {{- end }}
-          {{- with .Values.env }}
-          env:
-            {{- toYaml . | nindent 12 }}
-          {{- end }}
+          {{- include "fleetward-member.route" . | nindent 10 }}
           ports:
             - name: health
               containerPort: 8080
+          {{- with .Values.livenessProbe }}
           livenessProbe:
-            httpGet:
-              path: /healthz
-              port: health
-            timeoutSeconds: 5
-            failureThreshold: 6
-          readinessProbe:
-            httpGet:
-              path: /readyz
-              port: health
-            periodSeconds: 5
-            timeoutSeconds: 5
-          {{- with .Values.resources }}
-          resources:
-            {{- toYaml . | nindent 12 }}
+            {{- merge (dict "httpGet" (dict "path" "/healthz" "port" "health")) . | toYaml | nindent 12 }}
           {{- end }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
+          {{- with .Values.readinessProbe }}
+          readinessProbe:
+            {{- merge (dict "httpGet" (dict "path" "/readyz" "port" "health")) . | toYaml | nindent 12 }}
+          {{- end }}

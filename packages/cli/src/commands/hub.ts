@@ -1,16 +1,31 @@
 import type { Command } from "commander";
+import { withCluster, type GlobalFlags } from "../cluster/connect.ts";
 import { runAgent, withAgentOptions } from "../flags/agent.ts";
-import { parseHubAddress, parseListenAddress, parseNonEmpty } from "../flags/values.ts";
+import { duration, parseHubAddress, parseListenAddress, parseNonEmpty } from "../flags/values.ts";
+import { outputOption, type OutputFlags } from "../terminal/output.ts";
 
 interface RunFlags {
   listen: string;
   address?: string[];
   service?: string;
   advertise?: string;
+  tlsSecret?: string;
+  systemTrust?: boolean;
+  certificateLifetime?: number;
 }
 
 export function addHubCommands(program: Command): void {
-  const hub = program.command("hub").description("run the hub agent");
+  const hub = program.command("hub").description("run the hub agent, or release an uninstalled hub");
+  hub
+    .command("release")
+    .description("after uninstalling the hub: drop Fleetward's finalizers, touching no member")
+    .addOption(outputOption())
+    .action((_flags, command: Command) =>
+      withCluster<GlobalFlags & OutputFlags>(command, async (client, flags) =>
+        (await import("../hubs/release.ts")).releaseHub(client, flags),
+      ),
+    );
+
   const run = hub
     .command("run")
     .description("run the hub agent (default namespace: fleetward-system)")
@@ -25,11 +40,26 @@ export function addHubCommands(program: Command): void {
       "--service <name>",
       "the Service whose address tokens carry when there is no --address",
       parseNonEmpty,
+    )
+    .option("--tls-secret <name>", "serve the certificate in this kubernetes.io/tls Secret", parseNonEmpty)
+    .option("--system-trust", "put no CA pin in tokens, for a proxy that ends TLS")
+    .option(
+      "--certificate-lifetime <time>",
+      "how long a certificate from the hub's own CA lasts (default: 90d)",
+      duration(5000),
     );
-  withAgentOptions(run).action(({ listen, advertise, address = [], service }: RunFlags) =>
-    runAgent("hub", run, async (settings) => {
-      const { runHub } = await import("@fleetward/hub-agent/agent");
-      await runHub({ ...settings, listen, advertise, addresses: address, service });
-    }),
+  withAgentOptions(run).action(
+    ({ listen, advertise, address = [], service, tlsSecret, systemTrust, certificateLifetime }: RunFlags) =>
+      runAgent("hub", run, async (settings) => {
+        const { runHub } = await import("@fleetward/hub-agent/agent");
+        const serving = {
+          addresses: address,
+          service,
+          tlsSecret,
+          systemTrust,
+          certificateLifetimeMs: certificateLifetime,
+        };
+        await runHub({ ...settings, ...serving, listen, advertise });
+      }),
   );
 }

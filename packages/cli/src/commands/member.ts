@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { withCluster, type GlobalFlags } from "../cluster/connect.ts";
 import { runAgent, withAgentOptions } from "../flags/agent.ts";
-import { parseMemberName, parseNonEmpty } from "../flags/values.ts";
+import { parseHubAddress, parseMemberName, parseNonEmpty } from "../flags/values.ts";
 import type { LeaveFlags } from "../members/leave.ts";
 import { canAsk } from "../terminal/confirm.ts";
 import { outputOption, type OutputFlags } from "../terminal/output.ts";
@@ -10,12 +10,13 @@ interface RunFlags {
   name: string;
   tokenSecret?: string;
   tokenSecretKey: string;
+  hubAddress?: string;
 }
 
 export function addMemberCommands(program: Command): void {
   const member = program
     .command("member")
-    .description("list and remove members, leave a hub, or run the member agent");
+    .description("list and remove members, leave a hub, rotate a key, or run the member agent");
 
   member
     .command("list")
@@ -51,6 +52,25 @@ export function addMemberCommands(program: Command): void {
       );
     });
 
+  member
+    .command("pre-delete")
+    .description("the member chart's uninstall hook: stop the agent, then leave if this cluster has joined")
+    .action((_flags, command: Command) =>
+      withCluster(command, async (client, flags) =>
+        (await import("../members/pre-delete.ts")).preDelete(client, flags),
+      ),
+    );
+
+  member
+    .command("rotate-key")
+    .description("on a member: replace the key that it authenticates with")
+    .addOption(outputOption())
+    .action((_flags, command: Command) =>
+      withCluster<GlobalFlags & OutputFlags>(command, async (client, flags) =>
+        (await import("../members/rotate-key.ts")).rotateMemberKey(client, flags),
+      ),
+    );
+
   const run = member
     .command("run")
     .description("run the member agent (default namespace: fleetward-member)")
@@ -60,14 +80,19 @@ export function addMemberCommands(program: Command): void {
       "the Secret that holds the join token (default: env FLEETWARD_TOKEN)",
       parseNonEmpty,
     )
+    .option(
+      "--hub-address <host:port>",
+      "where the hub is now, instead of where the token says; env FLEETWARD_HUB_CA does the same for its CA",
+      parseHubAddress,
+    )
     .option("--token-secret-key <key>", "the token's key in that Secret", parseNonEmpty, "token");
-  withAgentOptions(run).action(({ name, tokenSecret, tokenSecretKey }: RunFlags) =>
+  withAgentOptions(run).action(({ name, tokenSecret, tokenSecretKey, hubAddress }: RunFlags) =>
     runAgent("member", run, async (settings) => {
       const { runMember } = await import("@fleetward/member-agent/agent");
       const token = tokenSecret
         ? { tokenSecret: { name: tokenSecret, key: tokenSecretKey } }
         : { token: process.env.FLEETWARD_TOKEN || undefined };
-      await runMember({ ...settings, name, ...token });
+      await runMember({ ...settings, name, ...token, hubAddress, hubCa: process.env.FLEETWARD_HUB_CA });
     }),
   );
 }

@@ -1,11 +1,22 @@
-import { SECRETS, secretValue } from "@fleetward/shared/kube/resource";
+import { writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import {
+  CONFIG_MAPS,
+  type DataObject,
+  type Resource,
+  SECRETS,
+  secretValue,
+} from "@fleetward/shared/kube/resource";
 import type { Cluster } from "../control-plane/cluster.ts";
 import type { Layout } from "../layout.ts";
 import { HUB, RELEASES } from "../names.ts";
 import type { Daemon, StopSignal } from "../processes/daemon.ts";
 import { answers } from "../processes/wait.ts";
 import { chartFolder, fleetwardProgram } from "../tools/locations.ts";
-import { type Deployment, deploymentSchema, invocationOf } from "./container.ts";
+import { type Deployment, deploymentSchema, type Invocation, invocationOf } from "./container.ts";
+
+/** The member chart's only volume. A local process gets it as a file. */
+const EXTRA_CAS = { name: "fleetward-member-extra-cas", path: "/etc/fleetward/extra-cas/ca.crt" };
 
 export interface StartOptions {
   /** Come last, so they outrank the chart's flags and the sandbox's. */
@@ -60,7 +71,7 @@ export class Agent {
     );
   }
 
-  /** Stops the process, as deleting the Deployment would, and uninstalls the chart. */
+  /** Stops the process, as deleting the Deployment would, and uninstalls the chart. The simulator runs its hook. */
   async uninstall(): Promise<void> {
     await this.stop();
     await this.cluster.helm(["uninstall", this.release, `--namespace=${this.namespace}`]);
@@ -69,7 +80,7 @@ export class Agent {
   /** Starts the agent as its Deployment now describes it. */
   async start({ until = "ready", signal, ...options }: StartOptions = {}): Promise<void> {
     const deployment = await this.#deployment();
-    const { args, env } = await invocationOf(deployment, (name, key) => this.#secretValue(name, key));
+    const { args, env } = await this.invocation(deployment);
     const account = deployment.spec.template.spec.serviceAccountName;
     const kubeconfig =
       options.kubeconfig ??
@@ -77,15 +88,31 @@ export class Agent {
     const local = [`--kubeconfig=${kubeconfig}`, `--health-listen=127.0.0.1:${this.cluster.ports.health}`];
     if (this.role === "hub") local.push(`--listen=${this.address}`);
     await this.process.start(fleetwardProgram(), [...args, ...local, ...(options.args ?? [])], {
-      // A proxy from the user's shell could not reach the sandbox's loopback ports.
-      no_proxy: "127.0.0.1",
-      NO_PROXY: "127.0.0.1",
       ...env,
       ...options.env,
     });
     if (until === "spawned") return;
     const probe = `${this.healthUrl}/${until === "ready" ? "readyz" : "healthz"}`;
     await this.process.waitFor(`become ${until}`, () => answers(probe), signal);
+  }
+
+  /** The arguments and environment of the local process that stands in for a pod. */
+  async invocation(workload: Deployment): Promise<Invocation> {
+    const { namespace } = workload.metadata;
+    const read = (resource: Resource<DataObject>, name: string): Promise<DataObject | undefined> =>
+      this.cluster.withClient((client) => client.get(resource, { name, namespace }));
+    const { args, env } = await invocationOf(workload, async (name, key) =>
+      secretValue(await read(SECRETS, name), key),
+    );
+    if (env.NODE_EXTRA_CA_CERTS === EXTRA_CAS.path) {
+      env.NODE_EXTRA_CA_CERTS = join(dirname(this.cluster.mastersKubeconfig), "extra-cas.crt");
+      writeFileSync(
+        env.NODE_EXTRA_CA_CERTS,
+        (await read(CONFIG_MAPS, EXTRA_CAS.name))?.data?.["ca.crt"] ?? "",
+      );
+    }
+    // A proxy from the user's shell could not reach the sandbox's loopback ports.
+    return { args, env: { no_proxy: "127.0.0.1", NO_PROXY: "127.0.0.1", ...env } };
   }
 
   stop(signal: StopSignal = "SIGTERM"): Promise<void> {
@@ -95,13 +122,5 @@ export class Agent {
   async #deployment(): Promise<Deployment> {
     const args = ["get", "deployment", this.release, `--namespace=${this.namespace}`, "--output=json"];
     return deploymentSchema.parse(JSON.parse(await this.cluster.kubectl(args)));
-  }
-
-  async #secretValue(name: string, key: string): Promise<string | undefined> {
-    const { namespace } = this;
-    return secretValue(
-      await this.cluster.withClient((client) => client.get(SECRETS, { name, namespace })),
-      key,
-    );
   }
 }

@@ -14,6 +14,8 @@ import {
 import { WatchCache } from "@fleetward/shared/kube/watch-cache";
 import { createLog, type Log } from "@fleetward/shared/runtime/log";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
+import { Agent } from "../agents/agent.ts";
+import { HOOK_LABEL, serveUninstalls } from "../agents/uninstall.ts";
 import { Cluster } from "../control-plane/cluster.ts";
 import { Layout } from "../layout.ts";
 import { nextStep, type Pod, type PodStep } from "./pod-step.ts";
@@ -36,19 +38,25 @@ export async function runSimulator(dir: string): Promise<void> {
   const layout = new Layout(dir);
   const log = createLog("simulator", "info");
   const stop = new AbortController();
+  const watched = new Set<string>();
   const served = new Set<string>();
   try {
     do {
       for (const record of layout.read().clusters) {
-        if (!record.hasNodes || served.has(record.name)) continue;
-        served.add(record.name);
-        const client = new KubeClient({ kubeconfig: new Cluster(layout, record).mastersKubeconfig });
-        // A signal for each cluster keeps the listeners on any one signal few.
-        simulate({
-          client,
+        const cluster = new Cluster(layout, record);
+        // A cluster is recorded before it has started.
+        if (!record.hasNodes && !watched.has(record.name) && !cluster.controllerManager.running) continue;
+        const context = (): Context => ({
+          client: new KubeClient({ kubeconfig: cluster.mastersKubeconfig }),
           log: log.child({ cluster: record.name }),
+          // A signal for each cluster keeps the listeners on any one signal few.
           signal: AbortSignal.any([stop.signal]),
         });
+        if (!watched.has(record.name)) serveUninstalls(new Agent(layout, cluster), context());
+        watched.add(record.name);
+        if (!record.hasNodes || served.has(record.name)) continue;
+        served.add(record.name);
+        simulate(context());
       }
       await sleep(250);
     } while (layout.exists);
@@ -60,9 +68,10 @@ export async function runSimulator(dir: string): Promise<void> {
 function simulate(context: Context): void {
   const { client, log, signal } = context;
   const nodes = new WatchCache(client, NODES, { log, signal });
-  const revisitPods = control(context, PODS as Resource<Pod>, (pod) => {
+  const revisitPods = control(context, PODS as Resource<Pod>, async (pod) => {
+    if (pod.metadata.labels?.[HOOK_LABEL.key] === HOOK_LABEL.value) return;
     const names = Array.from(nodes.values(), (node) => node.metadata.name);
-    return take(nextStep(pod, names, new Date().toISOString()), pod, client);
+    await take(nextStep(pod, names, new Date().toISOString()), pod, client);
   });
   nodes.onChange(revisitPods);
 

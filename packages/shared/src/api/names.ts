@@ -46,6 +46,8 @@ export const MANAGER = {
   renderer: "fleetward-renderer",
   member: "fleetward-member",
   cli: "fleetward-cli",
+  /** `fleetward hub release`, which the hub guard knows by this name. */
+  release: "fleetward-release",
 } as const;
 
 export const FINALIZER = `${GROUP}/withdraw`;
@@ -71,6 +73,7 @@ export const REASON = {
   // Membership
   joined: "Joined",
   joinRefused: "JoinRefused",
+  keyRotated: "KeyRotated",
   left: "Left",
   removed: "Removed",
   connected: "Connected",

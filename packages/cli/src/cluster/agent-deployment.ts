@@ -1,0 +1,27 @@
+import type { Side } from "@fleetward/shared/api/crds";
+import type { KubeObject, Resource } from "@fleetward/shared/kube/resource";
+
+export interface AgentDeployment extends KubeObject {
+  spec: {
+    replicas?: number;
+    template: { spec: { serviceAccountName?: string; containers: { args?: string[] }[] } };
+  };
+  status?: { readyReplicas?: number };
+}
+
+export const DEPLOYMENTS: Resource<AgentDeployment> = {
+  apiVersion: "apps/v1",
+  kind: "Deployment",
+  plural: "deployments",
+  namespaced: true,
+};
+
+/** The charts give this name to an agent's Deployment, whatever the release is called. */
+export function agentName(side: Side): string {
+  return `fleetward-${side}`;
+}
+
+/** Selects that Deployment and its pods. */
+export function agentSelector(side: Side): string {
+  return `app.kubernetes.io/name=${agentName(side)}`;
+}

@@ -1,0 +1,42 @@
+import { describeMembership } from "@fleetward/member-agent/membership/leave";
+import { MANAGER, MEMBER_NAMESPACE } from "@fleetward/shared/api/names";
+import { stringAt } from "@fleetward/shared/data/json";
+import { unless } from "@fleetward/shared/kube/api-error";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { PODS } from "@fleetward/shared/kube/resource";
+import { pollUntil } from "@fleetward/shared/runtime/time";
+import { agentName, agentSelector, DEPLOYMENTS } from "../cluster/agent-deployment.ts";
+import type { GlobalFlags } from "../cluster/connect.ts";
+import { print, progress } from "../terminal/output.ts";
+import { leaveFleet } from "./leave.ts";
+
+/** Longer than a pod's grace period. A pod on a lost node never ends, and must not block the uninstall. */
+const STOP_MS = 40_000;
+
+async function stopAgent(client: KubeClient, namespace: string): Promise<void> {
+  const agent = { name: agentName("member"), namespace };
+  await unless([404], client.patch(DEPLOYMENTS, agent, { spec: { replicas: 0 } }, { manager: MANAGER.cli }));
+  const stopped = await pollUntil(async () => {
+    const pods = await client.list(PODS, { namespace, labelSelector: agentSelector("member") });
+    return pods.every((pod) => ["Succeeded", "Failed"].includes(stringAt(pod, "status", "phase") ?? ""));
+  }, STOP_MS);
+  progress(stopped ? "Stopped the agent" : "The agent's pod has not ended; going on without waiting for it");
+}
+
+/**
+ * What `helm uninstall` runs first. The agent is stopped before the leave: if the chart held a token that it
+ * had not used, it would join again at once, and the uninstall would then strand a new guard.
+ */
+export async function preDelete(client: KubeClient, flags: GlobalFlags): Promise<void> {
+  const { namespace = MEMBER_NAMESPACE } = flags;
+  await stopAgent(client, namespace);
+  const { state, name, guarded, placements } = await describeMembership(client, namespace);
+  if (state === "Joined" || state === "Leaving" || guarded || placements.length > 0)
+    return leaveFleet(client, { ...flags, namespace, yes: true });
+  // The key of an unfinished join stays, so that a reinstall can finish it with the same token.
+  print([
+    state === "Joining"
+      ? `The join never finished. If the hub lists ${name}, run \`fleetward member remove ${name}\` there.`
+      : "This cluster is not a member, so there is nothing to leave.",
+  ]);
+}

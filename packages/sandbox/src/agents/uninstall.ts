@@ -1,0 +1,67 @@
+import { stringAt } from "@fleetward/shared/data/json";
+import { messageOf } from "@fleetward/shared/errors";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { type KubeObject, PODS, type Resource } from "@fleetward/shared/kube/resource";
+import { WatchCache } from "@fleetward/shared/kube/watch-cache";
+import type { Log } from "@fleetward/shared/runtime/log";
+import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
+import { attempt } from "../processes/run.ts";
+import { fleetwardProgram } from "../tools/locations.ts";
+import type { Agent } from "./agent.ts";
+import { deploymentSchema } from "./container.ts";
+
+const DEPLOYMENTS: Resource = {
+  apiVersion: "apps/v1",
+  kind: "Deployment",
+  plural: "deployments",
+  namespaced: true,
+};
+
+/** Selects the pods of the member chart's pre-delete hook. These are run, where all others are simulated. */
+export const HOOK_LABEL = { key: "app.kubernetes.io/name", value: "fleetward-member-leave" };
+
+interface Context {
+  client: KubeClient;
+  log: Log;
+  signal: AbortSignal;
+}
+
+/** Runs the hook's command as a local process, with its pod's service account. Gives the pod's last phase. */
+async function runHook(agent: Agent, pod: KubeObject, log: Log): Promise<string> {
+  const workload = deploymentSchema.parse({ metadata: pod.metadata, spec: { template: pod } });
+  const { args, env } = await agent.invocation(workload);
+  if (args[0] !== "member" || args[1] !== "pre-delete") throw new Error("it is not the member chart's hook");
+  // The hook stops the agent's pod, for which this process stands.
+  if (agent.role === "member") await agent.stop();
+  const account = workload.spec.template.spec.serviceAccountName;
+  const kubeconfig = await agent.cluster.serviceAccountKubeconfig(workload.metadata.namespace, account);
+  const outcome = await attempt(fleetwardProgram(), [...args, `--kubeconfig=${kubeconfig}`], { env });
+  log.info(`the hook ${pod.metadata.name} exited with ${outcome.status}: ${outcome.stderr}${outcome.stdout}`);
+  return outcome.status === 0 ? "Succeeded" : "Failed";
+}
+
+/** Makes a plain `helm uninstall` do what it does on a real cluster: run the hook, and end the agent. */
+export function serveUninstalls(agent: Agent, { client, log, signal }: Context): void {
+  const labelSelector = `${HOOK_LABEL.key}=${HOOK_LABEL.value}`;
+  const pods = new WatchCache(client, PODS, { log, signal, labelSelector });
+  const queue = new WorkQueue({
+    signal,
+    reconcile: async (key) => {
+      const cached = pods.get(key);
+      const pod = cached && (await client.get(PODS, cached.metadata));
+      if (!pod || stringAt(pod, "status", "phase") !== "Pending") return;
+      const phase = await runHook(agent, pod, log).catch((error: unknown) => {
+        log.warn(`cannot run the pod ${key}: ${messageOf(error)}`);
+        return "Failed";
+      });
+      await client.applyStatus(PODS, pod.metadata, { phase }, "fleetward-sandbox");
+    },
+    onError: (key, error) => log.warn(`Pod ${key}: ${messageOf(error)}`),
+  });
+  pods.onChange(({ key }) => queue.add(key));
+
+  const own = { namespace: agent.namespace, fieldSelector: `metadata.name=${agent.release}` };
+  new WatchCache(client, DEPLOYMENTS, { log, signal, ...own, metadataOnly: true }).onChange(({ after }) => {
+    if (!after) agent.stop().catch((error: unknown) => log.warn(messageOf(error)));
+  });
+}
