@@ -2,7 +2,7 @@
 // is a hash of its content, each file appears by rename, and the entry comes last.
 import { mkdirSync, readdirSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { build, type OutputFile } from "esbuild";
+import { type BuiltFile, bundleCommand } from "./bundle.ts";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 const root = join(import.meta.dirname, "..");
@@ -10,7 +10,7 @@ const dist = join(root, "dist");
 const entry = join(dist, "fleetward.mjs");
 const started = new Date();
 
-function publish(file: OutputFile): void {
+function publish(file: BuiltFile): void {
   const draft = `${file.path}.${process.pid}`;
   writeFileSync(draft, file.contents);
   // Dated at the start, so that a source edited during the build still counts as newer.
@@ -22,33 +22,12 @@ function builtAt(path: string): number | undefined {
   return statSync(path, { throwIfNoEntry: false })?.mtimeMs;
 }
 
-const result = await build({
-  absWorkingDir: root,
-  entryPoints: { fleetward: "packages/cli/src/main.ts" },
-  outdir: dist,
-  outExtension: { ".js": ".mjs" },
-  chunkNames: "[name]-[hash]",
-  bundle: true,
-  splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node24",
-  write: false,
-  logLevel: "warning",
-  // CommonJS dependencies call require() for Node's own modules.
-  banner: {
-    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
-  },
-}).catch((error: unknown) => {
-  // esbuild has already printed the faults that it found in the sources.
-  if (error instanceof Error && "errors" in error) process.exit(1);
-  throw error;
-});
+const files = await bundleCommand(root, dist);
 
 const previousBuild = builtAt(entry) ?? 0;
 mkdirSync(dist, { recursive: true });
-for (const file of result.outputFiles) if (file.path !== entry) publish(file);
-for (const file of result.outputFiles) if (file.path === entry) publish(file);
+for (const file of files) if (file.path !== entry) publish(file);
+for (const file of files) if (file.path === entry) publish(file);
 
 // A running process may yet import a chunk of the build it started from, so recent builds stay.
 for (const path of readdirSync(dist).map((name) => join(dist, name))) {

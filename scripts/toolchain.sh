@@ -31,7 +31,7 @@ fetch_node() {
     "$manager" create --yes --quiet --prefix "$1" --override-channels --channel conda-forge "nodejs==$node_version"
     return
   done
-  fail "Node $node_version is missing; put it on PATH, or install micromamba, mamba or conda to have it fetched"
+  scripts/download-node.sh "$node_version" "$1"
 }
 
 fetch_pnpm() {
@@ -69,7 +69,7 @@ provide pnpm "$pnpm_version" fetch_pnpm
 stamp=node_modules/.fleetward-installed
 wanted=$(cat pnpm-lock.yaml pnpm-workspace.yaml package.json packages/*/package.json e2e/package.json | cksum)
 if [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ]; then
-  pnpm install --frozen-lockfile >&2
+  pnpm install --frozen-lockfile --ignore-scripts >&2
   echo "$wanted" >"$stamp"
 fi
 

@@ -4,14 +4,14 @@ export type ToolName = "etcd" | "kube-apiserver" | "kube-controller-manager" | "
 
 export interface Pin {
   /** The conda-forge package that holds the program. */
-  package: string;
+  package: "etcd" | "kubernetes-server" | "kubernetes-client" | "kubernetes-helm" | "nodejs";
   version: string;
   /** Arguments that make the program print its version without contacting a cluster. */
   versionArgs: string[];
 }
 
 export function pins(kubernetes: string): Record<ToolName, Pin> {
-  const server = { package: "kubernetes-server", version: kubernetes, versionArgs: ["--version"] };
+  const server: Pin = { package: "kubernetes-server", version: kubernetes, versionArgs: ["--version"] };
   return {
     etcd: { package: "etcd", version: "3.4.16", versionArgs: ["--version"] },
     "kube-apiserver": server,
@@ -19,6 +19,10 @@ export function pins(kubernetes: string): Record<ToolName, Pin> {
     kubectl: { package: "kubernetes-client", version: kubernetes, versionArgs: ["version", "--client"] },
     helm: { package: "kubernetes-helm", version: "3.19.0", versionArgs: ["version", "--short"] },
   };
+}
+
+export function nodePin(version: string): Pin {
+  return { package: "nodejs", version, versionArgs: ["--version"] };
 }
 
 /** Whether the first version in a program's output is the wanted one. Build metadata does not count. */

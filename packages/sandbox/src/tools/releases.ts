@@ -1,0 +1,79 @@
+import { UserError } from "@fleetward/shared/errors";
+import type { Pin } from "./pins.ts";
+
+/** One file of a project's official release. */
+export interface ReleaseFile {
+  program: string;
+  url: string;
+  /** Where the project publishes the file's SHA-256 checksum. */
+  checksums: string;
+  /** The program's path inside the file, if that is an archive. */
+  member?: string;
+}
+
+export interface Machine {
+  platform: string;
+  arch: string;
+}
+
+const GO_ARCHITECTURES: Record<string, string> = { x64: "amd64", arm64: "arm64" };
+
+/** The official downloads that hold the same programs as a conda-forge package. */
+export function releaseFiles(pin: Pin, { platform, arch }: Machine = process): ReleaseFile[] {
+  const goArch = GO_ARCHITECTURES[arch];
+  // Kubernetes publishes its servers for Linux alone.
+  if (platform !== "linux" || goArch === undefined) {
+    throw new UserError(
+      `${pin.package} ${pin.version} is missing, and release downloads serve only Linux on x64 and arm64; put it on PATH, or install micromamba, mamba or conda to have it fetched`,
+    );
+  }
+  const tag = `v${pin.version}`;
+  const kubernetes = (program: string): ReleaseFile => {
+    const url = `https://dl.k8s.io/release/${tag}/bin/linux/${goArch}/${program}`;
+    return { program, url, checksums: `${url}.sha256` };
+  };
+  switch (pin.package) {
+    case "kubernetes-server":
+      return [kubernetes("kube-apiserver"), kubernetes("kube-controller-manager")];
+    case "kubernetes-client":
+      return [kubernetes("kubectl")];
+    case "kubernetes-helm": {
+      const url = `https://get.helm.sh/helm-${tag}-linux-${goArch}.tar.gz`;
+      return [{ program: "helm", url, checksums: `${url}.sha256sum`, member: `linux-${goArch}/helm` }];
+    }
+    case "etcd": {
+      const base = `https://github.com/etcd-io/etcd/releases/download/${tag}`;
+      const name = `etcd-${tag}-linux-${goArch}`;
+      const checksums = `${base}/SHA256SUMS`;
+      return [{ program: "etcd", url: `${base}/${name}.tar.gz`, checksums, member: `${name}/etcd` }];
+    }
+    case "nodejs": {
+      const base = `https://nodejs.org/dist/${tag}`;
+      const name = `node-${tag}-linux-${arch}`;
+      const checksums = `${base}/SHASUMS256.txt`;
+      return [{ program: "node", url: `${base}/${name}.tar.gz`, checksums, member: `${name}/bin/node` }];
+    }
+  }
+}
+
+/** Where to ask for an official URL: a mirror keeps each host's files in a folder named after the host. */
+export function mirrored(official: string, mirror: string | undefined): URL {
+  if (!mirror) return new URL(official);
+  if (!/^https?:\/\/[^?#]+$/.test(mirror) || !URL.canParse(mirror)) {
+    throw new UserError(
+      "FLEETWARD_MIRROR must be an http or https URL with no query; correct it or unset it",
+    );
+  }
+  return new URL(`${mirror.replace(/\/+$/, "")}/${official.slice("https://".length)}`);
+}
+
+/** A file's checksum in a list as sha256sum writes it, or in a file that holds nothing but one checksum. */
+export function checksumOf(file: string, published: string): string | undefined {
+  const text = published.trim();
+  if (/^[\da-f]{64}$/i.test(text)) return text.toLowerCase();
+  for (const line of text.split("\n")) {
+    const [, checksum, name] = /^([\da-f]{64})\s+\*?(?:\.\/)?(.+)$/i.exec(line.trim()) ?? [];
+    if (name === file) return checksum?.toLowerCase();
+  }
+  return undefined;
+}

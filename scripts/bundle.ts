@@ -1,0 +1,54 @@
+import { join } from "node:path";
+import { build, type BuildOptions } from "esbuild";
+import { licenceNotices } from "./notices.ts";
+
+export interface BuiltFile {
+  path: string;
+  contents: Uint8Array | string;
+}
+
+const COMMAND: BuildOptions = {
+  entryPoints: { fleetward: "packages/cli/src/main.ts" },
+  splitting: true,
+  target: "node24",
+};
+
+const NODE_FETCHER: BuildOptions = {
+  entryPoints: ["packages/sandbox/src/tools/fetch-node.ts"],
+  target: "node20",
+};
+
+/** The files that belong in `outdir`: the command, what fetches a Node for it, and their licence notices. */
+export async function bundleCommand(root: string, outdir: string): Promise<BuiltFile[]> {
+  const results = await Promise.all(
+    [COMMAND, NODE_FETCHER].map((options) =>
+      build({
+        ...options,
+        absWorkingDir: root,
+        outdir,
+        outExtension: { ".js": ".mjs" },
+        chunkNames: "[name]-[hash]",
+        bundle: true,
+        format: "esm",
+        platform: "node",
+        write: false,
+        metafile: true,
+        logLevel: "warning",
+        // CommonJS dependencies call require() for Node's own modules.
+        banner: {
+          js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
+        },
+      }),
+    ),
+  ).catch((error: unknown) => {
+    // esbuild has already printed the faults that it found in the sources.
+    if (error instanceof Error && "errors" in error) process.exit(1);
+    throw error;
+  });
+  const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  const notices = licenceNotices(root, inputs);
+  return [
+    ...results.flatMap(({ outputFiles }) => outputFiles),
+    { path: join(outdir, "THIRD-PARTY-NOTICES.txt"), contents: notices },
+  ];
+}
