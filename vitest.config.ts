@@ -1,5 +1,7 @@
 import { defineConfig } from "vitest/config";
 
+import { FLEETS } from "./e2e/harness/fleets.ts";
+
 export default defineConfig({
   test: {
     projects: [
@@ -9,8 +11,8 @@ export default defineConfig({
           name: "e2e",
           include: ["e2e/**/*.test.ts"],
           globalSetup: ["e2e/harness/global-setup.ts"],
-          // The files share one fleet and some stop its agents, so they take turns, after the unit tests.
-          fileParallelism: false,
+          // Some files stop agents, so each worker has a fleet to itself. They start after the unit tests.
+          maxWorkers: FLEETS,
           isolate: false,
           sequence: { groupOrder: 1 },
           maxConcurrency: 8,

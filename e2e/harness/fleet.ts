@@ -11,7 +11,7 @@ import { inject } from "vitest";
 import { Api } from "./api.ts";
 import { clusterRoleBinding, serviceAccount } from "./objects.ts";
 
-export const sandbox = Sandbox.open(inject("sandboxDir"));
+export const sandbox = Sandbox.open(inject("sandboxDirs")[Number(process.env.VITEST_POOL_ID) - 1]!);
 
 /** Runs the real command. A failure is an outcome, not an error. */
 export function fleetward(args: string[], options?: RunOptions): Promise<Outcome> {

@@ -3,10 +3,11 @@ import { join, resolve } from "node:path";
 import { startFleet } from "@fleetward/sandbox/fleet";
 import { Sandbox } from "@fleetward/sandbox/sandbox";
 import type { TestProject } from "vitest/node";
+import { FLEETS } from "./fleets.ts";
 
 declare module "vitest" {
   interface ProvidedContext {
-    sandboxDir: string;
+    sandboxDirs: string[];
   }
 }
 
@@ -25,13 +26,21 @@ async function reuse(dir: string): Promise<Sandbox> {
 }
 
 /**
- * Starts the one fleet of the run, in a folder and on ports of its own. With FLEETWARD_E2E_DIR set, the
+ * Starts the fleets of the run, in folders and on ports of their own. With FLEETWARD_E2E_DIR set, only the
  * fleet in that folder is used (and started first if need be), and is left running for the next run.
  */
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
   const dir = process.env.FLEETWARD_E2E_DIR ? resolve(process.env.FLEETWARD_E2E_DIR) : undefined;
   const running = dir !== undefined && existsSync(join(dir, "env"));
-  const sandbox = running ? await reuse(dir) : await startFleet({ ...SHAPE, dir });
-  project.provide("sandboxDir", sandbox.dir);
-  return async () => (dir === undefined ? sandbox.down() : sandbox.keep());
+  const fleets: Sandbox[] = [];
+  // One after another: a dozen control planes that start at once on two cores miss their deadlines.
+  while (fleets.length < FLEETS)
+    fleets.push(running ? await reuse(dir) : await startFleet({ ...SHAPE, dir }));
+  project.provide(
+    "sandboxDirs",
+    fleets.map((fleet) => fleet.dir),
+  );
+  return async () => {
+    for (const fleet of fleets) await (dir === undefined ? fleet.down() : fleet.keep());
+  };
 }

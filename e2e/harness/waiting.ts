@@ -20,7 +20,7 @@ export async function throughout(windowMs: number, check: () => unknown): Promis
   const end = Date.now() + windowMs;
   while (Date.now() < end) {
     await check();
-    await sleep(Math.min(200, end - Date.now() + 1));
+    await sleep(Math.max(0, Math.min(200, end - Date.now() + 1)));
   }
   await check();
 }
