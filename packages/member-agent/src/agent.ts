@@ -8,6 +8,7 @@ import { KubeClient } from "@fleetward/shared/kube/client";
 import { clusterId, ownUsername, supportedVersion } from "@fleetward/shared/kube/cluster-facts";
 import type { ClusterFlags } from "@fleetward/shared/kube/kubeconfig";
 import { NAMESPACES } from "@fleetward/shared/kube/resource";
+import { parseBundle } from "@fleetward/shared/pki/bundle";
 import { serveHealth } from "@fleetward/shared/runtime/health-server";
 import type { Log } from "@fleetward/shared/runtime/log";
 import { countApiRequest } from "@fleetward/shared/runtime/metrics";
@@ -22,6 +23,9 @@ export interface MemberOptions {
   name: string;
   tokenSecret?: { name: string; key: string } | undefined;
   token?: string | undefined;
+  /** These two outrank what the token said. */
+  hubAddress?: string | undefined;
+  hubCa?: string | undefined;
   healthListen: string;
   installCrds: boolean;
   exemptions: Exemptions;
@@ -37,6 +41,12 @@ export async function runMember(options: MemberOptions): Promise<void> {
       `${JSON.stringify(name)} is not a member name; use up to 63 lower-case letters, digits and hyphens`,
     );
   }
+  const hubOverride = {
+    ...(options.hubAddress && { address: options.hubAddress }),
+    ...(options.hubCa?.trim() && {
+      ca: parseBundle(options.hubCa, "the hub's CA bundle (FLEETWARD_HUB_CA)").join("").trim(),
+    }),
+  };
   const ending = new AbortController();
   const signal = AbortSignal.any([options.signal, ending.signal]);
   setMaxListeners(0, signal);
@@ -60,7 +70,7 @@ export async function runMember(options: MemberOptions): Promise<void> {
     await ensureCrds(client, "member", options.installCrds);
     const fault = Promise.withResolvers<never>();
     const cluster = { client, clusterId: await clusterId(client), kubernetesVersion };
-    lifecycle = new Lifecycle({ ...options, ...cluster, guard, signal, onFault: fault.reject });
+    lifecycle = new Lifecycle({ ...options, ...cluster, hubOverride, guard, signal, onFault: fault.reject });
     log.info(`started on Kubernetes ${kubernetesVersion}`);
     await Promise.race([whenAborted(signal), fault.promise]);
   } catch (error) {

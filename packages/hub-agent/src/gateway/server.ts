@@ -10,6 +10,7 @@ import {
   joinRequest,
   MAX_REQUEST_BYTES,
   REFUSAL,
+  rotateRequest,
   ROUTE,
 } from "@fleetward/shared/link/routes";
 import { WebSocketServer } from "ws";
@@ -18,10 +19,13 @@ import type { HubContext } from "../context.ts";
 import type { Serving } from "../identity/serving.ts";
 import { authenticate } from "../membership/authenticate.ts";
 import { Joins } from "../membership/join.ts";
+import { rotateKey } from "../membership/rotate.ts";
 import type { Links } from "./links.ts";
-import { Refusal } from "./refusal.ts";
+import { Refusal, TooManyRequests } from "./refusal.ts";
 
 const REQUEST_MS = 10_000;
+/** Refusals that come too often to log: to agents that stand by, and past the limit on joins. */
+const ROUTINE: string[] = [REFUSAL.alreadyConnected, REFUSAL.tooManyRequests];
 
 async function readRequest<T>(request: IncomingMessage, schema: z.ZodType<T>): Promise<T> {
   const chunks: Buffer[] = [];
@@ -91,6 +95,11 @@ export class Gateway {
       await this.#joins.join(await readRequest(request, joinRequest));
       return { hubId: this.#hubId };
     }
+    if (route === `POST ${ROUTE.rotate}`) {
+      const member = await authenticate(this.#hub, this.#hubId, request.headers.authorization);
+      await rotateKey(this.#hub, member, await readRequest(request, rotateRequest));
+      return {};
+    }
     if (route === `POST ${ROUTE.leave}`) {
       const member = await authenticate(this.#hub, this.#hubId, request.headers.authorization);
       await client.delete(MEMBER_CLUSTERS, member.metadata, { uid: member.metadata.uid });
@@ -103,7 +112,10 @@ export class Gateway {
   async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [status, body] = await this.#route(request).then(
       (result) => [200, result] as const,
-      (error: unknown) => this.#refuse(request, error),
+      (error: unknown) => {
+        if (error instanceof TooManyRequests) response.setHeader("retry-after", error.retryAfterSeconds);
+        return this.#refuse(request, error);
+      },
     );
     const type = typeof body === "string" ? "application/x-pem-file" : "application/json";
     response.writeHead(status, { "content-type": type, connection: "close" });
@@ -139,7 +151,8 @@ export class Gateway {
 
   /** A caller learns the cause of a refusal, but nothing of a fault inside the hub. */
   #refuse(request: IncomingMessage, error: unknown): readonly [number, object] {
-    const level = error instanceof Refusal && error.status === 404 ? "debug" : "warn";
+    const routine = error instanceof Refusal && (error.status === 404 || ROUTINE.includes(error.reason));
+    const level = routine ? "debug" : "warn";
     this.#hub.log[level]({ from: request.socket.remoteAddress }, `refused a request: ${messageOf(error)}`);
     if (error instanceof Refusal) return [error.status, { reason: error.reason, message: error.message }];
     return [

@@ -5,6 +5,7 @@ import { messageOf } from "@fleetward/shared/errors";
 import {
   CONFIG_MAPS,
   NODES,
+  SECRETS,
   SERVICES,
   type KubeObject,
   type Resource,
@@ -17,13 +18,19 @@ import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../context.ts";
 import { hostOf, serviceAddresses } from "./addresses.ts";
 import type { HubIdentity } from "./authority.ts";
+import { readSupplied } from "./supplied.ts";
 
-const LIFETIME_MS = 90 * 86_400_000;
+const DEFAULT_LIFETIME_MS = 90 * 86_400_000;
 
 export interface ServingOptions {
   addresses: string[];
   /** The hub's Service, whose addresses follow those given. */
   service?: string | undefined;
+  /** A kubernetes.io/tls Secret to serve, instead of a certificate from the hub's own CA. */
+  tlsSecret?: string | undefined;
+  /** Leaves the pin out of tokens, since members see the certificate of a proxy. */
+  systemTrust?: boolean | undefined;
+  certificateLifetimeMs?: number | undefined;
 }
 
 export interface Serving extends KeyedCertificate {
@@ -32,8 +39,8 @@ export interface Serving extends KeyedCertificate {
 }
 
 /**
- * Keeps a serving certificate for the hub's addresses, and publishes what join tokens need. The certificate
- * lives in memory only, so renewing it writes nothing. Resolves once the first one is in use.
+ * Keeps a serving certificate for the hub's addresses, and publishes what join tokens need. One that it
+ * issues lives in memory only, so renewing it writes nothing. Resolves once the first one is in use.
  */
 export async function keepServing(
   hub: HubContext,
@@ -43,7 +50,21 @@ export async function keepServing(
 ): Promise<void> {
   const { client, namespace, log, signal } = hub;
   const given = options.addresses.map(parseAddress);
-  let issued: { hosts: string[]; renewAt: number } | undefined;
+  const { tlsSecret, systemTrust, certificateLifetimeMs: lifetimeMs = DEFAULT_LIFETIME_MS } = options;
+  let issued: { hosts: string[]; renewAt: number; serving: Serving } | undefined;
+  let inUse: Serving | undefined;
+
+  async function issue(hosts: string[]): Promise<Serving> {
+    if (!issued || Date.now() >= issued.renewAt || !sameJson(issued.hosts, hosts)) {
+      const renewAt = Date.now() + lifetimeMs / 2;
+      const request = { commonName: HUB_SERVER_NAME, hosts, lifetimeMs };
+      const certificate = await issueCertificate(identity.authority, request);
+      issued = { hosts, renewAt, serving: { ...certificate, ca: identity.authority.cert } };
+      log.info({ hosts }, "issued a serving certificate");
+    }
+    queue.addAfter("serving", issued.renewAt - Date.now());
+    return issued.serving;
+  }
 
   async function refresh(): Promise<void> {
     const service = options.service
@@ -53,18 +74,14 @@ export async function keepServing(
     const addresses = [...given, ...serviceAddresses(service, nodes)];
     const inCluster = options.service ? [`${options.service}.${namespace}.svc`] : [];
     const hosts = [...new Set([HUB_SERVER_NAME, ...addresses.map(hostOf), ...inCluster])];
-    if (!issued || Date.now() >= issued.renewAt || !sameJson(issued.hosts, hosts)) {
-      const certificate = await issueCertificate(identity.authority, {
-        commonName: HUB_SERVER_NAME,
-        hosts,
-        lifetimeMs: LIFETIME_MS,
-      });
-      use({ ...certificate, ca: identity.authority.cert });
-      issued = { hosts, renewAt: Date.now() + LIFETIME_MS / 2 };
-      log.info({ hosts }, "issued a serving certificate");
+    const serving = tlsSecret ? await readSupplied(client, namespace, tlsSecret) : await issue(hosts);
+    if (!sameJson(serving, inUse)) {
+      use(serving);
+      inUse = serving;
+      if (tlsSecret) log.info(`serving the certificate in the Secret ${tlsSecret}`);
     }
-    queue.addAfter("serving", issued.renewAt - Date.now());
-    await publish({ hubId: identity.id, address: addresses[0], pin: pinOf(identity.authority.cert) });
+    const pin = serving.ca && !systemTrust ? pinOf(serving.ca) : undefined;
+    await publish({ hubId: identity.id, address: addresses[0], pin });
   }
 
   async function publish(data: Record<string, string | undefined>): Promise<void> {
@@ -89,5 +106,6 @@ export async function keepServing(
   });
   await refresh();
   follow(CONFIG_MAPS, HUB_INFO);
+  if (tlsSecret) follow(SECRETS, tlsSecret);
   if (options.service) follow(SERVICES, options.service);
 }

@@ -5,6 +5,10 @@ import { REFUSAL } from "@fleetward/shared/link/routes";
 import type { HubContext } from "../context.ts";
 import { Refusal } from "../gateway/refusal.ts";
 
+export function unknownMember(): Refusal {
+  return new Refusal(401, REFUSAL.unknownMember, "this hub has no member with that name and key");
+}
+
 /** The member that signed a request's bearer token. */
 export async function authenticate(
   hub: HubContext,
@@ -15,15 +19,14 @@ export async function authenticate(
   const name = claimedMember(jwt);
   if (name === undefined)
     throw new Refusal(401, REFUSAL.unauthenticated, "the request has no member's token");
-  const unknown = new Refusal(401, REFUSAL.unknownMember, "this hub has no member with that name and key");
   const member = hub.members.get(name);
-  if (!member || member.metadata.deletionTimestamp) throw unknown;
+  if (!member || member.metadata.deletionTimestamp) throw unknownMember();
   try {
     await verifyAssertion(jwt, member.spec.publicKey, name, hubId);
   } catch (error) {
     // jose checks the claims only once the signature has held.
     const claim = error instanceof Error ? stringAt(error, "claim") : undefined;
-    if (claim === undefined || claim === "aud") throw unknown;
+    if (claim === undefined || claim === "aud") throw unknownMember();
     throw new Refusal(
       401,
       REFUSAL.unauthenticated,

@@ -1,17 +1,27 @@
 import { randomUUID } from "node:crypto";
 import { messageOf } from "@fleetward/shared/errors";
 import { closeLink } from "@fleetward/shared/link/channel";
-import { signAssertion } from "@fleetward/shared/link/member-key";
-import { LIMITS, SUBPROTOCOL } from "@fleetward/shared/link/protocol";
+import { CLOSE, LIMITS, SUBPROTOCOL } from "@fleetward/shared/link/protocol";
 import { INSTANCE_HEADER, REFUSAL, ROUTE } from "@fleetward/shared/link/routes";
+import type { Log } from "@fleetward/shared/runtime/log";
 import { backoffDelay, pause } from "@fleetward/shared/runtime/time";
 import { WebSocket, type ClientOptions } from "ws";
-import type { Credentials } from "../membership/identity.ts";
-import { connectOptions, explainFailure, HUB_DEADLINE_MS, HubRefusal, readAnswer } from "./hub-requests.ts";
+import type { Credentials, Identity } from "../membership/identity.ts";
+import { asMember } from "../membership/keys.ts";
+import {
+  connectOptions,
+  explainFailure,
+  HUB_DEADLINE_MS,
+  HubRefusal,
+  isRefusal,
+  readAnswer,
+  type HubAddress,
+} from "./hub-requests.ts";
 import { Session, type SessionOptions } from "./session.ts";
 
 const INSTANCE = randomUUID();
 const MAX_BACKOFF_MS = 10_000;
+const STANDBY_MS = 1500;
 /** A link that lasted this long was a good one, and the backoff starts over. */
 const STEADY_MS = 5000;
 const GOING_AWAY = 1001;
@@ -19,28 +29,42 @@ const GOING_AWAY = 1001;
 const UNKNOWN_MEMBER =
   "the hub no longer knows this member, so its objects are left running and guarded; run `fleetward member leave` to release them";
 
-export interface DialerOptions extends SessionOptions {
-  /** Asked at each dial, since the hub's address and CA can change. */
+export interface DialerOptions {
+  /** Asked at each dial, since the key and the hub's address and CA can change. */
   credentials: () => Credentials;
+  reread: () => Promise<Identity | undefined>;
+  /** A link has opened. Gives what its session works with. */
+  linked: () => Promise<SessionOptions | undefined>;
+  /** A link has closed or failed to open. Gives the same, unless the agent stands by. */
+  unlinked: () => Promise<SessionOptions | undefined>;
+  /** The hub has another agent of this member. */
+  displaced: () => void;
+  log: Log;
   signal: AbortSignal;
 }
 
-/** Opens one link, and resolves with the reason when it has closed. */
-async function runLink(options: DialerOptions, onOpen: () => void): Promise<string> {
-  const { signal } = options;
-  const credentials = options.credentials();
-  const { address, key, name, hubId } = credentials;
-  const bearer = await signAssertion(key, name, hubId);
+interface Closed {
+  code: number;
+  reason: string;
+}
+
+/** Opens one link, and resolves when it has closed. */
+function runLink(
+  hub: HubAddress,
+  bearer: string,
+  signal: AbortSignal,
+  onOpen: (socket: WebSocket) => Promise<void>,
+): Promise<Closed> {
   signal.throwIfAborted();
-  const socket = new WebSocket(`wss://${address}${ROUTE.link}`, SUBPROTOCOL, {
-    ...(connectOptions(credentials) as ClientOptions),
+  const socket = new WebSocket(`wss://${hub.address}${ROUTE.link}`, SUBPROTOCOL, {
+    ...(connectOptions(hub) as ClientOptions),
     headers: { authorization: `Bearer ${bearer}`, [INSTANCE_HEADER]: INSTANCE },
     maxPayload: LIMITS.bytesToMember,
     perMessageDeflate: false,
   });
-  const { promise, resolve, reject } = Promise.withResolvers<string>();
+  const { promise, resolve, reject } = Promise.withResolvers<Closed>();
   const fail = (error: unknown): void => {
-    reject(explainFailure(address, error));
+    reject(explainFailure(hub.address, error));
     socket.terminate();
   };
   const deadline = setTimeout(
@@ -55,11 +79,9 @@ async function runLink(options: DialerOptions, onOpen: () => void): Promise<stri
   });
   socket.on("open", () => {
     clearTimeout(deadline);
-    socket.off("error", fail);
-    onOpen();
-    new Session(socket, options);
+    onOpen(socket).catch(fail);
   });
-  socket.on("close", (code, reason) => resolve(reason.toString() || `code ${code}`));
+  socket.on("close", (code, reason) => resolve({ code, reason: reason.toString() || `code ${code}` }));
   return promise.finally(() => {
     clearTimeout(deadline);
     signal.removeEventListener("abort", stop);
@@ -68,31 +90,57 @@ async function runLink(options: DialerOptions, onOpen: () => void): Promise<stri
 
 /** Keeps a link to the hub until the signal is aborted. No failure ends it: a restored hub knows the member again. */
 export async function keepLinked(options: DialerOptions): Promise<void> {
-  const { workloads, log, signal } = options;
-  const { ledger } = workloads;
+  const { log, signal } = options;
   const logged = new Set<string>();
-  for (let attempt = 1; !signal.aborted; attempt++) {
-    let opened = Infinity;
+  let opened = Infinity;
+
+  async function converse(socket: WebSocket): Promise<void> {
+    opened = Date.now();
+    logged.clear();
+    log.info("connected to the hub");
+    // The hub sends nothing before the session's hello.
+    const session = await options.linked();
+    if (session && socket.readyState === socket.OPEN) new Session(socket, session);
+  }
+
+  function warnOnce(message: string): void {
+    if (!logged.has(message)) log.warn(message);
+    logged.add(message);
+  }
+
+  async function disowned(tried: Credentials): Promise<void> {
+    const stored = await options.reread().catch(() => tried);
+    if (stored?.key !== tried.key || stored.nextKey !== tried.nextKey) return;
+    warnOnce(UNKNOWN_MEMBER);
+    const ledger = (await options.unlinked())?.workloads.ledger;
+    for (const binding of ledger?.bindings.values() ?? []) ledger?.setOrphaned(binding, UNKNOWN_MEMBER);
+  }
+
+  /** Gives whether another agent has the link. */
+  async function dial(): Promise<boolean> {
+    const credentials = options.credentials();
     try {
-      const reason = await runLink(options, () => {
-        opened = Date.now();
-        logged.clear();
-        log.info("connected to the hub");
-      });
+      const { code, reason } = await asMember(credentials, (bearer) =>
+        runLink(credentials, bearer, signal, converse),
+      );
       if (!signal.aborted) log.warn(`the link to the hub closed: ${reason}`);
+      return code === CLOSE.replaced;
     } catch (error) {
-      if (signal.aborted) return;
-      const refused = error instanceof HubRefusal;
-      const unknown = refused && error.reason === REFUSAL.unknownMember;
-      const message = unknown
-        ? UNKNOWN_MEMBER
-        : `${refused ? "the hub refused the link: " : ""}${messageOf(error)}`;
-      if (!logged.has(message)) log.warn(message);
-      logged.add(message);
-      if (unknown)
-        for (const binding of ledger.bindings.values()) ledger.setOrphaned(binding, UNKNOWN_MEMBER);
+      if (signal.aborted) return false;
+      if (isRefusal(error, REFUSAL.alreadyConnected)) return true;
+      if (isRefusal(error, REFUSAL.unknownMember)) await disowned(credentials);
+      else warnOnce(`${error instanceof HubRefusal ? "the hub refused the link: " : ""}${messageOf(error)}`);
+      return false;
     }
-    if (Date.now() - opened > STEADY_MS) attempt = 1;
-    await pause(backoffDelay(attempt, 250, MAX_BACKOFF_MS), signal);
+  }
+
+  for (let attempt = 1; !signal.aborted; attempt++) {
+    opened = Infinity;
+    const displaced = await dial();
+    if (signal.aborted) return;
+    if (displaced) options.displaced();
+    else await options.unlinked();
+    if (displaced || Date.now() - opened > STEADY_MS) attempt = 1;
+    await pause(backoffDelay(attempt, displaced ? STANDBY_MS : 250, MAX_BACKOFF_MS), signal);
   }
 }

@@ -4,6 +4,7 @@ import { checkServerIdentity, type ConnectionOptions } from "node:tls";
 import { messageOf, UserError } from "@fleetward/shared/errors";
 import { pinOf } from "@fleetward/shared/link/join-token";
 import { HUB_SERVER_NAME, refusal, ROUTE } from "@fleetward/shared/link/routes";
+import { pemCertificates } from "@fleetward/shared/pki/bundle";
 import { proxyAgentFor } from "@fleetward/shared/runtime/proxy";
 import type { z } from "zod";
 
@@ -19,11 +20,18 @@ export interface HubAddress {
 /** The hub's own "no", as opposed to a failure on the way there. */
 export class HubRefusal extends Error {
   readonly reason: string;
+  /** How long the hub asks to be left alone. */
+  readonly retryAfterMs: number;
 
-  constructor(reason: string, message: string) {
+  constructor(reason: string, message: string, retryAfterMs = 0) {
     super(message);
     this.reason = reason;
+    this.retryAfterMs = retryAfterMs;
   }
+}
+
+export function isRefusal(error: unknown, reason: string): boolean {
+  return error instanceof HubRefusal && error.reason === reason;
 }
 
 export function connectOptions({
@@ -64,7 +72,7 @@ export async function readAnswer(response: IncomingMessage): Promise<string> {
   if (status >= 200 && status < 300) return text;
   const refused = parseAnswer(refusal, text);
   throw refused
-    ? new HubRefusal(refused.reason, refused.message)
+    ? new HubRefusal(refused.reason, refused.message, Number(response.headers["retry-after"]) * 1000 || 0)
     : new Error(`it answered with status ${status}`);
 }
 
@@ -72,9 +80,10 @@ export function explainFailure(address: string, error: unknown): Error {
   if (error instanceof HubRefusal) return error;
   const late = error instanceof Error && error.name === "AbortError";
   const cause = late ? `no answer within ${HUB_DEADLINE_MS / 1000} s` : messageOf(error);
-  return new Error(
-    `cannot reach the hub at ${address}: ${cause}; check that it is up and that the address is right`,
-  );
+  const remedy = /certificate/i.test(cause)
+    ? "if its CA has changed, set the member chart's hub.caBundle"
+    : "check that it is up and that the address is right";
+  return new Error(`cannot reach the hub at ${address}: ${cause}; ${remedy}`);
 }
 
 async function send(
@@ -127,8 +136,7 @@ export function postToHub(
 
 /** The one certificate in a bundle that has this pin. Whatever came with it is not vouched for. */
 export function pinnedCertificate(bundle: string, pin: string): string | undefined {
-  const certificates = bundle.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
-  return certificates.find((certificate) => {
+  return pemCertificates(bundle).find((certificate) => {
     try {
       return pinOf(certificate) === pin;
     } catch {
@@ -149,4 +157,9 @@ export async function fetchAuthority(address: string, pin: string, signal: Abort
   throw new UserError(
     `the hub at ${address} has another CA than the join token pins, so the token was not sent; check the address, or create a new token on that hub`,
   );
+}
+
+/** Resolves when the hub answers over verified TLS. It sends no credential. */
+export async function greetHub(hub: HubAddress, signal: AbortSignal): Promise<void> {
+  await send(hub.address, ROUTE.ca, { ...connectOptions(hub), signal });
 }

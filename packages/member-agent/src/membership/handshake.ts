@@ -1,8 +1,9 @@
 import type { JoinToken } from "@fleetward/shared/link/join-token";
 import { publicKeyOf, signAssertion } from "@fleetward/shared/link/member-key";
 import { joinResponse, REFUSAL, ROUTE, type JoinRequest } from "@fleetward/shared/link/routes";
-import { fetchAuthority, HubRefusal, parseAnswer, postToHub } from "../link/hub-requests.ts";
+import { fetchAuthority, isRefusal, parseAnswer, postToHub } from "../link/hub-requests.ts";
 import type { Credentials, Identity } from "./identity.ts";
+import { asMember } from "./keys.ts";
 
 /** Verifies the hub, then trades the token for membership. With the same key, it can be repeated. */
 export async function join(
@@ -10,9 +11,8 @@ export async function join(
   token: JoinToken,
   signal: AbortSignal,
 ): Promise<Credentials> {
-  const { address, pin } = token;
-  const { name, clusterId, key } = joining;
-  const ca = pin ? await fetchAuthority(address, pin, signal) : undefined;
+  const { name, clusterId, key, address } = joining;
+  const ca = joining.ca ?? (token.pin ? await fetchAuthority(address, token.pin, signal) : undefined);
   const body: JoinRequest = {
     tokenId: token.id,
     secret: token.secret,
@@ -29,10 +29,9 @@ export async function join(
 
 /** Resolves when the hub has forgotten this member, now or earlier. */
 export async function sayGoodbye(credentials: Credentials, signal?: AbortSignal): Promise<void> {
-  const bearer = await signAssertion(credentials.key, credentials.name, credentials.hubId);
   try {
-    await postToHub(credentials, ROUTE.leave, { bearer, signal });
+    await asMember(credentials, (bearer) => postToHub(credentials, ROUTE.leave, { bearer, signal }));
   } catch (error) {
-    if (!(error instanceof HubRefusal && error.reason === REFUSAL.unknownMember)) throw error;
+    if (!isRefusal(error, REFUSAL.unknownMember)) throw error;
   }
 }

@@ -1,5 +1,6 @@
 import { LABEL, MANAGER } from "@fleetward/shared/api/names";
 import { UserError } from "@fleetward/shared/errors";
+import { unless } from "@fleetward/shared/kube/api-error";
 import { ONLY_IF_ABSENT, type KubeClient } from "@fleetward/shared/kube/client";
 import { encodeSecretData, SECRETS, secretValue, type DataObject } from "@fleetward/shared/kube/resource";
 import { z } from "zod";
@@ -16,12 +17,20 @@ const identity = z.object({
   address: z.string(),
   /** The private key, which a member that has left no longer has. */
   key: z.string().optional(),
+  /** The key that a rotation is changing to. It is stored before the hub hears of it. */
+  nextKey: z.string().optional(),
   ca: z.string().optional(),
   hubId: z.string().optional(),
   /** Set after leaving, once the hub has forgotten the member. */
   hubTold: z.literal("true").optional(),
 });
 export type Identity = z.infer<typeof identity>;
+
+/** Where to look for the identity Secret. Without a namespace, the whole cluster is searched. */
+export interface IdentityPlace {
+  client: KubeClient;
+  namespace?: string | undefined;
+}
 
 /** An identity that can speak to its hub. */
 export type Credentials = Identity & { key: string; hubId: string };
@@ -92,4 +101,39 @@ export async function findIdentitySecret(
   throw new UserError(
     `this cluster has member identities in the namespaces ${namespaces}; choose one with -n`,
   );
+}
+
+/** A wrong namespace must not pass for a lost identity: the agent would go on, and undo a leave. */
+export async function locateIdentity(
+  client: KubeClient,
+  namespace: string | undefined,
+): Promise<DataObject | undefined> {
+  const secret = await findIdentitySecret(client, namespace);
+  const elsewhere = !secret && namespace ? await findIdentitySecret(client) : undefined;
+  if (!elsewhere) return secret;
+  const actual = elsewhere.metadata.namespace;
+  throw new UserError(
+    `this member's agent is in the namespace ${actual}, not ${namespace}; pass -n ${actual}`,
+  );
+}
+
+export async function readIdentity({ client, namespace }: IdentityPlace): Promise<Identity | undefined> {
+  const secret = await findIdentitySecret(client, namespace);
+  return secret && decodeIdentity(secret);
+}
+
+/** Changes the identity as it is now, which an agent or a command may be writing too. */
+export async function amendIdentity(
+  { client, namespace }: IdentityPlace,
+  change: (identity: Identity) => Identity,
+): Promise<Identity | undefined> {
+  for (;;) {
+    const secret = await locateIdentity(client, namespace);
+    if (!secret) return undefined;
+    const before = decodeIdentity(secret);
+    const after = change(before);
+    if (after === before) return after;
+    if (await unless([404, 409], writeIdentity(client, secret.metadata.namespace ?? "", after, secret)))
+      return after;
+  }
 }

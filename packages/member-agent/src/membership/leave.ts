@@ -4,15 +4,15 @@ import { MEMBER_GUARD } from "@fleetward/shared/guard/member-guard";
 import { unless } from "@fleetward/shared/kube/api-error";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { clusterId } from "@fleetward/shared/kube/cluster-facts";
-import { POLICIES, type DataObject } from "@fleetward/shared/kube/resource";
+import { POLICIES } from "@fleetward/shared/kube/resource";
 import { removeGuard } from "./guard.ts";
 import { sayGoodbye } from "./handshake.ts";
 import {
+  amendIdentity,
   credentialsOf,
   decodeIdentity,
-  findIdentitySecret,
+  locateIdentity,
   tombstoneOf,
-  writeIdentity,
   type Identity,
 } from "./identity.ts";
 import { releaseAll } from "./release.ts";
@@ -53,21 +53,10 @@ async function listRecords(client: KubeClient): Promise<AppliedBinding[]> {
   return (await unless([404], client.list(APPLIED_BINDINGS))) ?? [];
 }
 
-/** A wrong namespace must not pass for a lost identity: the agent would go on, and undo the leave. */
-async function locate(client: KubeClient, namespace: string | undefined): Promise<DataObject | undefined> {
-  const secret = await findIdentitySecret(client, namespace);
-  const elsewhere = !secret && namespace ? await findIdentitySecret(client) : undefined;
-  if (!elsewhere) return secret;
-  const actual = elsewhere.metadata.namespace;
-  throw new UserError(
-    `this member's agent is in the namespace ${actual}, not ${namespace}; pass -n ${actual}`,
-  );
-}
-
 /** What a leave would act on. */
 export async function describeMembership(client: KubeClient, namespace?: string): Promise<Membership> {
   const [secret, records, guard] = await Promise.all([
-    locate(client, namespace),
+    locateIdentity(client, namespace),
     listRecords(client),
     client.get(POLICIES, { name: MEMBER_GUARD }),
   ]);
@@ -81,22 +70,6 @@ export async function describeMembership(client: KubeClient, namespace?: string)
     objects: records.reduce((sum, { status }) => sum + (status?.objects ?? 0), 0),
     guarded: guard !== undefined,
   };
-}
-
-/** Changes the identity as it is now, which the agent may be writing too. */
-async function amend(
-  { client, namespace }: LeaveOptions,
-  change: (identity: Identity) => Identity,
-): Promise<Identity | undefined> {
-  for (;;) {
-    const secret = await locate(client, namespace);
-    if (!secret) return undefined;
-    const before = decodeIdentity(secret);
-    const after = change(before);
-    if (after === before) return after;
-    if (await unless([404, 409], writeIdentity(client, secret.metadata.namespace ?? "", after, secret)))
-      return after;
-  }
 }
 
 /** Goes on until a pass finds nothing, since a live agent may have had writes under way. */
@@ -158,7 +131,7 @@ function stillListed(name: string): string {
 
 /** Takes this cluster out of its fleet. It needs neither the agent nor the hub, and can be repeated at any step. */
 export async function leave(options: LeaveOptions): Promise<LeaveResult> {
-  const identity = await amend(options, (now) =>
+  const identity = await amendIdentity(options, (now) =>
     now.state === "Left" || now.state === "Leaving" ? now : { ...now, state: "Leaving" },
   );
   if (identity?.state === "Leaving")
@@ -166,6 +139,6 @@ export async function leave(options: LeaveOptions): Promise<LeaveResult> {
   const counts = await clearCluster(options);
   if (!identity) return { ...counts, hubTold: false, remaining: stillListed("NAME") };
   const told = await tellHub(options, identity);
-  await amend(options, (now) => (now.state === "Leaving" ? tombstoneOf(now, told.hubTold) : now));
+  await amendIdentity(options, (now) => (now.state === "Leaving" ? tombstoneOf(now, told.hubTold) : now));
   return { name: identity.name, ...counts, ...told };
 }

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { sameJson } from "@fleetward/shared/data/json";
 import { messageOf, UserError } from "@fleetward/shared/errors";
+import { hasStatus } from "@fleetward/shared/kube/api-error";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { nameKey, SECRETS, secretValue, type DataObject } from "@fleetward/shared/kube/resource";
 import { WatchCache } from "@fleetward/shared/kube/watch-cache";
@@ -9,7 +10,7 @@ import { generateMemberKey } from "@fleetward/shared/link/member-key";
 import { REFUSAL } from "@fleetward/shared/link/routes";
 import { backoffDelay } from "@fleetward/shared/runtime/time";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
-import { HubRefusal } from "../link/hub-requests.ts";
+import { HubRefusal, type HubAddress } from "../link/hub-requests.ts";
 import { join, sayGoodbye } from "./handshake.ts";
 import {
   credentialsOf,
@@ -21,23 +22,35 @@ import {
   type Credentials,
   type Identity,
 } from "./identity.ts";
+import { finishRotation } from "./rotation.ts";
 import { serveHub, type ServiceOptions } from "./service.ts";
 
-export interface LifecycleOptions extends Omit<ServiceOptions, "credentials" | "stillJoined" | "onProblem"> {
+export interface LifecycleOptions extends Omit<
+  ServiceOptions,
+  "credentials" | "reread" | "onLinked" | "onProblem"
+> {
   client: KubeClient;
   clusterId: string;
   name: string;
   tokenSecret?: { name: string; key: string } | undefined;
   token?: string | undefined;
+  /** Outranks the token and the stored identity. It has no field that is undefined. */
+  hubOverride: Partial<HubAddress>;
   /** Told of a fault that the agent cannot recover from. */
   onFault: (error: unknown) => void;
 }
 
 const KEY = "membership";
 
-/** Whether trying again is pointless until a person changes something. */
-function isFinal(error: unknown): boolean {
-  return error instanceof UserError || (error instanceof HubRefusal && error.reason !== REFUSAL.unavailable);
+const PASSING: string[] = [REFUSAL.unavailable, REFUSAL.tooManyRequests];
+const MAX_RETRY_MS = 300_000;
+
+/** Slow when trying again is pointless until a person changes something. */
+function retryDelay(error: unknown, attempt: number): number {
+  const refusal = error instanceof HubRefusal ? error : undefined;
+  if (error instanceof UserError || (refusal && !PASSING.includes(refusal.reason)))
+    return backoffDelay(attempt, 10_000, MAX_RETRY_MS);
+  return Math.min(MAX_RETRY_MS, (refusal?.retryAfterMs ?? 0) + backoffDelay(attempt, 500, 10_000));
 }
 
 /** Follows the identity Secret: joins when there is a token to join with, serves while joined, and idles after. */
@@ -53,6 +66,8 @@ export class Lifecycle {
   /** The key outlives its Secret here, for when `member leave` could not reach the hub itself. */
   #remembered: Credentials | undefined;
   #failures = 0;
+  /** Set when a link opens. Only the agent that has just proved its hub address and CA stores them. */
+  #hubProven = false;
 
   constructor(options: LifecycleOptions) {
     const { client, namespace, tokenSecret, log, signal } = options;
@@ -97,22 +112,31 @@ export class Lifecycle {
       this.#failures = 0;
     } catch (error) {
       if (signal.aborted) return;
+      this.#queue.addAfter(KEY, retryDelay(error, ++this.#failures));
+      // Another agent wrote the identity first, and the next step goes on from there.
+      if (hasStatus(error, 409)) return;
       this.#setProblem(
         `${error instanceof HubRefusal ? `the hub refused the join (${error.reason}): ` : ""}${messageOf(error)}`,
       );
-      this.#retry(isFinal(error));
     }
   }
 
+  #credentials(identity: Identity | undefined): Credentials | undefined {
+    const { clusterId, hubOverride } = this.#options;
+    return credentialsOf(identity && { ...identity, ...hubOverride }, clusterId);
+  }
+
   async #follow(secret: DataObject | undefined): Promise<void> {
-    const { clusterId } = this.#options;
     if (secretValue(secret, "state")?.trim() !== "Joined") this.#service?.stop.abort();
     const identity = secret && decodeIdentity(secret);
-    const credentials = credentialsOf(identity, clusterId);
+    const credentials = this.#credentials(identity);
     if (identity?.state !== "Left") this.#remembered = credentials ?? this.#remembered;
     switch (identity?.state) {
       case "Joined":
-        if (credentials) return this.#serve(credentials);
+        if (credentials) {
+          await this.#serve(credentials);
+          return this.#keepCurrent(identity, credentials, secret);
+        }
         this.#service?.stop.abort();
         throw new UserError(
           `the Secret ${IDENTITY_SECRET} is incomplete, or was copied from another cluster; run \`fleetward member leave\` here, then join with a new token`,
@@ -134,7 +158,7 @@ export class Lifecycle {
     const { client, namespace, name, log, signal, onFault } = this.#options;
     const running = this.#service;
     const same =
-      running?.credentials.key === credentials.key && running.credentials.hubId === credentials.hubId;
+      running?.credentials.tokenId === credentials.tokenId && running.credentials.hubId === credentials.hubId;
     if (same && !running.stop.signal.aborted) {
       running.credentials = credentials;
       return;
@@ -156,12 +180,36 @@ export class Lifecycle {
       onProblem: (problem) => {
         if (!serving.aborted) this.#setProblem(problem);
       },
-      stillJoined: async () => {
+      onLinked: () => {
+        this.#hubProven = true;
+        this.#queue.add(KEY);
+      },
+      reread: async () => {
         const secret = await findIdentitySecret(client, namespace);
         this.#identities.observe(secret);
-        return secretValue(secret, "state")?.trim() === "Joined";
+        return secret && decodeIdentity(secret);
       },
     }).catch(onFault);
+  }
+
+  /** A failure here leaves the member ready, since it is still served. */
+  async #keepCurrent(
+    stored: Identity,
+    credentials: Credentials,
+    secret: DataObject | undefined,
+  ): Promise<void> {
+    const { log, signal } = this.#options;
+    try {
+      if (this.#hubProven && !sameJson(stored, credentials)) await this.#write(credentials, secret);
+      this.#hubProven = false;
+      if (!credentials.nextKey) return;
+      await finishRotation(this.#options, credentials, signal);
+      log.info("the member's new key is registered");
+    } catch (error) {
+      if (signal.aborted) return;
+      this.#logOnce(`cannot bring the member's key and hub address up to date: ${messageOf(error)}`, "warn");
+      this.#queue.addAfter(KEY, backoffDelay(1, 10_000, 10_000));
+    }
   }
 
   async #rest(tombstone: Identity, secret: DataObject | undefined): Promise<void> {
@@ -206,11 +254,12 @@ export class Lifecycle {
       tokenId: token.id,
       address: token.address,
       key,
+      ...this.#options.hubOverride,
     };
     const stored = sameJson(before, joining) ? secret : await this.#write(joining, secret);
     this.problem ??= "joining the hub";
     await this.#write(await join(joining, token, signal), stored);
-    log.info(`joined the hub at ${token.address} as ${name}`);
+    log.info(`joined the hub at ${joining.address} as ${name}`);
   }
 
   #token(): JoinToken | undefined {
@@ -224,14 +273,6 @@ export class Lifecycle {
     const stored = await writeIdentity(this.#options.client, this.#options.namespace, identity, over);
     this.#identities.observe(stored);
     return stored;
-  }
-
-  #retry(final: boolean): void {
-    const attempt = ++this.#failures;
-    this.#queue.addAfter(
-      KEY,
-      final ? backoffDelay(attempt, 10_000, 300_000) : backoffDelay(attempt, 500, 10_000),
-    );
   }
 
   #setProblem(problem: string | undefined, level: "info" | "error" = "error"): void {

@@ -9,6 +9,8 @@ export const ROUTE = {
   join: "/v1/join",
   /** POST: the hub forgets the member. */
   leave: "/v1/leave",
+  /** POST `rotateRequest`: the hub replaces the member's key. */
+  rotate: "/v1/rotate",
   /** The WebSocket. */
   link: "/v1/link",
 } as const;
@@ -33,6 +35,10 @@ export type JoinRequest = z.infer<typeof joinRequest>;
 
 export const joinResponse = z.object({ hubId: z.string().min(1).max(64) });
 
+/** The new key, and a JWT signed with it whose audience is the route. */
+export const rotateRequest = joinRequest.pick({ publicKey: true, proof: true });
+export type RotateRequest = z.infer<typeof rotateRequest>;
+
 /** The body of every answer that is not a success, that to a WebSocket upgrade included. */
 export const refusal = z.object({ reason: z.string().max(64), message: z.string().max(1000) });
 
@@ -48,6 +54,8 @@ export const REFUSAL = {
   unauthenticated: "Unauthenticated",
   /** Another agent of the same member holds a live link. */
   alreadyConnected: "AlreadyConnected",
+  /** Comes with a Retry-After header. */
+  tooManyRequests: "TooManyRequests",
   unavailable: "Unavailable",
 } as const;
 

@@ -1,0 +1,9 @@
+import { rotateKey } from "@fleetward/member-agent/membership/rotation";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import type { GlobalFlags } from "../cluster/connect.ts";
+import { printResult, type OutputFlags } from "../terminal/output.ts";
+
+export async function rotateMemberKey(client: KubeClient, flags: GlobalFlags & OutputFlags): Promise<void> {
+  const rotated = await rotateKey(client, flags.namespace);
+  await printResult(flags, rotated, [`${rotated.name} has a new key. Its old key no longer works.`]);
+}

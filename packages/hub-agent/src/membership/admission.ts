@@ -1,0 +1,91 @@
+import { timingSafeEqual } from "node:crypto";
+import {
+  hashSecret,
+  readJoinSecret,
+  type StoredToken,
+  type TokenUse,
+} from "@fleetward/shared/api/join-secret";
+import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
+import type { DataObject } from "@fleetward/shared/kube/resource";
+import { REFUSAL, type JoinRequest } from "@fleetward/shared/link/routes";
+import { Refusal } from "../gateway/refusal.ts";
+
+export interface Admission {
+  /** The token's uses by other members. */
+  others: TokenUse[];
+  /** Its use by this one, if the join was tried before. */
+  earlier: TokenUse | undefined;
+  /** Whether the member exists already, with this key. */
+  repeated: boolean;
+}
+
+function badToken(reason: string, id: string, cause: string): Refusal {
+  return new Refusal(
+    401,
+    reason,
+    `the join token ${id} ${cause}; make a new one with \`fleetward token create\``,
+  );
+}
+
+function sameText(a: string, b: string): boolean {
+  const [left, right] = [Buffer.from(a), Buffer.from(b)];
+  return left.length === right.length && timingSafeEqual(left, right);
+}
+
+/** Throws a refusal unless the request has the secret of the token in this Secret. */
+export function checkToken(
+  request: JoinRequest,
+  secret: DataObject | undefined,
+): { secret: DataObject; token: StoredToken } {
+  const token = secret && readJoinSecret(secret);
+  if (!secret || !token)
+    throw badToken(REFUSAL.tokenRevoked, request.tokenId, "was revoked, or is unknown to this hub");
+  if (!sameText(token.hash, hashSecret(request.secret)))
+    throw badToken(REFUSAL.tokenInvalid, token.id, "has the wrong secret");
+  return { secret, token };
+}
+
+function checkName(
+  { name, clusterId }: JoinRequest,
+  holder: MemberCluster | undefined,
+  members: IteratorObject<MemberCluster>,
+): void {
+  const free = (taken: string): string => `run \`fleetward member remove ${taken}\` on the hub`;
+  if (holder && holder.spec.clusterId !== clusterId) {
+    throw new Refusal(
+      409,
+      REFUSAL.nameTaken,
+      `the name ${name} is taken by another cluster; choose another name or, if that cluster is gone, ${free(name)}`,
+    );
+  }
+  // The cluster id is only the caller's word, so it cannot take the place of the key.
+  const earlier = holder ? name : members.find(({ spec }) => spec.clusterId === clusterId)?.metadata.name;
+  if (earlier) {
+    throw new Refusal(
+      409,
+      REFUSAL.nameTaken,
+      `this cluster is already the member ${earlier}, with another key; ${free(earlier)}`,
+    );
+  }
+}
+
+/** Throws a refusal unless the token admits this member. `holder` is the member that has the name now. */
+export function checkAdmission(
+  request: JoinRequest,
+  token: StoredToken,
+  holder: MemberCluster | undefined,
+  members: IteratorObject<MemberCluster>,
+): Admission {
+  const { name, publicKey, clusterId } = request;
+  const others = token.usedBy.filter((use) => use.publicKey !== publicKey || use.name !== name);
+  const earlier = token.usedBy.find((use) => !others.includes(use));
+  // A join that was cut short is repeated with the same key, and costs no second use.
+  if (holder?.spec.publicKey === publicKey && holder.spec.clusterId === clusterId)
+    return { others, earlier, repeated: true };
+  if (!(Date.parse(token.expires) > Date.now()))
+    throw badToken(REFUSAL.tokenExpired, token.id, `expired at ${token.expires}`);
+  if (earlier?.joined || others.length >= token.uses)
+    throw badToken(REFUSAL.tokenUsed, token.id, "is already used");
+  checkName(request, holder, members);
+  return { others, earlier, repeated: false };
+}

@@ -1,0 +1,77 @@
+import { messageOf, UserError } from "@fleetward/shared/errors";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { clusterId } from "@fleetward/shared/kube/cluster-facts";
+import { generateMemberKey, publicKeyOf, signAssertion } from "@fleetward/shared/link/member-key";
+import { REFUSAL, ROUTE, type RotateRequest } from "@fleetward/shared/link/routes";
+import { pollUntil } from "@fleetward/shared/runtime/time";
+import { isRefusal, postToHub } from "../link/hub-requests.ts";
+import {
+  amendIdentity,
+  credentialsOf,
+  readIdentity,
+  type Credentials,
+  type IdentityPlace,
+} from "./identity.ts";
+import { asMember } from "./keys.ts";
+
+/** How long the command waits for the agent, when it cannot reach the hub itself. */
+const AGENT_MS = 5000;
+
+export interface Rotated {
+  name: string;
+  publicKey: string;
+}
+
+/** Registers a stored next key with the hub, and only then drops the old one. Anyone may repeat it, at any step. */
+export async function finishRotation(
+  place: IdentityPlace,
+  credentials: Credentials,
+  signal?: AbortSignal,
+): Promise<void> {
+  const { name, nextKey } = credentials;
+  if (!nextKey) return;
+  const body: RotateRequest = {
+    publicKey: publicKeyOf(nextKey),
+    proof: await signAssertion(nextKey, name, ROUTE.rotate),
+  };
+  await asMember(credentials, (bearer) => postToHub(credentials, ROUTE.rotate, { body, bearer, signal }));
+  await amendIdentity(place, (now) =>
+    now.nextKey === nextKey ? { ...now, key: nextKey, nextKey: undefined } : now,
+  );
+}
+
+/** Gives this member a new key, or finishes a rotation that is under way. */
+export async function rotateKey(client: KubeClient, namespace: string | undefined): Promise<Rotated> {
+  const place = { client, namespace };
+  const here = await clusterId(client);
+  const identity = await amendIdentity(place, (now) =>
+    now.state === "Joined" && credentialsOf(now, here) && !now.nextKey
+      ? { ...now, nextKey: generateMemberKey() }
+      : now,
+  );
+  const credentials = credentialsOf(identity, here);
+  if (credentials?.state !== "Joined" || !credentials.nextKey) {
+    throw new UserError(
+      "this cluster is not a joined member, so it has no key to rotate; choose the member with --kubeconfig or --context",
+    );
+  }
+  const publicKey = publicKeyOf(credentials.nextKey);
+  const finishedByAgent = async (): Promise<boolean> => {
+    const key = (await readIdentity(place))?.key;
+    return key !== undefined && publicKeyOf(key) === publicKey;
+  };
+  try {
+    await finishRotation(place, credentials);
+  } catch (error) {
+    if (isRefusal(error, REFUSAL.unknownMember))
+      throw new UserError(
+        "the hub no longer knows this member; run `fleetward member leave`, and join again",
+      );
+    if (!(await pollUntil(finishedByAgent, AGENT_MS))) {
+      throw new UserError(
+        `the rotation is unfinished, so the old key may still work, and the agent finishes it when it can: ${messageOf(error)}`,
+      );
+    }
+  }
+  return { name: credentials.name, publicKey };
+}
