@@ -1,6 +1,7 @@
 import { VERSION } from "@fleetward/shared/version";
 import { Command } from "commander";
 import { addCrdsCommand } from "./commands/crds.ts";
+import { addDoctorCommand } from "./commands/doctor.ts";
 import { addHubCommands } from "./commands/hub.ts";
 import { addMemberCommands } from "./commands/member.ts";
 import { addSandboxCommands } from "./commands/sandbox.ts";
@@ -26,6 +27,7 @@ export function createProgram(): Command {
   addMemberCommands(program);
   addHubCommands(program);
   addSandboxCommands(program);
+  addDoctorCommand(program);
   addCrdsCommand(program);
   addVersionCommand(program);
   return program;

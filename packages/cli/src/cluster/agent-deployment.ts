@@ -4,7 +4,12 @@ import type { KubeObject, Resource } from "@fleetward/shared/kube/resource";
 export interface AgentDeployment extends KubeObject {
   spec: {
     replicas?: number;
-    template: { spec: { serviceAccountName?: string; containers: { args?: string[] }[] } };
+    template: {
+      spec: {
+        serviceAccountName?: string;
+        containers: { args?: string[]; env?: { name: string; value?: string }[] }[];
+      };
+    };
   };
   status?: { readyReplicas?: number };
 }

@@ -3,7 +3,7 @@ import https from "node:https";
 import { checkServerIdentity, type ConnectionOptions } from "node:tls";
 import { messageOf, UserError } from "@fleetward/shared/errors";
 import { pinOf } from "@fleetward/shared/link/join-token";
-import { HUB_SERVER_NAME, refusal, ROUTE } from "@fleetward/shared/link/routes";
+import { HUB_SERVER_NAME, REFUSAL, refusal, ROUTE } from "@fleetward/shared/link/routes";
 import { pemCertificates } from "@fleetward/shared/pki/bundle";
 import { proxyAgentFor } from "@fleetward/shared/runtime/proxy";
 import type { z } from "zod";
@@ -161,5 +161,10 @@ export async function fetchAuthority(address: string, pin: string, signal: Abort
 
 /** Resolves when the hub answers over verified TLS. It sends no credential. */
 export async function greetHub(hub: HubAddress, signal: AbortSignal): Promise<void> {
-  await send(hub.address, ROUTE.ca, { ...connectOptions(hub), signal });
+  try {
+    await send(hub.address, ROUTE.ca, { ...connectOptions(hub), signal });
+  } catch (error) {
+    // A hub whose certificate came without a CA has none to give.
+    if (!(error instanceof HubRefusal) || error.reason === REFUSAL.unavailable) throw error;
+  }
 }

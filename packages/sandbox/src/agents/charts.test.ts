@@ -1,8 +1,11 @@
-import { expect, test } from "vitest";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { run } from "../processes/run.ts";
 import { ensureTools } from "../tools/install.ts";
 import { chartFolder } from "../tools/locations.ts";
+import { ensureHelm, HELM_VERSIONS } from "../tools/other-versions.ts";
 import { KUBERNETES_VERSION } from "../tools/pins.ts";
 import { deploymentSchema } from "./container.ts";
 
@@ -22,6 +25,12 @@ test.each([
   ["member", { name: "Eu_1", token: "t" }, "/name"],
   ["member", { name: "eu" }, "a join token is required"],
   ["member", { name: "eu", token: "t", existingSecret: "s" }, "give only one"],
+  ["member", { name: "eu", token: "t", image: { repository: "" } }, "image.repository is required"],
+  ["member", { name: "eu", token: "t", extraCAs: "ca.pem" }, "--set-file extraCAs=FILE"],
+  ["member", { name: "eu", token: "t", hub: { caBundle: "ca.pem" } }, "--set-file hub.caBundle=FILE"],
+  ["hub", { image: { repository: null } }, "image.repository is required"],
+  ["hub", { ingress: { enabled: true } }, "ingress.host is required"],
+  ["hub", { service: { nodePort: 30443 } }, "set service.type to NodePort"],
   ["hub", { addresses: ["hub.example"] }, "/addresses/0"],
   ["hub", { adresses: [] }, "adresses"],
   ["hub", { logLevel: "loud" }, "/logLevel"],
@@ -44,4 +53,67 @@ test("the token reaches the member as a Secret's name, never as an argument", as
 test("an empty list of exemptions is passed on, so that the agent does not use its defaults", async () => {
   const args = await agentArgs("hub", { guard: { exempt: { users: [], groups: ["a: b"] } } });
   expect(args.filter((arg) => arg.startsWith("--exempt"))).toEqual(["--exempt-user=", "--exempt-group=a: b"]);
+});
+
+const PEM = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
+const POD = {
+  imagePullSecrets: [{ name: "pull" }],
+  nodeSelector: { pool: "system" },
+  tolerations: [{ operator: "Exists" }],
+  priorityClassName: "high",
+};
+const DIGEST = `sha256:${"a".repeat(64)}`;
+const COMMON = {
+  ...POD,
+  image: { digest: DIGEST },
+  podLabels: { a: "1" },
+  serviceMonitor: { enabled: true },
+};
+const EVERYTHING = {
+  hub: { ...COMMON, ingress: { enabled: true, host: "hub.example" }, tls: { secretName: "own" } },
+  member: { ...COMMON, name: "eu", token: "t", proxy: { httpsProxy: "http://proxy:3128" }, extraCAs: PEM },
+};
+
+async function render(chart: "hub" | "member", values: object, program = helm) {
+  const args = ["template", chartFolder(chart), `--kube-version=${KUBERNETES_VERSION}`, "--values=-"];
+  const text = await run(program, args, { input: JSON.stringify(values) });
+  return parseAllDocuments(text).flatMap((document) => document.toJS() ?? []);
+}
+
+const helms = await Promise.all(HELM_VERSIONS.map(ensureHelm));
+
+describe.each(["hub", "member"] as const)("the %s chart", (chart) => {
+  test("passes a strict lint, and renders the same on every run of Helm 3 and 4", async () => {
+    const first = await render(chart, EVERYTHING[chart]);
+    for (const program of helms) {
+      const input = JSON.stringify(EVERYTHING[chart]);
+      await run(program, ["lint", "--strict", chartFolder(chart), "--values=-"], { input });
+      expect(await render(chart, EVERYTHING[chart], program)).toEqual(first);
+    }
+  });
+
+  test("asks nothing of the cluster, the clock or chance", () => {
+    const folder = join(chartFolder(chart), "templates");
+    const text = readdirSync(folder).map((file) => readFileSync(join(folder, file), "utf8"));
+    expect(text.join()).not.toMatch(/\{\{[^}]*\b(lookup|now|uuidv4|rand[A-Z]\w+|gen[A-Z]\w+|Revision)\b/);
+  });
+
+  test("gives every pod the image and the scheduling values", async () => {
+    const pods = (await render(chart, EVERYTHING[chart])).flatMap((object) => object.spec?.template ?? []);
+    expect(pods).toHaveLength(chart === "hub" ? 1 : 2);
+    for (const pod of pods) {
+      const containers = [{ image: `fleetward@${DIGEST}` }];
+      expect(pod).toMatchObject({ metadata: { labels: { a: "1" } }, spec: { ...POD, containers } });
+    }
+  });
+});
+
+test("tokens carry an Ingress's host, and pin no CA if it ends TLS", async () => {
+  const ingress = { enabled: true, host: "hub.example" };
+  expect(await agentArgs("hub", { ingress })).toEqual(
+    expect.arrayContaining(["--address=hub.example:443", "--system-trust"]),
+  );
+  expect(await agentArgs("hub", { ingress: { ...ingress, passthrough: true } })).not.toContain(
+    "--system-trust",
+  );
 });

@@ -1,0 +1,42 @@
+import type { Side } from "@fleetward/shared/api/crds";
+import { messageOf } from "@fleetward/shared/errors";
+import { explain } from "../terminal/failure.ts";
+
+export type Verdict =
+  | { status: "ok"; message: string }
+  | { status: "warning" | "failed"; message: string; fix: string };
+
+export type Finding = { side: Side | "cluster"; check: string } & Verdict;
+export type Checks = Record<string, () => Promise<Verdict>>;
+
+export function ok(message: string): Verdict {
+  return { status: "ok", message };
+}
+
+export function warning(message: string, fix: string): Verdict {
+  return { status: "warning", message, fix };
+}
+
+export function failed(message: string, fix: string): Verdict {
+  return { status: "failed", message, fix };
+}
+
+/** Errors here read "cause; remedy". */
+export function failedWith(error: unknown): Verdict {
+  const line = explain(error);
+  const cut = line.lastIndexOf("; ");
+  if (cut < 0) return failed(messageOf(error), "check that the cluster answers, and run this again");
+  return failed(line.slice(0, cut), line.slice(cut + 2));
+}
+
+/** One check that cannot be made does not hide the others. */
+export function runChecks(side: Side, checks: Checks): Promise<Finding[]> {
+  return Promise.all(
+    Object.entries(checks).map(async ([check, run]) => ({ side, check, ...(await run().catch(failedWith)) })),
+  );
+}
+
+/** The first few names, for a line that stays short in a fleet of any size. */
+export function some(names: string[]): string {
+  return names.slice(0, 5).join(", ") + (names.length > 5 ? ` and ${names.length - 5} more` : "");
+}

@@ -1,0 +1,75 @@
+import { fetchAuthority } from "@fleetward/member-agent/link/hub-requests";
+import { conditionHolds } from "@fleetward/shared/api/conditions";
+import { findHubInfo } from "@fleetward/shared/api/hub-info";
+import { MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
+import { CONDITION } from "@fleetward/shared/api/names";
+import { stringAt } from "@fleetward/shared/data/json";
+import { counted } from "@fleetward/shared/data/plural";
+import { hubGuards } from "@fleetward/shared/guard/hub-guards";
+import { DEFAULT_EXEMPTIONS } from "@fleetward/shared/guard/policy";
+import { unless } from "@fleetward/shared/kube/api-error";
+import { SERVICES } from "@fleetward/shared/kube/resource";
+import { agentName } from "../cluster/agent-deployment.ts";
+import { currentLeader } from "../hubs/lease.ts";
+import { failed, ok, some, warning, type Checks, type Verdict } from "./finding.ts";
+import { checkGuards, checkKubernetes, checkVersion, seeLog, type Installation } from "./installation.ts";
+import { checkReach } from "./reach.ts";
+import { checkRights } from "./rights.ts";
+
+const EXPOSE = "upgrade the chart with service.type=LoadBalancer or NodePort, an ingress, or addresses";
+
+async function listMembers({ client }: Installation): Promise<MemberCluster[]> {
+  return (await unless([404], client.list(MEMBER_CLUSTERS))) ?? [];
+}
+
+async function checkAgent(hub: Installation): Promise<Verdict> {
+  const leader = await currentLeader(hub.client, hub.namespace);
+  if (leader) return ok(`the replica ${leader} leads`);
+  if (hub.deployment) return failed("no hub agent holds the Lease", seeLog(hub));
+  return failed(
+    `the hub chart is not installed in the namespace ${hub.namespace}`,
+    "install it there, and it takes its members back",
+  );
+}
+
+async function checkAddress(hub: Installation): Promise<Verdict> {
+  const { client, namespace } = hub;
+  const { address, pin } = await findHubInfo(client, namespace);
+  if (!address) return failed("the hub has no address yet", `wait for its load balancer, or ${EXPOSE}`);
+  const service = await client.get(SERVICES, { name: agentName("hub"), namespace });
+  const clusterIP = stringAt(service, "spec", "clusterIP");
+  if (address.startsWith(`${clusterIP}:`) || address.startsWith(`[${clusterIP}]:`))
+    return warning(`tokens carry ${address}, a cluster IP that other clusters cannot reach`, EXPOSE);
+  const verdict = await checkReach(async (signal) => ({
+    address,
+    ca: pin && (await fetchAuthority(address, pin, signal)),
+  }));
+  // Members may well have a route that this machine lacks.
+  const inUse = (await listMembers(hub)).some((member) => conditionHolds(member, CONDITION.ready));
+  return verdict.status === "failed" && inUse ? { ...verdict, status: "warning" } : verdict;
+}
+
+async function checkMembers(hub: Installation): Promise<Verdict> {
+  const members = await listMembers(hub);
+  const unwell = members.filter(
+    (member) => !conditionHolds(member, CONDITION.ready) || !conditionHolds(member, CONDITION.guarded),
+  );
+  if (unwell.length === 0) return ok(`${counted(members.length, "member")}, none reported as unwell`);
+  return warning(
+    `not Ready or not Guarded: ${some(unwell.map(({ metadata }) => metadata.name))}`,
+    "see `fleetward member list`, and run `fleetward doctor` on each of them",
+  );
+}
+
+export function hubChecks(hub: Installation): Checks {
+  const guards = hubGuards(DEFAULT_EXEMPTIONS, hub.namespace).map(({ name }) => name);
+  return {
+    kubernetes: () => checkKubernetes(hub),
+    version: () => checkVersion(hub),
+    agent: () => checkAgent(hub),
+    rights: () => checkRights(hub),
+    guards: () => checkGuards(hub, guards),
+    address: () => checkAddress(hub),
+    members: () => checkMembers(hub),
+  };
+}

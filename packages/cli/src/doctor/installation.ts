@@ -1,0 +1,68 @@
+import { crdsFor, type Side } from "@fleetward/shared/api/crds";
+import { ANNOTATION } from "@fleetward/shared/api/names";
+import { valueAt } from "@fleetward/shared/data/json";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { supportedVersion } from "@fleetward/shared/kube/cluster-facts";
+import { CRDS, POLICIES, POLICY_BINDINGS } from "@fleetward/shared/kube/resource";
+import { compareVersions, VERSION } from "@fleetward/shared/version";
+import { agentName, type AgentDeployment } from "../cluster/agent-deployment.ts";
+import { failed, ok, some, warning, type Verdict } from "./finding.ts";
+
+/** One side's chart on a cluster. */
+export interface Installation {
+  client: KubeClient;
+  side: Side;
+  namespace: string;
+  deployment: AgentDeployment | undefined;
+}
+
+export function seeLog({ side, namespace }: Installation): string {
+  return `see \`kubectl -n ${namespace} logs deployment/${agentName(side)}\``;
+}
+
+export function flagOf({ deployment }: Installation, name: string): string | undefined {
+  const args = deployment?.spec.template.spec.containers[0]?.args;
+  return args?.find((arg) => arg.startsWith(`${name}=`))?.slice(name.length + 1);
+}
+
+export async function checkKubernetes({ client }: Installation): Promise<Verdict> {
+  return ok(await supportedVersion(client));
+}
+
+/** An agent stamps its version on the CRDs that it applies. */
+export async function checkVersion(installation: Installation): Promise<Verdict> {
+  const { client, side } = installation;
+  let version = VERSION;
+  for (const { metadata } of crdsFor(side)) {
+    const live = await client.get(CRDS, metadata);
+    if (!live) {
+      return failed(
+        `the CRD ${metadata.name} is missing`,
+        `restart the agent, or with installCRDs=false run \`fleetward crds ${side} | kubectl apply --server-side -f -\``,
+      );
+    }
+    const theirs = live.metadata.annotations?.[ANNOTATION.agentVersion] ?? "0";
+    if (compareVersions(theirs, VERSION) !== 0) version = theirs;
+  }
+  if (version === VERSION) return ok(`the CRDs and this command are both ${VERSION}`);
+  return warning(
+    `the CRDs are from version ${version}, and this command is ${VERSION}`,
+    compareVersions(version, VERSION) < 0 ? `upgrade the ${side} chart` : "upgrade this command",
+  );
+}
+
+/** A guard that is bound but only warns protects nothing. */
+export async function checkGuards(installation: Installation, names: string[]): Promise<Verdict> {
+  const { client } = installation;
+  const lacking = [];
+  for (const name of names) {
+    const actions = valueAt(await client.get(POLICY_BINDINGS, { name }), "spec", "validationActions");
+    if (!(await client.get(POLICIES, { name })) || !Array.isArray(actions) || !actions.includes("Deny"))
+      lacking.push(name);
+  }
+  if (lacking.length === 0) return ok(`installed: ${some(names)}`);
+  return failed(
+    `missing or not enforced: ${some(lacking)}`,
+    `a running agent restores its guards, so start it or ${seeLog(installation)}`,
+  );
+}
