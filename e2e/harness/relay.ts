@@ -7,13 +7,16 @@ export interface Relay extends Disposable {
   connections: number;
   /** What each client of an HTTP proxy asked for, such as `CONNECT 127.0.0.1:6443`. */
   tunnels: string[];
+  /** Stops forwarding on the open connections, and tells neither end. New ones work. */
+  silence: () => void;
 }
 
 /** Relays TCP to one loopback port and counts the connections. As an HTTP proxy, it first answers CONNECT. */
 export async function relayTo(port: number, { asHttpProxy = false } = {}): Promise<Relay> {
   const sockets = new Set<Socket>();
+  const silent = new WeakSet<Socket>();
   const splice = (client: Socket): void => {
-    const upstream = connect(port, "127.0.0.1").on("error", () => client.destroy());
+    const upstream = connect(port, "127.0.0.1").on("error", () => silent.has(client) || client.destroy());
     sockets.add(upstream);
     client.pipe(upstream).pipe(client);
   };
@@ -32,6 +35,9 @@ export async function relayTo(port: number, { asHttpProxy = false } = {}): Promi
     address: `127.0.0.1:${(server.address() as AddressInfo).port}`,
     connections: 0,
     tunnels: [],
+    silence() {
+      for (const socket of sockets) silent.add(socket.unpipe().pause());
+    },
     [Symbol.dispose]() {
       server.close();
       for (const socket of sockets) socket.destroy();

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
-import { decodeToken } from "@fleetward/shared/link/join-token";
+import { decodeToken, type JoinToken } from "@fleetward/shared/link/join-token";
 import { generateMemberKey, publicKeyOf, signAssertion } from "@fleetward/shared/link/member-key";
 import { SUBPROTOCOL, type ToHub, type ToMember } from "@fleetward/shared/link/protocol";
 import { HUB_SERVER_NAME, INSTANCE_HEADER, joinResponse, ROUTE } from "@fleetward/shared/link/routes";
@@ -22,7 +22,10 @@ const FACTS = {
 };
 
 /** One request to the hub's gateway. Like a real member, it has yet to learn the CA when it joins. */
-export async function askGateway(path: string, body?: string): Promise<{ status?: number; body: string }> {
+export async function askGateway(
+  path: string,
+  body?: string,
+): Promise<{ status?: number; retryAfter?: string; body: string }> {
   const request = https.request(`https://${hub.agent.address}${path}`, {
     method: body === undefined ? "GET" : "POST",
     headers: { "content-type": "application/json" },
@@ -30,7 +33,11 @@ export async function askGateway(path: string, body?: string): Promise<{ status?
     agent: false,
   });
   const [response] = (await once(request.end(body), "response")) as [IncomingMessage];
-  return { status: response.statusCode, body: await text(response) };
+  return {
+    status: response.statusCode,
+    retryAfter: response.headers["retry-after"],
+    body: await text(response),
+  };
 }
 
 /** One WebSocket to the gateway, and all that it has received. */
@@ -80,8 +87,14 @@ export class ScriptedMember implements AsyncDisposable {
 
   static async join(token: string): Promise<ScriptedMember> {
     const member = new ScriptedMember();
-    const { name, key } = member;
-    const { id, secret } = decodeToken(token);
+    const answer = await member.askToJoin(decodeToken(token));
+    if (answer.status !== 200) throw new Error(`the join was refused: ${answer.body}`);
+    member.hubId = joinResponse.parse(JSON.parse(answer.body)).hubId;
+    return member;
+  }
+
+  async askToJoin({ id, secret }: Pick<JoinToken, "id" | "secret">): ReturnType<typeof askGateway> {
+    const { name, key } = this;
     const proof = await signAssertion(key, name, id);
     const request = {
       tokenId: id,
@@ -91,10 +104,7 @@ export class ScriptedMember implements AsyncDisposable {
       publicKey: publicKeyOf(key),
       proof,
     };
-    const answer = await askGateway(ROUTE.join, JSON.stringify(request));
-    if (answer.status !== 200) throw new Error(`the join was refused: ${answer.body}`);
-    member.hubId = joinResponse.parse(JSON.parse(answer.body)).hubId;
-    return member;
+    return askGateway(ROUTE.join, JSON.stringify(request));
   }
 
   /** Opens a link and greets the hub, claiming a record of these placements. */

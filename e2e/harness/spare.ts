@@ -19,10 +19,10 @@ export async function installSpare(): Promise<void> {
 }
 
 /** Starts the spare cluster's agent afresh with this token, and waits for nothing. */
-export async function startSpare(token: string, args: string[] = []): Promise<void> {
+export async function startSpare(token: string, args: string[] = [], env?: NodeJS.ProcessEnv): Promise<void> {
   await Promise.all([spare.agent.stop(), installSpare()]);
   await spare.apply(secret(MEMBER_NAMESPACE, TOKEN_SECRET, { token }));
-  await spare.agent.start({ until: "spawned", args });
+  await spare.agent.start({ until: "spawned", args, env });
 }
 
 export async function joinSpare(token?: string): Promise<void> {
