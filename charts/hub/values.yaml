@@ -26,7 +26,7 @@ tls:
   secretName: ""
   # Tokens pin no CA, and members check the hub against the CAs that they trust. For a proxy that ends TLS.
   systemTrust: false
-  # How long a certificate that the hub issues lasts, such as 720h. Empty means the agent's default.
+  # How long a certificate that the hub issues lasts, such as 720h. Empty means 90d.
   certificateLifetime: ""
 
 # One replica leads, and the others relay members to it.
