@@ -1,7 +1,7 @@
 # `make setup` links the pinned tools into .tools, and the other targets use them from there.
 WITH_TOOLS := PATH="$(CURDIR)/.tools:$(CURDIR)/node_modules/.bin:$$PATH"
 
-.PHONY: setup build demo test lint format typecheck
+.PHONY: image test-pods setup build package test-package demo test lint format typecheck
 
 setup:
 	@scripts/toolchain.sh
@@ -14,6 +14,19 @@ demo: build
 
 test: build
 	@$(WITH_TOOLS) vitest run
+
+package: setup
+	@$(WITH_TOOLS) scripts/prepare.sh
+	@$(WITH_TOOLS) pnpm pack
+
+test-package: package
+	@$(WITH_TOOLS) vitest run --config scripts/install-tests/vitest.config.ts
+
+test-pods: build
+	@$(WITH_TOOLS) e2e/pods/run.sh
+
+image:
+	@scripts/image.sh
 
 lint: setup
 	@$(WITH_TOOLS) oxfmt --check
