@@ -57,3 +57,13 @@ test("an agent leaves a newer agent's CRD alone, and upgrades an older one's", a
     spec: own.spec,
   });
 });
+
+test("with --no-install-crds an agent writes no CRD, not even over an older one", async () => {
+  const crd = object(CRDS.apiVersion, CRDS.kind, "appliedbindings.fleetward.dev");
+  await member2.patch(crd, { metadata: { annotations: { [ANNOTATION.agentVersion]: "0.0.1" } } });
+  const writes = member2.recordWrites();
+  await member2.restartAgent({ args: ["--no-install-crds"] });
+  const written = writes().filter(({ uri }) => uri.includes(CRDS.plural));
+  await member2.restartAgent();
+  expect(written).toEqual([]);
+});

@@ -15,8 +15,8 @@ import { atRest, place, ready } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
 import { eventually, throughout } from "./harness/waiting.ts";
 
-/** Longer than the link's heartbeat, which must be a ping and not a write. */
-const QUIET_MS = 10_500;
+/** Longer than the link's heartbeat and than any watch, neither of which may lead to a write. */
+const QUIET_MS = 36_000;
 
 test("four writers share one binding's status with no conflict and no lost field", async ({ ns }) => {
   const writes = hub.recordWrites();
