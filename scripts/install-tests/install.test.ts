@@ -97,7 +97,9 @@ test.each([
   ["git", "globally", `git+file://${repository}`],
 ] as const)("installed from %s %s, the command runs a sandbox", async (_, where, source) => {
   const { shell, installed } = await install(source, where);
-  onTestFinished(async () => void (await shell("fleetward sandbox down")));
+  onTestFinished(async () => {
+    await shell("fleetward sandbox down");
+  });
   const up = await shell("fleetward sandbox up --members 1");
   expect(up).toEqual(SUCCEEDED);
   expect(up.stderr.match(/^Fetching /gm)).toHaveLength(6);
