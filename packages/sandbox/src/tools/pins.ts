@@ -4,7 +4,13 @@ export type ToolName = "etcd" | "kube-apiserver" | "kube-controller-manager" | "
 
 export interface Pin {
   /** The conda-forge package that holds the program. */
-  package: "etcd" | "kubernetes-server" | "kubernetes-client" | "kubernetes-helm" | "nodejs";
+  package:
+    | "etcd"
+    | "kubernetes-server"
+    | "kubernetes-node"
+    | "kubernetes-client"
+    | "kubernetes-helm"
+    | "nodejs";
   version: string;
   /** Arguments that make the program print its version without contacting a cluster. */
   versionArgs: string[];

@@ -35,6 +35,8 @@ export function releaseFiles(pin: Pin, { platform, arch }: Machine = process): R
   switch (pin.package) {
     case "kubernetes-server":
       return [kubernetes("kube-apiserver"), kubernetes("kube-controller-manager")];
+    case "kubernetes-node":
+      return [kubernetes("kubelet"), kubernetes("kube-proxy")];
     case "kubernetes-client":
       return [kubernetes("kubectl")];
     case "kubernetes-helm": {

@@ -1,0 +1,35 @@
+# Any image with Node 24, npm and a shell.
+ARG BASE=node:24-slim
+
+# The only stage that needs the network. To build without one, supply an installed workspace in its place:
+# --build-context dependencies=FOLDER
+FROM ${BASE} AS install
+WORKDIR /src
+COPY scripts/toolchain.sh scripts/
+RUN npm install --global --no-fund "pnpm@$(sed -n 's/^pnpm_version=//p' scripts/toolchain.sh)"
+COPY package.json pnpm-lock.yaml pnpm-workspace.yaml ./
+COPY e2e/package.json e2e/
+COPY packages packages
+RUN pnpm install --frozen-lockfile --ignore-scripts
+
+FROM scratch AS dependencies
+COPY --from=install /src /
+
+FROM ${BASE} AS bundle
+WORKDIR /src
+COPY --from=dependencies / ./
+COPY . ./
+RUN node scripts/build.ts \
+  && printf '#!/bin/sh\nexec node /opt/fleetward/dist/fleetward.mjs "$@"\n' >fleetward \
+  && chmod -R a+rX dist LICENSE \
+  && chmod 755 fleetward
+
+FROM ${BASE}
+LABEL org.opencontainers.image.title=Fleetward org.opencontainers.image.licenses=Apache-2.0
+COPY --from=bundle /src/dist /opt/fleetward/dist
+COPY --from=bundle /src/LICENSE /opt/fleetward/
+COPY --from=bundle /src/fleetward /usr/local/bin/
+# By number, because the kubelet cannot check a name against runAsNonRoot.
+USER 65532:65532
+ENTRYPOINT ["fleetward"]
+CMD ["--help"]
