@@ -8,6 +8,7 @@ import { supportedVersion } from "@fleetward/shared/kube/cluster-facts";
 import { listenOn, serveHealth } from "@fleetward/shared/runtime/health-server";
 import { countApiRequest, gauge } from "@fleetward/shared/runtime/metrics";
 import { VERSION } from "@fleetward/shared/version";
+import { readSupplied } from "./identity/supplied.ts";
 import { Election, LEASE_REQUEST_MS } from "./leadership/election.ts";
 import { FrontDoor } from "./leadership/front-door.ts";
 import { startTerm, type TermOptions } from "./leadership/term.ts";
@@ -42,9 +43,11 @@ class Replica {
   }
 
   async run(): Promise<void> {
-    const { cluster, namespace, listen, advertise, installCrds, log, signal } = this.#options;
+    const { cluster, namespace, listen, advertise, installCrds, tlsSecret, log, signal } = this.#options;
     const client = new KubeClient(cluster, { signal, onResponse: countApiRequest });
     await supportedVersion(client);
+    // A follower that could never lead must not be Ready, or a rolling update would stop the last replica that can.
+    if (tlsSecret) await readSupplied(client, namespace, tlsSecret);
     await ensureCrds(client, "hub", installCrds);
     const door = new FrontDoor(() => this.#gateway ?? this.#election?.leaderAddress, signal);
     await listenOn(door.server, listen);
