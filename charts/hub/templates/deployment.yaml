@@ -39,7 +39,8 @@ spec:
             - hub
             - run
             - --namespace={{ .Release.Namespace }}
-            - --listen=0.0.0.0:8443
+            {{- /* No host, so that a pod with only an IPv6 address is reached too. */}}
+            - --listen=:8443
             - --service=fleetward-hub
             - --advertise=$(POD_IP)
             {{- range .Values.addresses }}
@@ -57,7 +58,7 @@ spec:
             {{- with .Values.tls.certificateLifetime }}
             - {{ printf "--certificate-lifetime=%s" . | quote }}
             {{- end }}
-            - --health-listen=0.0.0.0:8080
+            - --health-listen=:8080
             - --log-level={{ .Values.logLevel }}
             {{- if not .Values.installCRDs }}
             - --no-install-crds

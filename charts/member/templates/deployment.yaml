@@ -44,7 +44,8 @@ spec:
             {{- with .Values.hub.address }}
             - {{ printf "--hub-address=%s" . | quote }}
             {{- end }}
-            - --health-listen=0.0.0.0:8080
+            {{- /* No host, so that a pod with only an IPv6 address is reached too. */}}
+            - --health-listen=:8080
             - --log-level={{ .Values.logLevel }}
             {{- if not .Values.installCRDs }}
             - --no-install-crds

@@ -33,7 +33,9 @@ export function proxyAgentFor(
   options: http.AgentOptions,
   explicit?: string,
 ): http.Agent | undefined {
-  const local = LOOPBACK.test(target.hostname) || target.hostname === process.env.KUBERNETES_SERVICE_HOST;
+  // A URL has brackets round an IPv6 address, and the variable has none.
+  const host = target.hostname.replaceAll(/[[\]]/g, "");
+  const local = LOOPBACK.test(target.hostname) || host === process.env.KUBERNETES_SERVICE_HOST;
   const proxy = explicit || (local ? "" : getProxyForUrl(target.href));
   return proxy ? new TunnelAgent(proxy, options) : undefined;
 }
