@@ -86,6 +86,21 @@ test("a leader that loses its Lease closes its links", async ({ ns }) => {
   await delivers(ns, "2");
 });
 
+test("the hub's identity comes back when it is deleted", async () => {
+  const identity = object("v1", "Secret", `${HUB_NAMESPACE}/fleetward-hub-identity`);
+  const { data } = await hub.get(identity);
+  await hub.exempt.delete(identity);
+  await hub.sees(identity, { data });
+});
+
+test("a replica that could never lead does not start", async () => {
+  const flags = ["--tls-secret=missing", "--listen=127.0.0.1:0", "--health-listen=127.0.0.1:0"];
+  expect(await hub.tryCli("hub", "run", ...flags)).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("missing"),
+  });
+});
+
 test("both agents count their work in Prometheus metrics", async ({ ns }) => {
   await place(placement(ns), configMap(ns));
   const deliveries = await metric(hub.agent.healthUrl, "delivery_seconds_count");

@@ -12,6 +12,7 @@ metadata:
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 spec:
   backoffLimit: 2
+  activeDeadlineSeconds: 280
   template:
     metadata:
       labels:

@@ -8,6 +8,7 @@ import { supportedVersion } from "@fleetward/shared/kube/cluster-facts";
 import { listenOn, serveHealth } from "@fleetward/shared/runtime/health-server";
 import { countApiRequest, gauge } from "@fleetward/shared/runtime/metrics";
 import { VERSION } from "@fleetward/shared/version";
+import { ensureIdentity } from "./identity/authority.ts";
 import { readSupplied } from "./identity/supplied.ts";
 import { Election, LEASE_REQUEST_MS } from "./leadership/election.ts";
 import { FrontDoor } from "./leadership/front-door.ts";
@@ -32,7 +33,9 @@ function advertisedAddress(server: Server, advertise: string | undefined): strin
 
 /** One replica of the hub agent: it leads when it holds the Lease, and relays to the leader otherwise. */
 class Replica {
-  ready = false;
+  #started = false;
+  /** Why this replica could not lead when it last tried. */
+  #failure: string | undefined;
   readonly #options: HubOptions;
   #election: Election | undefined;
   #gateway: Server | undefined;
@@ -42,12 +45,19 @@ class Replica {
     isLeader(() => Number(this.#gateway !== undefined), options.signal);
   }
 
+  /** Why the replica is not ready, or undefined when it is. */
+  get problem(): string | undefined {
+    if (!this.#started) return "starting";
+    return this.#election?.leaderAddress ? undefined : this.#failure;
+  }
+
   async run(): Promise<void> {
     const { cluster, namespace, listen, advertise, installCrds, tlsSecret, log, signal } = this.#options;
     const client = new KubeClient(cluster, { signal, onResponse: countApiRequest });
     await supportedVersion(client);
     // A follower that could never lead must not be Ready, or a rolling update would stop the last replica that can.
     if (tlsSecret) await readSupplied(client, namespace, tlsSecret);
+    await ensureIdentity(client, namespace);
     await ensureCrds(client, "hub", installCrds);
     const door = new FrontDoor(() => this.#gateway ?? this.#election?.leaderAddress, signal);
     await listenOn(door.server, listen);
@@ -87,8 +97,9 @@ class Replica {
     } catch (error) {
       if (term.signal.aborted) return;
       // At the start, a fault is most likely a setting or a missing right, which a retry would only hide.
-      if (!this.ready) throw error;
-      log.error(`cannot start leading: ${messageOf(error)}`);
+      if (!this.#started) throw error;
+      this.#failure = `cannot start leading: ${messageOf(error)}`;
+      log.error(this.#failure);
     } finally {
       end();
       signal.removeEventListener("abort", end);
@@ -98,7 +109,8 @@ class Replica {
   }
 
   #becomeReady(role: "leader" | "follower"): void {
-    this.ready = true;
+    this.#started = true;
+    this.#failure = undefined;
     this.#options.log.info({ version: VERSION, role }, "the hub agent is ready");
   }
 }
@@ -112,7 +124,7 @@ export async function runHub(options: HubOptions): Promise<void> {
   try {
     await serveHealth({
       address: options.healthListen,
-      notReady: () => (replica.ready ? undefined : "starting"),
+      notReady: () => replica.problem,
       signal,
     });
     await replica.run();

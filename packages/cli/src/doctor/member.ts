@@ -72,15 +72,17 @@ export function memberChecks(member: Installation, identity: Identity | undefine
     }),
     membership: () => checkMembership(member, identity),
     guards: () => checkGuard(member, joined),
-    ...(joined && {
-      address: () =>
-        checkReach(() =>
-          Promise.resolve({
-            address: flagOf(member, "--hub-address") ?? identity.address,
-            ca: variableOf(member, "FLEETWARD_HUB_CA") ?? identity.ca,
-          }),
-        ),
-    }),
+    // With a proxy or CAs of its own, the agent takes a route that this machine cannot try.
+    ...(joined &&
+      !["HTTPS_PROXY", "NODE_EXTRA_CA_CERTS"].some((name) => variableOf(member, name)) && {
+        address: () =>
+          checkReach(() =>
+            Promise.resolve({
+              address: flagOf(member, "--hub-address") ?? identity.address,
+              ca: variableOf(member, "FLEETWARD_HUB_CA") ?? identity.ca,
+            }),
+          ),
+      }),
   };
 }
 

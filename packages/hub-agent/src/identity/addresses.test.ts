@@ -24,3 +24,11 @@ test.each([
 test("an address gives its host without brackets", () => {
   expect(["[2001:db8::1]:1", "hub.example:443"].map(hostOf)).toEqual(["2001:db8::1", "hub.example"]);
 });
+
+test("a node that is Ready is preferred", () => {
+  const ready = node("z", "InternalIP", "192.0.2.7");
+  ready.status.conditions = [{ type: "Ready", status: "True" }];
+  expect(serviceAddresses({ spec: { type: "NodePort", ports } }, [...nodes, ready])).toEqual([
+    "192.0.2.7:30443",
+  ]);
+});

@@ -13,9 +13,12 @@ export function hostOf(address: string): string {
 }
 
 function nodeAddress(nodes: KubeObject[]): string | undefined {
-  const addresses = sortedBy(nodes, ({ metadata }) => metadata.name).flatMap((node) =>
-    recordsAt(node, "status", "addresses"),
-  );
+  const isReady = (node: KubeObject): boolean =>
+    recordsAt(node, "status", "conditions").some(({ type, status }) => type === "Ready" && status === "True");
+  const addresses = sortedBy(
+    nodes.some(isReady) ? nodes.filter(isReady) : nodes,
+    ({ metadata }) => metadata.name,
+  ).flatMap((node) => recordsAt(node, "status", "addresses"));
   const best =
     addresses.find(({ type }) => type === "ExternalIP") ??
     addresses.find(({ type }) => type === "InternalIP");

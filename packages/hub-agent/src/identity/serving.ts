@@ -22,6 +22,9 @@ import { readSupplied } from "./supplied.ts";
 
 const DEFAULT_LIFETIME_MS = 90 * 86_400_000;
 
+/** How often a NodePort address is checked against the nodes, which are too many to watch for it. */
+const NODES_MS = 300_000;
+
 export interface ServingOptions {
   addresses: string[];
   /** The hub's Service, whose addresses follow those given. */
@@ -71,6 +74,7 @@ export async function keepServing(
       ? await client.get(SERVICES, { name: options.service, namespace })
       : undefined;
     const nodes = stringAt(service, "spec", "type") === "NodePort" ? await client.list(NODES) : [];
+    if (nodes.length > 0) queue.addAfter("serving", NODES_MS);
     const addresses = [...given, ...serviceAddresses(service, nodes)];
     const inCluster = options.service ? [`${options.service}.${namespace}.svc`] : [];
     const hosts = [...new Set([HUB_SERVER_NAME, ...addresses.map(hostOf), ...inCluster])];

@@ -1,5 +1,5 @@
 import type { Server } from "node:net";
-import { sameJson } from "@fleetward/shared/data/json";
+
 import { hubGuards } from "@fleetward/shared/guard/hub-guards";
 import { keepGuard } from "@fleetward/shared/guard/keeper";
 import type { Exemptions } from "@fleetward/shared/guard/policy";
@@ -7,15 +7,14 @@ import { KubeClient } from "@fleetward/shared/kube/client";
 import { clusterId, ownUsername } from "@fleetward/shared/kube/cluster-facts";
 import type { ClusterFlags } from "@fleetward/shared/kube/kubeconfig";
 import { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
-import { SECRETS } from "@fleetward/shared/kube/resource";
-import { WatchCache } from "@fleetward/shared/kube/watch-cache";
+
 import type { Log } from "@fleetward/shared/runtime/log";
 import { countApiRequest, gauge } from "@fleetward/shared/runtime/metrics";
 import { HubContext } from "../context.ts";
 import { Deliveries } from "../delivery/deliveries.ts";
 import { Links } from "../gateway/links.ts";
 import { Gateway } from "../gateway/server.ts";
-import { ensureIdentity, IDENTITY_SECRET, readIdentity } from "../identity/authority.ts";
+import { ensureIdentity, keepIdentity } from "../identity/authority.ts";
 import { keepServing, type ServingOptions } from "../identity/serving.ts";
 import { Targets } from "../rendering/targets.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
@@ -43,17 +42,15 @@ export async function startTerm(options: TermOptions, term: AbortController): Pr
   for (const guard of hubGuards({ ...exemptions, users }, namespace))
     await keepGuard(guard, { client, log, signal });
   const identity = await ensureIdentity(client, namespace);
-  const fieldSelector = `metadata.name=${IDENTITY_SECRET}`;
-  new WatchCache(client, SECRETS, { log, signal, namespace, fieldSelector }).onChange(({ after }) => {
-    if (sameJson(readIdentity(after) ?? identity, identity)) return;
-    log.warn("the hub's identity was replaced, as by a restore; starting over with it");
-    term.abort();
-  });
   const [catalog, ownCluster] = await Promise.all([
     LiveCatalog.start(client, log, signal),
     clusterId(client),
   ]);
   const hub = new HubContext(client, namespace, log, signal);
+  keepIdentity(hub, identity, () => {
+    log.warn("the hub's identity was replaced, as by a restore; starting over with it");
+    term.abort();
+  });
   await hub.synced();
   signal.throwIfAborted();
 

@@ -214,7 +214,6 @@ export class Lifecycle {
 
   async #rest(tombstone: Identity, secret: DataObject | undefined): Promise<void> {
     const { log, signal } = this.#options;
-    this.#setProblem(undefined);
     this.#logOnce("this member has left the fleet, and stays out until it gets a new token", "info");
     if (tombstone.hubTold) this.#remembered = undefined;
     if (this.#remembered) {
@@ -230,6 +229,7 @@ export class Lifecycle {
     }
     const token = this.#token();
     if (token && token.id !== tombstone.tokenId) await this.#join(undefined, secret, token);
+    else this.#setProblem(undefined);
   }
 
   async #join(
