@@ -141,6 +141,9 @@ importers:
       jose:
         specifier: ^6.3.1
         version: 6.3.1
+      js-yaml:
+        specifier: ^5.6.1
+        version: 5.6.1
       pino:
         specifier: ^10.4.0
         version: 10.4.0

@@ -9,6 +9,10 @@ export const LABEL = {
   /** Any other object of Fleetward's own, such as a join token or a guard. */
   component: `${GROUP}/component`,
   templates: `${GROUP}/templates`,
+  /** "true" on a ConfigMap or Secret whose contents are placed instead of it. */
+  envelope: `${GROUP}/envelope`,
+  /** On the envelopes that `fleetward pack` prints: the pack's name. */
+  pack: `${GROUP}/pack`,
   placement: `${GROUP}/placement`,
   member: `${GROUP}/member`,
 } as const;
@@ -29,6 +33,12 @@ export const ANNOTATION = {
   /** On a released object: the hub and placements that may take it back. */
   released: `${GROUP}/released`,
   keep: `${GROUP}/keep`,
+  /** On a pack's head: its parts in order, as `Kind/name`, separated by commas. */
+  packParts: `${GROUP}/pack-parts`,
+  /** On a pack's part: the name of its head. */
+  packHead: `${GROUP}/pack-head`,
+  /** On a head and its parts: the version of the pack that they belong to. */
+  packDigest: `${GROUP}/pack-digest`,
   /** On the hub's guard: the namespace of the hub agent. */
   namespace: `${GROUP}/namespace`,
   /** On the hub's Lease: where followers relay links to. */

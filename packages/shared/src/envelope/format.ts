@@ -1,0 +1,20 @@
+import { createHash } from "node:crypto";
+import type { KubeObject } from "../kube/resource.ts";
+
+/** In every part: a gzip of a slice of JSON lines. ConfigMap parts make up one stream, Secret parts another. */
+export const SLICE_KEY = "objects.jsonl.gz";
+/** In every Secret part: the digest of the whole stream of Secrets. */
+export const SECRETS_DIGEST_KEY = "digest";
+
+export function streamDigest(stream: Uint8Array, prefix = ""): string {
+  return createHash("sha256").update(prefix).update(stream).digest("hex").slice(0, 32);
+}
+
+export function partList(parts: readonly KubeObject[]): string {
+  return parts.map(({ kind, metadata }) => `${kind}/${metadata.name}`).join(",");
+}
+
+/** Whoever reads ConfigMaps sees this, and could test guesses against it, so it covers no Secret's contents. */
+export function packDigest(parts: readonly KubeObject[], publicStream: Uint8Array): string {
+  return streamDigest(publicStream, `${partList(parts)}\n`);
+}

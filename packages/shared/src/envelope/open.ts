@@ -1,0 +1,99 @@
+import { gunzipSync } from "node:zlib";
+import { recordAt } from "../data/json.ts";
+import { sortedBy } from "../data/order.ts";
+import { UserError } from "../errors.ts";
+import { describeKey, objectKey } from "../kube/object-key.ts";
+import { secretValue, type KubeObject } from "../kube/resource.ts";
+import { Budget, MIB, refusal, type Limits } from "../manifests/limits.ts";
+import type { Manifest } from "../manifests/objects.ts";
+import { distinct, locateManifests } from "../manifests/read.ts";
+import { packDigest, SECRETS_DIGEST_KEY, SLICE_KEY, streamDigest } from "./format.ts";
+import { envelopeRole } from "./role.ts";
+
+/** YAML takes far longer to read than a pack's JSON, and the hub does nothing else meanwhile. */
+const HAND_WRITTEN_LIMITS: Limits = {
+  bytes: 2 * MIB,
+  values: 250_000,
+  objects: 5000,
+  remedy: "use `fleetward pack`, which takes more",
+};
+
+/** Parts of different versions. Their metadata does not show it when only Secrets' values differ. */
+export class IncompletePack extends UserError {}
+
+function nameOf(envelope: KubeObject): string {
+  return describeKey(objectKey(envelope));
+}
+
+function valuesOf(envelope: KubeObject): Map<string, Buffer> {
+  const decode = (field: string, encoding: BufferEncoding): [string, Buffer][] =>
+    Object.entries(recordAt(envelope, field) ?? {}).map(([key, value]) => [
+      key,
+      Buffer.from(typeof value === "string" ? value : "", encoding),
+    ]);
+  const values = [
+    ...decode("data", envelope.kind === "Secret" ? "base64" : "utf8"),
+    ...decode("binaryData", "base64"),
+  ];
+  return new Map(sortedBy(values, ([key]) => key));
+}
+
+function expand(bytes: Buffer, where: string, budget: Budget): Buffer {
+  if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes;
+  try {
+    return gunzipSync(bytes, { maxOutputLength: budget.bytesLeft + 1 });
+  } catch (error) {
+    if (error instanceof RangeError) throw budget.exceeded("bytes", where);
+    throw refusal(where, "the gzip data is damaged; compress and apply it again");
+  }
+}
+
+function openWhole(envelope: KubeObject): Manifest[] {
+  const budget = new Budget(HAND_WRITTEN_LIMITS);
+  return [...valuesOf(envelope)].flatMap(([key, bytes]) => {
+    const where = `${nameOf(envelope)}, key ${key}`;
+    return locateManifests(expand(bytes, where, budget), where, budget);
+  });
+}
+
+function streamOf(parts: readonly KubeObject[], budget: Budget): Buffer {
+  const slices = parts.map((part) => {
+    const where = `${nameOf(part)}, key ${SLICE_KEY}`;
+    const slice = expand(valuesOf(part).get(SLICE_KEY) ?? Buffer.alloc(0), where, budget);
+    budget.spend("bytes", slice.length, () => where);
+    return slice;
+  });
+  return Buffer.concat(slices);
+}
+
+function openPack(head: KubeObject, digest: string, parts: readonly KubeObject[]): Manifest[] {
+  const secretParts = parts.filter(({ kind }) => kind === "Secret");
+  const plainParts = parts.filter(({ kind }) => kind !== "Secret");
+  const expansion = new Budget();
+  const plain = streamOf(plainParts, expansion);
+  const secret = streamOf(secretParts, expansion);
+  const secretsDigest = streamDigest(secret);
+  if (
+    packDigest(parts, plain) !== digest ||
+    secretParts.some((part) => secretValue(part, SECRETS_DIGEST_KEY) !== secretsDigest)
+  ) {
+    throw new IncompletePack(
+      `${nameOf(head)}: its parts were edited or come from different versions; apply all that \`fleetward pack\` prints`,
+    );
+  }
+  const budget = new Budget();
+  return [
+    ...locateManifests(plain, `${nameOf(head)}, key ${SLICE_KEY}`, budget, "json"),
+    ...locateManifests(secret, `${nameOf(head)}, Secrets' key ${SLICE_KEY}`, budget, "json"),
+  ];
+}
+
+/** The objects in one whole envelope, or in a head followed by its parts in order. */
+export function openEnvelope([first, ...parts]: readonly KubeObject[]): KubeObject[] {
+  if (!first) throw new Error("there is no envelope to open");
+  const role = envelopeRole(first);
+  const manifests = role?.role === "head" ? openPack(first, role.digest, parts) : openWhole(first);
+  if (manifests.length === 0)
+    throw refusal(nameOf(first), "it holds no manifests; add some, or delete it to remove what it placed");
+  return distinct(manifests).map(({ object }) => object);
+}

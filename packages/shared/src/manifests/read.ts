@@ -1,0 +1,61 @@
+import { sameJson } from "../data/json.ts";
+import { describeKey, objectKey } from "../kube/object-key.ts";
+import type { KubeObject } from "../kube/resource.ts";
+import { jsonDocuments } from "./json-stream.ts";
+import { Budget, refusal } from "./limits.ts";
+import { manifestsOf, type Manifest } from "./objects.ts";
+import { Source, type Document } from "./source.ts";
+import { yamlDocuments } from "./yaml-stream.ts";
+
+type Syntax = "yaml-or-json" | "json";
+
+function* documentsOf(source: Source, budget: Budget, syntax: Syntax): Generator<Document> {
+  const { documents, rest } = jsonDocuments(source, budget);
+  yield* documents;
+  if (rest === undefined) return;
+  // After two JSON values kubectl no longer considers that the input may be YAML.
+  if (syntax === "json" || documents.length > 1)
+    throw refusal(source.at(rest), "the value that starts here is not a valid JSON object; correct it");
+  yield* yamlDocuments(source, documents.length === 0 ? 0 : rest, budget);
+}
+
+/** The objects in YAML or JSON, as kubectl reads them, each with its place. */
+export function locateManifests(
+  bytes: Uint8Array,
+  name: string,
+  budget: Budget,
+  syntax: Syntax = "yaml-or-json",
+): Manifest[] {
+  budget.spend("bytes", bytes.length, () => name);
+  const source = new Source(bytes, name);
+  const manifests: Manifest[] = [];
+  for (const document of documentsOf(source, budget, syntax)) {
+    // A stray byte is harmless in a comment, but in a value it would reach every member as U+FFFD.
+    if (source.lossy && JSON.stringify(document.value).includes("\uFFFD")) {
+      const where = source.at(source.text.indexOf("\uFFFD", document.offset));
+      throw refusal(where, "this is not UTF-8 text; save the file as UTF-8");
+    }
+    manifests.push(...manifestsOf(document, source, budget));
+  }
+  return manifests;
+}
+
+export function readManifests(bytes: Uint8Array, source: string): KubeObject[] {
+  return locateManifests(bytes, source, new Budget()).map(({ object }) => object);
+}
+
+/** Each object once. Copies that differ are refused, since only one of them could take effect. */
+export function distinct(manifests: readonly Manifest[]): Manifest[] {
+  const seen = new Map<string, Manifest>();
+  for (const manifest of manifests) {
+    const key = objectKey(manifest.object);
+    const first = seen.get(key);
+    if (!first) seen.set(key, manifest);
+    else if (!sameJson(first.object, manifest.object))
+      throw refusal(
+        manifest.where(),
+        `${describeKey(key)} differs from its copy at ${first.where()}; keep one`,
+      );
+  }
+  return [...seen.values()];
+}
