@@ -8,6 +8,7 @@ import { PLACEMENT_KEY } from "@fleetward/shared/link/protocol";
 export interface Holder {
   placement: string;
   since: number;
+  origin?: string | undefined;
 }
 
 /** What a placed object says about itself. With the AppliedBindings, it is all that the agent stores. */
@@ -17,7 +18,18 @@ export interface Marks {
   holders: Holder[];
   /** The most cautious policy among the placements that shared the object and have let go. */
   onRemove?: OnRemove | undefined;
+  unguarded?: true | undefined;
+  /** The ignored paths as text, so that a change to them shows after a restart too. */
+  ignored?: string | undefined;
 }
+
+/** The marks that an object carries only when they say something. */
+const OPTIONAL_MARKS: string[] = [
+  ANNOTATION.onRemove,
+  ANNOTATION.origin,
+  ANNOTATION.guard,
+  ANNOTATION.ignored,
+];
 
 export const MANAGED_SELECTOR = `${LABEL.managed}=true`;
 
@@ -32,8 +44,13 @@ export function readMarks(object: KubeObject): Marks | undefined {
   const annotations = object.metadata.annotations ?? {};
   if (annotations[ANNOTATION.object] !== objectKey(object)) return undefined;
   const stamps = annotations[ANNOTATION.since]?.split(",") ?? [];
+  const origins = annotations[ANNOTATION.origin]?.split(",") ?? [];
   const holders = (annotations[ANNOTATION.placement]?.split(",") ?? [])
-    .map((placement, i) => ({ placement, since: readStamp(stamps[i]) }))
+    .map((placement, i) => ({
+      placement,
+      since: readStamp(stamps[i]),
+      origin: origins[i]?.slice(0, 900) || undefined,
+    }))
     .filter(({ placement }) => PLACEMENT_KEY.test(placement));
   const written = annotations[ANNOTATION.onRemove];
   return {
@@ -42,10 +59,13 @@ export function readMarks(object: KubeObject): Marks | undefined {
     holders,
     onRemove:
       written === undefined ? undefined : (REMOVAL_POLICIES.find((name) => name === written) ?? "Keep"),
+    unguarded: annotations[ANNOTATION.guard] === "Disabled" || undefined,
+    ignored: annotations[ANNOTATION.ignored],
   };
 }
 
-export function markAnnotations(key: string, marks: Marks): Record<string, string> {
+function markAnnotations(key: string, marks: Marks): Record<string, string> {
+  const origins = marks.holders.map(({ origin }) => origin ?? "");
   return {
     [ANNOTATION.object]: key,
     [ANNOTATION.hub]: marks.hub,
@@ -53,17 +73,29 @@ export function markAnnotations(key: string, marks: Marks): Record<string, strin
     [ANNOTATION.placement]: marks.holders.map(({ placement }) => placement).join(","),
     [ANNOTATION.since]: marks.holders.map(({ since }) => since).join(","),
     ...(marks.onRemove && { [ANNOTATION.onRemove]: marks.onRemove }),
+    ...(origins.some(Boolean) && { [ANNOTATION.origin]: origins.join(",") }),
+    ...(marks.unguarded && { [ANNOTATION.guard]: "Disabled" }),
+    ...(marks.ignored && { [ANNOTATION.ignored]: marks.ignored }),
+  };
+}
+
+/** The annotations of a merge patch that leaves an object with exactly these marks. */
+export function markChanges(key: string, marks: Marks): Record<string, string | null> {
+  return {
+    ...Object.fromEntries(OPTIONAL_MARKS.map((name) => [name, null])),
+    ...markAnnotations(key, marks),
   };
 }
 
 export function withMarks(manifest: KubeObject, marks: Marks): KubeObject {
   const { metadata } = manifest;
+  const own = Object.entries(metadata.annotations ?? {}).filter(([name]) => !OPTIONAL_MARKS.includes(name));
   return {
     ...manifest,
     metadata: {
       ...metadata,
       labels: { ...metadata.labels, [LABEL.managed]: "true" },
-      annotations: { ...metadata.annotations, ...markAnnotations(objectKey(manifest), marks) },
+      annotations: { ...Object.fromEntries(own), ...markAnnotations(objectKey(manifest), marks) },
     },
   };
 }
@@ -78,7 +110,7 @@ export function asksToBeKept(object: KubeObject): boolean {
 
 /** The merge patch that takes the marks off one incarnation of an object, and says who may take it back. */
 export function releasePatch(key: string, uid: string | undefined, marks: Marks): JsonRecord {
-  const names = Object.keys(markAnnotations(key, { ...marks, onRemove: "Keep" }));
+  const names = Object.keys(markChanges(key, marks));
   const placements = marks.holders.map(({ placement }) => placement).join(",");
   const annotations = {
     ...Object.fromEntries(names.map((name) => [name, null])),

@@ -48,7 +48,7 @@ export function planObject(hub: string, intents: readonly Intent[], current: Mar
     marks: {
       hub,
       digest,
-      holders: holders.map(({ placement, since }) => ({ placement, since })),
+      holders: holders.map(({ placement, since, origin }) => ({ placement, since, origin })),
       onRemove: policy === "DeleteAll" ? undefined : policy,
     },
     manifest: served.find(({ delivered }) => delivered)?.delivered?.manifest,

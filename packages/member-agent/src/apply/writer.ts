@@ -5,7 +5,7 @@ import { ONLY_IF_ABSENT, type KubeClient } from "@fleetward/shared/kube/client";
 import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
 import { describeKind, kindOfKey, objectKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
 import { NAMESPACES, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
-import { markAnnotations, releasePatch, type Marks } from "./marks.ts";
+import { markChanges, releasePatch, type Marks } from "./marks.ts";
 import { Obstacle } from "./problems.ts";
 import type { Sighting } from "./sighting.ts";
 
@@ -68,7 +68,7 @@ export class ObjectWriter {
   /** Changes the marks alone, for when there is no manifest to apply. */
   remark(live: Sighting, marks: Marks): Promise<KubeObject> {
     const key = objectKey(live);
-    const patch = { metadata: { uid: live.metadata.uid, annotations: markAnnotations(key, marks) } };
+    const patch = { metadata: { uid: live.metadata.uid, annotations: markChanges(key, marks) } };
     return this.#client.patch(this.#resource(key), live.metadata, patch, { manager: MANAGER.member });
   }
 

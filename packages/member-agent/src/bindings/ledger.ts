@@ -35,6 +35,7 @@ export interface Claim {
   readonly binding: Binding;
   readonly key: string;
   readonly since: number;
+  origin?: string | undefined;
   delivered?: Delivered | undefined;
   removal?: OnRemove | undefined;
   brokenRule?: string | undefined;
@@ -62,12 +63,13 @@ export function intentOf({
   binding: { placement, withdrawal },
   key,
   since,
+  origin,
   delivered,
   removal,
 }: Claim): Intent {
   const order = removal ?? withdrawal?.onRemove;
   const spared = order && (withdrawal?.spare.has(key) || (delivered && asksToBeKept(delivered.manifest)));
-  return { placement, since, delivered, order: spared ? "Keep" : order };
+  return { placement, since, origin, delivered, order: spared ? "Keep" : order };
 }
 
 interface LedgerEvents {
@@ -146,10 +148,11 @@ export class Ledger extends EventEmitter<LedgerEvents> {
 
   /** Takes in a placed object that is on the cluster. Each placement that it names has a claim on it. */
   sighted(key: string, sighting: Sighting): void {
-    for (const { placement, since } of sighting.marks.holders) {
+    for (const { placement, since, origin } of sighting.marks.holders) {
       const binding = this.binding(placement);
       if (binding.claims.has(key)) continue;
       const claim = this.#claim(binding, key, since);
+      claim.origin = origin;
       this.addKind(binding, sighting);
       this.#changed(claim);
       this.emit("found", claim);
@@ -185,6 +188,7 @@ export class Ledger extends EventEmitter<LedgerEvents> {
     const before = claim.delivered?.digest ?? this.slots.get(key)?.seen?.marks.digest;
     const resent = known !== undefined && !claim.removal && before === delivered.digest;
     claim.delivered = delivered;
+    claim.origin = delivered.origin || undefined;
     claim.removal = undefined;
     claim.brokenRule = brokenRule(binding.placement, key, this.#agentNamespace);
     if (!claim.brokenRule) this.addKind(binding, delivered.manifest);

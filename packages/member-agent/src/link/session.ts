@@ -25,9 +25,9 @@ export interface SessionOptions {
   log: Log;
 }
 
-function held({ key, since, delivered, removal }: Claim): Held {
+function held({ key, since, origin, delivered, removal }: Claim): Held {
   // An object that is on its way out has to be sent again if the hub wants it after all.
-  return { key, since, digest: removal ? "" : (delivered?.digest ?? "") };
+  return { key, since, origin, digest: removal ? "" : (delivered?.digest ?? "") };
 }
 
 /** The conversation on one open link. */

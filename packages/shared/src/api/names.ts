@@ -26,6 +26,12 @@ export const ANNOTATION = {
   digest: `${GROUP}/digest`,
   /** For each of those placements, the hub's stamp on the delivery that first brought the object. */
   since: `${GROUP}/since`,
+  /** For each of those placements, where on the hub the object came from, if not from its namesake. */
+  origin: `${GROUP}/origin`,
+  /** `Disabled` on a placed object that the member's guard lets anyone change. */
+  guard: `${GROUP}/guard`,
+  /** The fields of a placed object that are left to the member, as a JSON list of pointers. */
+  ignored: `${GROUP}/ignored`,
   /** On an object that was shared: the most cautious `onRemove` of the placements that have let go of it. */
   onRemove: `${GROUP}/on-remove`,
   /** On a namespace that a member agent made because an object needed it: the hub's id. */
@@ -111,6 +117,9 @@ export const REASON = {
   alreadyExists: "AlreadyExists",
   conflict: "Conflict",
   deletionBlocked: "DeletionBlocked",
+  drifted: "Drifted",
+  immutable: "Immutable",
+  resultUnknown: "ResultUnknown",
   fieldsAdded: "FieldsAdded",
   healthy: "Healthy",
   unhealthy: "Unhealthy",

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { conditions, MAX_PROBLEMS, problem } from "./conditions.ts";
 import { CONDITION } from "./names.ts";
-import { onRemove } from "./policy.ts";
+import { policyFields } from "./policy.ts";
 import {
   conditionColumn,
   count,
@@ -34,7 +34,7 @@ const adminSelector = withRules(z.object({ ...objectFields, namespace: namespace
 
 const commonFields = {
   clusters: clusterSelector.describe("The members to place the objects on."),
-  onRemove,
+  ...policyFields,
 };
 
 const memberProblem = problem.extend({

@@ -28,6 +28,10 @@ function isPlaced(subject: string): string {
   return `${subject} != null && ${entry(subject, "labels", LABEL.managed)} == "true" && ${entry(subject, "annotations", ANNOTATION.object)} == ${key}`;
 }
 
+function guardMark(subject: string): string {
+  return entry(subject, "annotations", ANNOTATION.guard);
+}
+
 /** By the time of admission, a field that the request changes has already left its old manager's entry. */
 function ownedFields(subject: string): string {
   const ours = `e.?manager.orValue("") == ${celString(MANAGER.objects)} && e.?operation.orValue("") == "Apply"`;
@@ -45,14 +49,15 @@ export function memberGuard(exemptions: Exemptions): Guard {
       wasPlaced: isPlaced("oldObject"),
       isPlaced: isPlaced("object"),
       subject: "variables.wasPlaced ? oldObject : object",
-      onlyAdds: `variables.wasPlaced && variables.isPlaced && ${ownedFields("object")} == ${ownedFields("oldObject")}`,
+      unguarded: `variables.wasPlaced && ${guardMark("oldObject")} == "Disabled"`,
+      onlyAdds: `variables.wasPlaced && variables.isPlaced && ${guardMark("object")} == ${guardMark("oldObject")} && ${ownedFields("object")} == ${ownedFields("oldObject")}`,
       byServiceAccount: 'request.userInfo.username.startsWith("system:serviceaccount:")',
     },
     validations: [
       { expression: `!${IS_PROBE}`, message: "this name is reserved for checking Fleetward's guard" },
       {
         expression:
-          "(!variables.wasPlaced && !variables.isPlaced) || (variables.byServiceAccount && variables.onlyAdds)",
+          "(!variables.wasPlaced && !variables.isPlaced) || variables.unguarded || (variables.byServiceAccount && variables.onlyAdds)",
         message: "this object is managed by Fleetward; make the change on the hub",
         messageExpression: `"this object is managed by Fleetward; make the change on the hub, where it belongs to the placement " + ${placements}`,
       },
