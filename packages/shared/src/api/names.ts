@@ -105,6 +105,7 @@ export const REASON = {
   sourceUnavailable: "SourceUnavailable",
   kindNotServed: "KindNotServed",
   notAllowed: "NotAllowed",
+  invalidHealthRule: "InvalidHealthRule",
   sameCluster: "SameCluster",
   removalHeld: "RemovalHeld",
   withdrawing: "Withdrawing",

@@ -1,32 +1,77 @@
 import { recordAt, recordsAt, stringAt } from "../data/json.ts";
 import { wasWritten } from "./authorship.ts";
-import type { KindRules } from "./rules.ts";
+import { dropDefaults, dropItems, dropPrefixed } from "./dropping.ts";
+import { keysOf, pullSecrets } from "./references.ts";
+import { STAGE, type KindRules } from "./rules.ts";
+
+export const namespace: KindRules = {
+  stage: STAGE.definitions,
+  data: true,
+  strip(copy) {
+    delete copy.spec;
+    delete copy.metadata.labels?.["kubernetes.io/metadata.name"];
+    // OpenShift gives each namespace ranges of user ids and SELinux labels.
+    dropPrefixed(copy.metadata.annotations, "openshift.io/sa.scc.");
+  },
+  unhealthy: (live) =>
+    stringAt(live, "status", "phase") === "Terminating" ? "it is being deleted" : undefined,
+};
 
 export const service: KindRules = {
+  stage: STAGE.wiring,
   strip(copy, source) {
     const spec = recordAt(copy, "spec") ?? {};
     // An address belongs to one cluster's range, even when a person chose it.
     if (spec.clusterIP !== "None") delete spec.clusterIP;
     delete spec.clusterIPs;
     for (const field of ["ipFamilies", "ipFamilyPolicy", "healthCheckNodePort"]) {
-      if (!wasWritten(source, "f:spec", `f:${field}`)) delete spec[field];
+      if (!wasWritten(source, "spec", field)) delete spec[field];
     }
-    for (const port of recordsAt(spec, "ports")) {
-      const item = `k:${JSON.stringify({ port: port.port, protocol: port.protocol })}`;
-      if (!wasWritten(source, "f:spec", "f:ports", item, "f:nodePort")) delete port.nodePort;
+    for (const item of recordsAt(spec, "ports")) {
+      const { port, protocol } = item;
+      if (!wasWritten(source, "spec", "ports", { port, protocol }, "nodePort")) delete item.nodePort;
     }
+    // Each is refused for some other type of Service.
+    dropDefaults(spec, source, ["spec"], {
+      allocateLoadBalancerNodePorts: true,
+      externalTrafficPolicy: "Cluster",
+      internalTrafficPolicy: "Cluster",
+    });
+    dropPrefixed(
+      copy.metadata.annotations,
+      "cloud.google.com/neg-status",
+      "metallb.io/ip-allocated-from-pool",
+      "metallb.universe.tf/ip-allocated-from-pool",
+    );
   },
+  unhealthy: (live) =>
+    stringAt(live, "spec", "type") === "LoadBalancer" &&
+    recordsAt(live, "status", "loadBalancer", "ingress").length === 0
+      ? "its load balancer has no address yet; if this member has no load balancers, change the type or add a health rule"
+      : undefined,
 };
 
 export const serviceAccount: KindRules = {
+  stage: STAGE.settings,
   strip(copy) {
     const generated = new RegExp(`^${RegExp.escape(copy.metadata.name)}-(token|dockercfg)-[a-z0-9]{5}$`);
-    for (const field of ["secrets", "imagePullSecrets"]) {
-      const kept = recordsAt(copy, field).filter(
-        (reference) => !generated.test(stringAt(reference, "name") ?? ""),
-      );
-      if (kept.length > 0) copy[field] = kept;
-      else delete copy[field];
-    }
+    for (const field of ["secrets", "imagePullSecrets"])
+      dropItems(copy, field, (reference) => generated.test(stringAt(reference, "name") ?? ""));
+    dropPrefixed(copy.metadata.annotations, "openshift.io/internal-registry-pull-secret-ref");
   },
+  needs: (object) => keysOf(object, pullSecrets(object)),
+};
+
+/** Its address says nothing of its health: many controllers never publish one. */
+export const ingress: KindRules = {
+  strip(copy, source) {
+    // Admission fills in the hub's default class.
+    if (wasWritten(source, "spec") && !wasWritten(source, "spec", "ingressClassName"))
+      delete recordAt(copy, "spec")?.ingressClassName;
+  },
+  needs: (object) =>
+    keysOf(
+      object,
+      recordsAt(object, "spec", "tls").map((tls) => ["Secret", stringAt(tls, "secretName")]),
+    ),
 };
