@@ -93,6 +93,10 @@ tolerations: []
 affinity: {}
 priorityClassName: ""
 
+tenants:
+  # Which of Role, RoleBinding, ResourceQuota and LimitRange a Placement may carry.
+  allowKinds: []
+
 # Needs the Prometheus Operator's CRDs.
 serviceMonitor:
   enabled: false

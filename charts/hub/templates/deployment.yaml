@@ -63,6 +63,9 @@ spec:
             {{- if not .Values.installCRDs }}
             - --no-install-crds
             {{- end }}
+            {{- range (.Values.tenants).allowKinds }}
+            - --tenant-kind={{ . }}
+            {{- end }}
             {{- /* Without the flag the agent would use its defaults, so an empty list is one empty value. */}}
             {{- range .Values.guard.exempt.users | default (list "") }}
             - {{ printf "--exempt-user=%s" . | quote }}

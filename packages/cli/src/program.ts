@@ -1,5 +1,6 @@
 import { VERSION } from "@fleetward/shared/version";
 import { Command } from "commander";
+import { addApproveCommand } from "./commands/approve.ts";
 import { addCrdsCommand } from "./commands/crds.ts";
 import { addDoctorCommand } from "./commands/doctor.ts";
 import { addHubCommands } from "./commands/hub.ts";
@@ -23,6 +24,7 @@ export function createProgram(): Command {
     .configureOutput({ outputError: (text, write) => write(errorLine(text.replace(/^error: /, ""))) })
     .exitOverride();
   addStatusCommand(program);
+  addApproveCommand(program);
   addTokenCommands(program);
   addMemberCommands(program);
   addHubCommands(program);

@@ -1,4 +1,5 @@
-import type { Command } from "commander";
+import { PRIVILEGED_KINDS } from "@fleetward/shared/api/tenancy";
+import { Option, type Command } from "commander";
 import { withCluster, type GlobalFlags } from "../cluster/connect.ts";
 import { runAgent, withAgentOptions } from "../flags/agent.ts";
 import { duration, parseHubAddress, parseListenAddress, parseNonEmpty } from "../flags/values.ts";
@@ -10,6 +11,7 @@ interface RunFlags {
   service?: string;
   advertise?: string;
   tlsSecret?: string;
+  tenantKind?: string[];
   systemTrust?: boolean;
   certificateLifetime?: number;
 }
@@ -42,6 +44,12 @@ export function addHubCommands(program: Command): void {
       parseNonEmpty,
     )
     .option("--tls-secret <name>", "serve the certificate in this kubernetes.io/tls Secret", parseNonEmpty)
+    .addOption(
+      new Option(
+        "--tenant-kind <kind...>",
+        "a privileged kind that Placements may carry; repeatable",
+      ).choices(Object.keys(PRIVILEGED_KINDS)),
+    )
     .option("--system-trust", "put no CA pin in tokens, for a proxy that ends TLS")
     .option(
       "--certificate-lifetime <time>",
@@ -49,7 +57,16 @@ export function addHubCommands(program: Command): void {
       duration(5000),
     );
   withAgentOptions(run).action(
-    ({ listen, advertise, address = [], service, tlsSecret, systemTrust, certificateLifetime }: RunFlags) =>
+    ({
+      listen,
+      advertise,
+      address = [],
+      service,
+      tlsSecret,
+      systemTrust,
+      certificateLifetime,
+      tenantKind,
+    }: RunFlags) =>
       runAgent("hub", run, async (settings) => {
         const { runHub } = await import("@fleetward/hub-agent/agent");
         const serving = {
@@ -59,7 +76,7 @@ export function addHubCommands(program: Command): void {
           systemTrust,
           certificateLifetimeMs: certificateLifetime,
         };
-        await runHub({ ...settings, ...serving, listen, advertise });
+        await runHub({ ...settings, ...serving, listen, advertise, tenantKinds: tenantKind });
       }),
   );
 }

@@ -1,3 +1,4 @@
+import { approvedRemovals } from "@fleetward/shared/api/approvals";
 import { findCondition } from "@fleetward/shared/api/conditions";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
@@ -181,10 +182,14 @@ export class Deliveries {
     const settling = lastMovement + SETTLE_MS - Date.now();
     const circumstances = { left: target.manifests.size, settled: settling <= 0, held, inheritsHold };
     const plan = planRemoval(describeExtras(delivery, selection, evidence), circumstances);
-    if (plan.remove.length > 0)
-      this.#hub.log.info({ placement, member, objects: plan.remove.length }, "ordered a removal");
-    delivery.remove(plan.remove);
+
     delivery.held = plan.held;
+    const approvals = approvedRemovals(this.#hub.placement(placement));
+    const approved =
+      approvals.length > 0 && approvals.includes(delivery.heldToken(binding)) ? [...plan.held.keys()] : [];
+    delivery.remove([...plan.remove, ...approved]);
+    const objects = plan.remove.length + approved.length;
+    if (objects > 0) this.#hub.log.info({ placement, member, objects }, "ordered a removal");
     delivery.inheritsHold &&= plan.waiting;
     if (plan.waiting || plan.held.size > 0) this.#reviews.addAfter(id, settling > 0 ? settling : RECHECK_MS);
     this.#notify(delivery);

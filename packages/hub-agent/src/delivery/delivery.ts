@@ -1,9 +1,11 @@
+import { removalToken } from "@fleetward/shared/api/approvals";
 import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
+import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { ProtocolError } from "@fleetward/shared/link/channel";
 import { LIMITS, type Held, type Report } from "@fleetward/shared/link/protocol";
 import { secondsHistogram } from "@fleetward/shared/runtime/metrics";
 import type { Link, Sender } from "../gateway/link.ts";
-import type { Manifest } from "../selection/manifest-set.ts";
+import { inStageOrder, type Manifest } from "../selection/manifest-set.ts";
 import { putFrame } from "./frames.ts";
 import { Holdings } from "./holdings.ts";
 import type { RemovalPlan } from "./removal.ts";
@@ -111,7 +113,8 @@ export class Delivery implements Sender {
       this.#dirty.delete(key);
       const manifest = target.manifests.get(key);
       if (!manifest) continue;
-      if (holdings.get(key)?.digest !== manifest.digest) {
+      const holding = holdings.get(key);
+      if (holding?.digest !== manifest.digest || holding.origin !== manifest.origin) {
         manifests.push(manifest);
         bytes += manifest.json.length;
       }
@@ -132,6 +135,14 @@ export class Delivery implements Sender {
     return more;
   }
 
+  /** The token that approves exactly what is held now. An object that is placed anew has another stamp. */
+  heldToken(binding: ResourceBinding): string {
+    return removalToken(
+      binding,
+      [...this.held.keys()].sort().map((key) => [key, this.holdings.get(key)?.since]),
+    );
+  }
+
   remove(keys: string[]): void {
     for (let start = 0; start < keys.length; start += LIMITS.keysPerMessage) {
       this.link?.send({
@@ -140,7 +151,10 @@ export class Delivery implements Sender {
         keys: keys.slice(start, start + LIMITS.keysPerMessage),
       });
     }
-    for (const key of keys) this.holdings.forget(key);
+    for (const key of keys) {
+      this.holdings.forget(key);
+      this.held.delete(key);
+    }
   }
 
   withdraw(onRemove: OnRemove, spare: string[]): void {
@@ -172,7 +186,7 @@ export class Delivery implements Sender {
   #compareAll(): void {
     if (!this.isOpen) return;
     if (!this.target) return this.#review(this);
-    for (const key of this.target.manifests.keys()) this.#mark(key);
+    for (const key of inStageOrder(this.target.manifests.keys())) this.#mark(key);
     for (const [key] of this.holdings.entries()) this.#mark(key);
     for (const key of this.held.keys()) if (!this.holdings.extras.has(key)) this.held.delete(key);
     this.#moved = true;

@@ -29,7 +29,9 @@ export function putFrame(put: Put): Buffer {
   const [first] = manifests;
   const cached = first && recent.get(first);
   if (cached && samePut(cached.put, put)) return cached.frame;
-  const objects = manifests.map(({ digest, json }) => `{"digest":"${digest}","manifest":${json}}`);
+  const objects = manifests.map(
+    ({ digest, origin, json }) => `${JSON.stringify({ digest, origin }).slice(0, -1)},"manifest":${json}}`,
+  );
   const frame = Buffer.from(
     `${JSON.stringify({ type: "put", ...header }).slice(0, -1)},"objects":[${objects.join(",")}]}`,
   );

@@ -7,6 +7,7 @@ const RESTORE_MS = 120_000;
 export interface Holding {
   digest: string;
   since: number;
+  origin: string | undefined;
   /** When its source was created, if this process has seen the object placed here. */
   sourceCreated: number | undefined;
 }
@@ -39,18 +40,18 @@ export class Holdings {
   replace(held: readonly Held[]): void {
     const known = this.#objects;
     this.#objects = new Map(
-      held.map(({ key, digest, since }) => [
+      held.map(({ key, digest, since, origin }) => [
         key,
-        { digest, since, sourceCreated: known.get(key)?.sourceCreated },
+        { digest, since, origin, sourceCreated: known.get(key)?.sourceCreated },
       ]),
     );
     this.extras.clear();
   }
 
   /** Notes that the member has the manifest, or is about to be sent it. */
-  placed({ key, digest, created }: Manifest, stamp: number): void {
+  placed({ key, digest, created, origin }: Manifest, stamp: number): void {
     const since = this.#objects.get(key)?.since ?? stamp;
-    this.#objects.set(key, { digest, since, sourceCreated: created });
+    this.#objects.set(key, { digest, since, origin, sourceCreated: created });
     this.#highestPlaced = Math.max(this.#highestPlaced, since);
     this.extras.delete(key);
   }

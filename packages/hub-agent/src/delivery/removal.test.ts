@@ -72,3 +72,15 @@ test("a hold from before a restart stands whatever the numbers now are", () => {
   const circumstances = { ...fresh, left: 100, settled: true, inheritsHold: true };
   expect(planRemoval([{ key: "k", absence: "unmatched", recorded: true }], circumstances).remove).toEqual([]);
 });
+
+test.each([
+  ["deleted", ["workload", "dependency"]],
+  ["unmatched", []],
+  ["undecided", []],
+])("when its workload is %s and nothing is left, a dependency goes with %j", (absence, remove) => {
+  const extras = [
+    { key: "dependency", absence: "unneeded", recorded: true },
+    { key: "workload", absence, recorded: true },
+  ];
+  expect(planRemoval(extras, { ...fresh, left: 0, settled: true }).remove).toEqual(remove);
+});

@@ -11,7 +11,12 @@ export interface Extra {
   recorded: boolean;
 }
 
-export type HoldCause = "unmatched" | "kindGone" | "unrecorded";
+export type HoldCause = "unmatched" | "kindGone" | "unrecorded" | "unneeded";
+
+/** A dependency is held only for as long as something else is, which may be what uses it. */
+export function isSticky(cause: HoldCause | undefined): cause is HoldCause {
+  return cause !== undefined && cause !== "unneeded";
+}
 
 export interface RemovalPlan {
   remove: string[];
@@ -46,15 +51,21 @@ export function planRemoval(
   const plan: RemovalPlan = { remove: [], held: new Map(), waiting: false };
   const leaving = extras.filter(({ absence, recorded }) => absence === "unmatched" && recorded);
   const braking = inheritsHold || isDrastic(left, leaving.length);
+  const unneeded: string[] = [];
   for (const { key, absence, recorded } of extras) {
     const earlier = held.get(key);
-    if (absence === "deleted" && recorded && earlier !== "kindGone") plan.remove.push(key);
-    else if (earlier) plan.held.set(key, earlier);
+    // An object that is dropped from one envelope may be about to turn up in another.
+    const ordered = absence === "deleted" || (absence === "dropped" && settled);
+    if (ordered && recorded && earlier !== "kindGone") plan.remove.push(key);
+    else if (isSticky(earlier)) plan.held.set(key, earlier);
     else if (absence === "undecided" || !settled) plan.waiting = true;
     else if (absence === "kindGone") plan.held.set(key, absence);
     else if (!recorded) plan.held.set(key, "unrecorded");
+    else if (absence === "unneeded") unneeded.push(key);
     else if (braking) plan.held.set(key, "unmatched");
     else plan.remove.push(key);
   }
+  if (plan.held.size > 0) for (const key of unneeded) plan.held.set(key, "unneeded");
+  else if (!plan.waiting) plan.remove.push(...unneeded);
   return plan;
 }

@@ -2,10 +2,10 @@ import { RESOURCE_BINDINGS, type ResourceBinding } from "@fleetward/shared/api/r
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { HubContext } from "../context.ts";
-import type { Selection } from "../selection/selection.ts";
+import type { Absence, Selection } from "../selection/selection.ts";
 import type { Delivery } from "./delivery.ts";
 import { servedSince } from "./kind-history.ts";
-import type { Extra } from "./removal.ts";
+import { isSticky, type Extra } from "./removal.ts";
 
 /** What the API server says, as against the caches, of the extras that were there when it was asked. */
 export interface Evidence {
@@ -33,12 +33,19 @@ export async function gatherEvidence(
   binding: ResourceBinding,
 ): Promise<Evidence> {
   const { holdings, held } = delivery;
+  const absenceOf = (key: string): Absence => selection.whyAbsent(key, holdings.get(key)?.origin);
   const mayGo = (key: string): boolean =>
-    !held.has(key) || (held.get(key) === "unmatched" && selection.whyAbsent(key) === "deleted");
+    !isSticky(held.get(key)) ||
+    (held.get(key) === "unmatched" && ["deleted", "dropped"].includes(absenceOf(key)));
   const evidence: Evidence = { keys: [...holdings.extras].filter(mayGo), servedSince: new Map() };
-  if (evidence.keys.some((key) => holdings.get(key)?.sourceCreated === undefined))
+  if (
+    evidence.keys.some(
+      (key) =>
+        !held.has(key) && absenceOf(key) !== "undecided" && holdings.get(key)?.sourceCreated === undefined,
+    )
+  )
     await rereadRecord(hub, delivery, binding);
-  for (const kind of new Set(evidence.keys.map(kindOfKey))) {
+  for (const kind of new Set(evidence.keys.filter((key) => absenceOf(key) === "deleted").map(kindOfKey))) {
     const resource = catalog.preferred(kind);
     // A kind that does not answer cannot be judged, and must not hold up the others.
     const since = resource ? await servedSince(hub.client, resource).catch(() => undefined) : Infinity;
@@ -53,7 +60,7 @@ export function describeExtras({ holdings }: Delivery, selection: Selection, evi
     const [holding, recorded, absence] = [
       holdings.get(key),
       holdings.isRecorded(key),
-      selection.whyAbsent(key),
+      selection.whyAbsent(key, holdings.get(key)?.origin),
     ];
     const served = evidence.servedSince.get(kindOfKey(key));
     if (!holding || !asked.has(key)) return { key, recorded, absence: "undecided" };

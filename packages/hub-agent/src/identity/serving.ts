@@ -26,6 +26,8 @@ const DEFAULT_LIFETIME_MS = 90 * 86_400_000;
 const NODES_MS = 300_000;
 
 export interface ServingOptions {
+  /** The privileged kinds that a Placement may carry. They are published so that previews agree with the agent. */
+  tenantKinds?: string[] | undefined;
   addresses: string[];
   /** The hub's Service, whose addresses follow those given. */
   service?: string | undefined;
@@ -85,7 +87,12 @@ export async function keepServing(
       if (tlsSecret) log.info(`serving the certificate in the Secret ${tlsSecret}`);
     }
     const pin = serving.ca && !systemTrust ? pinOf(serving.ca) : undefined;
-    await publish({ hubId: identity.id, address: addresses[0], pin });
+    await publish({
+      hubId: identity.id,
+      address: addresses[0],
+      pin,
+      tenantKinds: options.tenantKinds?.join(),
+    });
   }
 
   async function publish(data: Record<string, string | undefined>): Promise<void> {

@@ -12,6 +12,7 @@ import type { Log } from "@fleetward/shared/runtime/log";
 import { countApiRequest, gauge } from "@fleetward/shared/runtime/metrics";
 import { HubContext } from "../context.ts";
 import { Deliveries } from "../delivery/deliveries.ts";
+import { clearSpentApprovals } from "../delivery/spent-approvals.ts";
 import { Links } from "../gateway/links.ts";
 import { Gateway } from "../gateway/server.ts";
 import { ensureIdentity, keepIdentity } from "../identity/authority.ts";
@@ -54,11 +55,12 @@ export async function startTerm(options: TermOptions, term: AbortController): Pr
   await hub.synced();
   signal.throwIfAborted();
 
-  const selections = new Selections(hub, catalog);
+  const selections = new Selections(hub, catalog, options.tenantKinds ?? []);
   const scheduler = new Scheduler(hub);
   const targets = new Targets(hub, selections, { salt: identity.salt, ownCluster });
   const deliveries = new Deliveries(hub, { catalog, selections, scheduler, targets });
   new Reporter(hub, { selections, scheduler, deliveries });
+  clearSpentApprovals(hub);
   const links = new Links(hub, deliveries);
   membersConnected(() => links.size, signal);
   const gateway = new Gateway(hub, identity.id, links);

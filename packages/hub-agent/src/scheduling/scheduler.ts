@@ -1,3 +1,4 @@
+import { approvedRemovals, heldToken } from "@fleetward/shared/api/approvals";
 import { findCondition } from "@fleetward/shared/api/conditions";
 import { CONDITION, FINALIZER, MANAGER, REASON } from "@fleetward/shared/api/names";
 import { describePlacement, placementKind, type Placement } from "@fleetward/shared/api/placement";
@@ -165,10 +166,12 @@ export class Scheduler {
   /** Orders away the bindings of members that are no longer picked, unless that looks like a mistake. */
   async #release(
     key: string,
-    { spec: { onRemove } }: Placement,
+    placement: Placement,
     unpicked: ResourceBinding[],
     left: number,
   ): Promise<void> {
+    const { onRemove } = placement.spec;
+    const approvals = new Set<string | undefined>(approvedRemovals(placement));
     const [ordered, leaving] = [
       unpicked.filter(({ spec }) => spec.withdraw),
       unpicked.filter(({ spec }) => !spec.withdraw),
@@ -183,11 +186,11 @@ export class Scheduler {
     const settling = (this.#leaving.get(key)?.since ?? 0) + SETTLE_MS - Date.now();
     if (settling > 0) return this.#queue.addAfter(key, settling);
     const message =
-      "the member stopped matching spec.clusters along with most or all of the others, and keeps its objects; correct the selector or its labels";
+      "the member stopped matching spec.clusters along with most or all of the others, and keeps its objects; correct the selector or its labels, or run `fleetward approve`";
     await inParallel(leaving, WRITES_AT_ONCE, async (binding) => {
       if (binding.metadata.deletionTimestamp) return dropBinding(this.#hub, binding);
       // A hold outlasts the numbers that caused it, or relabelling the members one by one would release the rest.
-      if (!binding.spec.held && !isDrastic(left, leaving.length))
+      if (binding.spec.held ? approvals.has(heldToken(binding)) : !isDrastic(left, leaving.length))
         return this.#withdraw(key, binding, onRemove);
       const held = await writeBinding(this.#hub, key, binding.spec.member, {
         onRemove,

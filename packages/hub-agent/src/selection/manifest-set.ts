@@ -1,6 +1,7 @@
 import { digestText, SetDigest } from "@fleetward/shared/data/digest";
 import { canonicalJson } from "@fleetward/shared/data/json";
-import { objectKey } from "@fleetward/shared/kube/object-key";
+import { stageOf } from "@fleetward/shared/kinds/index";
+import { kindOfKey, objectKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 
 /** An object ready to send. It is held as text, which is smaller than the parsed form and is what a link needs. */
@@ -10,6 +11,16 @@ export interface Manifest {
   readonly json: string;
   /** When its source was created on the hub. */
   readonly created: number;
+  /** The key of its envelope, or `DEPENDENCY`. An object that was itself selected has none. */
+  readonly origin?: string | undefined;
+}
+
+export const DEPENDENCY = "dependency";
+
+/** Object keys in the order in which a member applies them. */
+export function inStageOrder(keys: Iterable<string>): string[] {
+  const stages = Map.groupBy(keys, (key) => stageOf(kindOfKey(key)));
+  return [...stages].sort(([a], [b]) => a - b).flatMap(([, staged]) => staged);
 }
 
 export function toManifest(object: KubeObject, created: number): Manifest {
@@ -49,7 +60,12 @@ export class ManifestSet {
     const before = this.#manifests.get(key);
     if (manifest) this.#manifests.set(key, manifest);
     else this.#manifests.delete(key);
-    if (before?.digest === manifest?.digest && before?.created === manifest?.created) return;
+    if (
+      before?.digest === manifest?.digest &&
+      before?.created === manifest?.created &&
+      before?.origin === manifest?.origin
+    )
+      return;
     if (!before) this.stamp = Math.max(Date.now(), this.stamp);
     this.#sum.replace(before?.digest, manifest?.digest);
     this.#digest = undefined;

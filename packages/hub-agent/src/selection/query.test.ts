@@ -1,7 +1,7 @@
 import { Catalog } from "@fleetward/shared/kube/discovery";
 import { expect, test } from "vitest";
 import { isSelectable } from "./eligibility.ts";
-import { kindsToRead, selects } from "./query.ts";
+import { kindsToRead, matchOf } from "./query.ts";
 
 const served = (apiVersion, kind, namespaced = true) => ({
   apiVersion,
@@ -56,7 +56,9 @@ test.each([
   [undefined, { kind: "ConfigMap", namespace: "*" }, "hub", false],
   [undefined, { kind: "ConfigMap", namespace: "kube-system" }, "kube-system", true],
 ])("a placement in %s with %j selects from %s: %s", (own, selector, namespace, selected) => {
-  expect(selects(placement(own, selector), object("ConfigMap", { namespace }), "hub")).toBe(selected);
+  expect(matchOf(placement(own, selector), object("ConfigMap", { namespace }), "hub") !== undefined).toBe(
+    selected,
+  );
 });
 
 test.each([

@@ -40,8 +40,12 @@ function whyUnreadable(selector: ObjectSelector, served: Resource[], catalog: Ca
   return { object, reason: REASON.kindNotServed, message: `the hub does not serve this kind; ${remedy}` };
 }
 
-/** Which kinds a placement reads from the hub, and in which version. */
-export function kindsToRead({ metadata, spec }: Placement, catalog: Catalog): KindsToRead {
+/** Which kinds a placement reads from the hub, and in which version. `needed` are those that its objects refer to. */
+export function kindsToRead(
+  { metadata, spec }: Placement,
+  catalog: Catalog,
+  needed: Iterable<string> = [],
+): KindsToRead {
   const result: KindsToRead = { kinds: new Map(), problems: [] };
   // An entry that gives a version decides how its kind is read, so those come first.
   const selectors = spec.resources.toSorted((a, b) => Number(!a.apiVersion) - Number(!b.apiVersion));
@@ -65,19 +69,34 @@ export function kindsToRead({ metadata, spec }: Placement, catalog: Catalog): Ki
       });
     }
   }
+  for (const kind of needed) {
+    const resource = catalog.preferred(kind);
+    if (resource && !result.kinds.has(kind)) result.kinds.set(kind, { resource, named: true });
+  }
   return result;
 }
 
-/** Whether a placement's entries match a hub object. A wildcard never reaches Kubernetes' or the agent's namespaces. */
-export function selects({ metadata, spec }: Placement, object: KubeObject, hubNamespace: string): boolean {
+/** `wildcard` is a match by nothing more specific than `kind: "*"`. */
+export type Match = "named" | "wildcard";
+
+/** How a placement's entries match a hub object. A wildcard never reaches Kubernetes' or the agent's namespaces. */
+export function matchOf(
+  { metadata, spec }: Placement,
+  object: KubeObject,
+  hubNamespace: string,
+): Match | undefined {
   const { name, namespace } = object.metadata;
-  if (metadata.namespace !== undefined && namespace !== metadata.namespace) return false;
+  if (metadata.namespace !== undefined && namespace !== metadata.namespace) return undefined;
   const isNamespace = kindKey(object) === "/Namespace";
   const home = isNamespace ? name : namespace;
   const reserved = home !== undefined && isReservedNamespace(home, hubNamespace);
-  return spec.resources.some(
+  const entries = spec.resources.filter(
     (selector) =>
       matchesObject(selector, object) &&
       (!reserved || home === (isNamespace ? selector.name : selector.namespace)),
   );
+  if (entries.length === 0) return undefined;
+  return entries.some((entry) => namesKind(entry) || entry.name || entry.labelSelector)
+    ? "named"
+    : "wildcard";
 }

@@ -1,33 +1,28 @@
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
-import { brokenRule } from "@fleetward/shared/api/tenancy";
-import { messageOf } from "@fleetward/shared/errors";
+import { healthRuleProblems } from "@fleetward/shared/kinds/health";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
-import {
-  describeKey,
-  describeKind,
-  kindOfKey,
-  objectKey,
-  parseObjectKey,
-} from "@fleetward/shared/kube/object-key";
+import { kindOfKey, objectKey } from "@fleetward/shared/kube/object-key";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import type { Change } from "@fleetward/shared/kube/watch-cache";
+import { Contents, type HubRules, type Taken } from "./contents.ts";
 import { Inputs } from "./inputs.ts";
-import { ManifestSet } from "./manifest-set.ts";
-import { kindsToRead, selects, type KindsToRead } from "./query.ts";
-import { resourceId, type Reader, type SourceKind, type SourceKinds } from "./source-kind.ts";
-import type { Content, Source } from "./source.ts";
+import { KindReads } from "./kind-reads.ts";
+import { DEPENDENCY, type ManifestSet } from "./manifest-set.ts";
+import { Needs } from "./needs.ts";
+import { kindsToRead, matchOf } from "./query.ts";
+import type { Source } from "./source.ts";
+import type { Reader, Sources } from "./sources.ts";
 
-/** How long a kind may take over its first list, or keep failing, before it is reported and passed over. */
-const PATIENCE_MS = 15_000;
+/**
+ * Why an object that a member holds is not among a placement's objects. `dropped` is out of its envelope, and
+ * `unneeded` is a dependency that nothing refers to any more.
+ */
+export type Absence = "deleted" | "dropped" | "unneeded" | "unmatched" | "kindGone" | "undecided";
 
-/** Why an object that a member holds is not among a placement's objects. */
-export type Absence = "deleted" | "unmatched" | "kindGone" | "undecided";
-
-export interface SelectionHost {
-  sources: SourceKinds;
-  hubNamespace: string;
+export interface SelectionHost extends HubRules {
+  sources: Sources;
   catalog: () => Catalog;
   /** Asks for `evaluate` to be called. */
   reevaluate: (key: string, afterMs?: number) => void;
@@ -35,39 +30,49 @@ export interface SelectionHost {
   changed: (key: string) => void;
 }
 
-/** The hub objects that one placement selects, kept current one change at a time. */
+/** The hub objects that one placement takes, kept current one change at a time. */
 export class Selection implements Reader {
   readonly key: string;
   readonly namespace: string | undefined;
-  readonly manifests = new ManifestSet();
   readonly inputs = new Inputs();
   /** The placement as it was when the selection last caught up. Undefined while it has not. */
   evaluated: Placement | undefined;
   #placement: Placement;
-  #plan: KindsToRead = { kinds: new Map(), problems: [] };
-  /** Why the content of some selected objects could not be fetched. */
-  #unloaded = new Map<SourceKind, unknown>();
+  #kindProblems: Problem[] = [];
+  /** Set when a newly needed object has to be fetched. */
+  #lacksNeed = false;
   readonly #host: SelectionHost;
-  readonly #kinds = new Map<string, SourceKind>();
-  readonly #selected = new Map<string, Content>();
-  readonly #refused = new Map<string, Problem>();
+  readonly #reads: KindReads;
+  readonly #contents: Contents;
+  readonly #needs = new Needs();
+  readonly #taken = new Map<string, Taken>();
 
   constructor(placement: Placement, host: SelectionHost) {
     this.key = nameKey(placement.metadata);
     this.namespace = placement.metadata.namespace;
     this.#placement = placement;
     this.#host = host;
+    this.#reads = new KindReads(host.sources, this);
+    this.#contents = new Contents(this.key, host);
+  }
+
+  get manifests(): ManifestSet {
+    return this.#contents.manifests;
   }
 
   wants(source: Source): boolean {
-    return source.selectable && selects(this.#placement, source, this.#host.hubNamespace);
+    if (!source.selectable) return false;
+    return (
+      matchOf(this.#placement, source, this.#host.hubNamespace) !== undefined ||
+      this.#needs.has(objectKey(source))
+    );
   }
 
   changed({ before, after, deleted }: Change<Source>): void {
     const source = after ?? before;
-    if (!source) return;
-    const content = after && this.wants(after) ? after.content : undefined;
-    if (this.#set(objectKey(source), content, !after && !deleted)) this.#host.changed(this.key);
+    if (!source || !this.#take(objectKey(source), after, !after && !deleted)) return;
+    this.#finish(false);
+    this.#host.changed(this.key);
   }
 
   stateChanged(): void {
@@ -79,111 +84,96 @@ export class Selection implements Reader {
     const { uid, generation } = placement.metadata;
     const same = uid === this.evaluated?.metadata.uid && generation === this.evaluated?.metadata.generation;
     this.#placement = placement;
-    if (this.#subscribe() || !same) this.evaluated = undefined;
-    const kinds = [...this.#kinds.values()];
-    const awaited = kinds.find(
-      ({ synced, failure, started }) => !synced && !failure && Date.now() - started < PATIENCE_MS,
-    );
-    if (awaited) return this.#host.reevaluate(this.key, awaited.started + PATIENCE_MS - Date.now());
-    const unloaded = new Map<SourceKind, unknown>();
-    for (const kind of kinds.filter(({ failure }) => !failure)) {
-      await kind.load(this.#lacking(kind)).catch((error: unknown) => unloaded.set(kind, error));
-    }
-    this.#unloaded = unloaded;
-    const trailing = kinds.some(
-      (kind) => !kind.failure && !unloaded.has(kind) && this.#lacking(kind).length > 0,
-    );
-    if (trailing) return this.#host.reevaluate(this.key, 100);
-    if (unloaded.size > 0 || kinds.some(({ failure }) => failure))
-      this.#host.reevaluate(this.key, PATIENCE_MS / 3);
-    this.#takeStock();
+    this.#lacksNeed = false;
+    const { kinds, problems } = kindsToRead(placement, this.#host.catalog(), this.#needs.kinds());
+    this.#kindProblems = problems;
+    if (this.#reads.follow(kinds) || !same) this.evaluated = undefined;
+    const { complete, againInMs } = await this.#reads.load();
+    if (againInMs !== undefined) this.#host.reevaluate(this.key, againInMs);
+    if (!complete) return;
+    const wanted = new Map(this.#reads.wanted().map((source) => [objectKey(source), source]));
+    for (const key of new Set([...wanted.keys(), ...this.#taken.keys()]))
+      this.#take(key, wanted.get(key) ?? this.#reads.source(key), false);
     this.evaluated = placement;
+    this.#finish(true);
+    this.#reads.dropUnwanted();
     this.#host.changed(this.key);
   }
 
   problems(): Problem[] {
-    const unreadable = [...this.#kinds].flatMap(([key, kind]) => {
-      const lasting = !kind.synced || Date.now() - (kind.failingSince ?? Infinity) > PATIENCE_MS;
-      const failure = this.#unloaded.get(kind) ?? (lasting ? (kind.failure ?? "no answer") : undefined);
-      // A wildcard is not held to account for a kind from which it has taken nothing.
-      const matters =
-        failure &&
-        (this.#plan.kinds.get(key)?.named ||
-          kind.sources(this.namespace).some((source) => this.wants(source)));
-      if (!matters) return [];
-      return {
-        object: describeKind(key),
-        reason: REASON.sourceUnavailable,
-        message: `the hub cannot read this kind: ${messageOf(failure)}`,
-      };
-    });
-    return [...this.#plan.problems, ...unreadable, ...this.#refused.values()];
+    const rules = healthRuleProblems(this.#placement.spec.health ?? []);
+    return [...this.#kindProblems, ...this.#reads.problems(), ...this.#contents.problems(), ...rules];
   }
 
-  whyAbsent(key: string): Absence {
-    const kind = this.#kinds.get(kindOfKey(key));
-    const catalog = this.#host.catalog();
-    if (!this.evaluated || this.#refused.has(key)) return "undecided";
-    if (!kind)
-      return catalog.preferred(kindOfKey(key)) && !this.#plan.problems.some(isLostKind)
-        ? "unmatched"
-        : "kindGone";
-    if (!kind.synced || kind.failure) return "undecided";
-    const source = kind.get(nameKey(parseObjectKey(key)));
-    if (source && this.wants(source)) return "undecided";
-    return source && !source.metadata.deletionTimestamp ? "unmatched" : "deleted";
+  /** `origin` is the one that the member was given with the object. */
+  whyAbsent(key: string, origin: string | undefined): Absence {
+    if (!this.evaluated || this.#contents.isRefused(key)) return "undecided";
+    if (origin === undefined) return this.#whyNotTaken(key);
+    if (origin === DEPENDENCY) return this.#needs.has(key) ? this.#whyNotTaken(key) : "unneeded";
+    const dropped = this.#contents.envelopes.hasDropped(origin, key);
+    if (dropped !== undefined) return dropped ? "dropped" : "undecided";
+    const absence = this.#whyNotTaken(origin);
+    return absence === "deleted" ? "dropped" : absence;
   }
 
   close(): void {
     this.evaluated = undefined;
-    for (const kind of this.#kinds.values()) this.#host.sources.unsubscribe(kind, this);
-    this.#kinds.clear();
+    this.#reads.follow(new Map());
   }
 
-  /** Gives whether any watch changed. */
-  #subscribe(): boolean {
-    const before = [...this.#kinds.values()];
-    this.#plan = kindsToRead(this.#placement, this.#host.catalog());
-    this.#kinds.clear();
-    for (const [key, { resource }] of this.#plan.kinds)
-      this.#kinds.set(key, this.#host.sources.subscribe(resource, this));
-    const now = new Set(this.#kinds.values().map(({ resource }) => resourceId(resource)));
-    const dropped = before.filter(({ resource }) => !now.has(resourceId(resource)));
-    for (const kind of dropped) this.#host.sources.unsubscribe(kind, this);
-    return dropped.length > 0 || now.size !== before.length;
-  }
-
-  #lacking(kind: SourceKind): Source[] {
-    return kind.sources(this.namespace).filter((source) => !source.content && this.wants(source));
-  }
-
-  #takeStock(): void {
-    const stale = new Set(this.#selected.keys());
-    for (const kind of this.#kinds.values()) {
-      for (const source of kind.sources(this.namespace)) {
-        if (!this.wants(source)) continue;
-        stale.delete(objectKey(source));
-        if (source.content) this.#set(objectKey(source), source.content, false);
-      }
-      kind.dropUnwanted(this.namespace);
+  #whyNotTaken(key: string): Absence {
+    const kind = this.#reads.kindOf(key);
+    if (!kind) {
+      const lostKind = this.#kindProblems.some(({ reason }) => reason !== REASON.notAllowed);
+      return this.#host.catalog().preferred(kindOfKey(key)) && !lostKind ? "unmatched" : "kindGone";
     }
-    for (const key of stale) this.#set(key, undefined, false);
+    if (!this.#reads.isReadable(kind)) return "undecided";
+    const source = this.#reads.source(key);
+    return source && !source.metadata.deletionTimestamp ? "unmatched" : "deleted";
   }
 
-  /** Gives whether anything changed. */
-  #set(key: string, content: Content | undefined, vanished: boolean): boolean {
-    const before = this.#selected.get(key);
-    if (content) this.#selected.set(key, content);
-    else this.#selected.delete(key);
-    const rule = content && brokenRule(this.key, key, this.#host.hubNamespace);
-    if (rule) this.#refused.set(key, { object: describeKey(key), reason: REASON.notAllowed, message: rule });
-    else this.#refused.delete(key);
-    this.manifests.set(key, rule ? undefined : content?.manifest, vanished);
-    this.inputs.replace(kindOfKey(key), before?.input, content?.input);
-    return before?.input !== content?.input;
+  /** Takes a hub object, or lets it go. Gives whether anything changed. */
+  #take(key: string, source: Source | undefined, vanished: boolean): boolean {
+    const before = this.#taken.get(key);
+    const match = source?.selectable ? matchOf(this.#placement, source, this.#host.hubNamespace) : undefined;
+    const content =
+      source && (match || this.#needs.has(key))
+        ? (source.content ?? (source.selectable ? before?.content : undefined))
+        : undefined;
+    if (content) this.#taken.set(key, { content, match });
+    else this.#taken.delete(key);
+    const changed = before?.content.input !== content?.input || before?.match !== (content && match);
+    if (changed) {
+      this.inputs.replace(kindOfKey(key), before?.content.input, content?.input);
+      this.#contents.set(key, this.#taken.get(key), vanished);
+    }
+    const follows = this.#placement.spec.dependencies !== false && this.manifests.get(key) !== undefined;
+    this.#need(key, (follows && content?.needs) || []);
+    return changed;
   }
-}
 
-function isLostKind({ reason }: Problem): boolean {
-  return reason !== REASON.notAllowed;
+  #need(needer: string, keys: readonly string[]): void {
+    for (const key of this.#needs.set(needer, keys)) {
+      const source = this.#reads.source(key);
+      const unread = !this.#reads.kindOf(key) || (source?.selectable === true && !source.content);
+      if (unread && this.#needs.has(key)) this.#lacksNeed = true;
+      this.#take(key, source, false);
+    }
+  }
+
+  /** Opening an envelope can call for more objects, and a pack's parts open it further. */
+  #finish(reopenAll: boolean): void {
+    const { envelopes } = this.#contents;
+    for (let all = reopenAll; ; all = false) {
+      const origins = this.#contents.openEnvelopes(this.#host.catalog(), all);
+      if (origins.length === 0) break;
+      for (const origin of origins) {
+        const needs = this.#placement.spec.dependencies === false ? [] : envelopes.needs(origin);
+        this.#need(`inside ${origin}`, [...envelopes.parts(origin), ...needs]);
+      }
+    }
+    if (!this.#lacksNeed) return;
+    this.evaluated = undefined;
+    this.#host.reevaluate(this.key);
+  }
 }

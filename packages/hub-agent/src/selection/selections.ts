@@ -14,7 +14,7 @@ export class Selections {
   readonly #unsettled = new Set<string>();
   readonly #listeners: ((key: string) => void)[] = [];
 
-  constructor(hub: HubContext, catalog: LiveCatalog) {
+  constructor(hub: HubContext, catalog: LiveCatalog, tenantKinds: readonly string[]) {
     const { client, log, signal } = hub;
     this.#hub = hub;
     this.#queue = new WorkQueue({
@@ -29,6 +29,7 @@ export class Selections {
     this.#host = {
       sources: new SourceKinds(client, log, signal),
       hubNamespace: hub.namespace,
+      tenantKinds,
       catalog: () => catalog.current,
       reevaluate: (key, afterMs = 0) => this.#queue.addAfter(key, afterMs),
       changed: (key) => this.#notify(key),
@@ -57,6 +58,7 @@ export class Selections {
   }
 
   #notify(key: string): void {
+    if (this.#selections.has(key) && !this.#selections.get(key)?.evaluated) this.#unsettled.add(key);
     for (const listener of this.#listeners) listener(key);
   }
 

@@ -1,24 +1,16 @@
 import { Index } from "@fleetward/shared/data/index";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { nameKey, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
-import { WatchCache, type Change } from "@fleetward/shared/kube/watch-cache";
+import { WatchCache } from "@fleetward/shared/kube/watch-cache";
 import type { Log } from "@fleetward/shared/runtime/log";
 import { toSource, type Source } from "./source.ts";
+import { resourceId, type KindView, type Reader, type Sources } from "./sources.ts";
 
 /** Up to this many objects are fetched one by one; more are listed. */
 const FETCH_SINGLY = 16;
 
-export interface Reader {
-  /** The one namespace that it selects from, if it has one. */
-  readonly namespace: string | undefined;
-  wants: (source: Source) => boolean;
-  changed: (change: Change<Source>) => void;
-  /** The watch has synced, failed or recovered. */
-  stateChanged: () => void;
-}
-
 /** The hub's one watch on a kind, shared by every placement that selects from it. */
-export class SourceKind {
+class SourceKind implements KindView {
   readonly resource: Resource;
   readonly started = Date.now();
   failingSince: number | undefined;
@@ -61,7 +53,6 @@ export class SourceKind {
     return this.#cache.get(key);
   }
 
-  /** The objects of one namespace, or all. */
   sources(namespace: string | undefined): Source[] {
     if (namespace === undefined) return [...this.#cache.values()];
     return [...this.#keys.get(namespace)].flatMap((key) => this.#cache.get(key) ?? []);
@@ -120,7 +111,7 @@ export class SourceKind {
 }
 
 /** The kinds in use. A watch starts with its first reader. */
-export class SourceKinds {
+export class SourceKinds implements Sources {
   readonly #kinds = new Map<string, SourceKind>();
   readonly #start: (resource: Resource) => SourceKind;
 
@@ -135,11 +126,7 @@ export class SourceKinds {
     return kind;
   }
 
-  unsubscribe(kind: SourceKind, reader: Reader): void {
-    if (kind.unsubscribe(reader)) this.#kinds.delete(resourceId(kind.resource));
+  unsubscribe(resource: Resource, reader: Reader): void {
+    if (this.#kinds.get(resourceId(resource))?.unsubscribe(reader)) this.#kinds.delete(resourceId(resource));
   }
-}
-
-export function resourceId({ apiVersion, kind, plural, namespaced }: Resource): string {
-  return `${apiVersion} ${kind} ${plural} ${namespaced}`;
 }

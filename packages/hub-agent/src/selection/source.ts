@@ -1,14 +1,22 @@
 import { digestText } from "@fleetward/shared/data/digest";
+import { envelopeRole } from "@fleetward/shared/envelope/role";
+import { rulesFor } from "@fleetward/shared/kinds/index";
+import { kindKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { isSelectable } from "./eligibility.ts";
 import { toManifest, type Manifest } from "./manifest-set.ts";
-import { strip } from "./strip.ts";
+import { LAST_APPLIED, strip } from "./strip.ts";
+
+type EnvelopeRole = NonNullable<ReturnType<typeof envelopeRole>>;
 
 /** What is held of a selected object. */
 export interface Content {
   manifest: Manifest;
   /** Stands for the object in a placement's `status.inputs`. The UID keeps it from giving a Secret away. */
   input: string;
+  /** The keys of the objects that it refers to. */
+  needs: string[];
+  envelope: { role: EnvelopeRole; object: KubeObject } | undefined;
 }
 
 /** A hub object as the agent holds it: enough to select by, and its content only while a placement wants it. */
@@ -39,6 +47,14 @@ export function toSource(object: KubeObject, wanted: (source: Source) => boolean
   };
   const source: Source = { apiVersion: object.apiVersion, kind: object.kind, metadata, selectable };
   if (!selectable || !wanted(source)) return source;
-  const manifest = toManifest(strip(object), Date.parse(creationTimestamp));
-  return { ...source, content: { manifest, input: digestText(`${uid}${manifest.digest}`) } };
+  const stripped = strip(object);
+  const manifest = toManifest(stripped, Date.parse(creationTimestamp));
+  const role = envelopeRole(object);
+  const input = digestText(`${uid}${manifest.digest}${JSON.stringify(role)}`);
+  const needs = rulesFor(kindKey(object)).needs?.(stripped) ?? [];
+  if (!role) return { ...source, content: { manifest, input, needs, envelope: undefined } };
+  const annotations = { ...object.metadata.annotations, [LAST_APPLIED]: "" };
+  const envelope = { role, object: { ...object, metadata: { name, namespace, labels, annotations } } };
+  // An envelope is never sent, so its text is not held a second time.
+  return { ...source, content: { manifest: { ...manifest, json: "" }, input, needs, envelope } };
 }

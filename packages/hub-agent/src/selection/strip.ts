@@ -4,9 +4,11 @@ import { rulesFor } from "@fleetward/shared/kinds/index";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
 /** Marks by which a tool on the hub claims an object. On a member, the same tool would prune or adopt the copy. */
 const OWNERSHIP_PREFIXES = [
-  "kubectl.kubernetes.io/last-applied-configuration",
+  LAST_APPLIED,
   "applyset.kubernetes.io/",
   "meta.helm.sh/",
   "argocd.argoproj.io/",
@@ -33,7 +35,8 @@ export function strip(source: KubeObject): KubeObject {
     ...cloneJson(body),
     metadata: { name, namespace, labels: { ...labels }, annotations: { ...annotations } },
   };
-  rulesFor(kindKey(source)).strip?.(copy, source);
+  // A manifest that no cluster has stored holds nothing that a cluster assigned.
+  if (metadata.uid) rulesFor(kindKey(source)).strip?.(copy, source);
   copy.metadata.labels = withoutMarks(copy.metadata.labels);
   copy.metadata.annotations = withoutMarks(copy.metadata.annotations);
   return copy;

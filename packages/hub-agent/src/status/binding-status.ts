@@ -8,6 +8,7 @@ import type { Report } from "@fleetward/shared/link/protocol";
 import type { HoldCause, RemovalPlan } from "../delivery/removal.ts";
 
 const HOLD_MESSAGES: Record<HoldCause, string> = {
+  unneeded: "an object whose removal is held may still use it, so it stays; put that right",
   unmatched:
     "it stopped matching spec.resources along with most or all of the rest, and keeps running; correct the selector or the labels",
   kindGone:
@@ -20,7 +21,7 @@ export function heldProblems(held: RemovalPlan["held"]): Problem[] {
     [...held].map(([key, cause]) => ({
       object: describeKey(key),
       reason: REASON.removalHeld,
-      message: HOLD_MESSAGES[cause],
+      message: `${HOLD_MESSAGES[cause]}, or run \`fleetward approve\``,
     })),
   );
 }
@@ -45,6 +46,7 @@ export interface Rendered {
   digest: string;
   objects: number;
   sentThrough: number;
+  heldRemoval: BindingStatus["heldRemoval"];
   problems: Problem[];
   problemCount: number;
 }
@@ -53,12 +55,13 @@ export function rendererPart({
   digest,
   objects,
   sentThrough,
+  heldRemoval,
   problems,
   problemCount,
 }: Rendered): StatusPart<BindingStatus> {
   return {
     manager: MANAGER.renderer,
-    fields: { desiredDigest: digest, objects, sentThrough, renderProblems: listed(problems) },
+    fields: { desiredDigest: digest, objects, sentThrough, heldRemoval, renderProblems: listed(problems) },
     findings: [
       findingFrom(CONDITION.rendered, problems, problemCount, {
         reason: REASON.rendered,

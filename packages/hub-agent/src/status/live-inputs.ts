@@ -5,36 +5,29 @@ import { unless } from "@fleetward/shared/kube/api-error";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { discover } from "@fleetward/shared/kube/discovery";
 import { describeKind, kindKey } from "@fleetward/shared/kube/object-key";
-import { Inputs, memberInputs } from "../selection/inputs.ts";
-import { kindsToRead, selects } from "../selection/query.ts";
-import { toSource } from "../selection/source.ts";
+import { memberInputs } from "../selection/inputs.ts";
+import { selectOnce } from "../selection/listed-sources.ts";
 
-/** Kinds that the caller may not read, or that are not served at present, cannot be compared. */
-const UNREADABLE = [403, 404];
-
-/** The kinds whose live objects on the hub are not those that a placement's status describes. */
+/**
+ * The kinds whose live objects on the hub are not those that a placement's status describes. Kinds that the caller
+ * may not read cannot be compared.
+ */
 export async function changedInputs(client: KubeClient, placement: Placement): Promise<string[]> {
-  const [catalog, hubNamespace] = await Promise.all([discover(client), findHubNamespace(client)]);
-  const inputs = new Inputs();
-  const compared: string[] = [];
-  const kinds = [...kindsToRead(placement, catalog).kinds];
-  const answering = kinds.filter(([, { resource }]) => !catalog.broken.includes(resource.apiVersion));
-  const reads = answering.map(async ([kind, { resource }]) => {
-    const objects = await unless(
-      UNREADABLE,
-      client.list(resource, { namespace: placement.metadata.namespace }),
-    );
-    if (objects) compared.push(describeKind(kind));
-    for (const object of objects ?? []) {
-      inputs.replace(
-        kind,
-        undefined,
-        toSource(object, (source) => selects(placement, source, hubNamespace)).content?.input,
-      );
-    }
-  });
-  const [members] = await Promise.all([unless(UNREADABLE, client.list(MEMBER_CLUSTERS)), ...reads]);
-  if (members) compared.push(describeKind(kindKey(MEMBER_CLUSTERS)));
-  const live = { ...inputs.toRecord(), ...memberInputs(placement, members ?? []) };
-  return compared.filter((kind) => live[kind] !== placement.status?.inputs?.[kind]).sort();
+  const [catalog, hubNamespace, members] = await Promise.all([
+    discover(client),
+    findHubNamespace(client),
+    unless([403], client.list(MEMBER_CLUSTERS)),
+  ]);
+  // What tenants may carry decides what is delivered, but not what is read.
+  const { selection, unreadable } = await selectOnce(
+    { client, catalog, hubNamespace, tenantKinds: [] },
+    placement,
+  );
+  if (!members) unreadable.add(kindKey(MEMBER_CLUSTERS));
+  const skipped = new Set([...unreadable].map(describeKind));
+  const live = { ...selection.inputs.toRecord(), ...memberInputs(placement, members ?? []) };
+  const described = placement.status?.inputs ?? {};
+  return Object.keys({ ...live, ...described })
+    .filter((kind) => !skipped.has(kind) && live[kind] !== described[kind])
+    .sort();
 }

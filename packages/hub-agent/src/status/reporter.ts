@@ -1,4 +1,4 @@
-import { findCondition, firstProblems, type Problem } from "@fleetward/shared/api/conditions";
+import { findCondition, type Problem } from "@fleetward/shared/api/conditions";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import type { BindingStatus, ResourceBinding } from "@fleetward/shared/api/resource-binding";
@@ -8,11 +8,12 @@ import type { HubContext } from "../context.ts";
 import type { Deliveries } from "../delivery/deliveries.ts";
 import { deliveryId, type Delivery } from "../delivery/delivery.ts";
 import { rereadRecord } from "../delivery/review.ts";
-import { pickMembers } from "../scheduling/pick.ts";
+import { pickMembers, refusingMembers } from "../scheduling/pick.ts";
 import type { Scheduler } from "../scheduling/scheduler.ts";
 import { memberInputs } from "../selection/inputs.ts";
 import type { Selections } from "../selection/selections.ts";
-import { heldProblems, memberPart, rendererPart, unheardPart } from "./binding-status.ts";
+import { memberPart, rendererPart, unheardPart } from "./binding-status.ts";
+import { describeRendering } from "./rendering-status.ts";
 import { PacedQueue } from "./paced-queue.ts";
 import { isTransient, placementPart, type BindingView } from "./placement-status.ts";
 
@@ -63,32 +64,16 @@ export class Reporter {
     }, DELAY_MS.binding).unref();
   }
 
-  #bindingParts(delivery: Delivery, { spec, status }: ResourceBinding): StatusPart<BindingStatus>[] {
-    const { report, target, member, held, holdings, isOpen } = delivery;
+  #bindingParts(delivery: Delivery, binding: ResourceBinding): StatusPart<BindingStatus>[] {
+    const { report, target, member, isOpen } = delivery;
+    const { spec, status } = binding;
     if (spec.withdraw) return report && delivery.withdrawing ? [memberPart(report, undefined, status)] : [];
     if (!target) return [];
-    const { digest } = target;
-    // What is held is learnt from the member, so until it has answered the status keeps what it says.
-    const stillHeld = (status?.renderProblems ?? []).filter(({ reason }) => reason === REASON.removalHeld);
-    const unrendered = target.problems();
-    const problems = [
-      ...(delivery.isReviewed ? heldProblems(held) : stillHeld),
-      ...firstProblems(unrendered),
-    ];
-    const unchanged =
-      !delivery.isReviewed &&
-      status?.desiredDigest === digest &&
-      status.sentThrough === holdings.sentThrough();
-    const rendered = {
-      digest,
-      objects: target.manifests.size,
-      sentThrough: holdings.sentThrough(),
-      problems,
-      problemCount: held.size + unrendered.length,
-    };
-    const renderer = unchanged ? [] : [rendererPart(rendered)];
-    if (report) return [memberPart(report, digest, status), ...renderer];
-    return status?.desiredDigest === digest ? renderer : [unheardPart(status, member, isOpen), ...renderer];
+    const renderer = rendererPart(describeRendering(delivery, target, binding));
+    if (report) return [memberPart(report, target.digest, status), renderer];
+    return status?.desiredDigest === target.digest
+      ? [renderer]
+      : [unheardPart(status, member, isOpen), renderer];
   }
 
   async #writeBinding(id: string): Promise<boolean> {
@@ -145,7 +130,7 @@ export class Reporter {
       inputs: { ...selection.inputs.toRecord(), ...memberInputs(placement, hub.members.values()) },
       picked: barred ? [] : pickMembers(placement, hub.members.values()),
       bindings: hub.bindingsOf(key).map((binding) => this.#viewOf(key, binding)),
-      schedulingProblems,
+      schedulingProblems: [...schedulingProblems, ...refusingMembers(placement, hub.members.values())],
       sourceProblems: selection.problems(),
     });
     const wrote = await writeStatus(hub.client, hub.placementCache(key), placement, part);

@@ -24,6 +24,11 @@ const spec = z.object({
     rule: "self == oldSelf",
     message: "a name belongs to one cluster; run `fleetward member remove` to free it",
   }),
+  namespaces: z
+    .array(z.string().regex(/^[-a-z0-9*?]{1,63}$/))
+    .max(1000)
+    .describe("The namespaces whose Placements may use this member, with * and ? as wildcards. Omitted: all.")
+    .optional(),
   publicKey: text("The Ed25519 key that the member authenticates with, in base64url. Set at join.", 128),
 });
 

@@ -49,6 +49,8 @@ export const ANNOTATION = {
   namespace: `${GROUP}/namespace`,
   /** On the hub's Lease: where followers relay links to. */
   address: `${GROUP}/address`,
+  /** On a placement: the tokens of the held removals that a person has approved. */
+  approvedRemovals: `${GROUP}/approved-removals`,
   agentVersion: `${GROUP}/agent-version`,
 } as const;
 
@@ -107,6 +109,8 @@ export const REASON = {
   notAllowed: "NotAllowed",
   invalidHealthRule: "InvalidHealthRule",
   sameCluster: "SameCluster",
+  invalidEnvelope: "InvalidEnvelope",
+  packIncomplete: "PackIncomplete",
   removalHeld: "RemovalHeld",
   withdrawing: "Withdrawing",
   memberUnreachable: "MemberUnreachable",

@@ -33,6 +33,10 @@ const adminSelector = withRules(z.object({ ...objectFields, namespace: namespace
 });
 
 const commonFields = {
+  dependencies: z
+    .boolean()
+    .default(true)
+    .describe("Also place the ConfigMaps, Secrets, ServiceAccounts and PVCs that pod templates refer to."),
   clusters: clusterSelector.describe("The members to place the objects on."),
   ...policyFields,
 };

@@ -6,6 +6,8 @@ import { CONDITION } from "./names.ts";
 import { onRemove } from "./policy.ts";
 import { conditionColumn, count, defineKind, text, type CustomObject } from "./schema.ts";
 
+export const MAX_HELD_LISTED = 100;
+
 const spec = z.object({
   placement: z
     .object({
@@ -30,6 +32,17 @@ const status = z.object({
   sentThrough: count(
     "The hub's record of what it sent: every object whose delivery stamp is at most this.",
   ).optional(),
+  heldRemoval: z
+    .object({
+      token: text("What an approval of exactly this removal names."),
+      count: count("How many objects it would remove."),
+      objects: z
+        .array(z.string())
+        .max(MAX_HELD_LISTED)
+        .describe("The first of them, as `group/Kind/namespace/name`."),
+    })
+    .describe("The removal that waits for `fleetward approve`.")
+    .optional(),
   renderProblems: problemList("The first problems on the hub's side.").optional(),
   appliedDigest: text("The digest of what the member last applied in full.").optional(),
   applied: count("How many objects the member has applied.").optional(),

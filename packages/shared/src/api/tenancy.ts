@@ -28,3 +28,23 @@ export function brokenRule(
     return "a Placement cannot reach a kube-* namespace; use a ClusterPlacement";
   return undefined;
 }
+
+/** Kinds with which a tenant could widen its own rights or limits on a member. */
+export const PRIVILEGED_KINDS: Record<string, string> = {
+  Role: "rbac.authorization.k8s.io/Role",
+  RoleBinding: "rbac.authorization.k8s.io/RoleBinding",
+  ResourceQuota: "/ResourceQuota",
+  LimitRange: "/LimitRange",
+};
+
+/** The rule that a Placement would break by carrying a privileged kind that the hub does not allow. */
+export function privilegeRule(
+  placementKey: string,
+  objectKey: string,
+  allowed: readonly string[],
+): string | undefined {
+  const { group, kind } = parseObjectKey(objectKey);
+  if (!placementKey.includes("/") || PRIVILEGED_KINDS[kind] !== `${group}/${kind}` || allowed.includes(kind))
+    return undefined;
+  return `a Placement may carry a ${kind} only if the hub chart's tenants.allowKinds lists it; use a ClusterPlacement`;
+}

@@ -1,0 +1,52 @@
+import { heldToken } from "@fleetward/shared/api/approvals";
+import type { OnRemove } from "@fleetward/shared/api/policy";
+import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { sortedBy } from "@fleetward/shared/data/order";
+import { counted } from "@fleetward/shared/data/plural";
+import { rulesFor } from "@fleetward/shared/kinds/index";
+import { describeKey, kindOfKey } from "@fleetward/shared/kube/object-key";
+
+export interface HeldRemoval {
+  member: string;
+  token: string;
+  /** Whether the whole placement leaves the member. */
+  everything: boolean;
+  count: number;
+  /** The first objects, and what happens to each. */
+  objects: { object: string; action: "delete" | "release" }[];
+}
+
+function actionFor(key: string, onRemove: OnRemove): "delete" | "release" {
+  return onRemove === "Keep" || (onRemove === "DeleteExceptData" && rulesFor(kindOfKey(key)).data)
+    ? "release"
+    : "delete";
+}
+
+export function heldRemovals(bindings: ResourceBinding[]): HeldRemoval[] {
+  return sortedBy(bindings, ({ spec }) => spec.member).flatMap((binding) => {
+    const { spec, status } = binding;
+    const token = heldToken(binding);
+    if (token === undefined) return [];
+    const { count = status?.objects ?? 0, objects = [] } = status?.heldRemoval ?? {};
+    const listed = objects.map((key) => ({
+      object: describeKey(key),
+      action: actionFor(key, spec.onRemove),
+    }));
+    return { member: spec.member, token, everything: spec.held === true, count, objects: listed };
+  });
+}
+
+/** Members that lose the same objects are shown together. */
+export function removalLines(removals: HeldRemoval[]): string[] {
+  const groups = Map.groupBy(removals, ({ everything, count, objects }) =>
+    JSON.stringify([everything, count, objects]),
+  );
+  return [...groups.values()].flatMap((group) => {
+    const [{ everything, count, objects }] = group as [HeldRemoval];
+    return [
+      `On ${group.map(({ member }) => member).join(", ")}: ${everything ? "the whole placement, " : ""}${counted(count, "object")}`,
+      ...objects.map(({ object, action }) => `  ${action.padEnd(8)}${object}`),
+      ...(count > objects.length ? [`  and ${count - objects.length} more`] : []),
+    ];
+  });
+}

@@ -1,0 +1,95 @@
+import type { Problem } from "@fleetward/shared/api/conditions";
+import { REASON } from "@fleetward/shared/api/names";
+import { brokenRule, privilegeRule } from "@fleetward/shared/api/tenancy";
+import type { Catalog } from "@fleetward/shared/kube/discovery";
+import { describeKey } from "@fleetward/shared/kube/object-key";
+import { Envelopes } from "./envelopes.ts";
+import { DEPENDENCY, inStageOrder, ManifestSet, type Manifest } from "./manifest-set.ts";
+import type { Match } from "./query.ts";
+import type { Content } from "./source.ts";
+
+export interface HubRules {
+  hubNamespace: string;
+  /** The privileged kinds that a Placement may carry. */
+  tenantKinds: readonly string[];
+}
+
+/** A hub object that a placement takes. Without a match, it is there because another object needs it. */
+export interface Taken {
+  content: Content;
+  match: Match | undefined;
+}
+
+/** Turns the hub objects that a placement takes into what it delivers: opens envelopes, and applies the tenant rules. */
+export class Contents {
+  readonly manifests = new ManifestSet();
+  readonly envelopes: Envelopes;
+  readonly #placement: string;
+  readonly #rules: HubRules;
+  readonly #plain = new Map<string, Taken>();
+  readonly #problems = new Map<string, Problem>();
+  /** Origins to open again, and whether their source went missing unseen. */
+  readonly #stale = new Map<string, boolean>();
+
+  constructor(placement: string, rules: HubRules) {
+    this.#placement = placement;
+    this.#rules = rules;
+    this.envelopes = new Envelopes(placement.includes("/"));
+  }
+
+  set(key: string, taken: Taken | undefined, vanished: boolean): void {
+    const role = taken?.content.envelope?.role.role;
+    // A pod that mounts an envelope does not thereby place its contents.
+    const opens = role === "part" || taken?.match !== undefined;
+    for (const origin of this.envelopes.set(key, opens ? taken?.content : undefined))
+      this.#stale.set(origin, vanished);
+    if (taken && !role) this.#plain.set(key, taken);
+    else this.#plain.delete(key);
+    this.#resolve(key, vanished);
+  }
+
+  /** Opens the envelopes that changed, or all of them, and gives their origins. */
+  openEnvelopes(catalog: Catalog, all: boolean): string[] {
+    const origins = [...new Set([...this.#stale.keys(), ...(all ? this.envelopes.origins() : [])])];
+    const changed = origins.map((origin) => ({ origin, keys: this.envelopes.open(origin, catalog) }));
+    for (const { origin, keys } of changed) {
+      for (const key of inStageOrder(new Set(keys))) this.#resolve(key, this.#stale.get(origin) ?? false);
+    }
+    this.#stale.clear();
+    return origins;
+  }
+
+  isRefused(key: string): boolean {
+    return this.#problems.get(key)?.reason === REASON.notAllowed;
+  }
+
+  problems(): Problem[] {
+    return [...this.envelopes.problems(), ...this.#problems.values()];
+  }
+
+  #resolve(key: string, vanished: boolean): void {
+    const { hubNamespace, tenantKinds } = this.#rules;
+    const plain = this.#plain.get(key);
+    const offers = [...(plain?.match ? [plain.content.manifest] : []), ...this.envelopes.offers(key)];
+    const chosen: Manifest | undefined =
+      offers[0] ?? (plain && { ...plain.content.manifest, origin: DEPENDENCY });
+    const privilege = privilegeRule(this.#placement, key, tenantKinds);
+    const rule = chosen && (brokenRule(this.#placement, key, hubNamespace) ?? privilege);
+    const rival = offers.find(({ digest }) => digest !== chosen?.digest);
+    // Nearly every namespace holds a RoleBinding or a quota that an admin put there, and "*" does not mean those.
+    const passedOver = privilege && plain?.match === "wildcard" && offers.length === 1;
+    const object = describeKey(key);
+    if (rule && !passedOver) this.#problems.set(key, { object, reason: REASON.notAllowed, message: rule });
+    else if (chosen && rival) {
+      const [first, second] = [chosen, rival].map(({ origin }) =>
+        origin ? describeKey(origin) : "the hub's own object",
+      );
+      this.#problems.set(key, {
+        object,
+        reason: REASON.conflict,
+        message: `${first} and ${second} give it different content, and the first is used; keep it in one`,
+      });
+    } else this.#problems.delete(key);
+    this.manifests.set(key, rule ? undefined : chosen, vanished);
+  }
+}

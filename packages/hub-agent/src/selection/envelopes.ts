@@ -1,0 +1,136 @@
+import type { Problem } from "@fleetward/shared/api/conditions";
+import { REASON } from "@fleetward/shared/api/names";
+import { messageOf } from "@fleetward/shared/errors";
+import type { Catalog } from "@fleetward/shared/kube/discovery";
+import { describeKey, kindOfKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
+import type { Manifest } from "./manifest-set.ts";
+import type { Content } from "./source.ts";
+import { unpack, type Unpacked } from "./unpack.ts";
+
+interface Opened {
+  /** The last contents that could be read. They stay in force while there is a problem. */
+  good?: Unpacked | undefined;
+  /** The digest of the pack that they came from. */
+  packDigest?: string | undefined;
+  /** What was last tried, so that an envelope is not opened again for nothing. */
+  tried?: { inputs: string; catalog: Catalog } | undefined;
+  problem?: Problem | undefined;
+}
+
+/** The envelopes and packs of one placement, by the key of the envelope or of the pack's head. */
+export class Envelopes {
+  readonly #opened = new Map<string, Opened>();
+  readonly #parts = new Map<string, Content>();
+  readonly #heads = new Map<string, Content>();
+  readonly #forTenant: boolean;
+
+  constructor(forTenant: boolean) {
+    this.#forTenant = forTenant;
+  }
+
+  origins(): MapIterator<string> {
+    return this.#opened.keys();
+  }
+
+  /** Takes in a hub object that is, or was, an envelope. Gives the origins to `open` again. */
+  set(key: string, content: Content | undefined): string[] {
+    const roles = [this.#parts.get(key) ?? this.#heads.get(key), content].flatMap(
+      (one) => one?.envelope?.role ?? [],
+    );
+    this.#parts.delete(key);
+    this.#heads.delete(key);
+    if (content?.envelope)
+      (content.envelope.role.role === "part" ? this.#parts : this.#heads).set(key, content);
+    return roles.map((role) => (role.role === "part" ? role.head : key));
+  }
+
+  /** Brings one origin up to date, and gives the keys of the contents that may have changed. */
+  open(origin: string, catalog: Catalog): string[] {
+    const state = this.#opened.get(origin) ?? {};
+    const before = state.good;
+    this.#opened.set(origin, state);
+    const head = this.#heads.get(origin);
+    if (head) this.#read(origin, head, state, catalog);
+    else if (this.#hasCurrentPart(origin, state)) {
+      state.tried = undefined;
+      state.problem = incomplete(origin, "it is missing or not selected, but parts of its pack are");
+    } else this.#opened.delete(origin);
+    const after = this.#opened.get(origin)?.good;
+    return before === after ? [] : [...(after?.manifests.keys() ?? []), ...(before?.manifests.keys() ?? [])];
+  }
+
+  /** The parts that a pack's head names. */
+  parts(origin: string): string[] {
+    const role = this.#heads.get(origin)?.envelope?.role;
+    return role?.role === "head" ? role.parts : [];
+  }
+
+  needs(origin: string): string[] {
+    return this.#opened.get(origin)?.good?.needs ?? [];
+  }
+
+  /** Every envelope's version of an object, in a stable order. */
+  offers(key: string): Manifest[] {
+    return [...this.#opened.keys()]
+      .sort()
+      .flatMap((origin) => this.#opened.get(origin)?.good?.manifests.get(key) ?? []);
+  }
+
+  problems(): Problem[] {
+    return [...this.#opened.values()].flatMap(({ problem }) => problem ?? []);
+  }
+
+  /** Whether it is certain that an envelope no longer holds an object. Undefined if there is no such envelope. */
+  hasDropped(origin: string, key: string): boolean | undefined {
+    const state = this.#opened.get(origin);
+    return (
+      state && !state.problem && !state.good?.unsure.has(`${kindOfKey(key)}/${parseObjectKey(key).name}`)
+    );
+  }
+
+  /** A part that an earlier, larger pack left behind does not count. */
+  #hasCurrentPart(origin: string, { packDigest }: Opened): boolean {
+    return this.#parts.values().some(({ envelope }) => {
+      const role = envelope?.role;
+      return role?.role === "part" && role.head === origin && role.digest === (packDigest ?? role.digest);
+    });
+  }
+
+  #read(origin: string, head: Content, state: Opened, catalog: Catalog): void {
+    if (!head.envelope) return;
+    const { role, object } = head.envelope;
+    const digest = role.role === "head" ? role.digest : undefined;
+    const parts = this.parts(origin).map((key) => ({ key, content: this.#parts.get(key) }));
+    const inputs = [head, ...parts.map(({ content }) => content)].map((content) => content?.input).join();
+    if (state.tried?.inputs === inputs && (state.tried.catalog === catalog || !state.good?.unsure.size))
+      return;
+    state.tried = { inputs, catalog };
+    const lacking = parts.find(
+      ({ content }) => content?.envelope?.role.role !== "part" || content.envelope.role.digest !== digest,
+    );
+    if (lacking) {
+      state.problem = incomplete(
+        origin,
+        `its part ${describeKey(lacking.key)} is missing, or is from another version of the pack`,
+      );
+      return;
+    }
+    try {
+      state.good = unpack(
+        [object, ...parts.flatMap(({ content }) => content?.envelope?.object ?? [])],
+        this.#forTenant,
+        catalog,
+      );
+      state.packDigest = digest;
+      state.problem = undefined;
+    } catch (error) {
+      const message = `${messageOf(error)}; members keep its last good contents`;
+      state.problem = { object: describeKey(origin), reason: REASON.invalidEnvelope, message };
+    }
+  }
+}
+
+function incomplete(origin: string, cause: string): Problem {
+  const message = `${cause}; members keep the last whole pack until all of \`fleetward pack\`'s output is applied, or deleted`;
+  return { object: describeKey(origin), reason: REASON.packIncomplete, message };
+}

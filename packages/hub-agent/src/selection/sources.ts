@@ -1,0 +1,37 @@
+import type { Resource } from "@fleetward/shared/kube/resource";
+import type { Change } from "@fleetward/shared/kube/watch-cache";
+import type { Source } from "./source.ts";
+
+export interface Reader {
+  /** The one namespace that it selects from, if it has one. */
+  readonly namespace: string | undefined;
+  wants: (source: Source) => boolean;
+  changed: (change: Change<Source>) => void;
+  /** The kind has synced, failed or recovered. */
+  stateChanged: () => void;
+}
+
+/** The hub's objects of one kind. */
+export interface KindView {
+  readonly resource: Resource;
+  readonly started: number;
+  readonly synced: boolean;
+  readonly failure: unknown;
+  readonly failingSince: number | undefined;
+  get: (key: string) => Source | undefined;
+  /** The objects of one namespace, or all. */
+  sources: (namespace: string | undefined) => Source[];
+  /** Fetches the content of objects that have none yet. */
+  load: (missing: Source[]) => Promise<void>;
+  dropUnwanted: (namespace: string | undefined) => void;
+}
+
+/** Where a selection reads from: the agent's watches, or a command's one-off lists. */
+export interface Sources {
+  subscribe: (resource: Resource, reader: Reader) => KindView;
+  unsubscribe: (resource: Resource, reader: Reader) => void;
+}
+
+export function resourceId({ apiVersion, kind, plural, namespaced }: Resource): string {
+  return `${apiVersion} ${kind} ${plural} ${namespaced}`;
+}

@@ -1,0 +1,61 @@
+import { recordAt, stringAt } from "@fleetward/shared/data/json";
+import { openEnvelope } from "@fleetward/shared/envelope/open";
+import { rulesFor } from "@fleetward/shared/kinds/index";
+import type { Catalog } from "@fleetward/shared/kube/discovery";
+import { kindKey, objectKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
+import { CRDS, encodeSecretData, type KubeObject } from "@fleetward/shared/kube/resource";
+import { toManifest, type Manifest } from "./manifest-set.ts";
+import { strip } from "./strip.ts";
+
+export interface Unpacked {
+  manifests: Map<string, Manifest>;
+  /** The hub objects, in the envelope's own namespace, that its contents refer to. */
+  needs: string[];
+  /** `kind/name` of the contents whose kind's scope is not known. Their keys may change when it is. */
+  unsure: Set<string>;
+}
+
+/** A member stores `stringData` as `data`, so that is the form to own and to compare. */
+function withoutStringData(object: KubeObject): KubeObject {
+  const text = kindKey(object) === "/Secret" && recordAt(object, "stringData");
+  if (!text || !Object.values(text).every((value) => typeof value === "string")) return object;
+  return {
+    ...object,
+    stringData: undefined,
+    data: { ...recordAt(object, "data"), ...encodeSecretData(text as Record<string, string>) },
+  };
+}
+
+/** Opens an envelope, or a pack's head and parts, and gives the contents their namespaces. Throws if it cannot. */
+export function unpack(
+  envelopes: [KubeObject, ...KubeObject[]],
+  forTenant: boolean,
+  catalog: Catalog,
+): Unpacked {
+  const origin = objectKey(envelopes[0]);
+  const home = envelopes[0].metadata.namespace;
+  const objects = openEnvelope(envelopes);
+  const declared = new Map(
+    objects
+      .filter((object) => kindKey(object) === kindKey(CRDS))
+      .map(({ spec }) => [
+        `${stringAt(spec, "group")}/${stringAt(spec, "names", "kind")}`,
+        stringAt(spec, "scope") === "Namespaced",
+      ]),
+  );
+  const result: Unpacked = { manifests: new Map(), needs: [], unsure: new Set() };
+  for (const written of objects) {
+    const kind = kindKey(written);
+    const namespaced = declared.get(kind) ?? catalog.preferred(kind)?.namespaced;
+    if (namespaced === undefined) result.unsure.add(`${kind}/${written.metadata.name}`);
+    const fallback = (namespaced ?? forTenant) ? home : undefined;
+    const namespace = namespaced === false ? undefined : written.metadata.namespace || fallback;
+    const object = strip({ ...withoutStringData(written), metadata: { ...written.metadata, namespace } });
+    result.manifests.set(objectKey(object), { ...toManifest(object, 0), origin });
+    result.needs.push(...(rulesFor(kind).needs?.(object) ?? []));
+  }
+  result.needs = result.needs.filter(
+    (key) => parseObjectKey(key).namespace === home && !result.manifests.has(key),
+  );
+  return result;
+}
