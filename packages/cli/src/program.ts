@@ -5,6 +5,7 @@ import { addCrdsCommand } from "./commands/crds.ts";
 import { addDoctorCommand } from "./commands/doctor.ts";
 import { addHubCommands } from "./commands/hub.ts";
 import { addMemberCommands } from "./commands/member.ts";
+import { addPackCommand } from "./commands/pack.ts";
 import { addSandboxCommands } from "./commands/sandbox.ts";
 import { addStatusCommand } from "./commands/status.ts";
 import { addTokenCommands } from "./commands/token.ts";
@@ -25,6 +26,7 @@ export function createProgram(): Command {
     .exitOverride();
   addStatusCommand(program);
   addApproveCommand(program);
+  addPackCommand(program);
   addTokenCommands(program);
   addMemberCommands(program);
   addHubCommands(program);

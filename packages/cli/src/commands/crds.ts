@@ -1,6 +1,6 @@
 import type { Side } from "@fleetward/shared/api/crds";
 import { Argument, type Command } from "commander";
-import { outputOption, serialise, type OutputFlags } from "../terminal/output.ts";
+import { outputOption, serialiseObjects, type OutputFlags } from "../terminal/output.ts";
 
 const SIDES: Side[] = ["hub", "member"];
 
@@ -13,10 +13,6 @@ export function addCrdsCommand(program: Command): void {
     .action(async (side: Side | undefined, { output }: OutputFlags) => {
       const { crdsFor } = await import("@fleetward/shared/api/crds");
       const items = (side ? [side] : SIDES).flatMap(crdsFor);
-      const documents =
-        output === "json"
-          ? [serialise({ apiVersion: "v1", kind: "List", items }, "json")]
-          : items.map((crd) => serialise(crd, "yaml"));
-      process.stdout.write((await Promise.all(documents)).join("---\n"));
+      process.stdout.write(await serialiseObjects(items, output ?? "yaml"));
     });
 }

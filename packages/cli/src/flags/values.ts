@@ -23,6 +23,7 @@ function dnsLabel(what: string): (text: string) => string {
 }
 
 export const parseNamespace = dnsLabel("A namespace's name");
+export const parsePackName = dnsLabel("A pack's name");
 export const parseMemberName = dnsLabel("A member's name");
 
 /** A length of time in milliseconds, of at least `leastMs`. */

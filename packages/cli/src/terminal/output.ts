@@ -35,6 +35,12 @@ export async function serialise(data: unknown, format: Format): Promise<string> 
   return escapeUnprintable(document.toString({ lineWidth: 0, doubleQuotedAsJSON: true }));
 }
 
+/** Objects for kubectl: YAML documents, or a List in JSON. */
+export async function serialiseObjects(items: readonly unknown[], format: Format): Promise<string> {
+  if (format === "json") return serialise({ apiVersion: "v1", kind: "List", items }, format);
+  return (await Promise.all(items.map((item) => serialise(item, format)))).join("---\n");
+}
+
 /** Prints the data if `-o` asks for it, and otherwise the lines for people. */
 export async function printResult({ output }: OutputFlags, data: unknown, lines: string[]): Promise<void> {
   if (output) process.stdout.write(await serialise(data, output));

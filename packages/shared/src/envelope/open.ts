@@ -95,5 +95,5 @@ export function openEnvelope([first, ...parts]: readonly KubeObject[]): KubeObje
   const manifests = role?.role === "head" ? openPack(first, role.digest, parts) : openWhole(first);
   if (manifests.length === 0)
     throw refusal(nameOf(first), "it holds no manifests; add some, or delete it to remove what it placed");
-  return distinct(manifests).map(({ object }) => object);
+  return distinct(manifests, first.metadata.namespace).map(({ object }) => object);
 }

@@ -44,18 +44,22 @@ export function readManifests(bytes: Uint8Array, source: string): KubeObject[] {
   return locateManifests(bytes, source, new Budget()).map(({ object }) => object);
 }
 
-/** Each object once. Copies that differ are refused, since only one of them could take effect. */
-export function distinct(manifests: readonly Manifest[]): Manifest[] {
+/**
+ * Each object once. Copies that differ are refused, since only one of them could take effect. `namespace` is
+ * the one that objects without any will get.
+ */
+export function distinct(manifests: readonly Manifest[], namespace?: string): Manifest[] {
+  const placed = ({ object }: Manifest): KubeObject =>
+    namespace ? { ...object, metadata: { namespace, ...object.metadata } } : object;
   const seen = new Map<string, Manifest>();
   for (const manifest of manifests) {
-    const key = objectKey(manifest.object);
+    const key = objectKey(placed(manifest));
     const first = seen.get(key);
     if (!first) seen.set(key, manifest);
-    else if (!sameJson(first.object, manifest.object))
-      throw refusal(
-        manifest.where(),
-        `${describeKey(key)} differs from its copy at ${first.where()}; keep one`,
-      );
+    else if (!sameJson(placed(first), placed(manifest))) {
+      const name = describeKey(objectKey(manifest.object));
+      throw refusal(manifest.where(), `${name} differs from its copy at ${first.where()}; keep one`);
+    }
   }
   return [...seen.values()];
 }

@@ -1,35 +1,26 @@
-import { EVENT_ID, parseEvents, YAMLException, type Event } from "js-yaml";
-import { MAX_DEPTH, refusal, TOO_DEEP, type Budget } from "./limits.ts";
+import { EVENT_ID } from "js-yaml";
+import { MIB, refusal, type Budget } from "./limits.ts";
 import type { Document, Source } from "./source.ts";
+import { parseYaml } from "./yaml-events.ts";
 import { YamlValues } from "./yaml-values.ts";
 
-function eventsOf(text: string, at: (offset: number) => string): Event[] {
-  try {
-    // The parser counts a scalar as a level; the exact limit is checked as values are built.
-    return parseEvents(text, { maxDepth: MAX_DEPTH + 5 });
-  } catch (error) {
-    if (!(error instanceof YAMLException)) throw error;
-    const where = at(Math.min(error.mark?.position ?? 0, text.length - 1));
-    if (error.reason.includes("maxDepth")) throw refusal(where, TOO_DEEP);
-    // Some reasons end in a piece of the input, which may be a Secret's.
-    const reason = error.reason.replace(/(: | ").*/s, "");
-    throw refusal(where, `this is not valid YAML or JSON (${reason}); correct this line or one above it`);
-  }
-}
+/** The parser holds a whole document before any of it can be counted. */
+const MAX_DOCUMENT_MIB = 16;
 
 function documentOf(source: Source, start: number, end: number, budget: Budget): Document {
-  const at = (offset: number): string => source.at(start + offset);
+  if (end - start > MAX_DOCUMENT_MIB * MIB)
+    throw refusal(source.at(start), `the YAML document is over ${MAX_DOCUMENT_MIB} MiB; divide it with ---`);
   const slice = source.text.slice(start, end);
-  const text = slice.endsWith("\n") ? slice : `${slice}\n`;
-  const events = eventsOf(text, at);
+  const given = slice.endsWith("\n") ? slice : `${slice}\n`;
+  const { events, text, original } = parseYaml(given, budget, (offset) => source.at(start + offset));
   const second = events.findIndex((event, index) => index > 0 && event.type === EVENT_ID.DOCUMENT);
   // kubectl would drop the rest in silence, and in a pack what is dropped gets deleted.
-  if (second >= 0 && events.slice(second).some((event) => "start" in event))
-    throw refusal(
-      at(text.search(/^(\.\.\.|\uFEFF?---)/m)),
-      "another document follows; put --- on a line before it",
-    );
-  return new YamlValues(text, events, budget, at).document(start);
+  if (second >= 0 && events.slice(second).some((event) => "start" in event)) {
+    const where = source.at(start + given.search(/^(\.\.\.|\uFEFF?---)/m));
+    throw refusal(where, "another document follows; put --- on a line of its own before it");
+  }
+  const locate = (offset: number): number => start + original(offset);
+  return new YamlValues(text, events, budget, (offset) => source.at(locate(offset))).document(locate);
 }
 
 /** Like kubectl, this cuts the text at every line that starts with `---`, and only then parses it. */

@@ -48,12 +48,12 @@ export class YamlValues {
     this.#at = at;
   }
 
-  /** `base` is where the text starts in its input. */
-  document(base: number): Document {
+  /** `locate` turns an offset in the text into one in its input. */
+  document(locate: (offset: number) => number): Document {
     const first = this.#events[1];
-    const offset = base + Math.max(0, first && "start" in first ? first.start : this.#text.search(/\S/));
+    const offset = locate(Math.max(0, first && "start" in first ? first.start : this.#text.search(/\S/)));
     const value = this.#value(0);
-    const offsets = new Map([...this.#offsets].map(([item, start]) => [item, base + start]));
+    const offsets = new Map([...this.#offsets].map(([item, start]) => [item, locate(start)]));
     // Aliases share their anchor's value until the whole is known to be within the limits.
     return { value: this.#anchors.size > 0 ? cloneJson(value) : value, offset, offsets };
   }
@@ -96,7 +96,7 @@ export class YamlValues {
       this.#offset = event.start;
       this.#count(1, 0, depth + 1);
       value = event.type === EVENT_ID.MAPPING ? this.#map(depth + 1) : this.#list(depth + 1);
-      if (depth === 2) this.#offsets.set(value, event.start);
+      if (depth === 2 && event.type === EVENT_ID.MAPPING) this.#offsets.set(value, event.start);
     }
     if (event.anchorStart >= 0) {
       this.#anchors.set(this.#text.slice(event.anchorStart, event.anchorEnd), {

@@ -1,0 +1,19 @@
+import { packManifests } from "@fleetward/shared/envelope/pack";
+import { describeKey, objectKey } from "@fleetward/shared/kube/object-key";
+import type { ObjectName } from "@fleetward/shared/kube/resource";
+import { progress, serialiseObjects, type Format } from "../terminal/output.ts";
+import { idleHook } from "./helm-hooks.ts";
+import { readPaths } from "./paths.ts";
+
+export async function printPack(pack: ObjectName, paths: readonly string[], format: Format): Promise<void> {
+  const manifests = await readPaths(paths);
+  const envelopes = packManifests(
+    pack,
+    manifests.filter(({ object }) => {
+      const hook = idleHook(object);
+      if (hook) progress(`left out ${describeKey(objectKey(object))}: it is a Helm hook for ${hook}`);
+      return !hook;
+    }),
+  );
+  process.stdout.write(await serialiseObjects(envelopes, format));
+}

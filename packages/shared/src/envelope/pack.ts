@@ -1,0 +1,61 @@
+import { ANNOTATION, LABEL } from "../api/names.ts";
+import { canonicalJson } from "../data/json.ts";
+import { sortedBy } from "../data/order.ts";
+import { UserError } from "../errors.ts";
+import { describeKey, objectKey } from "../kube/object-key.ts";
+import { encodeSecretData, type KubeObject, type ObjectMeta, type ObjectName } from "../kube/resource.ts";
+import { Budget, MIB, refusal } from "../manifests/limits.ts";
+import type { Manifest } from "../manifests/objects.ts";
+import { distinct, locateManifests } from "../manifests/read.ts";
+import { packDigest, partList, SECRETS_DIGEST_KEY, SLICE_KEY, streamDigest } from "./format.ts";
+import { compressInSlices } from "./slices.ts";
+
+/** An API server refuses a larger request. */
+const MAX_OBJECT_MIB = 3;
+
+function lineOf({ object, where }: Manifest): Buffer {
+  const line = Buffer.from(`${canonicalJson(object)}\n`);
+  if (line.length <= MAX_OBJECT_MIB * MIB) return line;
+  const name = describeKey(objectKey(object));
+  throw refusal(
+    where(),
+    `${name} is over the ${MAX_OBJECT_MIB} MiB that Kubernetes accepts; make it smaller`,
+  );
+}
+
+/** The envelopes of a pack, in the order to apply them: the head comes last. The name must have no dot. */
+export function packManifests({ name, namespace }: ObjectName, manifests: readonly Manifest[]): KubeObject[] {
+  if (manifests.length === 0)
+    throw new UserError("there is nothing to pack; to remove what a pack placed, delete its envelopes");
+  const sorted = sortedBy(distinct(manifests, namespace), ({ object }) => objectKey(object));
+  const plain = Buffer.concat(sorted.filter(({ object }) => object.kind !== "Secret").map(lineOf));
+  const secret = Buffer.concat(sorted.filter(({ object }) => object.kind === "Secret").map(lineOf));
+  // JSON can be longer than the YAML it came from, and what the hub would refuse is better refused here.
+  const budget = new Budget();
+  for (const stream of [plain, secret]) locateManifests(stream, `${name} as JSON`, budget, "json");
+
+  const metadata = (suffix: string): ObjectMeta => ({
+    name: `${name}${suffix}`,
+    ...(namespace && { namespace }),
+    labels: { [LABEL.envelope]: "true", [LABEL.pack]: name },
+  });
+  const secretsDigest = encodeSecretData({ [SECRETS_DIGEST_KEY]: streamDigest(secret) });
+  const parts: KubeObject[] = [
+    ...compressInSlices(plain).map((slice, index) => ({
+      apiVersion: "v1",
+      kind: "ConfigMap",
+      metadata: metadata(`.part-${index + 1}`),
+      binaryData: { [SLICE_KEY]: slice.toString("base64") },
+    })),
+    ...compressInSlices(secret).map((slice, index) => ({
+      apiVersion: "v1",
+      kind: "Secret",
+      metadata: metadata(`.secret-${index + 1}`),
+      data: { ...secretsDigest, [SLICE_KEY]: slice.toString("base64") },
+    })),
+  ];
+  const version = { [ANNOTATION.packDigest]: packDigest(parts, plain) };
+  for (const part of parts) part.metadata.annotations = { ...version, [ANNOTATION.packHead]: name };
+  const annotations = { ...version, [ANNOTATION.packParts]: partList(parts) };
+  return [...parts, { apiVersion: "v1", kind: "ConfigMap", metadata: { ...metadata(""), annotations } }];
+}
