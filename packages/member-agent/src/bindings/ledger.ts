@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
 import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
 import { brokenRule } from "@fleetward/shared/api/tenancy";
+import { completed } from "@fleetward/shared/kinds/index";
 import { kindKey, objectKey } from "@fleetward/shared/kube/object-key";
 import { ProtocolError } from "@fleetward/shared/link/channel";
 import { LIMITS, type Delivered, type ToMember } from "@fleetward/shared/link/protocol";
@@ -187,7 +188,7 @@ export class Ledger extends EventEmitter<LedgerEvents> {
     const claim = known ?? this.#claim(binding, key, stamp);
     const before = claim.delivered?.digest ?? this.slots.get(key)?.seen?.marks.digest;
     const resent = known !== undefined && !claim.removal && before === delivered.digest;
-    claim.delivered = delivered;
+    claim.delivered = { ...delivered, manifest: completed(delivered.manifest) };
     claim.origin = delivered.origin || undefined;
     claim.removal = undefined;
     claim.brokenRule = brokenRule(binding.placement, key, this.#agentNamespace);

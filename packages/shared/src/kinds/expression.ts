@@ -85,9 +85,8 @@ function withinBudget(task: () => unknown): unknown {
 /** The library's messages can quote the object's values, so only its code and the user's own text are given. */
 function describeFailure(error: unknown, expression: string): string {
   if (!(error instanceof EvaluationError)) return "cannot be evaluated: a value is out of range";
-  const place = error.range
-    ? ` at ${expression.slice(error.range.start, error.range.end).slice(0, 200)}`
-    : "";
+  const { node } = error;
+  const place = node ? ` at ${expression.slice(node.start, node.end).slice(0, 200)}` : "";
   return `cannot be evaluated: ${error.code.replaceAll("_", " ")}${place}`;
 }
 
