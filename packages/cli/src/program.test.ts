@@ -59,6 +59,8 @@ describe("the command line", () => {
     ["hub run --listen :65536", /65535/],
     ["status -n a/b", /namespace's name/],
     ["status -o wide", /json, yaml/],
+    ["pack a.part-1", /pack's name/],
+    ["pack a --filename=", /Give a value/],
     ["crds both", /hub, member/],
   ])("refuses %s with one line and status 2", async (line, message) => {
     const { status, stderr } = await read(line);

@@ -28,6 +28,12 @@ function measure(source: Source, start: number): { end: number; values: number }
   return { end: text.length, values };
 }
 
+/** A number such as 1e999 parses to Infinity, which would be written as null. */
+function overflows(value: unknown): boolean {
+  if (typeof value === "number") return !Number.isFinite(value);
+  return typeof value === "object" && value !== null && Object.values(value).some(overflows);
+}
+
 /** The JSON objects at the start of the text, and the offset of whatever follows them. */
 export function jsonDocuments(source: Source, budget: Budget): { documents: Document[]; rest?: number } {
   const documents: Document[] = [];
@@ -37,11 +43,16 @@ export function jsonDocuments(source: Source, budget: Budget): { documents: Docu
     if (found[0] !== "{") return { documents, rest: offset };
     const { end, values } = measure(source, offset);
     budget.spend("values", values, () => source.at(offset));
+    const text = source.text.slice(offset, end);
+    let value: unknown;
     try {
-      documents.push({ value: parseJson(source.text.slice(offset, end)), offset });
+      value = parseJson(text);
     } catch {
       return { documents, rest: offset };
     }
+    if (/\de\+?\d{3}/i.test(text) && overflows(value))
+      throw refusal(source.at(offset), "the object holds a number that is too large; put it in quotes");
+    documents.push({ value, offset });
     token.lastIndex = end;
   }
   return { documents };

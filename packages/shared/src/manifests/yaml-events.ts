@@ -14,13 +14,23 @@ export interface ParsedYaml {
 function problemOf({ reason }: YAMLException): string {
   if (reason.includes("maxDepth")) return TOO_DEEP;
   // Some reasons end in a piece of the input, which may be a Secret's.
-  return `this is not valid YAML or JSON (${reason.replace(/(: | ").*/s, "")}); correct this line or one above it`;
+  const cause = reason.replace(/(: | ").*/s, "");
+  return `this is not valid YAML or JSON (${cause}); correct this line or one above it`;
 }
 
 /**
- * Inside quotes and brackets, the standard wants lines indented and kubectl does not care. Spaces mean nothing
- * there, so a line that the parser objects to is padded. Each new attempt is paid for from the budget.
+ * Inside quotes and brackets the parser wants lines indented and objects to tabs, and kubectl minds neither.
+ * White space means nothing there, so this changes it to suit the parser.
  */
+function respace(text: string, position: number): string {
+  const lineStart = text.lastIndexOf("\n", position) + 1;
+  if (/^[ \t]*$/.test(text.slice(lineStart, position)))
+    return text.slice(0, lineStart) + PADDING + text.slice(lineStart);
+  let start = position;
+  while (/[ \t[{]/.test(text.charAt(start - 1))) start--;
+  return text.slice(0, start) + text.slice(start, position).replaceAll("\t", " ") + text.slice(position);
+}
+
 export function parseYaml(given: string, budget: Budget, at: (offset: number) => string): ParsedYaml {
   const padded: number[] = [];
   const original = (offset: number): number =>
@@ -31,21 +41,16 @@ export function parseYaml(given: string, budget: Budget, at: (offset: number) =>
       return { events: parseEvents(text, { maxDepth: MAX_DEPTH + 5 }), text, original };
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
-      const position = Math.min(error.mark?.position ?? 0, text.length - 1);
+      const position = error.mark?.position ?? 0;
+      // What was never closed is best looked for where its lines stopped being indented.
+      if (position >= text.length) throw refusal(at(padded[0] ?? given.length - 1), problemOf(error));
       const where = (): string => at(original(position));
-      if (
-        error.reason !== "deficient indentation" ||
-        position === text.length - 1 ||
-        text.length > budget.bytesLeft
-      ) {
-        // What was never closed is best looked for where its lines stopped being indented.
-        const unclosed = position === text.length - 1 && padded[0] !== undefined;
-        throw refusal(unclosed ? at(padded[0] ?? 0) : where(), problemOf(error));
-      }
+      const respaced = error.reason === "deficient indentation" ? respace(text, position) : text;
+      if (respaced === text || text.length > budget.bytesLeft) throw refusal(where(), problemOf(error));
+      // Each attempt is paid for, so that their number is bounded.
       budget.spend("bytes", text.length, where);
-      const lineStart = text.lastIndexOf("\n", position) + 1;
-      padded.push(lineStart);
-      text = text.slice(0, lineStart) + PADDING + text.slice(lineStart);
+      if (respaced.length > text.length) padded.push(text.lastIndexOf("\n", position) + 1);
+      text = respaced;
     }
   }
 }

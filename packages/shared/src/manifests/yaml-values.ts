@@ -51,8 +51,8 @@ export class YamlValues {
   /** `locate` turns an offset in the text into one in its input. */
   document(locate: (offset: number) => number): Document {
     const first = this.#events[1];
-    const offset = locate(Math.max(0, first && "start" in first ? first.start : this.#text.search(/\S/)));
     const value = this.#value(0);
+    const offset = locate(first && "start" in first ? first.start : this.#offset);
     const offsets = new Map([...this.#offsets].map(([item, start]) => [item, locate(start)]));
     // Aliases share their anchor's value until the whole is known to be within the limits.
     return { value: this.#anchors.size > 0 ? cloneJson(value) : value, offset, offsets };
