@@ -110,3 +110,15 @@ function guard(name: string): [policy: KubeObject, binding: KubeObject] {
 
 export const HUB_GUARDS = [...guard("fleetward-hub-managed"), ...guard("fleetward-hub-templates")];
 export const MEMBER_GUARD = guard("fleetward-member-managed");
+
+/** A ConfigMap envelope with one manifest under each key. */
+export function envelopeOf(ns: string, name: string, ...contents: KubeObject[]): KubeObject {
+  const data = Object.fromEntries(contents.map((item, i) => [`${i}.json`, JSON.stringify(item)]));
+  return withMetadata(configMap(ns, name, data), { labels: { "fleetward.dev/envelope": "true" } });
+}
+
+/** A Deployment whose pods read these ConfigMaps. */
+export function deploymentUsing(ns: string, name: string, ...configMaps: string[]): KubeObject {
+  const volumes = configMaps.map((used) => ({ name: used, configMap: { name: used } }));
+  return deployment(ns, name, "shop:1", { volumes });
+}
