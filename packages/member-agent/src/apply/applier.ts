@@ -3,11 +3,14 @@ import { describeKey, kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { Log } from "@fleetward/shared/runtime/log";
 import { counter } from "@fleetward/shared/runtime/metrics";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
-import { intentOf, type Claim, type Ledger } from "../bindings/ledger.ts";
-import type { Records } from "../bindings/records.ts";
-import { wantsObject, type Converger, type Verdict } from "./converger.ts";
-import type { LiveObjects } from "./live-objects.ts";
+import { intentOf, type Claim } from "../bindings/ledger.ts";
+import { Retries } from "../ordering/retries.ts";
+import { Turns } from "../ordering/turns.ts";
+import type { Context } from "./context.ts";
+import { converge } from "./converger.ts";
+import { wantsObject } from "./plan.ts";
 import { failure, Obstacle } from "./problems.ts";
+import type { Verdict } from "./verdict.ts";
 
 const CONCURRENCY = 16;
 const MAX_BACKOFF_MS = 20_000;
@@ -17,10 +20,7 @@ const applyErrors = counter("apply_errors", "Objects that began to fail, or to f
 ]);
 
 export interface ApplierOptions {
-  converger: Converger;
-  ledger: Ledger;
-  live: LiveObjects;
-  records: Records;
+  context: Context;
   /** Resolves once the guard has been seen in force. */
   guarded: Promise<void>;
   log: Log;
@@ -29,10 +29,17 @@ export interface ApplierOptions {
 
 /** The queue of object keys. Each is converged by itself, and its claims are told how that went. */
 export function startApplier(options: ApplierOptions): WorkQueue {
-  const { converger, ledger, live, records, guarded, log, signal } = options;
+  const { context, guarded, log, signal } = options;
+  const { catalog, ledger, live, records } = context;
+  const turns = new Turns(ledger, (key) => queue.add(key));
+  const retries = new Retries((key, afterMs) => queue.addAfter(key, afterMs));
+  const isPending = ({ binding, key }: Claim): boolean => binding.tally.outcome(key)?.state === "pending";
+  catalog.onDefinition((name) => retries.redefined(name));
 
   function settle(claim: Claim, outcome: ReturnType<Verdict["outcomeOf"]>): void {
     if (outcome === "ended") return ledger.end(claim);
+    if (outcome?.state === "applied" && claim.delivered && isPending(claim))
+      retries.applied(claim.delivered.manifest);
     if (!outcome || !ledger.settle(claim, outcome) || outcome.state !== "failed") return;
     applyErrors.inc({ reason: outcome.reason });
     const { placement } = claim.binding;
@@ -43,8 +50,9 @@ export function startApplier(options: ApplierOptions): WorkQueue {
     await guarded;
     const slot = ledger.slots.get(key);
     const kind = kindOfKey(key);
-    // The key is queued again when the list ends.
-    if (!slot || live.knowledge(kind) === "listing") return;
+    retries.forget(key);
+    // The key is queued again when the list ends, or its turn comes.
+    if (!slot || live.knowledge(kind) === "listing" || turns.holdsBack(slot)) return;
     const { revision } = slot;
     const entries = [...slot.claims.values()].flatMap((claim) => {
       const intent = intentOf(claim);
@@ -65,10 +73,14 @@ export function startApplier(options: ApplierOptions): WorkQueue {
     try {
       for (const { claim, intent } of entries)
         if (wantsObject(intent)) await records.cover(claim.binding, kind);
-      const verdict = await converger.converge(slot, intents);
+      const verdict = await converge(context, slot, intents);
       deliver(verdict);
       if (verdict.againInMs !== undefined) queue.addAfter(key, verdict.againInMs);
     } catch (error) {
+      const manifest = entries.find(({ claim, intent }) => wantsObject(intent) && isPending(claim))?.intent
+        .delivered?.manifest;
+      if (manifest && retries.isPassing(key, manifest, error)) return;
+      retries.failed(key, error);
       const holders = live.get(key)?.marks.holders ?? [];
       deliver({
         outcomeOf: ({ placement, order }) => {

@@ -1,11 +1,12 @@
+import type { HealthRule } from "@fleetward/shared/api/health-rule";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
 import { kindKey, kindOfKey, objectKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
 import { nameKey, type KubeObject } from "@fleetward/shared/kube/resource";
 import { WatchCache } from "@fleetward/shared/kube/watch-cache";
 import type { Log } from "@fleetward/shared/runtime/log";
-import { isLabelled, MANAGED_SELECTOR, readMarks } from "./marks.ts";
-import { sight, type Sighting } from "./sighting.ts";
+import { isLabelled, MANAGED_SELECTOR, readMarks, type Marks } from "./marks.ts";
+import { digestOfRules, sight, type RulesByHolder, type Sighting } from "./sighting.ts";
 
 /** How much is known of a kind's placed objects. A kind that is not served has none, and so is `known`. */
 export type Knowledge = "listing" | "failing" | "known";
@@ -16,7 +17,9 @@ export interface LiveOptions {
   hub: string;
   log: Log;
   signal: AbortSignal;
-  onObject: (key: string, sighting: Sighting | undefined) => void;
+  rulesOf: (placement: string) => readonly HealthRule[];
+  /** `deleted` is set when the watch saw the object go, and so missed nothing that happened to it before. */
+  onObject: (key: string, sighting: Sighting | undefined, deleted: boolean) => void;
   /** Told when what is known of a kind, or how it is served, changes. */
   onKind: (kind: string) => void;
 }
@@ -70,7 +73,31 @@ export class LiveObjects {
   }
 
   observe(object: KubeObject): void {
-    this.#kinds.get(kindKey(object))?.cache?.observe(object);
+    const cache = this.#kinds.get(kindKey(object))?.cache;
+    const key = objectKey(object);
+    cache?.observe(object);
+    const known = this.get(key);
+    if (!known || known.metadata.resourceVersion !== object.metadata.resourceVersion || this.isJudged(known))
+      return;
+    const judged = this.sight(object, known.marks);
+    cache?.replace(judged);
+    this.#options.onObject(key, judged, false);
+  }
+
+  sight(object: KubeObject, marks: Marks): Sighting {
+    return sight(object, marks, this.#rules(object, marks));
+  }
+
+  /** Whether a sighting's health follows the rules now in force. If not, the object has to be read again. */
+  isJudged(sighting: Sighting): boolean {
+    return sighting.judgedBy === digestOfRules(this.#rules(sighting, sighting.marks));
+  }
+
+  #rules({ kind }: KubeObject, { holders }: Marks): RulesByHolder {
+    return holders.map(({ placement }) => [
+      placement,
+      this.#options.rulesOf(placement).filter((rule) => rule.kind === kind),
+    ]);
   }
 
   #served(kind: string): string {
@@ -93,7 +120,7 @@ export class LiveObjects {
       labelSelector: MANAGED_SELECTOR,
       keep: (object) => {
         const marks = isLabelled(object) ? readMarks(object) : undefined;
-        return marks?.hub === hub ? sight(object, marks) : undefined;
+        return marks?.hub === hub ? this.sight(object, marks) : undefined;
       },
       onState: () => {
         if (told === this.knowledge(kind)) return;
@@ -101,9 +128,9 @@ export class LiveObjects {
         onKind(kind);
       },
     });
-    watched.cache.onChange(({ before, after }) => {
+    watched.cache.onChange(({ before, after, deleted }) => {
       const object = after ?? before;
-      if (object) onObject(objectKey(object), after as Sighting | undefined);
+      if (object) onObject(objectKey(object), after as Sighting | undefined, deleted !== undefined);
     });
   }
 }

@@ -51,3 +51,12 @@ test("a release drops every mark, and lets only the same hub and placements take
   expect(mayTake(annotated(left, "copy"), "h", "shop/shop")).toBe(false);
   expect(mayTake(manifest, "h", "shop/shop")).toBe(false);
 });
+
+test("each holder's origin reads back, also beside a holder without one", () => {
+  const holders = [marks.holders[0], { ...marks.holders[1], origin: "/ConfigMap/shop/pack" }];
+  expect(readMarks(withMarks(manifest, { ...marks, holders })).holders).toEqual(holders);
+});
+
+test("a manifest cannot bring the mark that disables the guard", () => {
+  expect(readMarks(withMarks(annotated({ [ANNOTATION.guard]: "Disabled" }), marks))).toEqual(marks);
+});

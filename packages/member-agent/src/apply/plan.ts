@@ -1,4 +1,5 @@
-import type { OnRemove } from "@fleetward/shared/api/policy";
+import type { Receipt } from "@fleetward/shared/api/applied-binding";
+import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
 import { sortedBy } from "@fleetward/shared/data/order";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import type { Delivered } from "@fleetward/shared/link/protocol";
@@ -11,6 +12,13 @@ export interface Intent extends Holder {
   delivered?: Delivered | undefined;
   /** The hub's order to let go, with the policy that goes with it. */
   order?: OnRemove | undefined;
+  policy?: Policy | undefined;
+  receipt?: Receipt | undefined;
+}
+
+/** Whether a claim asks for the object to exist. */
+export function wantsObject({ delivered, order }: Intent): boolean {
+  return delivered !== undefined && order === undefined;
 }
 
 export interface Hold {

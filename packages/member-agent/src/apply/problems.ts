@@ -1,10 +1,8 @@
 import { REASON } from "@fleetward/shared/api/names";
 import { messageOf } from "@fleetward/shared/errors";
 import { ApiError } from "@fleetward/shared/kube/api-error";
-import { kindOfKey } from "@fleetward/shared/kube/object-key";
-import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { describeKey, kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { Outcome } from "../bindings/tally.ts";
-import { readMarks } from "./marks.ts";
 import type { Sighting } from "./sighting.ts";
 
 /** A reason not to write an object that the agent found for itself. */
@@ -38,13 +36,6 @@ export function failure(key: string, error: unknown, removing: boolean): Outcome
     : { state: "failed", reason: REASON.applyFailed, message };
 }
 
-export function alreadyExists(live: KubeObject): Obstacle {
-  const message = readMarks(live)
-    ? "another hub placed it on the member; delete it there, or stop selecting it"
-    : "it already exists on the member, and this placement did not put it there; delete it there, or stop selecting it";
-  return new Obstacle(REASON.alreadyExists, message);
-}
-
 export function conflict(served: readonly string[]): Outcome {
   const message = `the placement ${served.join(", ")} holds it with different content; make them agree, or select it in only one`;
   return { state: "failed", reason: REASON.conflict, message };
@@ -57,7 +48,12 @@ export function deletionBlocked({ kind, metadata: { finalizers = [] } }: Sightin
   return { state: "failed", reason: REASON.deletionBlocked, message };
 }
 
-export function applied({ unhealthy, addedBy }: Sighting): Outcome {
+export function waitsForContents(inner: string): Outcome {
+  const message = `its deletion waits for that of ${describeKey(inner)}`;
+  return { state: "failed", reason: REASON.deletionBlocked, message };
+}
+
+export function applied({ unhealthy, addedBy }: Sighting, placement: string): Outcome {
   const note = addedBy.length > 0 ? `fields were added on the member by ${addedBy.join(", ")}` : undefined;
-  return { state: "applied", unhealthy, note };
+  return { state: "applied", unhealthy: unhealthy.get(placement), note };
 }

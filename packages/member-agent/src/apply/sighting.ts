@@ -1,9 +1,12 @@
+import type { HealthRule } from "@fleetward/shared/api/health-rule";
 import { MANAGER } from "@fleetward/shared/api/names";
 import { digestJson } from "@fleetward/shared/data/digest";
-import { containsJson } from "@fleetward/shared/data/json";
+import { containsJson, valueAt } from "@fleetward/shared/data/json";
+import { whyUnhealthy } from "@fleetward/shared/kinds/health";
 import { rulesFor } from "@fleetward/shared/kinds/index";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject, ManagedFieldsEntry } from "@fleetward/shared/kube/resource";
+import { ownEntry } from "../fields/ownership.ts";
 import { asksToBeKept, isLabelled, type Marks } from "./marks.ts";
 
 /** The little that the agent remembers of a placed object. It holds none of its content. */
@@ -13,7 +16,13 @@ export interface Sighting extends KubeObject {
   signature: string;
   /** The managers that added to `spec` or `data`. */
   addedBy: string[];
-  unhealthy: string | undefined;
+  /** Why it is not healthy, for each holder by its own rules. */
+  unhealthy: ReadonlyMap<string, string | undefined>;
+  /** Changes with the rules that it was judged by. */
+  judgedBy: string;
+  /** Set for an object that has run to its end, or that will delete itself when it has. */
+  run: "finished" | "expiring" | undefined;
+  ownsReplicas: boolean;
   keep: boolean;
 }
 
@@ -25,18 +34,30 @@ function otherWriters({ metadata }: KubeObject): ManagedFieldsEntry[] {
   return entries.filter(({ manager, subresource }) => subresource !== "status" && !OWN_MANAGERS.has(manager));
 }
 
-function ownEntry({ metadata }: KubeObject): ManagedFieldsEntry | undefined {
-  return metadata.managedFields?.find(
-    ({ manager, operation }) => manager === MANAGER.objects && operation === "Apply",
-  );
-}
-
 export function signatureOf(object: KubeObject): string {
   const entry = ownEntry(object);
   return digestJson([object.metadata.uid, isLabelled(object), entry?.fieldsV1, entry?.time]);
 }
 
-export function sight(object: KubeObject, marks: Marks): Sighting {
+/** Each holder's health rules for one object. */
+export type RulesByHolder = [placement: string, rules: HealthRule[]][];
+
+export function digestOfRules(rules: RulesByHolder): string {
+  return rules.some(([, list]) => list.length > 0) ? digestJson(rules) : "";
+}
+
+export function expires(object: KubeObject): boolean {
+  return kindKey(object) === "batch/Job" && valueAt(object, "spec", "ttlSecondsAfterFinished") !== undefined;
+}
+
+function runOf(object: KubeObject): Sighting["run"] {
+  // A Pod that is deleted while it runs ends as failed, but has not run to its end.
+  const cutShort = kindKey(object) === "/Pod" && object.metadata.deletionTimestamp !== undefined;
+  if (!cutShort && rulesFor(kindKey(object)).finished?.(object)) return "finished";
+  return expires(object) ? "expiring" : undefined;
+}
+
+export function sight(object: KubeObject, marks: Marks, rules: RulesByHolder): Sighting {
   const { name, namespace, uid, resourceVersion, deletionTimestamp, finalizers } = object.metadata;
   const adders = otherWriters(object).filter(({ fieldsV1 = {} }) =>
     CONTENT.some((field) => field in fieldsV1),
@@ -48,7 +69,10 @@ export function sight(object: KubeObject, marks: Marks): Sighting {
     marks,
     signature: signatureOf(object),
     addedBy: [...new Set(adders.map(({ manager }) => manager ?? "unknown"))].sort(),
-    unhealthy: rulesFor(kindKey(object)).unhealthy?.(object),
+    unhealthy: new Map(rules.map(([placement, list]) => [placement, whyUnhealthy(object, list)])),
+    judgedBy: digestOfRules(rules),
+    run: runOf(object),
+    ownsReplicas: valueAt(ownEntry(object), "fieldsV1", "f:spec", "f:replicas") !== undefined,
     keep: asksToBeKept(object),
   };
 }

@@ -1,13 +1,18 @@
 import { ANNOTATION, MANAGER, REASON } from "@fleetward/shared/api/names";
-import { stringAt } from "@fleetward/shared/data/json";
-import { hasStatus, unless } from "@fleetward/shared/kube/api-error";
-import { ONLY_IF_ABSENT, type KubeClient } from "@fleetward/shared/kube/client";
+import { stringAt, type JsonRecord } from "@fleetward/shared/data/json";
+import { ApiError, hasStatus, unless } from "@fleetward/shared/kube/api-error";
+import { ONLY_IF_ABSENT, type KubeClient, type WriteOptions } from "@fleetward/shared/kube/client";
 import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
 import { describeKind, kindOfKey, objectKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
 import { NAMESPACES, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
 import { markChanges, releasePatch, type Marks } from "./marks.ts";
 import { Obstacle } from "./problems.ts";
 import type { Sighting } from "./sighting.ts";
+
+interface Precondition {
+  uid?: string | undefined;
+  resourceVersion?: string | undefined;
+}
 
 function lacksNamespace(error: unknown): boolean {
   return hasStatus(error, 404) && stringAt(error.body, "details", "kind") === NAMESPACES.plural;
@@ -40,19 +45,47 @@ export class ObjectWriter {
     return cannotExist ? undefined : this.#client.get(this.#resource(key, apiVersion), id);
   }
 
-  async create(marked: KubeObject): Promise<KubeObject> {
+  /** The whole of an object that was seen before. It fails as a stale write does if that object is gone. */
+  async reread(seen: KubeObject, apiVersion?: string, { unchanged = false } = {}): Promise<KubeObject> {
+    const object = await this.read(objectKey(seen), apiVersion);
+    const field = unchanged ? "resourceVersion" : "uid";
+    if (object && object.metadata[field] === seen.metadata[field]) return object;
+    throw new ApiError(409, {
+      reason: "Conflict",
+      message: "it changed on the member while it was being applied",
+    });
+  }
+
+  async create(marked: KubeObject, options: WriteOptions = {}): Promise<KubeObject> {
     const { namespace } = marked.metadata;
     try {
-      return await this.#apply(marked, { resourceVersion: ONLY_IF_ABSENT });
+      return await this.#apply(marked, { resourceVersion: ONLY_IF_ABSENT }, options);
     } catch (error) {
       if (!namespace || !lacksNamespace(error)) throw error;
       await this.#createNamespace(namespace);
-      return this.#apply(marked, { resourceVersion: ONLY_IF_ABSENT });
+      return this.#apply(marked, { resourceVersion: ONLY_IF_ABSENT }, options);
     }
   }
 
-  update(marked: KubeObject, live: Sighting): Promise<KubeObject> {
-    return this.#apply(marked, { uid: live.metadata.uid });
+  update(marked: KubeObject, precondition: Precondition): Promise<KubeObject> {
+    return this.#apply(marked, precondition);
+  }
+
+  /** What an apply would make of exactly this version of an object. */
+  tryUpdate(marked: KubeObject, live: KubeObject): Promise<KubeObject> {
+    return this.#apply(marked, live.metadata, { dryRun: true });
+  }
+
+  /** Throws unless the manifest could be created. The server validates and admits it before it finds the name taken. */
+  async checkReplacement(marked: KubeObject): Promise<void> {
+    const resource = this.#resource(objectKey(marked), marked.apiVersion);
+    await unless([409], this.#client.create(resource, marked, { manager: MANAGER.objects, dryRun: true }));
+  }
+
+  /** The patch has to carry its own precondition. */
+  patch(live: KubeObject, patch: JsonRecord | JsonRecord[]): Promise<KubeObject> {
+    const resource = this.#resource(objectKey(live), live.apiVersion);
+    return this.#client.patch(resource, live.metadata, patch, { manager: MANAGER.member });
   }
 
   /** Applies over an object that is not placed, if it is still the version that was judged free to take. */
@@ -61,12 +94,11 @@ export class ObjectWriter {
     const taken = await this.#apply(marked, { uid, resourceVersion });
     if (!(ANNOTATION.released in annotations)) return taken;
     const patch = { metadata: { uid, annotations: { [ANNOTATION.released]: null } } };
-    const resource = this.#resource(objectKey(marked), marked.apiVersion);
-    return this.#client.patch(resource, live.metadata, patch, { manager: MANAGER.member });
+    return this.patch(taken, patch);
   }
 
-  /** Changes the marks alone, for when there is no manifest to apply. */
-  remark(live: Sighting, marks: Marks): Promise<KubeObject> {
+  /** Changes the marks alone. */
+  remark(live: KubeObject, marks: Marks): Promise<KubeObject> {
     const key = objectKey(live);
     const patch = { metadata: { uid: live.metadata.uid, annotations: markChanges(key, marks) } };
     return this.#client.patch(this.#resource(key), live.metadata, patch, { manager: MANAGER.member });
@@ -79,19 +111,19 @@ export class ObjectWriter {
   }
 
   /** The version is a precondition too: a keep annotation may have been added a moment ago. */
-  async delete(live: Sighting): Promise<void> {
+  async delete(live: KubeObject): Promise<void> {
     const { uid, resourceVersion } = live.metadata;
     await this.#client.delete(this.#resource(objectKey(live)), live.metadata, { uid, resourceVersion });
   }
 
-  #apply(marked: KubeObject, precondition: { uid?: string; resourceVersion?: string }): Promise<KubeObject> {
+  #apply(marked: KubeObject, precondition: Precondition, options: WriteOptions = {}): Promise<KubeObject> {
     const metadata = {
       ...marked.metadata,
       uid: precondition.uid,
       resourceVersion: precondition.resourceVersion,
     };
     const resource = this.#resource(objectKey(marked), marked.apiVersion);
-    return this.#client.apply(resource, { ...marked, metadata }, { manager: MANAGER.objects });
+    return this.#client.apply(resource, { ...marked, metadata }, { ...options, manager: MANAGER.objects });
   }
 
   #resource(key: string, apiVersion?: string): Resource {

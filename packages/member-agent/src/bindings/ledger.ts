@@ -1,7 +1,9 @@
 import { EventEmitter } from "node:events";
+import type { Receipt, ReceiptEntry } from "@fleetward/shared/api/applied-binding";
 import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
 import { brokenRule } from "@fleetward/shared/api/tenancy";
 import { completed } from "@fleetward/shared/kinds/index";
+import { sameJson } from "@fleetward/shared/data/json";
 import { kindKey, objectKey } from "@fleetward/shared/kube/object-key";
 import { ProtocolError } from "@fleetward/shared/link/channel";
 import { LIMITS, type Delivered, type ToMember } from "@fleetward/shared/link/protocol";
@@ -9,6 +11,7 @@ import { asksToBeKept } from "../apply/marks.ts";
 import type { RepairPace } from "../apply/pacing.ts";
 import type { Intent } from "../apply/plan.ts";
 import type { Sighting } from "../apply/sighting.ts";
+import { receiptFor } from "./receipts.ts";
 import { PENDING, Tally, type Outcome } from "./tally.ts";
 
 export interface KindName {
@@ -40,6 +43,7 @@ export interface Claim {
   delivered?: Delivered | undefined;
   removal?: OnRemove | undefined;
   brokenRule?: string | undefined;
+  receipt?: Receipt | undefined;
 }
 
 /** One object's name on the cluster, with its claims and what the agent last did there. */
@@ -52,6 +56,8 @@ export interface Slot {
   seen?: Sighting;
   /** The marks and the signature of the last apply. */
   applied?: { marks: string; signature: string } | undefined;
+  /** The drift that the last dry run showed, and what it was run on. */
+  compared?: { basis: string; paths: string[] };
   /** The UID of the object that the agent deleted or released. */
   removed?: string | undefined;
   /** Whether an object that is not placed was there at the last look. */
@@ -61,16 +67,17 @@ export interface Slot {
 }
 
 export function intentOf({
-  binding: { placement, withdrawal },
+  binding: { placement, policy, withdrawal },
   key,
   since,
   origin,
   delivered,
   removal,
+  receipt,
 }: Claim): Intent {
   const order = removal ?? withdrawal?.onRemove;
   const spared = order && (withdrawal?.spare.has(key) || (delivered && asksToBeKept(delivered.manifest)));
-  return { placement, since, origin, delivered, order: spared ? "Keep" : order };
+  return { placement, since, origin, delivered, policy, receipt, order: spared ? "Keep" : order };
 }
 
 interface LedgerEvents {
@@ -120,7 +127,7 @@ export class Ledger extends EventEmitter<LedgerEvents> {
   }
 
   put(binding: Binding, { stamp, policy, objects, digest }: Extract<ToMember, { type: "put" }>): void {
-    if (policy) binding.policy = policy;
+    if (policy) this.#setPolicy(binding, policy);
     for (const delivered of objects) this.#deliver(binding, delivered, stamp);
     if (digest !== undefined || objects.length > 0) binding.digest = digest ?? "";
     this.emit("binding", binding);
@@ -159,7 +166,38 @@ export class Ledger extends EventEmitter<LedgerEvents> {
       this.emit("found", claim);
     }
     const slot = this.slots.get(key);
-    if (slot) slot.seen = sighting;
+    if (!slot) return;
+    slot.seen = sighting;
+    for (const { placement } of sighting.marks.holders) {
+      const claim = slot.claims.get(placement);
+      // Deleting an object does not undo its having finished.
+      const stands = sighting.metadata.deletionTimestamp && claim?.receipt?.state === "Finished";
+      if (claim && !stands) this.remember(claim, receiptFor(claim.binding, sighting));
+    }
+  }
+
+  /** Takes in a deletion that was seen to happen. A Job that had not finished by then is to run again. */
+  sawDeleted(key: string): void {
+    const { seen, claims } = this.slots.get(key) ?? {};
+    if (seen?.run !== "expiring") return;
+    for (const claim of claims?.values() ?? []) {
+      if (claim.receipt?.digest === seen.marks.digest)
+        this.remember(claim, receiptFor(claim.binding, { ...seen, run: undefined }));
+    }
+  }
+
+  /** Takes in a stored receipt. It is a claim, so that the hub hears of it and can order its end. */
+  recall(binding: Binding, { object, since, origin, ...receipt }: ReceiptEntry): void {
+    const claim = binding.claims.get(object) ?? this.#claim(binding, object, since);
+    claim.origin = origin;
+    claim.receipt = receipt;
+    this.#changed(claim);
+  }
+
+  remember(claim: Claim, receipt: Receipt | undefined): void {
+    if (sameJson(claim.receipt, receipt)) return;
+    claim.receipt = receipt;
+    this.emit("binding", claim.binding);
   }
 
   /** Gives false when the outcome is no news. */
@@ -177,6 +215,21 @@ export class Ledger extends EventEmitter<LedgerEvents> {
     slot?.claims.delete(binding.placement);
     if (slot?.claims.size === 0) this.slots.delete(key);
     this.emit("binding", binding);
+  }
+
+  /** New settings and health rules hold for the objects that are placed already. */
+  #setPolicy(binding: Binding, policy: Policy): void {
+    const before = binding.policy;
+    binding.policy = policy;
+    if (sameJson([before?.apply, before?.health], [policy.apply, policy.health])) return;
+    const reports = policy.apply?.drift === "Report";
+    for (const claim of binding.claims.values()) {
+      const seen = this.slots.get(claim.key)?.seen;
+      const holds = seen?.marks.holders.some(({ placement }) => placement === binding.placement);
+      if (!reports && claim.receipt?.state === "Placed") claim.receipt = undefined;
+      if (reports && seen && holds) claim.receipt ??= { digest: seen.marks.digest, state: "Placed" };
+      this.#changed(claim);
+    }
   }
 
   #deliver(binding: Binding, delivered: Delivered, stamp: number): void {

@@ -16,6 +16,7 @@ import { WatchCache } from "@fleetward/shared/kube/watch-cache";
 import { PLACEMENT_KEY } from "@fleetward/shared/link/protocol";
 import type { Log } from "@fleetward/shared/runtime/log";
 import type { Binding, Ledger } from "./ledger.ts";
+import { receiptEntries } from "./receipts.ts";
 import { statusOf } from "./status.ts";
 
 export interface RecordsOptions {
@@ -41,13 +42,14 @@ export class Records {
   async load(ledger: Ledger): Promise<void> {
     await this.cache.ready;
     for (const record of this.cache.values()) {
-      const { hub, placement, policy, kinds = [] } = record.spec;
+      const { hub, placement, policy, kinds = [], receipts = [] } = record.spec;
       if (hub !== this.#options.hub || !PLACEMENT_KEY.test(placement)) continue;
       const binding = ledger.binding(placement);
       const orphaned = findCondition(record, CONDITION.orphaned);
       binding.policy = policy;
       binding.orphaned = orphaned?.status === "True" ? orphaned.message : undefined;
       for (const kind of kinds) ledger.addKind(binding, kind);
+      for (const receipt of receipts) ledger.recall(binding, receipt);
     }
   }
 
@@ -62,7 +64,8 @@ export class Records {
     const { client, hub, installCrds } = this.#options;
     return this.#inTurn(binding, async () => {
       const { placement, policy = { onRemove: "Keep" } } = binding;
-      const spec = { hub, placement, policy, kinds: sortedBy(binding.kinds.values(), kindKey) };
+      const kinds = sortedBy(binding.kinds.values(), kindKey);
+      const spec = { hub, placement, policy, kinds, receipts: receiptEntries(binding) };
       if (sameJson(this.#stored(binding)?.spec, spec)) return;
       const body = { metadata: { name: appliedBindingName(placement) }, spec };
       const write = (): Promise<AppliedBinding> =>

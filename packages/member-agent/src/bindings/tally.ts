@@ -1,13 +1,14 @@
 import { firstProblems, type Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import { sameJson } from "@fleetward/shared/data/json";
-import { describeKey } from "@fleetward/shared/kube/object-key";
+import { stageOf } from "@fleetward/shared/kinds/index";
+import { describeKey, kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { Report } from "@fleetward/shared/link/protocol";
 
 export type Outcome =
   | { state: "pending" }
   | { state: "failed"; reason: string; message: string }
-  | { state: "applied"; unhealthy?: string | undefined; note?: string | undefined };
+  | { state: "applied"; unhealthy?: string | undefined; note?: string | undefined; noteReason?: string };
 
 export const PENDING: Outcome = { state: "pending" };
 
@@ -25,6 +26,9 @@ const INVENTORY_SIZE = 100;
 export class Tally {
   readonly #entries = new Map<string, Entry>();
   readonly #counts = { objects: 0, pending: 0, failed: 0, applied: 0 };
+  /** How many objects of each stage are still to be applied, and to be removed. */
+  readonly #toApply: number[] = [];
+  readonly #toRemove: number[] = [];
   readonly #problems = new Map<string, Problem>();
   readonly #unhealthy = new Map<string, Problem>();
   readonly #notes = new Map<string, Problem>();
@@ -34,13 +38,20 @@ export class Tally {
     return this.#entries.get(key)?.outcome;
   }
 
+  /** Whether work that comes before a stage's is pending. Removal goes through the stages in reverse. */
+  hasPendingBefore(stage: number, removing: boolean): boolean {
+    return removing
+      ? this.#toRemove.some((count, other) => other > stage && count > 0)
+      : this.#toApply.some((count, other) => other < stage && count > 0);
+  }
+
   /** Gives false when this changes nothing. Without an entry, the object is forgotten. */
   set(key: string, entry: Entry | undefined): boolean {
     const before = this.#entries.get(key);
     if (sameJson(before, entry)) return false;
     if (before?.removing !== entry?.removing) this.#inventory = undefined;
-    this.#count(before, -1);
-    this.#count(entry, 1);
+    this.#count(key, before, -1);
+    this.#count(key, entry, 1);
     if (entry) this.#entries.set(key, entry);
     else this.#entries.delete(key);
 
@@ -52,7 +63,7 @@ export class Tally {
     if (outcome?.state === "failed") list(this.#problems, outcome.reason, outcome.message);
     if (outcome?.state === "applied") {
       list(this.#unhealthy, REASON.unhealthy, outcome.unhealthy);
-      list(this.#notes, REASON.fieldsAdded, outcome.note);
+      list(this.#notes, outcome.noteReason ?? REASON.fieldsAdded, outcome.note);
     }
     return true;
   }
@@ -76,9 +87,13 @@ export class Tally {
     return this.#inventory;
   }
 
-  #count(entry: Entry | undefined, step: number): void {
+  #count(key: string, entry: Entry | undefined, step: number): void {
     if (!entry) return;
     this.#counts[entry.outcome.state] += step;
     if (!entry.removing) this.#counts.objects += step;
+    if (entry.outcome.state !== "pending") return;
+    const stages = entry.removing ? this.#toRemove : this.#toApply;
+    const stage = stageOf(kindOfKey(key));
+    stages[stage] = (stages[stage] ?? 0) + step;
   }
 }

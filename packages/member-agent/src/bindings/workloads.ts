@@ -4,7 +4,7 @@ import { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { startApplier } from "../apply/applier.ts";
-import { Converger } from "../apply/converger.ts";
+import { Autoscalers } from "../apply/autoscalers.ts";
 import { LiveObjects, type Knowledge } from "../apply/live-objects.ts";
 import { ObjectWriter } from "../apply/writer.ts";
 import { Ledger, type Binding } from "./ledger.ts";
@@ -47,7 +47,9 @@ export class Workloads extends EventEmitter<WorkloadsEvents> {
     const live = new LiveObjects({
       ...options,
       catalog,
-      onObject: (key, sighting) => {
+      rulesOf: (placement) => ledger.bindings.get(placement)?.policy?.health ?? [],
+      onObject: (key, sighting, deleted) => {
+        if (deleted) ledger.sawDeleted(key);
         if (sighting) ledger.sighted(key, sighting);
         objects.add(key);
       },
@@ -57,14 +59,10 @@ export class Workloads extends EventEmitter<WorkloadsEvents> {
         this.emit("listed");
       },
     });
-    const converger = new Converger({
-      hub,
-      catalog,
-      ledger,
-      live,
-      writer: new ObjectWriter(client, catalog, hub),
-    });
-    const objects = startApplier({ ...options, converger, ledger, live, records });
+    const autoscalers = new Autoscalers({ ...options, ledger, onTarget: (key) => objects.add(key) });
+    const writer = new ObjectWriter(client, catalog, hub);
+    const context = { hub, autoscalers, catalog, ledger, live, records, writer, released: new Set<string>() };
+    const objects: WorkQueue = startApplier({ ...options, context });
     const placements = new WorkQueue({
       signal,
       concurrency: 4,

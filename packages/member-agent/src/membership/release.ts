@@ -1,6 +1,7 @@
 import type { AppliedBinding } from "@fleetward/shared/api/applied-binding";
 import { MANAGER } from "@fleetward/shared/api/names";
 import { messageOf } from "@fleetward/shared/errors";
+import { stageOf } from "@fleetward/shared/kinds/index";
 import { hasStatus } from "@fleetward/shared/kube/api-error";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { discover, type Catalog } from "@fleetward/shared/kube/discovery";
@@ -12,9 +13,11 @@ import {
   parseObjectKey,
 } from "@fleetward/shared/kube/object-key";
 import type { KubeObject, Resource } from "@fleetward/shared/kube/resource";
+import { pollUntil } from "@fleetward/shared/runtime/time";
 import { asksToBeKept, MANAGED_SELECTOR, readMarks, releasePatch, type Marks } from "../apply/marks.ts";
 import { safeMessage } from "../apply/problems.ts";
 import { containersOf, isContainer, isDeleted, mostCautious } from "../apply/removal.ts";
+import { DELETION_GRACE_MS } from "../apply/verdict.ts";
 import { isStale } from "../apply/writer.ts";
 
 const CONCURRENCY = 16;
@@ -96,6 +99,20 @@ export function deletable(
   return doomed.difference(shelters);
 }
 
+/** Gives finalizers a moment to finish, while the controllers that run them are still there. */
+async function awaitGone(client: KubeClient, deleted: readonly Placed[]): Promise<void> {
+  const left = [...deleted];
+  await pollUntil(async () => {
+    for (let last = left.at(-1); last; last = left.at(-1)) {
+      const { metadata } = last.object;
+      const now = await client.get(last.resource, metadata).catch(() => undefined);
+      if (now && now.metadata.uid === metadata.uid) return false;
+      left.pop();
+    }
+    return true;
+  }, DELETION_GRACE_MS);
+}
+
 /** Releases or deletes every placed object that is on the cluster now. */
 export async function releaseAll(
   client: KubeClient,
@@ -134,7 +151,14 @@ export async function releaseAll(
     (stages.spared?.filter(({ object }) => !object.metadata.deletionTimestamp).length ?? 0)
   )
     return pass;
-  await forEach(stages.contents ?? [], letGo);
+  const byStage = Map.groupBy(stages.contents ?? [], ({ resource }) => stageOf(kindKey(resource)));
+  for (const [, objects] of [...byStage].sort(([a], [b]) => b - a)) {
+    await forEach(objects, letGo);
+    const finalizing = objects.filter(
+      ({ key, object }) => doomed.has(key) && object.metadata.finalizers?.length,
+    );
+    await awaitGone(client, finalizing);
+  }
   if (pass.failures.length === 0) await forEach(stages.emptied ?? [], letGo);
   return pass;
 }

@@ -1,9 +1,22 @@
 import { z } from "zod";
 import { digestText, fitName } from "../data/digest.ts";
-import { conditions, problemList } from "./conditions.ts";
+import { conditions, MAX_MESSAGE, problemList } from "./conditions.ts";
 import { CONDITION } from "./names.ts";
 import { policy } from "./policy.ts";
 import { conditionColumn, count, defineKind, text, type CustomObject } from "./schema.ts";
+
+const receiptEntry = z.object({
+  object: text("The object, as `group/Kind/namespace/name`.", 900),
+  digest: text("The digest of the manifest that was applied.", 64),
+  since: count("The hub's stamp on the delivery that first brought it."),
+  origin: text("Where on the hub it came from, if not from its namesake.", 900).optional(),
+  state: z
+    .enum(["Placed", "Started", "Finished"])
+    .describe("Placed under `drift: Report`, Started for a Job that deletes itself, or Finished."),
+  failure: z.string().max(MAX_MESSAGE).describe("Why a finished object is not healthy.").optional(),
+});
+export type ReceiptEntry = z.infer<typeof receiptEntry>;
+export type Receipt = Pick<ReceiptEntry, "digest" | "state" | "failure">;
 
 const spec = z.object({
   hub: text("The identity of the hub that placed the objects."),
@@ -14,6 +27,10 @@ const spec = z.object({
     .describe(
       "The kinds that may hold placed objects, each recorded before its first object. The objects name their placement.",
     )
+    .optional(),
+  receipts: z
+    .array(receiptEntry)
+    .describe("The objects that are not created again when they are gone, unless their manifest changes.")
     .optional(),
 });
 

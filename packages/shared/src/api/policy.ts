@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { applySettings } from "./apply-settings.ts";
+import { healthRule } from "./health-rule.ts";
 
 /** From the most cautious to the least. */
 export const REMOVAL_POLICIES = ["Keep", "DeleteExceptData", "DeleteAll"] as const;
@@ -16,11 +17,16 @@ export type OnRemove = z.infer<typeof onRemove>;
 export const policyFields = {
   onRemove,
   apply: applySettings.describe("How a member applies the objects.").optional(),
+  health: z
+    .array(healthRule)
+    .max(50)
+    .describe("Rules that say when an object is healthy, in place of the built-in ones.")
+    .optional(),
 };
 
 export const policy = z.object(policyFields);
 export type Policy = z.infer<typeof policy>;
 
 export function policyOf(spec: Policy): Policy {
-  return { onRemove: spec.onRemove, apply: spec.apply };
+  return { onRemove: spec.onRemove, apply: spec.apply, health: spec.health };
 }

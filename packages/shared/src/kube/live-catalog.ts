@@ -15,6 +15,7 @@ const RESTING_MS = 60_000;
 export class LiveCatalog {
   current: Catalog;
   readonly #listeners = new Set<() => void>();
+  readonly #definitionListeners = new Set<(name: string) => void>();
   readonly #queue: WorkQueue;
   #rereads: number[] = [];
 
@@ -46,12 +47,20 @@ export class LiveCatalog {
           kind,
           metadata: { name, resourceVersion },
         }),
-      }).onChange(() => this.refresh());
+      }).onChange(({ key }) => {
+        this.refresh();
+        for (const listener of this.#definitionListeners) listener(key);
+      });
     }
   }
 
   onChange(listener: () => void): void {
     this.#listeners.add(listener);
+  }
+
+  /** Tells the name of each CRD or APIService that changes, even if the served kinds stay the same. */
+  onDefinition(listener: (name: string) => void): void {
+    this.#definitionListeners.add(listener);
   }
 
   /** Asks for discovery to be read again soon. */

@@ -1,0 +1,74 @@
+import { valueAt } from "@fleetward/shared/data/json";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+import type { Slot } from "../bindings/ledger.ts";
+import { leaveAlone } from "../fields/ignored.ts";
+import { adopt, whyNotAdopted } from "../strategies/adopt.ts";
+import { handOver } from "../strategies/ignore.ts";
+import { createOnce, leaveGone } from "../strategies/run-once.ts";
+import type { Context } from "./context.ts";
+import { accept, goalOf, repairDelay, type Goal } from "./goal.ts";
+import { mayTake } from "./marks.ts";
+import { planObject, wantsObject, type Intent } from "./plan.ts";
+import { applied } from "./problems.ts";
+import { settingsOf } from "./settings.ts";
+import { expires } from "./sighting.ts";
+import { ENDED, held, postponed, type Verdict } from "./verdict.ts";
+
+function create(context: Context, slot: Slot, goal: Goal): Promise<KubeObject> {
+  return expires(goal.marked) ? createOnce(context, slot, goal) : context.writer.create(goal.marked);
+}
+
+async function take(
+  { writer }: Context,
+  goal: Goal,
+  manifest: KubeObject,
+  existing: KubeObject,
+  entitled: boolean,
+): Promise<KubeObject> {
+  const sameVersion = existing.apiVersion === manifest.apiVersion;
+  const found = sameVersion
+    ? existing
+    : await writer.reread(existing, manifest.apiVersion, { unchanged: true });
+  const live = entitled ? found : await adopt(writer, goal, manifest, found);
+  return writer.take(leaveAlone(goal.marked, live, goal.ignored).manifest, live);
+}
+
+/** Creates an object that is not placed, or takes the one that is there if a claim has the right to. */
+export async function place(
+  context: Context,
+  slot: Slot,
+  intents: readonly Intent[],
+  existing: KubeObject | undefined,
+): Promise<Verdict> {
+  const { hub, autoscalers, writer } = context;
+  const gone = existing ? undefined : leaveGone(context, slot, intents);
+  if (gone) return gone;
+  const wanting = intents.filter(wantsObject);
+  if (wanting.length === 0) return ENDED;
+  const entitled = wanting.filter(({ placement }) => !existing || mayTake(existing, hub, placement));
+  const refusal = existing && entitled.length === 0 && whyNotAdopted(existing, settingsOf(wanting));
+  if (refusal) throw refusal;
+  // An object that someone deleted comes back for the placements that had it, not for one in conflict with them.
+  const before = existing || slot.removed ? undefined : slot.seen?.marks;
+  const holders = before?.holders.filter((holder) => wanting.some((i) => i.placement === holder.placement));
+  const plan = planObject(
+    hub,
+    [...new Set([...entitled, ...wanting])],
+    holders && before && { ...before, holders },
+  );
+  if (plan.action !== "hold" || !plan.manifest) return ENDED;
+  const { manifest } = plan;
+  const { namespace } = manifest.metadata;
+  if (existing && namespace && valueAt(manifest, "spec", "replicas") !== undefined)
+    await autoscalers.refresh(namespace);
+  const deciding = existing ? wanting : wanting.filter(({ placement }) => plan.served.includes(placement));
+  const goal = goalOf(context, manifest, plan.marks, settingsOf(deciding));
+  const delay = repairDelay(slot, goal.marks);
+  if (delay > 0) return postponed(delay);
+  const answer = await (existing
+    ? take(context, goal, manifest, existing, entitled.length > 0)
+    : create(context, slot, goal));
+  const ours = accept(context, slot, goal.marks, await handOver(writer, goal, answer));
+  const { outcomeOf } = held(plan, (placement) => applied(ours, placement));
+  return { outcomeOf: (intent) => (wantsObject(intent) ? outcomeOf(intent) : "ended") };
+}

@@ -1,0 +1,36 @@
+import type { Receipt, ReceiptEntry } from "@fleetward/shared/api/applied-binding";
+import { MAX_MESSAGE } from "@fleetward/shared/api/conditions";
+import { sortedBy } from "@fleetward/shared/data/order";
+import { truncate } from "@fleetward/shared/errors";
+import type { Sighting } from "../apply/sighting.ts";
+import type { Binding } from "./ledger.ts";
+
+/** Well under what an API server stores for one object. */
+const MAX_BYTES = 800_000;
+
+/** What a binding must remember of an object so as not to create it again once it has gone. */
+export function receiptFor(
+  { placement, policy }: Binding,
+  { marks: { digest }, run, unhealthy }: Pick<Sighting, "marks" | "run" | "unhealthy">,
+): Receipt | undefined {
+  if (run === "finished") {
+    const failure = unhealthy.get(placement);
+    return { digest, state: "Finished", failure: failure && truncate(failure, MAX_MESSAGE) };
+  }
+  if (run === "expiring") return { digest, state: "Started" };
+  return policy?.apply?.drift === "Report" ? { digest, state: "Placed" } : undefined;
+}
+
+/** The receipts for a binding's record. If they do not all fit, those that keep a Job from running twice come first. */
+export function receiptEntries({ claims }: Binding): ReceiptEntry[] | undefined {
+  const entries = claims
+    .values()
+    .flatMap(({ key, since, origin, receipt }) =>
+      receipt ? [{ object: key, since, origin, ...receipt }] : [],
+    );
+  let bytes = 0;
+  const fitting = sortedBy(entries, ({ state, object }) => `${state === "Placed" ? 1 : 0}${object}`).filter(
+    (entry) => (bytes += JSON.stringify(entry).length) <= MAX_BYTES,
+  );
+  return fitting.length > 0 ? fitting : undefined;
+}

@@ -1,0 +1,110 @@
+import { expect, test } from "vitest";
+import { leaveAlone, ownershipWithout } from "./ignored.ts";
+
+const WEB = 'k:{"name":"web"}';
+const object = (spec, ...managedFields) => ({
+  apiVersion: "example.com/v1",
+  kind: "App",
+  metadata: { name: "a", managedFields },
+  spec,
+});
+const ours = (spec) => ({ manager: "fleetward", operation: "Apply", fieldsV1: { "f:spec": spec } });
+const theirs = (spec) => ({ manager: "operator", operation: "Update", fieldsV1: { "f:spec": spec } });
+const web = (...fields) => ({
+  "f:containers": { [WEB]: Object.fromEntries([".", "f:name", ...fields].map((field) => [field, {}])) },
+});
+
+test.each([
+  [
+    "a field that the agent does not own is left out",
+    "/spec/replicas",
+    { replicas: 2, paused: true },
+    object({ replicas: 8, paused: true }, ours({ "f:paused": {} })),
+    { paused: true },
+  ],
+  [
+    "a field that the agent still owns is sent with its live value",
+    "/spec/replicas",
+    { replicas: 5 },
+    object({ replicas: 2 }, ours({ "f:replicas": {} })),
+    { replicas: 2 },
+  ],
+  [
+    "an owned field stays when the manifest drops it",
+    "/spec/replicas",
+    { paused: true },
+    object({ replicas: 2 }, ours({ "f:replicas": {} })),
+    { paused: true, replicas: 2 },
+  ],
+  [
+    "an item of an atomic list is sent with its live value",
+    "/spec/args/1",
+    { args: ["new", "hub"] },
+    object({ args: ["old", "local"] }, theirs({ "f:args": {} })),
+    { args: ["new", "local"] },
+  ],
+  [
+    "a key of an atomic map is sent with its live value",
+    "/spec/selector/a~1b",
+    { selector: { "a/b": "hub", c: "new" } },
+    object({ selector: { "a/b": "local" } }, theirs({ "f:selector": {} })),
+    { selector: { "a/b": "local", c: "new" } },
+  ],
+  [
+    "an item of a keyed list is found by its key",
+    "/spec/containers/0/image",
+    { containers: [{ name: "web", image: "hub" }] },
+    object(
+      {
+        containers: [
+          { name: "proxy", image: "other" },
+          { name: "web", image: "local" },
+        ],
+      },
+      ours(web("f:image")),
+    ),
+    { containers: [{ name: "web", image: "local" }] },
+  ],
+  [
+    "a new item is created whole",
+    "/spec/containers/0/image",
+    { containers: [{ name: "new", image: "hub" }] },
+    object({ containers: [{ name: "web" }] }, ours(web())),
+    { containers: [{ name: "new", image: "hub" }] },
+  ],
+  [
+    "an item's key is always sent",
+    "/spec/containers/0/name",
+    { containers: [{ name: "web" }] },
+    object({ containers: [{ name: "web" }] }, theirs(web())),
+    { containers: [{ name: "web" }] },
+  ],
+  [
+    "a whole item leaves no gap",
+    "/spec/containers/0",
+    { containers: [{ name: "web" }, { name: "b" }] },
+    object({ containers: [{ name: "web" }] }, theirs(web())),
+    { containers: [{ name: "b" }] },
+  ],
+  [
+    "a field survives the removal of its last sibling",
+    "/spec/data/a",
+    { data: { a: "hub" }, paused: true },
+    object({ data: { a: "first", b: "x" } }, ours({ "f:data": { "f:b": {} } })),
+    { data: { a: "first" }, paused: true },
+  ],
+])("%s", (_name, pointer, spec, live, expected) => {
+  const manifest = object(spec);
+  const before = JSON.stringify(manifest);
+  expect(leaveAlone(manifest, live, [pointer]).manifest.spec).toEqual(expected);
+  expect(JSON.stringify(manifest)).toBe(before);
+});
+
+test("the agent gives up ignored fields alone, and not an atomic value that holds one", () => {
+  const spec = { replicas: 2, args: ["a"], containers: [{ name: "web", image: "i" }] };
+  const pointers = ["/spec/replicas", "/spec/args/0", "/spec/containers/0/image"];
+  const rest = ours({ "f:args": {}, ...web() });
+  const live = object(spec, ours({ "f:replicas": {}, "f:args": {}, ...web("f:image") }));
+  expect(ownershipWithout(object(spec), live, pointers)).toEqual(rest.fieldsV1);
+  expect(ownershipWithout(object(spec), object(spec, rest), pointers)).toBeUndefined();
+});

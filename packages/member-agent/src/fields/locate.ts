@@ -1,0 +1,69 @@
+import { isRecord, recordAt, sameJson, valueAt, type JsonRecord } from "@fleetward/shared/data/json";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { fieldsOf } from "./ownership.ts";
+import { stepsOf } from "./pointer.ts";
+
+/** One step from a map or a list of the manifest to what is in it. */
+export interface Hop {
+  container: JsonRecord;
+  step: string;
+  /** The same step in a set of managed fields. */
+  field: string;
+}
+
+/** A field of a manifest, matched with the live object. */
+export interface Spot {
+  hops: Hop[];
+  live: unknown;
+  /** Whether it is inside a list or a map that has one owner as a whole. */
+  atomic: boolean;
+}
+
+function keyOf(field: string): JsonRecord {
+  return field.startsWith("k:") ? (JSON.parse(field.slice(2)) as JsonRecord) : {};
+}
+
+/** A manifest may leave a part of the key to the server's default, as with a port's protocol. */
+function isItem(field: string, item: unknown): boolean {
+  if (field.startsWith("v:")) return sameJson(JSON.parse(field.slice(2)), item);
+  const given = Object.entries(keyOf(field)).filter(([name]) => valueAt(item, name) !== undefined);
+  return given.length > 0 && given.every(([name, value]) => sameJson(valueAt(item, name), value));
+}
+
+function isFilled(value: unknown): boolean {
+  return (isRecord(value) || Array.isArray(value)) && Object.keys(value).length > 0;
+}
+
+/**
+ * Follows a pointer through the manifest, and through the live object by the keys of its lists. Undefined means
+ * that the manifest is to be sent as it is: the pointer leads nowhere, to an item's key, or into something new.
+ */
+export function locate(manifest: KubeObject, live: KubeObject, pointer: string): Spot | undefined {
+  let fields: JsonRecord | undefined = fieldsOf(live.metadata.managedFields ?? []);
+  let wanted: unknown = manifest;
+  const spot: Spot = { hops: [], live, atomic: false };
+  for (const step of stepsOf(pointer)) {
+    if (!isRecord(wanted) && !Array.isArray(wanted)) return undefined;
+    const parent = spot.hops.at(-1);
+    if (parent && Object.hasOwn(keyOf(parent.field), step)) return undefined;
+    if (spot.live === undefined && Object.keys(wanted).some((key) => key !== step)) return undefined;
+    const next = valueAt(wanted, step);
+    const children = Object.keys(fields ?? {});
+    if (parent && children.length === 0 && (Array.isArray(wanted) || (fields && isFilled(spot.live))))
+      spot.atomic = true;
+    let field = `f:${step}`;
+    if (Array.isArray(wanted) && !spot.atomic) {
+      const item = children.find((child) => isItem(child, next));
+      if (!item || !Array.isArray(spot.live)) return undefined;
+      field = item;
+      spot.live = spot.live.find((candidate) => isItem(item, candidate));
+    } else {
+      if (Array.isArray(wanted) && next === undefined) return undefined;
+      spot.live = valueAt(spot.live, step);
+    }
+    spot.hops.push({ container: wanted as JsonRecord, step, field });
+    fields = recordAt(fields, field);
+    wanted = next;
+  }
+  return spot;
+}

@@ -1,0 +1,75 @@
+import { REASON } from "@fleetward/shared/api/names";
+import { recordsAt, stringAt } from "@fleetward/shared/data/json";
+import { hasStatus } from "@fleetward/shared/kube/api-error";
+import { kindKey, kindOfKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
+import { CRDS, type KubeObject } from "@fleetward/shared/kube/resource";
+import { Obstacle } from "../apply/problems.ts";
+
+/** How long a server may take to serve a CRD that it has accepted, and to check against its new schema. */
+const SERVED_WITHIN_MS = 30_000;
+const SCHEMA_WITHIN_MS = 2000;
+/** How long after anyone's change to a CRD the failures in its group are tried eagerly. */
+const EAGER_MS = 5000;
+const PASSING_RETRY_MS = 300;
+const EAGER_RETRY_MS = 1000;
+const WEBHOOK_RETRY_MS = 2000;
+/** With very many failures, each waits longer, so that they cannot flood the API server. */
+const RETRIES_PER_SECOND = 25;
+
+/** Tries a failed object again sooner than its backoff would, when the cause is likely to have passed. */
+export class Retries {
+  readonly #retry: (key: string, afterMs: number) => void;
+  readonly #failing = new Set<string>();
+  /** When the agent applied the CRD of each `apiVersion kind`. */
+  readonly #defined = new Map<string, number>();
+  /** When a definition in each group last changed. */
+  readonly #redefined = new Map<string, number>();
+
+  constructor(retry: (key: string, afterMs: number) => void) {
+    this.#retry = retry;
+  }
+
+  /** Notes that a manifest has just been applied. */
+  applied(manifest: KubeObject): void {
+    if (kindKey(manifest) !== kindKey(CRDS)) return;
+    const group = stringAt(manifest, "spec", "group");
+    const kind = stringAt(manifest, "spec", "names", "kind");
+    for (const version of recordsAt(manifest, "spec", "versions").filter(({ served }) => served))
+      this.#defined.set(`${group}/${stringAt(version, "name")} ${kind}`, Date.now());
+  }
+
+  /** Notes a change to the CRD or APIService of this name, which ends in its group. */
+  redefined(name: string): void {
+    const group = name.slice(name.indexOf(".") + 1);
+    this.#redefined.set(group, Date.now());
+    for (const key of this.#failing) if (parseObjectKey(key).group === group) this.#soon(key, EAGER_RETRY_MS);
+  }
+
+  /** Whether an error only shows that the server is still taking in a CRD. If so, the object is tried again. */
+  isPassing(key: string, manifest: KubeObject, error: unknown): boolean {
+    const age = Date.now() - (this.#defined.get(`${manifest.apiVersion} ${manifest.kind}`) ?? 0);
+    const unserved =
+      error instanceof Obstacle ? error.reason === REASON.kindNotServed : hasStatus(error, 404);
+    const passing = age < (unserved ? SERVED_WITHIN_MS : SCHEMA_WITHIN_MS);
+    if (passing) this.#retry(key, PASSING_RETRY_MS);
+    return passing;
+  }
+
+  failed(key: string, error: unknown): void {
+    // These wait for a change that brings them back by itself, or for a person.
+    if (error instanceof Obstacle && error.reason !== REASON.immutable) return this.forget(key);
+    this.#failing.add(key);
+    const changedAt = this.#redefined.get(parseObjectKey(kindOfKey(key)).group) ?? 0;
+    if (Date.now() - changedAt < EAGER_MS) this.#soon(key, EAGER_RETRY_MS);
+    if (hasStatus(error, 500, 503) && /failed calling webhook|conversion webhook/.test(error.message))
+      this.#soon(key, WEBHOOK_RETRY_MS);
+  }
+
+  forget(key: string): void {
+    this.#failing.delete(key);
+  }
+
+  #soon(key: string, afterMs: number): void {
+    this.#retry(key, Math.max(afterMs, (1000 * this.#failing.size) / RETRIES_PER_SECOND));
+  }
+}
