@@ -89,7 +89,7 @@ test("stages run from definitions to webhooks", () => {
   expect(order.map(stageOf)).toEqual(Array.from({ length: STAGES }, (_, stage) => stage));
 });
 
-test("a malformed workload, as an envelope may hold, makes no rule throw", () => {
+test("a malformed workload, as an envelope may hold, makes no rule throw", async () => {
   const field = fc.constantFrom(
     ..."template spec containers volumes strategy updateStrategy conditions".split(" "),
   );
@@ -97,7 +97,7 @@ test("a malformed workload, as an envelope may hold, makes no rule throw", () =>
     fc.jsonValue(),
     fc.dictionary(field, fc.oneof(fc.jsonValue(), fc.dictionary(field, fc.jsonValue()))),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom(...WORKLOADS), body, body, ([apiVersion, kind], spec, status) => {
       const object = { apiVersion, kind, metadata, spec, status };
       expect(() => [
