@@ -19,7 +19,7 @@ function stays({ key, claims, seen }: Slot): boolean {
 function contentsOf({ catalog, ledger, released }: Context, key: string): { spared: boolean; left: Slot[] } {
   if (!isContainer(key)) return { spared: false, left: [] };
   const isInside = (inner: string): boolean => containersOf(inner, catalog.current).includes(key);
-  const left = [...ledger.slots.values().filter((slot) => isInside(slot.key))];
+  const left = [...ledger.slots.values()].filter((slot) => isInside(slot.key));
   return { spared: released.values().some(isInside) || left.some(stays), left };
 }
 
