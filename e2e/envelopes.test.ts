@@ -4,7 +4,7 @@ import { run } from "@fleetward/sandbox/processes/run";
 import { ensureTools } from "@fleetward/sandbox/tools/install";
 import { describe, expect } from "vitest";
 import { stringify } from "yaml";
-import { fleetward, hub, member1 } from "./harness/fleet.ts";
+import { fleetward, hub, member1, scratchFile } from "./harness/fleet.ts";
 import {
   clusterPlacement,
   configMap,
@@ -22,6 +22,7 @@ import { test } from "./harness/test.ts";
 import { throughout } from "./harness/waiting.ts";
 
 const { kubectl } = await ensureTools();
+const CACHE = scratchFile("kubectl-cache");
 const BY_NAME = { resources: [{ kind: "ConfigMap", name: "app" }] };
 const BY_LABEL = {
   resources: [{ kind: "*", labelSelector: { matchLabels: { "fleetward.dev/pack": "app" } } }],
@@ -39,9 +40,13 @@ async function pack(ns, ...objects) {
   return stdout.split(/^---\n/m);
 }
 
+function hubKubectl(args, input = "") {
+  const env = { KUBECACHEDIR: CACHE };
+  return run(kubectl, [`--kubeconfig=${hub.cluster.kubeconfig}`, ...args], { input, env });
+}
+
 function kubectlApply(documents) {
-  const args = [`--kubeconfig=${hub.cluster.kubeconfig}`, "--cache-dir=", "apply", "-f", "-"];
-  return run(kubectl, args, { input: documents.join("---\n") });
+  return hubKubectl(["apply", "-f", "-"], documents.join("---\n"));
 }
 
 function largeCrd(group) {
@@ -73,7 +78,7 @@ describe.concurrent("a pack", () => {
     await hub.get(configMap(ns, "app.part-2"));
     await member1.get(settings);
 
-    await hub.delete(configMap(ns, "app"));
+    await hubKubectl(["-n", ns, "delete", "configmap,secret", "-l", "fleetward.dev/pack=app"]);
     await member1.loses(settings);
   });
 

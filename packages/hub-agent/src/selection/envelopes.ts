@@ -1,5 +1,6 @@
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
+import { IncompletePack } from "@fleetward/shared/envelope/open";
 import { messageOf } from "@fleetward/shared/errors";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { describeKey, kindOfKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
@@ -125,7 +126,8 @@ export class Envelopes {
       state.problem = undefined;
     } catch (error) {
       const message = `${messageOf(error)}; members keep its last good contents`;
-      state.problem = { object: describeKey(origin), reason: REASON.invalidEnvelope, message };
+      const reason = error instanceof IncompletePack ? REASON.packIncomplete : REASON.invalidEnvelope;
+      state.problem = { object: describeKey(origin), reason, message };
     }
   }
 }

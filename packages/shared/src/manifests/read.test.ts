@@ -61,6 +61,10 @@ test("the deepest nesting is the same in YAML and JSON", () => {
   expect(read(`${HEAD}a: ${nested(199, "1")}`)).toEqual(read(`${JSON_HEAD},"a":${nested(199, "1")}}`));
 });
 
+test("lines that end in a bare CR lose no document", () => {
+  expect(read(`${HEAD}---\n${HEAD}`.replaceAll("\n", "\r"))).toEqual([...read(HEAD), ...read(HEAD)]);
+});
+
 test("metadata that a template left empty is dropped", () => {
   const [object] = read(HEAD.replace("}", ', namespace: "", labels: ~, annotations: {a: ~}}'));
   expect(object.metadata).toEqual({ name: "a", annotations: { a: "" } });

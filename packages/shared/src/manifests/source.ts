@@ -10,7 +10,7 @@ export class Source {
   constructor(bytes: Uint8Array, name: string) {
     const encoding = encodingOf(bytes);
     this.name = name;
-    this.text = new TextDecoder(encoding).decode(bytes).replaceAll("\r\n", "\n");
+    this.text = new TextDecoder(encoding).decode(bytes).replaceAll(/\r\n?/g, "\n");
     this.lossy = encoding === "utf-8" && !isUtf8(bytes);
   }
 

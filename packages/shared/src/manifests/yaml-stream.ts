@@ -16,7 +16,7 @@ function documentOf(source: Source, start: number, end: number, budget: Budget):
   const second = events.findIndex((event, index) => index > 0 && event.type === EVENT_ID.DOCUMENT);
   // kubectl would drop the rest in silence, and in a pack what is dropped gets deleted.
   if (second >= 0 && events.slice(second).some((event) => "start" in event)) {
-    const where = source.at(start + given.search(/^(\.\.\.|\uFEFF?---)/m));
+    const where = source.at(start + given.search(/^(\.\.\.|\uFEFF---)/m));
     throw refusal(where, "another document follows; put --- on a line of its own before it");
   }
   const locate = (offset: number): number => start + original(offset);
