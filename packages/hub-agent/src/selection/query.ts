@@ -35,7 +35,7 @@ function whyUnreadable(selector: ObjectSelector, served: Resource[], catalog: Ca
     [known.kind.toLowerCase(), known.plural].includes(kind.toLowerCase()),
   );
   const remedy = similar
-    ? `did you mean ${similar.apiVersion} ${similar.kind}?`
+    ? `did you mean ${similar.apiVersion} ${similar.kind}? If not, install its CRD on the hub`
     : "install its CRD on the hub, or correct spec.resources";
   return { object, reason: REASON.kindNotServed, message: `the hub does not serve this kind; ${remedy}` };
 }
