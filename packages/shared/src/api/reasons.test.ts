@@ -1,0 +1,26 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { REASON } from "./names.ts";
+
+/** Reasons that only ever say that all is well. */
+const GOOD_NEWS: string[] = [
+  REASON.joined,
+  REASON.keyRotated,
+  REASON.left,
+  REASON.removed,
+  REASON.connected,
+  REASON.guarded,
+  REASON.scheduled,
+  REASON.rendered,
+  REASON.ready,
+  REASON.applied,
+  REASON.healthy,
+];
+
+test("the troubleshooting page has a row for every reason that can be a problem, and for no other", () => {
+  const page = readFileSync(new URL("../../../../docs/troubleshooting.md", import.meta.url), "utf8");
+  const documented = [...page.matchAll(/^\| `(\w+)` +\|/gm)].map(([, reason]) => reason);
+  expect(new Set(documented)).toEqual(
+    new Set(Object.values(REASON).filter((item) => !GOOD_NEWS.includes(item))),
+  );
+});
