@@ -63,7 +63,9 @@ describe.concurrent("a Placement", () => {
 test("a member takes Placements only from the namespaces that it lists", async ({ ns, onTestFinished }) => {
   const limitTo = (namespaces: string[] | null) =>
     hub.patch(memberCluster("member-2"), { spec: { namespaces } });
-  onTestFinished(async () => void (await limitTo(null)));
+  onTestFinished(async () => {
+    await limitTo(null);
+  });
   await limitTo(["default"]);
   const own = configMap(ns, "own");
   const app = placement(ns, { resources: selecting(own), clusters: { names: ["member-1", "member-2"] } });
