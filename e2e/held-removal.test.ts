@@ -44,7 +44,10 @@ describe.concurrent("a held removal", () => {
     await Promise.all(members.map((site) => setLabel(site, "typo")));
     await hub.seesCondition(bindingOf(app, "member-2"), "Scheduled", HELD);
     await setLabel(member1, "yes");
+    await hub.apply(configMap(ns, "later"));
+    await member1.sees(configMap(ns, "later"));
     await throughout(SETTLING_MS, async () => expect(await member2.uids(settings)).toEqual(uids));
+    expect(await member2.find(configMap(ns, "later")), "a member that no longer matches").toBeUndefined();
     await setLabel(member2, "yes");
 
     await ready(app);

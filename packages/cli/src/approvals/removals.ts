@@ -12,6 +12,7 @@ export interface HeldRemoval {
   /** Whether the whole placement leaves the member. */
   everything: boolean;
   count: number;
+  kinds: Record<string, number>;
   /** The first objects, and what happens to each. */
   objects: { object: string; action: "delete" | "release" }[];
 }
@@ -27,26 +28,29 @@ export function heldRemovals(bindings: ResourceBinding[]): HeldRemoval[] {
     const { spec, status } = binding;
     const token = heldToken(binding);
     if (token === undefined) return [];
-    const { count = status?.objects ?? 0, objects = [] } = status?.heldRemoval ?? {};
+    const { count = 0, kinds = {}, objects = [] } = status?.heldRemoval ?? {};
     const listed = objects.map((key) => ({
       object: describeKey(key),
       action: actionFor(key, spec.onRemove),
     }));
-    return { member: spec.member, token, everything: spec.held === true, count, objects: listed };
+    return { member: spec.member, token, everything: spec.held === true, count, kinds, objects: listed };
   });
 }
 
 /** Members that lose the same objects are shown together. */
 export function removalLines(removals: HeldRemoval[]): string[] {
-  const groups = Map.groupBy(removals, ({ everything, count, objects }) =>
-    JSON.stringify([everything, count, objects]),
+  const groups = Map.groupBy(removals, ({ everything, kinds, objects }) =>
+    JSON.stringify([everything, kinds, objects]),
   );
   return [...groups.values()].flatMap((group) => {
-    const [{ everything, count, objects }] = group as [HeldRemoval];
+    const [{ everything, count, kinds, objects }] = group as [HeldRemoval];
+    const totals = Object.entries(kinds).map(([kind, total]) => `${total} ${kind}`);
     return [
       `On ${group.map(({ member }) => member).join(", ")}: ${everything ? "the whole placement, " : ""}${counted(count, "object")}`,
       ...objects.map(({ object, action }) => `  ${action.padEnd(8)}${object}`),
-      ...(count > objects.length ? [`  and ${count - objects.length} more`] : []),
+      ...(count > objects.length
+        ? [`  and ${count - objects.length} more; in all: ${totals.join(", ")}`]
+        : []),
     ];
   });
 }

@@ -10,6 +10,7 @@ import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { specChanged, type HubContext } from "../context.ts";
 import type { Link } from "../gateway/link.ts";
 import type { Targets } from "../rendering/targets.ts";
+import { isEligible } from "../scheduling/pick.ts";
 import type { Scheduler } from "../scheduling/scheduler.ts";
 import type { Selections } from "../selection/selections.ts";
 import { Delivery, deliveryId } from "./delivery.ts";
@@ -58,6 +59,7 @@ export class Deliveries {
       if (specChanged(change))
         for (const placement of hub.placementsOn(change.key)) this.#sync(placement, change.key);
     });
+    hub.onPlacement((change) => specChanged(change) && this.#syncAll(change.key));
     parts.targets.onChange((placement) => this.#syncAll(placement));
     for (const placement of hub.placementKeys()) this.#syncAll(placement);
   }
@@ -133,6 +135,7 @@ export class Deliveries {
       this.#deliveries.set(delivery.id, delivery);
       delivery.open(link);
     } else if (delivery.withdrawing && !binding.spec.withdraw) delivery.open(link);
+    delivery.freeze(!isEligible(this.#hub.placement(placement), this.#hub.members.get(member)));
     delivery.aim(binding.spec.withdraw ? undefined : this.#parts.targets.for(binding));
     this.#reviews.add(delivery.id);
     this.#notify(delivery);
@@ -162,7 +165,7 @@ export class Deliveries {
   async #reviewExtras(delivery: Delivery, binding: ResourceBinding): Promise<void> {
     const { catalog, selections } = this.#parts;
     const { id, placement, member, target } = delivery;
-    if (!target) return;
+    if (!target || delivery.isFrozen) return;
     if (delivery.holdings.extras.size === 0) {
       delivery.inheritsHold = false;
       return this.#notify(delivery);
@@ -174,6 +177,7 @@ export class Deliveries {
     if (
       selections.current(placement) !== selection ||
       delivery.target !== target ||
+      delivery.isFrozen ||
       !this.#claimsAreSent(delivery)
     ) {
       return this.#reviews.addAfter(id, BUSY_RETRY_MS);
@@ -186,7 +190,9 @@ export class Deliveries {
     delivery.held = plan.held;
     const approvals = approvedRemovals(this.#hub.placement(placement));
     const approved =
-      approvals.length > 0 && approvals.includes(delivery.heldToken(binding)) ? [...plan.held.keys()] : [];
+      approvals.length > 0 && approvals.includes(delivery.tokenFor(binding, plan.held.keys()))
+        ? [...plan.held.keys()]
+        : [];
     delivery.remove([...plan.remove, ...approved]);
     const objects = plan.remove.length + approved.length;
     if (objects > 0) this.#hub.log.info({ placement, member, objects }, "ordered a removal");

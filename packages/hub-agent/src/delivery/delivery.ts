@@ -37,6 +37,8 @@ export class Delivery implements Sender {
   lastMovement = 0;
   /** The policy under which a withdrawal was sent on this link, if one was. */
   withdrawing: OnRemove | undefined;
+  /** Set while the member keeps what it has: it is sent nothing, and loses nothing. */
+  #frozen = false;
   readonly #review: (delivery: Delivery) => void;
   readonly #dirty = new Set<string>();
   /** The parts of the member's answer to `open`, while more are due. */
@@ -63,6 +65,17 @@ export class Delivery implements Sender {
   /** Whether `held` is known to be complete: every extra has been judged. */
   get isReviewed(): boolean {
     return this.isOpen && this.holdings.extras.size === this.held.size;
+  }
+
+  get isFrozen(): boolean {
+    return this.#frozen;
+  }
+
+  freeze(frozen: boolean): void {
+    if (this.#frozen === frozen) return;
+    this.#frozen = frozen;
+    this.#moved = true;
+    this.link?.wake(this);
   }
 
   /** Starts the binding on a link. With none, notes that the member is away. */
@@ -104,7 +117,7 @@ export class Delivery implements Sender {
 
   sendNext(): boolean {
     const { link, target, holdings } = this;
-    if (!link || !target || !this.isOpen) return false;
+    if (!link || !target || !this.isOpen || this.isFrozen) return false;
     const { stamp } = target.manifests;
     const manifests: Manifest[] = [];
     let bytes = 0;
@@ -135,11 +148,11 @@ export class Delivery implements Sender {
     return more;
   }
 
-  /** The token that approves exactly what is held now. An object that is placed anew has another stamp. */
-  heldToken(binding: ResourceBinding): string {
+  /** The token that approves removing exactly these objects. An object that is placed anew has another stamp. */
+  tokenFor(binding: ResourceBinding, keys: Iterable<string>): string {
     return removalToken(
       binding,
-      [...this.held.keys()].sort().map((key) => [key, this.holdings.get(key)?.since]),
+      [...keys].sort().map((key) => [key, this.holdings.get(key)?.since]),
     );
   }
 

@@ -41,3 +41,12 @@ test("a record that went back is not written forward again from memory", () => {
   holdings.placed(manifest("b"), 30);
   expect(holdings.sentThrough()).toBe(5);
 });
+
+test("when the record goes back, what was sent since is no longer accounted for", () => {
+  const holdings = holding({}, 0);
+  holdings.placed(manifest("before"), 5);
+  holdings.placed(manifest("after"), 20);
+  holdings.observeRecord(20);
+  holdings.observeRecord(5);
+  expect([holdings.isRecorded("before"), holdings.isRecorded("after")]).toEqual([true, false]);
+});

@@ -24,6 +24,8 @@ export class Holdings {
   readonly extras = new Set<string>();
   /** Set when the API server may have been restored, so that the record must be read before it is written. */
   inDoubt = false;
+  /** Whether the member has said what it holds, on this link or an earlier one. */
+  known = false;
   #highestPlaced = 0;
   #stored = 0;
   #frozenUntil = 0;
@@ -46,6 +48,7 @@ export class Holdings {
       ]),
     );
     this.extras.clear();
+    this.known = true;
   }
 
   /** Notes that the member has the manifest, or is about to be sent it. */
@@ -73,6 +76,8 @@ export class Holdings {
     if (sentThrough < this.#stored) {
       this.#frozenUntil = Date.now() + RESTORE_MS;
       this.#highestPlaced = 0;
+      for (const holding of this.#objects.values())
+        if (holding.since > sentThrough) holding.sourceCreated = undefined;
     }
     this.#stored = sentThrough;
   }

@@ -25,6 +25,7 @@ test.each([
   ["unmatched", true, true, "removed"],
   ["unmatched", false, true, "unrecorded"],
   ["kindGone", true, true, "kindGone"],
+  ["ineligible", true, true, "ineligible"],
   ["undecided", true, true, "waiting"],
 ])("an object that is %s (recorded: %s, settled: %s) is %s", (absence, recorded, settled, outcome) => {
   const plan = planRemoval([{ key: "k", absence, recorded }], { ...fresh, left: 5, settled });
@@ -83,4 +84,13 @@ test.each([
     { key: "workload", absence, recorded: true },
   ];
   expect(planRemoval(extras, { ...fresh, left: 0, settled: true }).remove).toEqual(remove);
+});
+
+test("the dependencies that would follow a workload count towards the brake", () => {
+  const extras = ["unmatched", "unneeded", "unneeded", "unneeded"].map((absence, i) => ({
+    key: `k${i}`,
+    absence,
+    recorded: true,
+  }));
+  expect(planRemoval(extras, { ...fresh, left: 1, settled: true }).remove).toEqual([]);
 });

@@ -11,7 +11,7 @@ export interface Extra {
   recorded: boolean;
 }
 
-export type HoldCause = "unmatched" | "kindGone" | "unrecorded" | "unneeded";
+export type HoldCause = "unmatched" | "kindGone" | "ineligible" | "unrecorded" | "unneeded";
 
 /** A dependency is held only for as long as something else is, which may be what uses it. */
 export function isSticky(cause: HoldCause | undefined): cause is HoldCause {
@@ -50,7 +50,8 @@ export function planRemoval(
 ): RemovalPlan {
   const plan: RemovalPlan = { remove: [], held: new Map(), waiting: false };
   const leaving = extras.filter(({ absence, recorded }) => absence === "unmatched" && recorded);
-  const braking = inheritsHold || isDrastic(left, leaving.length);
+  const following = leaving.length > 0 ? extras.filter(({ absence }) => absence === "unneeded").length : 0;
+  const braking = inheritsHold || isDrastic(left, leaving.length + following);
   const unneeded: string[] = [];
   for (const { key, absence, recorded } of extras) {
     const earlier = held.get(key);
@@ -59,7 +60,7 @@ export function planRemoval(
     if (ordered && recorded && earlier !== "kindGone") plan.remove.push(key);
     else if (isSticky(earlier)) plan.held.set(key, earlier);
     else if (absence === "undecided" || !settled) plan.waiting = true;
-    else if (absence === "kindGone") plan.held.set(key, absence);
+    else if (absence === "kindGone" || absence === "ineligible") plan.held.set(key, absence);
     else if (!recorded) plan.held.set(key, "unrecorded");
     else if (absence === "unneeded") unneeded.push(key);
     else if (braking) plan.held.set(key, "unmatched");

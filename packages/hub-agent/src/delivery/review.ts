@@ -36,14 +36,13 @@ export async function gatherEvidence(
   const absenceOf = (key: string): Absence => selection.whyAbsent(key, holdings.get(key)?.origin);
   const mayGo = (key: string): boolean =>
     !isSticky(held.get(key)) ||
-    (held.get(key) === "unmatched" && ["deleted", "dropped"].includes(absenceOf(key)));
+    (["unmatched", "ineligible"].includes(held.get(key) ?? "") &&
+      ["deleted", "dropped"].includes(absenceOf(key)));
   const evidence: Evidence = { keys: [...holdings.extras].filter(mayGo), servedSince: new Map() };
-  if (
-    evidence.keys.some(
-      (key) =>
-        !held.has(key) && absenceOf(key) !== "undecided" && holdings.get(key)?.sourceCreated === undefined,
-    )
-  )
+  // Only a deletion that this process saw needs no record. Anything else may be what a restore looks like.
+  const witnessed = (key: string): boolean =>
+    absenceOf(key) === "deleted" && holdings.get(key)?.sourceCreated !== undefined;
+  if (evidence.keys.some((key) => !held.has(key) && absenceOf(key) !== "undecided" && !witnessed(key)))
     await rereadRecord(hub, delivery, binding);
   for (const kind of new Set(evidence.keys.filter((key) => absenceOf(key) === "deleted").map(kindOfKey))) {
     const resource = catalog.preferred(kind);

@@ -10,6 +10,16 @@ function admits({ spec }: MemberCluster, { metadata: { namespace } }: Placement)
   );
 }
 
+/** Whether a member may be sent a placement's objects at all. */
+export function isEligible(placement: Placement | undefined, member: MemberCluster | undefined): boolean {
+  return Boolean(
+    placement &&
+    member &&
+    matchesMember(placement.spec.clusters, member.metadata) &&
+    admits(member, placement),
+  );
+}
+
 function matching({ spec }: Placement, members: Iterable<MemberCluster>): MemberCluster[] {
   return [...members].filter(
     ({ metadata }) => !metadata.deletionTimestamp && matchesMember(spec.clusters, metadata),

@@ -84,9 +84,10 @@ export class Envelopes {
   /** Whether it is certain that an envelope no longer holds an object. Undefined if there is no such envelope. */
   hasDropped(origin: string, key: string): boolean | undefined {
     const state = this.#opened.get(origin);
-    return (
-      state && !state.problem && !state.good?.unsure.has(`${kindOfKey(key)}/${parseObjectKey(key).name}`)
-    );
+    const { name, namespace } = parseObjectKey(key);
+    const [unsure, twin] = [state?.good?.unsure, `${kindOfKey(key)}/${name}`];
+    const mayBeRekeyed = unsure?.has(twin) && !(namespace && unsure.get(twin));
+    return state && !state.problem && !mayBeRekeyed;
   }
 
   /** A part that an earlier, larger pack left behind does not count. */

@@ -17,9 +17,16 @@ import type { Reader, Sources } from "./sources.ts";
 
 /**
  * Why an object that a member holds is not among a placement's objects. `dropped` is out of its envelope, and
- * `unneeded` is a dependency that nothing refers to any more.
+ * `unneeded` is a dependency that nothing refers to any more. `ineligible` is still there, but may no longer be placed.
  */
-export type Absence = "deleted" | "dropped" | "unneeded" | "unmatched" | "kindGone" | "undecided";
+export type Absence =
+  | "deleted"
+  | "dropped"
+  | "unneeded"
+  | "unmatched"
+  | "ineligible"
+  | "kindGone"
+  | "undecided";
 
 export interface SelectionHost extends HubRules {
   sources: Sources;
@@ -109,16 +116,28 @@ export class Selection implements Reader {
   whyAbsent(key: string, origin: string | undefined): Absence {
     if (!this.evaluated || this.#contents.isRefused(key)) return "undecided";
     if (origin === undefined) return this.#whyNotTaken(key);
-    if (origin === DEPENDENCY) return this.#needs.has(key) ? this.#whyNotTaken(key) : "unneeded";
-    const dropped = this.#contents.envelopes.hasDropped(origin, key);
-    if (dropped !== undefined) return dropped ? "dropped" : "undecided";
-    const absence = this.#whyNotTaken(origin);
-    return absence === "deleted" ? "dropped" : absence;
+    const absence = origin === DEPENDENCY ? this.#whyNotNeeded(key) : this.#whyNotPacked(key, origin);
+    // An envelope that cannot be read may hold the object now, or need it.
+    const unsure =
+      (absence === "dropped" || absence === "unneeded") && this.#contents.envelopes.problems().length > 0;
+    return unsure ? "undecided" : absence;
   }
 
   close(): void {
     this.evaluated = undefined;
     this.#reads.follow(new Map());
+  }
+
+  #whyNotNeeded(key: string): Absence {
+    if (this.#needs.has(key)) return this.#whyNotTaken(key);
+    return this.#placement.spec.dependencies === false ? "unmatched" : "unneeded";
+  }
+
+  #whyNotPacked(key: string, origin: string): Absence {
+    const dropped = this.#contents.envelopes.hasDropped(origin, key);
+    if (dropped !== undefined) return dropped ? "dropped" : "undecided";
+    const absence = this.#whyNotTaken(origin);
+    return absence === "deleted" ? "dropped" : absence;
   }
 
   #whyNotTaken(key: string): Absence {
@@ -129,7 +148,8 @@ export class Selection implements Reader {
     }
     if (!this.#reads.isReadable(kind)) return "undecided";
     const source = this.#reads.source(key);
-    return source && !source.metadata.deletionTimestamp ? "unmatched" : "deleted";
+    if (!source || source.metadata.deletionTimestamp) return "deleted";
+    return source.selectable && !this.#taken.get(key)?.match ? "unmatched" : "ineligible";
   }
 
   /** Takes a hub object, or lets it go. Gives whether anything changed. */

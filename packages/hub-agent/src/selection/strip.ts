@@ -11,9 +11,13 @@ const OWNERSHIP_PREFIXES = [
   LAST_APPLIED,
   "applyset.kubernetes.io/",
   "meta.helm.sh/",
-  "argocd.argoproj.io/",
-  "kustomize.toolkit.fluxcd.io/",
-  "helm.toolkit.fluxcd.io/",
+  "argocd.argoproj.io/instance",
+  "argocd.argoproj.io/installation-id",
+  "argocd.argoproj.io/tracking-id",
+  "kustomize.toolkit.fluxcd.io/name",
+  "kustomize.toolkit.fluxcd.io/namespace",
+  "helm.toolkit.fluxcd.io/name",
+  "helm.toolkit.fluxcd.io/namespace",
   `${GROUP}/`,
 ];
 
@@ -38,6 +42,7 @@ export function strip(source: KubeObject): KubeObject {
   // A manifest that no cluster has stored holds nothing that a cluster assigned.
   if (metadata.uid) rulesFor(kindKey(source)).strip?.(copy, source);
   copy.metadata.labels = withoutMarks(copy.metadata.labels);
-  copy.metadata.annotations = withoutMarks(copy.metadata.annotations);
+  const kept = annotations?.["helm.sh/resource-policy"] === "keep" && { [ANNOTATION.keep]: "true" };
+  copy.metadata.annotations = withoutMarks({ ...kept, ...copy.metadata.annotations });
   return copy;
 }

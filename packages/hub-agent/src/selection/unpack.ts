@@ -11,8 +11,8 @@ export interface Unpacked {
   manifests: Map<string, Manifest>;
   /** The hub objects, in the envelope's own namespace, that its contents refer to. */
   needs: string[];
-  /** `kind/name` of the contents whose kind's scope is not known. Their keys may change when it is. */
-  unsure: Set<string>;
+  /** By `kind/name`, the written namespace of contents whose kind's scope is not known. Their keys may change when it is. */
+  unsure: Map<string, string | undefined>;
 }
 
 /** A member stores `stringData` as `data`, so that is the form to own and to compare. */
@@ -43,11 +43,12 @@ export function unpack(
         stringAt(spec, "scope") === "Namespaced",
       ]),
   );
-  const result: Unpacked = { manifests: new Map(), needs: [], unsure: new Set() };
+  const result: Unpacked = { manifests: new Map(), needs: [], unsure: new Map() };
   for (const written of objects) {
     const kind = kindKey(written);
     const namespaced = declared.get(kind) ?? catalog.preferred(kind)?.namespaced;
-    if (namespaced === undefined) result.unsure.add(`${kind}/${written.metadata.name}`);
+    if (namespaced === undefined)
+      result.unsure.set(`${kind}/${written.metadata.name}`, written.metadata.namespace);
     const fallback = (namespaced ?? forTenant) ? home : undefined;
     const namespace = namespaced === false ? undefined : written.metadata.namespace || fallback;
     const object = strip({ ...withoutStringData(written), metadata: { ...written.metadata, namespace } });

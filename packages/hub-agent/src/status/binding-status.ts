@@ -8,6 +8,8 @@ import type { Report } from "@fleetward/shared/link/protocol";
 import type { HoldCause, RemovalPlan } from "../delivery/removal.ts";
 
 const HOLD_MESSAGES: Record<HoldCause, string> = {
+  ineligible:
+    "it can no longer be placed (a controller now owns it on the hub, or tenants.allowKinds lost its kind), and it keeps running; undo that",
   unneeded: "an object whose removal is held may still use it, so it stays; put that right",
   unmatched:
     "it stopped matching spec.resources along with most or all of the rest, and keeps running; correct the selector or the labels",

@@ -84,7 +84,7 @@ export class Reporter {
       this.#hub.binding(placement, member),
     ];
     if (!delivery || !binding || !members.get(member)) return false;
-    if (delivery.holdings.inDoubt) await rereadRecord(this.#hub, delivery, binding);
+    if (delivery.holdings.inDoubt || bindings.failure) await rereadRecord(this.#hub, delivery, binding);
     let wrote = false;
     for (const part of this.#bindingParts(delivery, binding))
       wrote = (await writeStatus(client, bindings, binding, part)) || wrote;

@@ -35,11 +35,13 @@ const status = z.object({
   heldRemoval: z
     .object({
       token: text("What an approval of exactly this removal names."),
+      wholeMember: z.boolean().describe("Whether the whole placement would leave the member.").optional(),
       count: count("How many objects it would remove."),
+      kinds: z.record(z.string(), z.int()).describe("How many of each kind.").optional(),
       objects: z
         .array(z.string())
         .max(MAX_HELD_LISTED)
-        .describe("The first of them, as `group/Kind/namespace/name`."),
+        .describe("The first of them, those of the rarest kinds first, as `group/Kind/namespace/name`."),
     })
     .describe("The removal that waits for `fleetward approve`.")
     .optional(),
