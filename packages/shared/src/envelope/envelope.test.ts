@@ -25,8 +25,8 @@ function pack(objects, name = "app") {
 }
 
 describe("a pack", () => {
-  test("gives back any JSON that went in", () => {
-    fc.assert(
+  test("gives back any JSON that went in", async () => {
+    await fc.assert(
       fc.property(
         fc.array(fc.jsonValue({ stringUnit: "binary" }), { minLength: 1, maxLength: 5 }),
         (specs) => {
@@ -103,6 +103,8 @@ describe("a pack", () => {
 });
 
 describe("a hand-written envelope", () => {
+  const keys = Array.from({ length: 3000 }, (_, i) => `k${i}: 1`).join(", ");
+  const nestedMerges = `a: ${"{<<: ".repeat(150)}{${keys}}${"}".repeat(150)}`;
   const yaml = (name) => `apiVersion: v1\nkind: Pod\nmetadata: {name: ${name}}\n`;
 
   test.each([
@@ -117,6 +119,7 @@ describe("a hand-written envelope", () => {
     ["no keys", {}, /^ConfigMap e: it holds no manifests/],
     ["one bad key", { data: { a: yaml("a"), b: `${yaml("b")} x: 1` } }, /^ConfigMap e, key b:4: /],
     ["a cut gzip", { binaryData: { a: gzipped(yaml("a")).slice(0, 24) } }, /key a: the gzip data is damaged/],
+    ["merges that multiply work", { data: { a: nestedMerges } }, /key a:1: .*250,000 values/],
     ["a gzip bomb", { binaryData: { a: gzipped(Buffer.alloc(9 * MIB)) } }, /key a: .*2 MiB.*fleetward pack/],
     [
       "keys that are too large together",

@@ -155,7 +155,10 @@ export class YamlValues {
   #merge(map: JsonRecord, value: unknown): void {
     for (const merged of Array.isArray(value) ? value.toReversed() : [value]) {
       if (!isRecord(merged)) this.#refuse("<< merges only maps; give it a map or a list of maps");
-      for (const [key, item] of Object.entries(merged)) put(map, key, item);
+      const entries = Object.entries(merged);
+      // Merges inside merges copy the same keys again at every level.
+      this.#budget.spend("values", entries.length, this.#where);
+      for (const [key, item] of entries) put(map, key, item);
     }
   }
 }
