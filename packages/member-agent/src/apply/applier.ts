@@ -4,7 +4,7 @@ import type { Log } from "@fleetward/shared/runtime/log";
 import { counter } from "@fleetward/shared/runtime/metrics";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { intentOf, type Claim } from "../bindings/ledger.ts";
-import { Retries } from "../ordering/retries.ts";
+import { INVALID_RETRY_MS, isInvalid, Retries } from "../ordering/retries.ts";
 import { Turns } from "../ordering/turns.ts";
 import type { Context } from "./context.ts";
 import { converge } from "./converger.ts";
@@ -89,7 +89,8 @@ export function startApplier(options: ApplierOptions): WorkQueue {
           return order && holdsNothing ? "ended" : failure(key, error, order !== undefined);
         },
       });
-      throw error;
+      if (!isInvalid(error)) throw error;
+      queue.addAfter(key, INVALID_RETRY_MS);
     }
   }
 

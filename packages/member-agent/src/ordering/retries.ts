@@ -15,6 +15,21 @@ const EAGER_RETRY_MS = 1000;
 const WEBHOOK_RETRY_MS = 2000;
 /** With very many failures, each waits longer, so that they cannot flood the API server. */
 const RETRIES_PER_SECOND = 25;
+/** An invalid object is still tried now and then, since the member may have been upgraded. */
+export const INVALID_RETRY_MS = 300_000;
+
+/**
+ * Whether the server found fault with the object itself, so that asking again would get the same answer. An
+ * admission policy's denial names no field, and a taken port or address may come free.
+ */
+export function isInvalid(error: unknown): boolean {
+  if (hasStatus(error, 500)) return error.message.includes("failed to create typed patch object");
+  if (!hasStatus(error, 422) || error.causes.length === 0 || error.message.includes("admission webhook"))
+    return false;
+  return error.causes.every(
+    ({ field, message }) => field && field !== "metadata.uid" && !/allocate/.test(message),
+  );
+}
 
 /** Tries a failed object again sooner than its backoff would, when the cause is likely to have passed. */
 export class Retries {
