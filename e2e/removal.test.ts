@@ -82,7 +82,11 @@ describe.concurrent("removal", () => {
   test("releases data, and objects annotated to be kept", async ({ ns }) => {
     const kept = withMetadata(configMap(ns, "kept"), { annotations: { [ANNOTATION.keep]: "true" } });
     const claim = object("v1", "PersistentVolumeClaim", `${ns}/data`, {
-      spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
+      spec: {
+        storageClassName: "standard",
+        accessModes: ["ReadWriteOnce"],
+        resources: { requests: { storage: "1Gi" } },
+      },
     });
     const resources = [{ kind: "ConfigMap" }, { kind: "PersistentVolumeClaim" }];
     await withdraw(await place(placement(ns, { resources }), kept, claim, configMap(ns)));
