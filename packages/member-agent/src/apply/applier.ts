@@ -13,7 +13,7 @@ import { failure, Obstacle } from "./problems.ts";
 import type { Verdict } from "./verdict.ts";
 
 const CONCURRENCY = 16;
-const MAX_BACKOFF_MS = 20_000;
+const MAX_BACKOFF_MS = 120_000;
 
 const applyErrors = counter("apply_errors", "Objects that began to fail, or to fail in another way.", [
   "reason",
