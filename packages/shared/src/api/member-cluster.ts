@@ -29,6 +29,13 @@ const spec = z.object({
     .max(1000)
     .describe("The namespaces whose Placements may use this member, with * and ? as wildcards. Omitted: all.")
     .optional(),
+  variables: z
+    .record(z.string(), z.string().max(4096))
+    .meta({
+      description: "Values that overrides read as {{cluster.vars.KEY}}. Not for secrets.",
+      maxProperties: 256,
+    })
+    .optional(),
   publicKey: text("The Ed25519 key that the member authenticates with, in base64url. Set at join.", 128),
 });
 

@@ -1,0 +1,65 @@
+import { matchesObject } from "@fleetward/shared/api/matching";
+import { cloneJson } from "@fleetward/shared/data/json";
+import { UserError } from "@fleetward/shared/errors";
+import { kindKey } from "@fleetward/shared/kube/object-key";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { mergeMap } from "./merge.ts";
+import { applyPatches } from "./patch.ts";
+import type { Changes, ResolvedEntry } from "./resolve.ts";
+import { checkResult } from "./result.ts";
+import { setImages, setReplicas, type MadeImages } from "./workload.ts";
+
+/** An entry cannot be applied to an object. The message holds none of the object's data. */
+export class OverrideError extends UserError {
+  readonly entry: ResolvedEntry;
+
+  constructor(entry: ResolvedEntry, message: string) {
+    super(message);
+    this.entry = entry;
+  }
+}
+
+export interface Overridden {
+  /** Undefined when it is omitted. */
+  object: KubeObject | undefined;
+  /** The `useOf` each entry that matched, and of each named container that was found. */
+  used: string[];
+}
+
+export function useOf({ override, index }: { override: string; index: number }, container?: string): string {
+  return container === undefined ? `${override} ${index}` : `${override} ${index} ${container}`;
+}
+
+/** The steps that follow `replicas` and `images`. They may change `draft`. */
+function edit(draft: KubeObject, { labels, annotations, merge, patches }: Changes): KubeObject {
+  if (labels) draft.metadata.labels = { ...draft.metadata.labels, ...labels };
+  if (annotations) draft.metadata.annotations = { ...draft.metadata.annotations, ...annotations };
+  const merged = merge ? (mergeMap(draft, merge, kindKey(draft)) as KubeObject) : draft;
+  if (patches) applyPatches(merged, patches);
+  return merged;
+}
+
+/** An object as one member gets it. Targets are matched against `source`, which is never changed. */
+export function applyEntries(source: KubeObject, entries: readonly ResolvedEntry[]): Overridden {
+  const matching = entries.filter(({ entry }) => !entry.target || matchesObject(entry.target, source));
+  if (matching.length === 0) return { object: source, used: [] };
+  const used = new Set<string>();
+  const images: MadeImages = new Map();
+  let draft = cloneJson(source);
+  let omitted = false;
+  for (const resolved of matching) {
+    const { entry, error } = resolved;
+    if (error !== undefined) throw new OverrideError(resolved, error);
+    used.add(useOf(resolved));
+    try {
+      setReplicas(draft, entry);
+      for (const container of setImages(draft, entry, images)) used.add(useOf(resolved, container));
+      draft = edit(draft, entry);
+      checkResult(source, draft);
+    } catch (failure) {
+      throw failure instanceof UserError ? new OverrideError(resolved, failure.message) : failure;
+    }
+    omitted = entry.omit ?? omitted;
+  }
+  return { object: omitted ? undefined : draft, used: [...used] };
+}

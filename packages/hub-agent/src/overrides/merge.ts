@@ -1,0 +1,54 @@
+import { cloneJson, isRecord, type JsonRecord } from "@fleetward/shared/data/json";
+import { listKey, type ListKey } from "./list-keys.ts";
+import { refuse } from "./refusal.ts";
+
+const DIRECTIVE = /^\$(patch$|retainKeys$|setElementOrder\/|deleteFromPrimitiveList\/)/;
+
+function namesake(items: JsonRecord[], change: JsonRecord, { byProtocol }: ListKey): JsonRecord | undefined {
+  // Of two variables with one name, a container sees the last.
+  if (!byProtocol) return items.at(-1);
+  const same = items.find((item) => (item.protocol ?? "TCP") === (change.protocol ?? "TCP"));
+  return same ?? (change.protocol === undefined ? items[0] : undefined);
+}
+
+/** Giving a variable a `value`, or a volume another source, replaces what it had. */
+function withoutAlternatives(item: JsonRecord, change: JsonRecord, key: ListKey): JsonRecord {
+  const chooses = Object.entries(change).some(([field, value]) => field !== key.field && value !== null);
+  if (!key.alternatives || !chooses) return item;
+  return Object.fromEntries(Object.entries(item).filter(([field]) => Object.hasOwn(change, field)));
+}
+
+function mergeList(base: unknown, changes: unknown[], kind: string, path: string[]): unknown[] {
+  const key = listKey(kind, path);
+  if (!key)
+    return changes.map((item) => (isRecord(item) ? mergeMap(undefined, item, kind, path) : cloneJson(item)));
+  const items: unknown[] = Array.isArray(base) ? [...base] : [];
+  const byKey = Map.groupBy(items.keys(), (i) => (isRecord(items[i]) ? items[i][key.field] : undefined));
+  for (const change of changes) {
+    if (!isRecord(change) || !["string", "number"].includes(typeof change[key.field]))
+      refuse(
+        `merge: the items of ${path.join(".")} are matched by ${key.field}; give each one a ${key.field}`,
+      );
+    const places = byKey.get(change[key.field]) ?? [];
+    const candidates = places.map((i) => items[i]).filter(isRecord);
+    const old = namesake(candidates, change, key);
+    const place = places.find((i) => items[i] === old) ?? items.length;
+    if (!old) byKey.set(change[key.field], [...places, place]);
+    items[place] = mergeMap(old && withoutAlternatives(old, change, key), change, kind, path);
+  }
+  return items;
+}
+
+/** A merged copy of `base`. Fields go through a Map, so that one named `__proto__` is plain data. */
+export function mergeMap(base: unknown, changes: JsonRecord, kind: string, path: string[] = []): JsonRecord {
+  const fields = new Map(isRecord(base) ? Object.entries(base) : []);
+  for (const [field, change] of Object.entries(changes)) {
+    if (DIRECTIVE.test(field)) refuse(`merge does not take ${field}; use patches to remove or replace items`);
+    if (change === null) fields.delete(field);
+    else if (Array.isArray(change))
+      fields.set(field, mergeList(fields.get(field), change, kind, [...path, field]));
+    else if (isRecord(change)) fields.set(field, mergeMap(fields.get(field), change, kind, [...path, field]));
+    else fields.set(field, change);
+  }
+  return Object.fromEntries(fields);
+}

@@ -1,0 +1,77 @@
+import { matchesMember } from "@fleetward/shared/api/matching";
+import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
+import type { Override, OverrideEntry } from "@fleetward/shared/api/override";
+import { MAX_REPLICAS, type Patch } from "@fleetward/shared/api/override-entry";
+import { sortedBy } from "@fleetward/shared/data/order";
+import { UserError } from "@fleetward/shared/errors";
+import { nameKey } from "@fleetward/shared/kube/resource";
+import { checkDepth, refuse } from "./refusal.ts";
+import { Variables } from "./variables.ts";
+
+export type Changes = Omit<OverrideEntry, "clusters">;
+
+/** An entry as it holds for one member. It is plain JSON, equal for members that can share a rendering. */
+export interface ResolvedEntry {
+  /** The name key of the Override or ClusterOverride. */
+  override: string;
+  index: number;
+  /** With an `error`, only the target: the objects that cannot be rendered. */
+  entry: Changes;
+  error?: string;
+}
+
+function toCount(replicas: number | string): number {
+  if (!/^\d+$/.test(String(replicas)) || Number(replicas) > MAX_REPLICAS)
+    refuse(`replicas must be a whole number from 0 to ${MAX_REPLICAS}; correct it or its variable`);
+  return Number(replicas);
+}
+
+function asPointerKey(value: string): string {
+  return value.replaceAll("~", "~0").replaceAll("/", "~1");
+}
+
+function asLiteralName(value: string): string {
+  return /[*?]/.test(value)
+    ? refuse("a variable in target.name gives a wildcard; take * and ? out of it")
+    : value;
+}
+
+function expandPatch({ path, from, ...rest }: Patch, where: string, variables: Variables): Patch {
+  return {
+    ...variables.inValues(rest, where),
+    path: variables.inText(path, `${where}.path`, asPointerKey),
+    ...(from !== undefined && { from: variables.inText(from, `${where}.from`, asPointerKey) }),
+  };
+}
+
+function expand(source: OverrideEntry, member: MemberCluster): Pick<ResolvedEntry, "entry" | "error"> {
+  const { clusters: _clusters, target, patches, ...rest } = source;
+  const { name, ...unnamed } = target ?? {};
+  const variables = new Variables(member);
+  // Until its name is known, the entry may be meant for any object that the rest of its target matches.
+  const scope: Changes = target ? { target: unnamed } : {};
+  try {
+    if (name !== undefined)
+      scope.target = { ...unnamed, name: variables.inText(name, "target.name", asLiteralName) };
+    checkDepth(source);
+    const entry: Changes = { ...scope, ...variables.inValues(rest) };
+    if (entry.replicas !== undefined) entry.replicas = toCount(entry.replicas);
+    if (patches) entry.patches = patches.map((patch, i) => expandPatch(patch, `patches[${i}]`, variables));
+    return { entry };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { entry: scope, error: error.message };
+  }
+}
+
+/** The entries that pick a member, in the order of applying: Overrides by name, then ClusterOverrides by name. */
+export function resolveEntries(overrides: readonly Override[], member: MemberCluster): ResolvedEntry[] {
+  const ordered = sortedBy(overrides, ({ metadata }) => `${metadata.namespace ? 0 : 1} ${nameKey(metadata)}`);
+  return ordered.flatMap(({ metadata, spec }) =>
+    spec.entries.flatMap((entry, index) =>
+      entry.clusters && !matchesMember(entry.clusters, member.metadata)
+        ? []
+        : [{ override: nameKey(metadata), index, ...expand(entry, member) }],
+    ),
+  );
+}

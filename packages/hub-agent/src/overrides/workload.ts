@@ -1,0 +1,63 @@
+import { namesKind } from "@fleetward/shared/api/matching";
+import { numberAt, recordAt, recordsAt, type JsonRecord } from "@fleetward/shared/data/json";
+import { rulesFor } from "@fleetward/shared/kinds/index";
+import { CONTAINER_LISTS } from "@fleetward/shared/kinds/pod-spec";
+import { kindKey } from "@fleetward/shared/kube/object-key";
+import { groupOf, type KubeObject } from "@fleetward/shared/kube/resource";
+import { changeImage, formatImage, parseImage, type ImageReference } from "./image-reference.ts";
+import { refuse } from "./refusal.ts";
+import type { Changes } from "./resolve.ts";
+
+const SCALABLE = new Set([
+  "apps/Deployment",
+  "apps/ReplicaSet",
+  "apps/StatefulSet",
+  "/ReplicationController",
+]);
+
+/** An entry that does not name a kind passes over the objects that a change makes no sense for. */
+function insists({ target }: Changes): boolean {
+  return target !== undefined && namesKind(target);
+}
+
+export function setReplicas(object: KubeObject, entry: Changes): void {
+  if (entry.replicas === undefined) return;
+  if (!SCALABLE.has(kindKey(object)) && numberAt(object, "spec", "replicas") === undefined) {
+    if (!insists(entry)) return;
+    // A custom kind may have a count that its manifest leaves to a default.
+    if (/^[^.]*$|\.k8s\.io$/.test(groupOf(object.apiVersion)))
+      refuse(`a ${object.kind} has no replica count; take replicas out of the entry, or change its target`);
+  }
+  object.spec = { ...recordAt(object, "spec"), replicas: entry.replicas };
+}
+
+export function containersOf(object: KubeObject): JsonRecord[] {
+  const { podSpec } = rulesFor(kindKey(object));
+  return podSpec ? CONTAINER_LISTS.flatMap((list) => recordsAt(object, ...podSpec, list)) : [];
+}
+
+/**
+ * The references that earlier changes made, by container and text. The text alone does not say where a
+ * registry's path prefix ends, and a later registry must replace all of it.
+ */
+export type MadeImages = Map<string, ImageReference>;
+
+/** Returns the named containers that it found. */
+export function setImages(object: KubeObject, entry: Changes, made: MadeImages): string[] {
+  if (!entry.images) return [];
+  if (insists(entry) && !rulesFor(kindKey(object)).podSpec)
+    refuse(`images covers only built-in workloads; change a ${object.kind} with merge or patches`);
+  const found: string[] = [];
+  for (const change of entry.images) {
+    for (const container of containersOf(object)) {
+      if (change.container !== undefined && change.container !== container.name) continue;
+      if (change.container !== undefined) found.push(change.container);
+      if (typeof container.image !== "string") continue;
+      const keyOf = (): string => JSON.stringify([container.name, container.image]);
+      const image = changeImage(made.get(keyOf()) ?? parseImage(container.image), change);
+      container.image = formatImage(image);
+      made.set(keyOf(), image);
+    }
+  }
+  return found;
+}
