@@ -149,7 +149,13 @@ export class Deliveries {
       const manifests = !this.#hub.binding(placement, member) && selections.current(placement)?.manifests;
       return manifests ? holdings.entries().some(([key]) => manifests.get(key)) : false;
     };
-    return this.#on(member).every(({ isOpen }) => isOpen) && !scheduler.failures.keys().some(awaitsBinding);
+    const owes = (other: Delivery): boolean =>
+      other.target?.blocked === true &&
+      holdings.entries().some(([key]) => other.target?.manifests.get(key) && !other.holdings.get(key));
+    return (
+      this.#on(member).every((other) => other.isOpen && !owes(other)) &&
+      !scheduler.failures.keys().some(awaitsBinding)
+    );
   }
 
   async #review(id: string): Promise<void> {

@@ -68,7 +68,7 @@ export class Delivery implements Sender {
   }
 
   get isFrozen(): boolean {
-    return this.#frozen;
+    return this.#frozen || this.target?.blocked === true;
   }
 
   freeze(frozen: boolean): void {

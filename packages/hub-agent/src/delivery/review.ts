@@ -13,6 +13,11 @@ export interface Evidence {
   servedSince: Map<string, number>;
 }
 
+/** An override that omits too much is as likely a mistake as a selector that matches too little. */
+function whyAbsent({ target, holdings }: Delivery, selection: Selection, key: string): Absence {
+  return target?.rendering.omits(key) ? "unmatched" : selection.whyAbsent(key, holdings.get(key)?.origin);
+}
+
 /** Reads the record of what was sent from the API server, since the cached one may be from before a restore. */
 export async function rereadRecord(
   hub: HubContext,
@@ -33,7 +38,7 @@ export async function gatherEvidence(
   binding: ResourceBinding,
 ): Promise<Evidence> {
   const { holdings, held } = delivery;
-  const absenceOf = (key: string): Absence => selection.whyAbsent(key, holdings.get(key)?.origin);
+  const absenceOf = (key: string): Absence => whyAbsent(delivery, selection, key);
   const mayGo = (key: string): boolean =>
     !isSticky(held.get(key)) ||
     (["unmatched", "ineligible"].includes(held.get(key) ?? "") &&
@@ -53,13 +58,14 @@ export async function gatherEvidence(
   return evidence;
 }
 
-export function describeExtras({ holdings }: Delivery, selection: Selection, evidence: Evidence): Extra[] {
+export function describeExtras(delivery: Delivery, selection: Selection, evidence: Evidence): Extra[] {
+  const { holdings } = delivery;
   const asked = new Set(evidence.keys);
   return [...holdings.extras].map((key): Extra => {
     const [holding, recorded, absence] = [
       holdings.get(key),
       holdings.isRecorded(key),
-      selection.whyAbsent(key, holdings.get(key)?.origin),
+      whyAbsent(delivery, selection, key),
     ];
     const served = evidence.servedSince.get(kindOfKey(key));
     if (!holding || !asked.has(key)) return { key, recorded, absence: "undecided" };

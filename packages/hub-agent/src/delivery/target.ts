@@ -1,26 +1,32 @@
-import type { Problem } from "@fleetward/shared/api/conditions";
 import type { Policy } from "@fleetward/shared/api/policy";
 import { digestJson, digestText } from "@fleetward/shared/data/digest";
+import type { Rendering } from "../rendering/rendering.ts";
 import type { ManifestSet } from "../selection/manifest-set.ts";
 
 /** What a member should run. Members that should run the same share one. */
 export class Target {
-  readonly manifests: ManifestSet;
+  readonly rendering: Rendering;
   readonly policy: Policy;
-  /** What the placement selects that these members do not get, and why. */
-  readonly problems: () => Problem[];
   readonly #seed: string;
   #memo = { of: "", digest: "" };
 
-  constructor(manifests: ManifestSet, policy: Policy, salt: string, problems: () => Problem[] = () => []) {
-    this.problems = problems;
-    this.manifests = manifests;
+  constructor(rendering: Rendering, policy: Policy, salt: string) {
+    this.rendering = rendering;
     this.policy = policy;
     this.#seed = digestJson([salt, policy]);
   }
 
+  get manifests(): ManifestSet {
+    return this.rendering.manifests;
+  }
+
+  /** Whether some object fails to render, so that its members stay on their last good version. */
+  get blocked(): boolean {
+    return this.rendering.failures.size > 0;
+  }
+
   get digest(): string {
-    const of = this.manifests.digest;
+    const of = this.blocked ? "blocked" : this.manifests.digest;
     if (this.#memo.of !== of) this.#memo = { of, digest: digestText(this.#seed + of) };
     return this.#memo.digest;
   }

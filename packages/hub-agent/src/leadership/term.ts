@@ -17,9 +17,11 @@ import { Links } from "../gateway/links.ts";
 import { Gateway } from "../gateway/server.ts";
 import { ensureIdentity, keepIdentity } from "../identity/authority.ts";
 import { keepServing, type ServingOptions } from "../identity/serving.ts";
+import { OverrideIndex } from "../rendering/override-index.ts";
 import { Targets } from "../rendering/targets.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
 import { Selections } from "../selection/selections.ts";
+import { reportOnOverrides } from "../status/override-reporter.ts";
 import { Reporter } from "../status/reporter.ts";
 
 const membersConnected = gauge("members_connected", "Members with an open link. Only the leader has any.");
@@ -52,14 +54,16 @@ export async function startTerm(options: TermOptions, term: AbortController): Pr
     log.warn("the hub's identity was replaced, as by a restore; starting over with it");
     term.abort();
   });
-  await hub.synced();
+  const overrides = new OverrideIndex(hub);
+  await Promise.all([hub.synced(), overrides.synced()]);
   signal.throwIfAborted();
 
   const selections = new Selections(hub, catalog, options.tenantKinds ?? []);
   const scheduler = new Scheduler(hub);
-  const targets = new Targets(hub, selections, { salt: identity.salt, ownCluster });
+  const targets = new Targets(hub, { selections, overrides, salt: identity.salt, ownCluster });
   const deliveries = new Deliveries(hub, { catalog, selections, scheduler, targets });
-  new Reporter(hub, { selections, scheduler, deliveries });
+  new Reporter(hub, { selections, scheduler, deliveries, overrides });
+  reportOnOverrides(hub, { selections, overrides, targets });
   clearSpentApprovals(hub);
   const links = new Links(hub, deliveries);
   membersConnected(() => links.size, signal);

@@ -1,8 +1,9 @@
 import { matchesMember } from "@fleetward/shared/api/matching";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
+import type { Override } from "@fleetward/shared/api/override";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { digestJson, SetDigest } from "@fleetward/shared/data/digest";
-import { describeKind } from "@fleetward/shared/kube/object-key";
+import { describeKind, kindKey } from "@fleetward/shared/kube/object-key";
 
 const EMPTY = new SetDigest().toString();
 
@@ -36,5 +37,16 @@ export function memberInputs(placement: Placement, members: Iterable<MemberClust
       digestJson([metadata.uid, metadata.generation, metadata.labels]),
     );
   }
+  return inputs.toRecord();
+}
+
+export function overrideInputs(overrides: readonly Override[]): Record<string, string> {
+  const inputs = new Inputs();
+  for (const override of overrides)
+    inputs.replace(
+      kindKey(override),
+      undefined,
+      digestJson([override.metadata.uid, override.metadata.generation]),
+    );
   return inputs.toRecord();
 }

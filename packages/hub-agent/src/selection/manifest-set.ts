@@ -69,6 +69,11 @@ export class ManifestSet {
     if (!before) this.stamp = Math.max(Date.now(), this.stamp);
     this.#sum.replace(before?.digest, manifest?.digest);
     this.#digest = undefined;
+    this.touch(key, vanished);
+  }
+
+  /** Has the listeners look at an object again. */
+  touch(key: string, vanished = false): void {
     for (const listener of this.listeners) listener(key, vanished);
   }
 }

@@ -12,7 +12,7 @@ const HOLD_MESSAGES: Record<HoldCause, string> = {
     "it can no longer be placed (a controller now owns it on the hub, or tenants.allowKinds lost its kind), and it keeps running; undo that",
   unneeded: "an object whose removal is held may still use it, so it stays; put that right",
   unmatched:
-    "it stopped matching spec.resources along with most or all of the rest, and keeps running; correct the selector or the labels",
+    "it stopped matching spec.resources, or is omitted, along with most or all of the rest, and keeps running; correct the selector, the labels or the override",
   kindGone:
     "the hub stopped serving its kind, and it keeps running; restore the kind and the object on the hub",
   unrecorded: "this hub has no record of sending it, and it keeps running; restore it on the hub",

@@ -1,11 +1,18 @@
 import { findHubNamespace } from "@fleetward/shared/api/hub-info";
 import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
+import {
+  CLUSTER_OVERRIDES,
+  OVERRIDES,
+  placementKeyOfOverride,
+  type Override,
+} from "@fleetward/shared/api/override";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { unless } from "@fleetward/shared/kube/api-error";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { discover } from "@fleetward/shared/kube/discovery";
 import { describeKind, kindKey } from "@fleetward/shared/kube/object-key";
-import { memberInputs } from "../selection/inputs.ts";
+import { nameKey } from "@fleetward/shared/kube/resource";
+import { memberInputs, overrideInputs } from "../selection/inputs.ts";
 import { selectOnce } from "../selection/listed-sources.ts";
 
 /**
@@ -24,8 +31,22 @@ export async function changedInputs(client: KubeClient, placement: Placement): P
     placement,
   );
   if (!members) unreadable.add(kindKey(MEMBER_CLUSTERS));
+  const overrides: Override[] = [];
+  for (const kind of placement.metadata.namespace ? [OVERRIDES, CLUSTER_OVERRIDES] : [CLUSTER_OVERRIDES]) {
+    const listed = await unless([403], client.list(kind, { namespace: placement.metadata.namespace }));
+    if (!listed) unreadable.add(kindKey(kind));
+    overrides.push(
+      ...(listed ?? []).filter(
+        (override) => placementKeyOfOverride(override) === nameKey(placement.metadata),
+      ),
+    );
+  }
   const skipped = new Set([...unreadable].map(describeKind));
-  const live = { ...selection.inputs.toRecord(), ...memberInputs(placement, members ?? []) };
+  const live = {
+    ...selection.inputs.toRecord(),
+    ...memberInputs(placement, members ?? []),
+    ...overrideInputs(overrides),
+  };
   const described = placement.status?.inputs ?? {};
   return Object.keys({ ...live, ...described })
     .filter((kind) => !skipped.has(kind) && live[kind] !== described[kind])

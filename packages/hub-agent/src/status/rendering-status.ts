@@ -51,7 +51,7 @@ export function describeRendering(delivery: Delivery, target: Target, binding: R
     ({ reason }) => reason === REASON.removalHeld,
   );
   const removal = heldRemoval(delivery, target, binding);
-  const unrendered = target.problems();
+  const unrendered = target.rendering.problems();
   return {
     digest: target.digest,
     objects: target.manifests.size,

@@ -8,9 +8,10 @@ import type { HubContext } from "../context.ts";
 import type { Deliveries } from "../delivery/deliveries.ts";
 import { deliveryId, type Delivery } from "../delivery/delivery.ts";
 import { rereadRecord } from "../delivery/review.ts";
+import type { OverrideIndex } from "../rendering/override-index.ts";
 import { pickMembers, refusingMembers } from "../scheduling/pick.ts";
 import type { Scheduler } from "../scheduling/scheduler.ts";
-import { memberInputs } from "../selection/inputs.ts";
+import { memberInputs, overrideInputs } from "../selection/inputs.ts";
 import type { Selections } from "../selection/selections.ts";
 import { memberPart, rendererPart, unheardPart } from "./binding-status.ts";
 import { describeRendering } from "./rendering-status.ts";
@@ -24,6 +25,7 @@ export interface ReporterParts {
   selections: Selections;
   scheduler: Scheduler;
   deliveries: Deliveries;
+  overrides: OverrideIndex;
 }
 
 /** Writes the status of bindings and placements, behind the delivery and coalesced. */
@@ -41,6 +43,7 @@ export class Reporter {
     this.#bindings = new PacedQueue(hub, "binding_status", (id) => this.#writeBinding(id));
     this.#placements = new PacedQueue(hub, "placement_status", (key) => this.#writePlacement(key));
     parts.selections.onChange((key) => this.#sourcesChanged(key));
+    parts.overrides.onChange((key) => this.#sourcesChanged(key));
     parts.scheduler.onChange((key) => this.#placements.addAfter(key, DELAY_MS.placementAfterSource));
     parts.deliveries.onChange(({ id }) => this.#bindings.addAfter(id, DELAY_MS.binding));
     hub.onBinding((placement, member) => {
@@ -70,7 +73,8 @@ export class Reporter {
     if (spec.withdraw) return report && delivery.withdrawing ? [memberPart(report, undefined, status)] : [];
     if (!target) return [];
     const renderer = rendererPart(describeRendering(delivery, target, binding));
-    if (report) return [memberPart(report, target.digest, status), renderer];
+    // A member that stays on its last good version goes on reporting on that.
+    if (report) return [memberPart(report, target.blocked ? report.digest : target.digest, status), renderer];
     return status?.desiredDigest === target.digest
       ? [renderer]
       : [unheardPart(status, member, isOpen), renderer];
@@ -127,7 +131,11 @@ export class Reporter {
     const part = placementPart({
       generation: placement.metadata.generation,
       objects: selection.manifests.size,
-      inputs: { ...selection.inputs.toRecord(), ...memberInputs(placement, hub.members.values()) },
+      inputs: {
+        ...selection.inputs.toRecord(),
+        ...memberInputs(placement, hub.members.values()),
+        ...overrideInputs(this.#parts.overrides.of(key)),
+      },
       picked: barred ? [] : pickMembers(placement, hub.members.values()),
       bindings: hub.bindingsOf(key).map((binding) => this.#viewOf(key, binding)),
       schedulingProblems: [...schedulingProblems, ...refusingMembers(placement, hub.members.values())],

@@ -1,0 +1,51 @@
+import { writeStatus } from "@fleetward/shared/api/status-writer";
+import { nameKey } from "@fleetward/shared/kube/resource";
+import { specChanged, type HubContext } from "../context.ts";
+import type { OverrideIndex } from "../rendering/override-index.ts";
+import type { Rendering } from "../rendering/rendering.ts";
+import type { Targets } from "../rendering/targets.ts";
+import type { Selections } from "../selection/selections.ts";
+import { overridePart } from "./override-status.ts";
+import { PacedQueue } from "./paced-queue.ts";
+
+const DELAY_MS = 400;
+
+export interface OverrideReporterParts {
+  selections: Selections;
+  overrides: OverrideIndex;
+  targets: Targets;
+}
+
+/** Keeps the status of every Override, a placement at a time. */
+export function reportOnOverrides(
+  hub: HubContext,
+  { selections, overrides, targets }: OverrideReporterParts,
+): void {
+  function renderings(key: string): Map<string, Rendering> {
+    const bindings = hub.bindingsOf(key).filter(({ spec }) => !spec.withdraw);
+    const assigned = bindings.flatMap((binding) => {
+      const target = targets.for(binding);
+      return target ? [[binding.spec.member, target.rendering] as const] : [];
+    });
+    return new Map(assigned);
+  }
+
+  const queue = new PacedQueue(hub, "override_status", async (key) => {
+    if (hub.placement(key) && !selections.current(key)) return false;
+    const byMember = hub.placement(key) && renderings(key);
+    const writes = overrides.of(key).map(async (override) => {
+      const cache = overrides.cacheOf(nameKey(override.metadata));
+      const live = cache.get(nameKey(override.metadata));
+      return live !== undefined && writeStatus(hub.client, cache, live, overridePart(override, byMember));
+    });
+    return (await Promise.all(writes)).includes(true);
+  });
+  const report = (key: string): void => {
+    if (overrides.of(key).length > 0) queue.addAfter(key, DELAY_MS);
+  };
+  selections.onChange(report);
+  targets.onChange(report);
+  hub.onBinding((key, _member, change) => specChanged(change) && report(key));
+  hub.members.onChange((change) => specChanged(change) && hub.placementsOn(change.key).forEach(report));
+  overrides.placements().forEach(report);
+}
