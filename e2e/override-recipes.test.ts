@@ -1,0 +1,86 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect } from "vitest";
+import { hub, member1, member2, members } from "./harness/fleet.ts";
+import { deployment, object } from "./harness/objects.ts";
+import { describeMember, onBoth, withPod } from "./harness/overriding.ts";
+import { test } from "./harness/test.ts";
+
+const PAGE = readFileSync(join(import.meta.dirname, "../docs/overrides.md"), "utf8");
+
+/** The YAML blocks under each heading that has any. */
+const BLOCKS = new Map(
+  PAGE.split(/^#+ /m)
+    .map((section) => {
+      const blocks = [...section.matchAll(/^```yaml\n(.*?)^```/gms)].map(([, text = ""]) => text);
+      return [section.split("\n")[0], blocks] as const;
+    })
+    .filter(([, blocks]) => blocks.length > 0),
+);
+
+/** The page's members and namespace become the test's. All else runs as printed. */
+function localized(text: string, ns: string): string {
+  return text
+    .replaceAll("namespace: shop", `namespace: ${ns}`)
+    .replaceAll("eu-1", "member-1")
+    .replaceAll("us-1", "member-2");
+}
+
+async function follow(heading: string, ns: string): Promise<void> {
+  const input = localized(BLOCKS.get(heading)!.join("---\n"), ns);
+  await hub.cluster.kubectl(["apply", "-f", "-"], { input });
+}
+
+async function placeShop(ns: string, item = deployment(ns, "web", "nginx:1.27")) {
+  const app = onBoth(ns, item);
+  await hub.apply(item, { ...app, metadata: { ...app.metadata, name: "shop" } });
+  return item;
+}
+
+beforeAll(async () => {
+  const commands = [...PAGE.matchAll(/^kubectl ((?:label|patch) member .*)$/gm)];
+  for (const [, line = ""] of commands) {
+    const words = localized(line, "").match(/'[^']*'|\S+/g) ?? [];
+    await hub.cluster.kubectl(words.map((word) => word.replaceAll("'", "")));
+  }
+});
+
+afterAll(async () => {
+  const cleared = { labels: { region: null }, variables: { registry: null, domain: null } };
+  for (const site of members) await describeMember(site, cleared);
+});
+
+describe.concurrent("the page on overrides", () => {
+  test("has no YAML that is not run here", () => {
+    expect([...BLOCKS.keys()]).toEqual([
+      "A registry mirror",
+      "Replicas by region",
+      "A host name for each cluster",
+    ]);
+  });
+
+  test("pulls from each member's mirror, or from the default one", async ({ ns }) => {
+    await follow("A registry mirror", ns);
+    const web = await placeShop(ns);
+    await member1.sees(web, withPod({ containers: [{ image: "mirror.eu.example.com/library/nginx:1.27" }] }));
+    await member2.sees(web, withPod({ containers: [{ image: "mirror.example.com/library/nginx:1.27" }] }));
+  });
+
+  test("sets replicas by region", async ({ ns }) => {
+    await follow("Replicas by region", ns);
+    const web = await placeShop(ns);
+    await member1.sees(web, { spec: { replicas: 4 } });
+    await member2.sees(web, { spec: { replicas: 2 } });
+  });
+
+  test("gives each cluster its own host name", async ({ ns }) => {
+    await follow("A host name for each cluster", ns);
+    const backend = { service: { name: "web", port: { number: 80 } } };
+    const http = { paths: [{ path: "/", pathType: "Prefix", backend }] };
+    const spec = (host: string) => ({ spec: { rules: [{ host, http }], tls: [{ hosts: [host] }] } });
+    const ingress = object("networking.k8s.io/v1", "Ingress", `${ns}/web`, spec("shop.example.com"));
+    await placeShop(ns, ingress);
+    await member1.sees(ingress, spec("shop.member-1.example.net"));
+    await member2.sees(ingress, spec("shop.member-2.example.com"));
+  });
+});
