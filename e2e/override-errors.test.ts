@@ -107,7 +107,7 @@ describe.concurrent("kubectl apply refuses an Override, naming the field, for", 
     ["an unknown operation", { patches: [{ op: "set", path: "/a", value: 1 }] }, ".patches[0].op"],
     ["a path with dots", { patches: [{ op: "remove", path: "spec.paused" }] }, ".patches[0].path"],
     ["a patch of the name", { patches: [{ op: "add", path: "/metadata/name", value: "a" }] }, ".patches[0]"],
-    ["a blank clusters field", { clusters: null, omit: true }, ""],
+
     ["a move from nowhere", { patches: [{ op: "move", path: "/a" }] }, ".patches[0]"],
   ] as const)("%s", async ([, entry, field], { ns }) => {
     const bad = override(ns, [entry]);
@@ -118,6 +118,20 @@ describe.concurrent("kubectl apply refuses an Override, naming the field, for", 
     expect(status).toBe(1);
     expect(await hub.find(bad)).toBeUndefined();
   });
+});
+
+test("a blank clusters field that plain kubectl apply hides from the schema changes no member", async ({
+  ns,
+}) => {
+  const settings = configMap(ns);
+  await place(onBoth(ns, settings), settings);
+  const blank = override(ns, [{ clusters: null, ...GOOD }]);
+  await hub.cluster.kubectl(["apply", "-f", "-"], { input: JSON.stringify(blank) });
+  await hub.seesCondition(blank, "Ready", {
+    ...FAILED,
+    message: expect.stringContaining("clusters is blank"),
+  });
+  for (const site of members) expect((await site.get(settings)).data).toEqual(settings.data);
 });
 
 test.for(["clusters", "target"])(

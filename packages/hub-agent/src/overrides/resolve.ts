@@ -5,6 +5,7 @@ import { MAX_REPLICAS, type Patch } from "@fleetward/shared/api/override-entry";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { UserError } from "@fleetward/shared/errors";
 import { nameKey } from "@fleetward/shared/kube/resource";
+import { lostNulls } from "./lost-nulls.ts";
 import { checkDepth, refuse } from "./refusal.ts";
 import { Variables } from "./variables.ts";
 
@@ -15,7 +16,7 @@ export interface ResolvedEntry {
   /** The name key of the Override or ClusterOverride. */
   override: string;
   index: number;
-  /** With an `error`, only the target: the objects that cannot be rendered. */
+  /** With an `error`, its target gives the objects that cannot be rendered. */
   entry: Changes;
   error?: string;
 }
@@ -67,11 +68,17 @@ function expand(source: OverrideEntry, member: MemberCluster): Pick<ResolvedEntr
 /** The entries that pick a member, in the order of applying: Overrides by name, then ClusterOverrides by name. */
 export function resolveEntries(overrides: readonly Override[], member: MemberCluster): ResolvedEntry[] {
   const ordered = sortedBy(overrides, ({ metadata }) => `${metadata.namespace ? 0 : 1} ${nameKey(metadata)}`);
-  return ordered.flatMap(({ metadata, spec }) =>
-    spec.entries.flatMap((entry, index) =>
-      entry.clusters && !matchesMember(entry.clusters, member.metadata)
-        ? []
-        : [{ override: nameKey(metadata), index, ...expand(entry, member) }],
-    ),
-  );
+  return ordered.flatMap((override) => {
+    const lost = lostNulls(override);
+    return override.spec.entries.flatMap((entry, index) => {
+      if (entry.clusters && !matchesMember(entry.clusters, member.metadata)) return [];
+      const error = lost[index];
+      return {
+        override: nameKey(override.metadata),
+        index,
+        ...expand(entry, member),
+        ...(error && { error }),
+      };
+    });
+  });
 }

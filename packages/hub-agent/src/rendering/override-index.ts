@@ -6,6 +6,7 @@ import {
   type Override,
 } from "@fleetward/shared/api/override";
 import { Index } from "@fleetward/shared/data/index";
+import { sameJson } from "@fleetward/shared/data/json";
 import { messageOf } from "@fleetward/shared/errors";
 import { WatchCache, type Change } from "@fleetward/shared/kube/watch-cache";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
@@ -60,9 +61,13 @@ export class OverrideIndex {
   }
 
   #changed({ key, after }: Change<Override>): void {
-    const { uid, generation } = this.#inForce.get(key)?.metadata ?? {};
+    const facets = (override: Override | undefined): unknown => [
+      override?.metadata.uid,
+      override?.metadata.generation,
+      override?.metadata.annotations,
+    ];
     if (!after) this.#deletions.add(key);
-    else if (after.metadata.uid !== uid || after.metadata.generation !== generation) this.#set(key, after);
+    else if (!sameJson(facets(after), facets(this.#inForce.get(key)))) this.#set(key, after);
   }
 
   #set(key: string, after: Override | undefined): void {

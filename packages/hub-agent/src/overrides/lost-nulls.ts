@@ -1,0 +1,42 @@
+import type { Override } from "@fleetward/shared/api/override";
+import { isRecord, parseJson, sameJson, valueAt } from "@fleetward/shared/data/json";
+import { LAST_APPLIED } from "../selection/strip.ts";
+
+function withoutNulls(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutNulls);
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, item]) => (item === null ? [] : [[key, withoutNulls(item)]])),
+  );
+}
+
+function lastApplied({ metadata }: Override): unknown {
+  try {
+    return parseJson(metadata.annotations?.[LAST_APPLIED] ?? "{}");
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * By entry, what went wrong if plain `kubectl apply` changed its meaning. It drops every null before the schema sees
+ * it, which turns a blank `clusters:` into all members. Only its own annotation still shows what was written.
+ */
+export function lostNulls(override: Override): (string | undefined)[] {
+  const applied = lastApplied(override);
+  return override.spec.entries.map((stored, index) => {
+    const written = valueAt(applied, "spec", "entries", String(index));
+    const field = ["clusters", "target", "merge"].find((name) => {
+      const [was, is] = [valueAt(written, name), valueAt(stored, name)];
+      return was === null
+        ? is === undefined && name !== "merge"
+        : !sameJson(was, is) && sameJson(withoutNulls(was), is);
+    });
+    if (field === "merge")
+      return "kubectl apply dropped a null from merge; apply it with --server-side, or use a remove patch";
+    return (
+      field &&
+      `${field} is blank, or has a blank field, which would widen the entry; fill it in or take it out`
+    );
+  });
+}
