@@ -6,6 +6,7 @@ import { addDoctorCommand } from "./commands/doctor.ts";
 import { addHubCommands } from "./commands/hub.ts";
 import { addMemberCommands } from "./commands/member.ts";
 import { addPackCommand } from "./commands/pack.ts";
+import { addPreviewCommands } from "./commands/preview.ts";
 import { addSandboxCommands } from "./commands/sandbox.ts";
 import { addStatusCommand } from "./commands/status.ts";
 import { addTokenCommands } from "./commands/token.ts";
@@ -26,6 +27,7 @@ export function createProgram(): Command {
     .exitOverride();
   addStatusCommand(program);
   addApproveCommand(program);
+  addPreviewCommands(program);
   addPackCommand(program);
   addTokenCommands(program);
   addMemberCommands(program);

@@ -1,14 +1,10 @@
 import type { Command } from "commander";
-import { parseNonEmpty, parsePackName } from "../flags/values.ts";
+import { collectPath, parsePackName } from "../flags/values.ts";
 import { outputOption, type OutputFlags } from "../terminal/output.ts";
 
 interface PackFlags extends OutputFlags {
   filename?: string[];
   namespace?: string;
-}
-
-function collectPath(text: string, paths: readonly string[] = []): string[] {
-  return [...paths, parseNonEmpty(text)];
 }
 
 export function addPackCommand(program: Command): void {

@@ -77,3 +77,7 @@ export function collectLabel(text: string, labels: Record<string, string> = {}):
 export function collectNonEmpty(text: string, list: readonly string[] = []): string[] {
   return text === "" ? [...list] : [...list, text];
 }
+
+export function collectPath(text: string, paths: readonly string[] = []): string[] {
+  return [...paths, parseNonEmpty(text)];
+}

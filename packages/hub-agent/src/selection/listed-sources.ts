@@ -77,9 +77,8 @@ class ListedSources implements Sources {
   unsubscribe(): void {}
 
   async #list(kind: ListedKind, namespace: string | undefined): Promise<void> {
-    const { client, catalog } = this.#hub;
-    const answers = !catalog.broken.includes(kind.resource.apiVersion);
-    const objects = answers ? await unless([403, 404], client.list(kind.resource, { namespace })) : undefined;
+    const hub = this.#hub;
+    const objects = await (hub.list?.(kind.resource, namespace) ?? listKind(hub, kind.resource, namespace));
     if (!objects) this.unreadable.add(kindKey(kind.resource));
     for (const object of objects ?? []) kind.add(object);
   }
@@ -88,6 +87,18 @@ class ListedSources implements Sources {
 export interface HubView extends HubRules {
   client: KubeClient;
   catalog: Catalog;
+  /** Takes the place of `listKind`, to share lists among placements or to show objects that are only proposed. */
+  list?: (resource: Resource, namespace: string | undefined) => Promise<KubeObject[] | undefined>;
+}
+
+/** Undefined if the caller may not read the kind, or it does not answer. */
+export async function listKind(
+  { client, catalog }: HubView,
+  resource: Resource,
+  namespace: string | undefined,
+): Promise<KubeObject[] | undefined> {
+  if (catalog.broken.includes(resource.apiVersion)) return undefined;
+  return unless([403, 404], client.list(resource, { namespace }));
 }
 
 /** Selects a placement's objects once, with the hub agent's own code. */

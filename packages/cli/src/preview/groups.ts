@@ -1,0 +1,85 @@
+import type { MemberChange } from "@fleetward/hub-agent/preview/compare";
+import type { Forecast } from "@fleetward/hub-agent/preview/forecast";
+import type { Problem } from "@fleetward/shared/api/conditions";
+import { describePlacement } from "@fleetward/shared/api/placement";
+import type { Catalog } from "@fleetward/shared/kube/discovery";
+import { describeKey } from "@fleetward/shared/kube/object-key";
+import { nameKey } from "@fleetward/shared/kube/resource";
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { serialise } from "../terminal/output.ts";
+import { fatesOf, type Fate, type Fated } from "./fates.ts";
+import { masked } from "./mask.ts";
+
+/** The search for the shortest diff is quadratic in its length. Past this, the whole text is shown as replaced. */
+const MAX_EDITS = 2000;
+
+/** Members on which one placement would change in the same way. */
+export interface Group {
+  placement: string;
+  members: string[];
+  membership: MemberChange["membership"];
+  /** A diff of `onRemove`, `apply` and `health`. */
+  settings?: string | undefined;
+  objects: { object: string; action: Fate; diff?: string | undefined }[];
+  problems: Problem[];
+  resolved: Problem[];
+}
+
+async function unified(name: string, before: unknown, after: unknown): Promise<string> {
+  const [was = "", is = ""] = await Promise.all(
+    [before, after].map(async (value) => (value ? serialise(value, "yaml") : "")),
+  );
+  const [from, to] = [was ? name : "/dev/null", is ? name : "/dev/null"];
+  const options = { context: 3, headerOptions: FILE_HEADERS_ONLY, maxEditLength: MAX_EDITS };
+  const patch = createTwoFilesPatch(from, to, was, is, undefined, undefined, options);
+  if (patch !== undefined) return patch;
+  const marked = (text: string, sign: string): string[] =>
+    text
+      .split("\n")
+      .slice(0, -1)
+      .map((line) => sign + line);
+  const [removed, added] = [marked(was, "-"), marked(is, "+")];
+  const range = ({ length }: string[]): string => `${Math.min(1, length)},${length}`;
+  const header = [`--- ${from}`, `+++ ${to}`, `@@ -${range(removed)} +${range(added)} @@`];
+  return [...header, ...removed, ...added, ""].join("\n");
+}
+
+async function describeObject({ key, fate, before, after }: Fated): Promise<Group["objects"][number]> {
+  const entry = { object: describeKey(key), action: fate };
+  if (!after && fate !== "delete") return entry;
+  const was = before && masked(before.json, after && { json: after.json, mark: "before" });
+  const is = after && masked(after.json, before && { json: before.json, mark: "after" });
+  return { ...entry, diff: await unified(entry.object, was, is) };
+}
+
+/** Members are grouped by the diff as it is shown, so a group does not give away whose Secrets are equal. */
+export async function groupsOf({ changes, plans }: Forecast, catalog: Catalog): Promise<Group[]> {
+  const groups = new Map<string, Group>();
+  const described = new Map<string, Promise<Group["objects"][number]>>();
+  function describeOnce(change: Fated): Promise<Group["objects"][number]> {
+    const id = [change.fate, change.before?.digest, change.after?.digest].join();
+    const entry = described.get(id) ?? describeObject(change);
+    described.set(id, entry);
+    return entry;
+  }
+  for (const { placement, members } of changes) {
+    for (const change of members) {
+      const { member, membership, policy, problems, resolved } = change;
+      const group: Group = {
+        placement: describePlacement(nameKey(placement.metadata)),
+        members: [],
+        membership,
+        settings: policy && (await unified("settings", policy.before, policy.after)),
+        objects: await Promise.all(
+          fatesOf(change, placement.spec.onRemove, plans, catalog).map(describeOnce),
+        ),
+        problems,
+        resolved,
+      };
+      const id = JSON.stringify(group);
+      if (!groups.has(id)) groups.set(id, group);
+      groups.get(id)?.members.push(member);
+    }
+  }
+  return [...groups.values()];
+}

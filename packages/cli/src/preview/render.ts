@@ -1,0 +1,50 @@
+import { planOf } from "@fleetward/hub-agent/preview/plan";
+import { isFailure, problemsOf } from "@fleetward/hub-agent/preview/problems";
+import { takeSnapshot } from "@fleetward/hub-agent/preview/snapshot";
+import { inStageOrder } from "@fleetward/hub-agent/selection/manifest-set";
+import { describePlacement } from "@fleetward/shared/api/placement";
+import { UserError } from "@fleetward/shared/errors";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import type { GlobalFlags } from "../cluster/connect.ts";
+import { requireHub } from "../cluster/hub.ts";
+import { getPlacement, namespaceOf, resolvePlacement } from "../cluster/placements.ts";
+import { errorLine } from "../terminal/failure.ts";
+import { progress, serialiseObjects, type OutputFlags } from "../terminal/output.ts";
+import { masked } from "./mask.ts";
+import { describeProblem, warnOfUnread } from "./notes.ts";
+
+export interface RenderFlags extends GlobalFlags, OutputFlags {
+  member: string;
+}
+
+export async function printRendering(client: KubeClient, name: string, flags: RenderFlags): Promise<void> {
+  const { member, output = "yaml" } = flags;
+  await requireHub(client);
+  const key = await resolvePlacement(client, name, namespaceOf(client, flags));
+  const [hub, placement] = await Promise.all([takeSnapshot(client), getPlacement(client, key)]);
+  if (!placement) throw new UserError(`${describePlacement(key)} has just been deleted`);
+  if (!hub.members.some(({ metadata }) => metadata.name === member))
+    throw new UserError(`there is no member ${member}; see \`fleetward member list\``);
+  const plan = await planOf(hub, placement);
+  const manifests = plan.renderings.get(member)?.manifests;
+  if (!manifests)
+    throw new UserError(
+      `${describePlacement(key)} does not pick ${member}; \`fleetward status ${name}\` shows its members`,
+    );
+  warnOfUnread(hub);
+  const problems = problemsOf(plan, member);
+  for (const problem of problems) {
+    const text = `on ${member}: ${describeProblem(problem)}`;
+    if (isFailure(problem)) process.stderr.write(errorLine(text));
+    else progress(`warning: ${text}`);
+  }
+  if (problems.some(isFailure)) {
+    process.exitCode = 1;
+    return;
+  }
+  const objects = inStageOrder([...manifests.keys()].sort())
+    .flatMap((object) => manifests.get(object) ?? [])
+    .map(({ json }) => masked(json));
+  if (objects.length === 0) progress(`${describePlacement(key)} has no objects for ${member}`);
+  process.stdout.write(await serialiseObjects(objects, output));
+}

@@ -1,0 +1,93 @@
+import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
+import { GROUP } from "@fleetward/shared/api/names";
+import {
+  CLUSTER_OVERRIDES,
+  OVERRIDES,
+  placementKeyOfOverride,
+  type Override,
+} from "@fleetward/shared/api/override";
+import { CLUSTER_PLACEMENTS, PLACEMENTS, type Placement } from "@fleetward/shared/api/placement";
+import { sortedBy } from "@fleetward/shared/data/order";
+import { kindKey, objectKey } from "@fleetward/shared/kube/object-key";
+import { groupOf, nameKey, parseNameKey, type KubeObject } from "@fleetward/shared/kube/resource";
+import { compare, type MemberChange } from "./compare.ts";
+import { planOf, type Plan } from "./plan.ts";
+import { listOrNote, noteUnread, type Snapshot } from "./snapshot.ts";
+
+export interface Forecast {
+  changes: { placement: Placement; members: MemberChange[] }[];
+  /** The plans afterwards: of every placement that could be affected, or could share a removed object. */
+  plans: Plan[];
+  /** Placements that a proposed override names, and that would not exist. */
+  missing: string[];
+}
+
+function isOverride(object: KubeObject): object is Override {
+  return [OVERRIDES, CLUSTER_OVERRIDES].some((resource) => kindKey(resource) === kindKey(object));
+}
+
+/** A caller who may not list every namespace's Placements gets those of `namespaces`. */
+async function placementsOf(hub: Snapshot, namespaces: Set<string>): Promise<Map<string, Placement>> {
+  const everywhere = await hub.list(PLACEMENTS);
+  if (!everywhere) noteUnread(hub, kindKey(PLACEMENTS), "other namespaces");
+  const lists = await Promise.all([
+    listOrNote(hub, CLUSTER_PLACEMENTS),
+    ...(everywhere ? [] : [...namespaces].map((namespace) => listOrNote(hub, PLACEMENTS, namespace))),
+  ]);
+  const all = sortedBy([...lists.flat(), ...(everywhere ?? [])], ({ metadata }) => nameKey(metadata));
+  return new Map(all.map((placement) => [nameKey(placement.metadata), placement]));
+}
+
+/** The overrides that are proposed, and the live ones that they replace, which may name another placement. */
+async function touchedOverrides(hub: Snapshot, proposed: Override[]): Promise<Override[]> {
+  const replaced = await Promise.all(
+    proposed.map(async (override) => {
+      const { namespace } = override.metadata;
+      const live = await listOrNote(hub, namespace ? OVERRIDES : CLUSTER_OVERRIDES, namespace);
+      return live.filter((other) => objectKey(other) === objectKey(override));
+    }),
+  );
+  return [...proposed, ...replaced.flat()];
+}
+
+function couldAffect(object: KubeObject, placement: Placement): boolean {
+  const { namespace } = placement.metadata;
+  if (groupOf(object.apiVersion) === GROUP)
+    return object.kind === MEMBER_CLUSTERS.kind || objectKey(object) === objectKey(placement);
+  return namespace === undefined || (object.metadata.namespace ?? namespace) === namespace;
+}
+
+/** Compares two states of the hub, which differ by the `proposed` objects. */
+export async function forecast(before: Snapshot, after: Snapshot, proposed: KubeObject[]): Promise<Forecast> {
+  const overrides = proposed.filter(isOverride);
+  const named = new Set((await touchedOverrides(before, overrides)).map(placementKeyOfOverride));
+  const homes = [...proposed.map(({ metadata }) => metadata), ...[...named].map(parseNameKey)];
+  const namespaces = new Set(homes.flatMap(({ namespace }) => namespace ?? []));
+  const [was, is] = await Promise.all([placementsOf(before, namespaces), placementsOf(after, namespaces)]);
+  const missing = [...new Set(overrides.map(placementKeyOfOverride))].filter((key) => !is.has(key));
+  const result: Forecast = { changes: [], plans: [], missing };
+  const others: Placement[] = [];
+  for (const [key, placement] of is) {
+    if (!named.has(key) && !proposed.some((object) => couldAffect(object, placement))) {
+      others.push(placement);
+      continue;
+    }
+    const [old, plan] = [was.get(key), await planOf(after, placement)];
+    const members = compare(old && (await planOf(before, old)), plan);
+    result.plans.push(plan);
+    if (members.length > 0) result.changes.push({ placement, members });
+  }
+  const removedFrom = new Set(
+    result.changes
+      .filter(({ members }) =>
+        members.some(({ objects }) => objects.some(({ action }) => action === "remove")),
+      )
+      .map(({ placement }) => placement.metadata.namespace),
+  );
+  for (const placement of removedFrom.size > 0 ? others : []) {
+    const { namespace } = placement.metadata;
+    if (namespace === undefined || removedFrom.has(undefined) || removedFrom.has(namespace))
+      result.plans.push(await planOf(after, placement));
+  }
+  return result;
+}
