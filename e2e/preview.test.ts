@@ -235,6 +235,7 @@ describe.concurrent("diff", () => {
     for (const one of refused)
       expect(one).toMatchObject({ status: 2, stderr: expect.stringContaining("would refuse") });
     expect(stdout + JSON.stringify(refused)).not.toMatch(/hunter|aHVudGVy/);
+    expect(refused[1].stderr).toContain(`${ns}/envelope: strict decoding error: unknown field "typo"`);
   });
 
   test("takes a namespace and a CRD that do not exist yet, from standard input", async () => {

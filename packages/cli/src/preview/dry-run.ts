@@ -95,7 +95,7 @@ export async function dryRun(
 export function whyRefused(error: ApiError, object: KubeObject): string {
   if (error.status === 403 || error.status === 401) return error.message;
   if (object.kind !== "Secret")
-    return error.message.replace(/patch: Invalid value: "[^"\\]*(?:\\.[^"\\]*)*": /, "");
+    return error.message.replace(/(?: "" is invalid: )?patch: Invalid value: "[^"\\]*(?:\\.[^"\\]*)*": /, "");
   const fields = error.causes.map(({ field }) => field).filter((field) => field && field !== "patch");
   return `${error.reason || error.status}; check ${fields.join(", ") || "its field names, and that data is base64"}`;
 }
