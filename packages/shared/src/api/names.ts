@@ -51,6 +51,12 @@ export const ANNOTATION = {
   address: `${GROUP}/address`,
   /** On a placement: the tokens of the held removals that a person has approved. */
   approvedRemovals: `${GROUP}/approved-removals`,
+  /** "true" on a placement whose rollout a person has paused. */
+  paused: `${GROUP}/paused`,
+  /** On a placement: the token of the rollout stage that a person has approved. */
+  approvedStage: `${GROUP}/approved-stage`,
+  /** On a placement: `<revision number>@<nonce>`, a request to roll that revision out again. */
+  undo: `${GROUP}/undo`,
   agentVersion: `${GROUP}/agent-version`,
 } as const;
 
@@ -62,6 +68,7 @@ export const MANAGER = {
   hub: "fleetward-hub",
   scheduler: "fleetward-scheduler",
   renderer: "fleetward-renderer",
+  rollout: "fleetward-rollout",
   member: "fleetward-member",
   cli: "fleetward-cli",
   /** `fleetward hub release`, which the hub guard knows by this name. */
@@ -116,6 +123,11 @@ export const REASON = {
   overrideFailed: "OverrideFailed",
   matchesNothing: "MatchesNothing",
   removalHeld: "RemovalHeld",
+  rollingOut: "RollingOut",
+  waitingForApproval: "WaitingForApproval",
+  rolloutPaused: "RolloutPaused",
+  rolloutFailed: "RolloutFailed",
+  rolledBack: "RolledBack",
   withdrawing: "Withdrawing",
   memberUnreachable: "MemberUnreachable",
   ready: "Ready",

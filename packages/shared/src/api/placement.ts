@@ -2,6 +2,7 @@ import { z } from "zod";
 import { conditions, MAX_PROBLEMS, problem } from "./conditions.ts";
 import { CONDITION } from "./names.ts";
 import { policyFields } from "./policy.ts";
+import { rolloutSpec, rolloutStatus } from "./rollout.ts";
 import {
   conditionColumn,
   count,
@@ -38,6 +39,7 @@ const commonFields = {
     .default(true)
     .describe("Also place the ConfigMaps, Secrets, ServiceAccounts and PVCs that pod templates refer to."),
   clusters: clusterSelector.describe("The members to place the objects on."),
+  rollout: rolloutSpec.optional(),
   ...policyFields,
 };
 
@@ -62,6 +64,7 @@ const status = z.object({
       "A digest, by kind, of the hub objects that this status describes. `fleetward status --wait` compares them with the live ones.",
     )
     .optional(),
+  rollout: rolloutStatus.optional(),
   conditions: conditions.optional(),
 });
 
