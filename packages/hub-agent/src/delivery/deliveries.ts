@@ -142,16 +142,21 @@ export class Deliveries {
   }
 
   /** Claims go before removals: an object that moves between placements must be claimed by the second first. */
-  #claimsAreSent({ link, member, holdings }: Delivery): boolean {
+  #claimsAreSent({ placement, link, member, holdings }: Delivery): boolean {
     const { selections, scheduler } = this.#parts;
     if (!selections.settled || !scheduler.settled || !link?.drained) return false;
-    const awaitsBinding = (placement: string): boolean => {
-      const manifests = !this.#hub.binding(placement, member) && selections.current(placement)?.manifests;
+    const awaitsBinding = (other: string): boolean => {
+      const manifests = !this.#hub.binding(other, member) && selections.current(other)?.manifests;
       return manifests ? holdings.entries().some(([key]) => manifests.get(key)) : false;
     };
-    const owes = (other: Delivery): boolean =>
-      other.target?.blocked === true &&
-      holdings.entries().some(([key]) => other.target?.manifests.get(key) && !other.holdings.get(key));
+    const owes = (other: Delivery): boolean => {
+      const delayed = other.target?.blocked || this.#hub.placement(other.placement)?.spec.rollout;
+      const manifests =
+        delayed && other.placement !== placement && selections.current(other.placement)?.manifests;
+      return manifests
+        ? holdings.entries().some(([key]) => manifests.get(key) && !other.holdings.get(key))
+        : false;
+    };
     return (
       this.#on(member).every((other) => other.isOpen && !owes(other)) &&
       !scheduler.failures.keys().some(awaitsBinding)

@@ -13,9 +13,15 @@ export interface Evidence {
   servedSince: Map<string, number>;
 }
 
-/** An override that omits too much is as likely a mistake as a selector that matches too little. */
-function whyAbsent({ target, holdings }: Delivery, selection: Selection, key: string): Absence {
-  return target?.rendering.omits(key) ? "unmatched" : selection.whyAbsent(key, holdings.get(key)?.origin);
+function whyAbsent({ target, holdings, held }: Delivery, selection: Selection, key: string): Absence {
+  // An override that omits too much is as likely a mistake as a selector that matches too little.
+  if (target?.rendering.omits(key)) return "unmatched";
+  const holding = holdings.get(key);
+  if (!selection.manifests.get(key)) return selection.whyAbsent(key, holding?.origin);
+  // The hub has the object and the member's revision does not. Either the member went back to before the object, or
+  // the object left and has returned, as when a typo is put right, and a revision with it is on its way.
+  const wentBack = !held.has(key) && (holding?.since ?? 0) > (target?.revisionCreated ?? Infinity);
+  return wentBack ? "dropped" : "undecided";
 }
 
 /** Reads the record of what was sent from the API server, since the cached one may be from before a restore. */

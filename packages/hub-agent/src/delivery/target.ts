@@ -3,14 +3,27 @@ import { digestJson, digestText } from "@fleetward/shared/data/digest";
 import type { Rendering } from "../rendering/rendering.ts";
 import type { ManifestSet } from "../selection/manifest-set.ts";
 
+/** What the targets of one source have in common. */
+export interface Basis {
+  source: ManifestSet;
+  policy: Policy;
+  salt: string;
+  /** When the source was made, if it is a revision. */
+  revisionCreated: number | undefined;
+}
+
 /** What a member should run. Members that should run the same share one. */
 export class Target {
   readonly rendering: Rendering;
   readonly policy: Policy;
+  readonly source: ManifestSet;
+  readonly revisionCreated: number | undefined;
   readonly #seed: string;
   #memo = { of: "", digest: "" };
 
-  constructor(rendering: Rendering, policy: Policy, salt: string) {
+  constructor(rendering: Rendering, { source, policy, salt, revisionCreated }: Basis) {
+    this.source = source;
+    this.revisionCreated = revisionCreated;
     this.rendering = rendering;
     this.policy = policy;
     this.#seed = digestJson([salt, policy]);

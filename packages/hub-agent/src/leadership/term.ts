@@ -19,6 +19,7 @@ import { ensureIdentity, keepIdentity } from "../identity/authority.ts";
 import { keepServing, type ServingOptions } from "../identity/serving.ts";
 import { OverrideIndex } from "../rendering/override-index.ts";
 import { Targets } from "../rendering/targets.ts";
+import { Revisions } from "../rollout/revisions.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
 import { Selections } from "../selection/selections.ts";
 import { reportOnOverrides } from "../status/override-reporter.ts";
@@ -59,10 +60,12 @@ export async function startTerm(options: TermOptions, term: AbortController): Pr
   signal.throwIfAborted();
 
   const selections = new Selections(hub, catalog, options.tenantKinds ?? []);
+  const { salt } = identity;
+  const revisions = new Revisions(hub, { selections, overrides, salt, dividedPath: () => undefined });
+  const targets = new Targets(hub, { selections, overrides, revisions, salt, ownCluster });
   const scheduler = new Scheduler(hub);
-  const targets = new Targets(hub, { selections, overrides, salt: identity.salt, ownCluster });
   const deliveries = new Deliveries(hub, { catalog, selections, scheduler, targets });
-  new Reporter(hub, { selections, scheduler, deliveries, overrides });
+  new Reporter(hub, { selections, scheduler, deliveries, overrides, revisions });
   reportOnOverrides(hub, { selections, overrides, targets });
   clearSpentApprovals(hub);
   const links = new Links(hub, deliveries);

@@ -1,30 +1,30 @@
 import type { Policy } from "@fleetward/shared/api/policy";
 import { digestJson } from "@fleetward/shared/data/digest";
 import { Index } from "@fleetward/shared/data/index";
-import { Target } from "../delivery/target.ts";
+import { Target, type Basis } from "../delivery/target.ts";
 import type { ManifestSet } from "../selection/manifest-set.ts";
 import { Rendering, type Recipe } from "./rendering.ts";
 
 /** The targets made from one source: one for each recipe, for as long as a member uses it. */
 export class SharedTargets {
-  readonly source: ManifestSet;
-  readonly policy: Policy;
-  readonly #salt: string;
+  readonly #basis: Basis;
   readonly #targets = new Map<string, Target>();
   readonly #recipeOf = new Map<string, string>();
   readonly #users = new Index<string>();
 
-  constructor(source: ManifestSet, policy: Policy, salt: string) {
-    this.source = source;
-    this.policy = policy;
-    this.#salt = salt;
+  constructor(source: ManifestSet, policy: Policy, salt: string, revisionCreated?: number) {
+    this.#basis = { source, policy, salt, revisionCreated };
+  }
+
+  get unused(): boolean {
+    return this.#targets.size === 0;
   }
 
   assign(member: string, recipe: Recipe): Target {
     const id = digestJson(recipe);
     if (this.#recipeOf.get(member) !== id) this.release(member);
     const target =
-      this.#targets.get(id) ?? new Target(new Rendering(this.source, recipe), this.policy, this.#salt);
+      this.#targets.get(id) ?? new Target(new Rendering(this.#basis.source, recipe), this.#basis);
     this.#targets.set(id, target);
     this.#recipeOf.set(member, id);
     this.#users.set(id, member, true);

@@ -1,8 +1,10 @@
-import { policyOf } from "@fleetward/shared/api/policy";
+import { policyOf, type Policy } from "@fleetward/shared/api/policy";
 import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { sameJson } from "@fleetward/shared/data/json";
 import type { HubContext } from "../context.ts";
 import type { Target } from "../delivery/target.ts";
+import type { Revisions } from "../rollout/revisions.ts";
+import type { ManifestSet } from "../selection/manifest-set.ts";
 import type { Selections } from "../selection/selections.ts";
 import type { OverrideIndex } from "./override-index.ts";
 import { recipeFor } from "./rendering.ts";
@@ -11,16 +13,27 @@ import { SharedTargets } from "./shared-targets.ts";
 export interface TargetParts {
   selections: Selections;
   overrides: OverrideIndex;
+  revisions: Revisions;
   salt: string;
   /** The id of the hub's own cluster. */
   ownCluster: string;
 }
 
+interface Placed {
+  live: ManifestSet;
+  policy: Policy;
+  /** By source: the live objects, or a revision's. */
+  shared: Map<ManifestSet, SharedTargets>;
+}
+
+/** Holds a rendering while `digestOf` reads it. No member has this name. */
+const ENQUIRER = "(enquirer)";
+
 /** What each binding's member should run. */
 export class Targets {
   readonly #hub: HubContext;
   readonly #parts: TargetParts;
-  readonly #shared = new Map<string, SharedTargets>();
+  readonly #placed = new Map<string, Placed>();
   readonly #listeners: ((placement: string) => void)[] = [];
 
   constructor(hub: HubContext, parts: TargetParts) {
@@ -28,19 +41,28 @@ export class Targets {
     this.#parts = parts;
     parts.selections.onChange((key) => this.#follow(key));
     parts.overrides.onChange((key) => this.#notify(key));
+    parts.revisions.onChange((key) => this.#notify(key));
     hub.onBinding((placement, member, { after }) => {
-      if (!after) this.#shared.get(placement)?.release(member);
+      if (!after) this.#release(placement, member);
     });
   }
 
-  /** Undefined until the placement's objects and the member are known. */
+  /** Undefined until the placement's objects and the member are known and, under a rollout, a revision is pinned. */
   for(binding: ResourceBinding): Target | undefined {
-    const { overrides, ownCluster } = this.#parts;
-    const [key, member] = [placementKeyOf(binding), this.#hub.members.get(binding.spec.member)];
-    return (
-      member &&
-      this.#shared.get(key)?.assign(binding.spec.member, recipeFor(overrides.of(key), member, ownCluster))
-    );
+    const key = placementKeyOf(binding);
+    const { member, revision } = binding.spec;
+    const staged = this.#hub.placement(key)?.spec.rollout !== undefined;
+    const target =
+      staged && !revision ? undefined : this.#assign(binding, member, staged ? revision : undefined);
+    this.#release(key, member, target?.source);
+    return target;
+  }
+
+  /** The digest that a binding would have if it were pinned to a revision. */
+  digestOf(binding: ResourceBinding, revision: string): string | undefined {
+    const digest = this.#assign(binding, ENQUIRER, revision)?.digest;
+    this.#release(placementKeyOf(binding), ENQUIRER);
+    return digest;
   }
 
   /** Told when a placement's bindings may have other targets. A change within a target is not reported here. */
@@ -48,19 +70,40 @@ export class Targets {
     this.#listeners.push(listener);
   }
 
+  #assign(binding: ResourceBinding, user: string, revisionId: string | undefined): Target | undefined {
+    const { overrides, revisions, ownCluster, salt } = this.#parts;
+    const key = placementKeyOf(binding);
+    const [placed, member] = [this.#placed.get(key), this.#hub.members.get(binding.spec.member)];
+    const revision = revisionId === undefined ? undefined : revisions.get(key, revisionId);
+    if (!placed || !member || (revisionId !== undefined && !revision)) return undefined;
+    const source = revision?.manifests ?? placed.live;
+    const shared =
+      placed.shared.get(source) ?? new SharedTargets(source, placed.policy, salt, revision?.created);
+    placed.shared.set(source, shared);
+    return shared.assign(user, recipeFor(revision?.overrides ?? overrides.of(key), member, ownCluster));
+  }
+
+  #release(placement: string, user: string, except?: ManifestSet): void {
+    const { shared } = this.#placed.get(placement) ?? {};
+    for (const [source, targets] of shared ?? []) {
+      if (source !== except) targets.release(user);
+      if (targets.unused) shared?.delete(source);
+    }
+  }
+
   #follow(key: string): void {
     const [placement, selection, before] = [
       this.#hub.placement(key),
       this.#parts.selections.current(key),
-      this.#shared.get(key),
+      this.#placed.get(key),
     ];
-    if (!placement || placement.metadata.deletionTimestamp) this.#shared.delete(key);
+    if (!placement || placement.metadata.deletionTimestamp) this.#placed.delete(key);
     else {
       const policy = policyOf(placement.spec);
-      if (!selection || (before?.source === selection.manifests && sameJson(before.policy, policy))) return;
-      this.#shared.set(key, new SharedTargets(selection.manifests, policy, this.#parts.salt));
+      if (!selection || (before?.live === selection.manifests && sameJson(before.policy, policy))) return;
+      this.#placed.set(key, { live: selection.manifests, policy, shared: new Map() });
     }
-    before?.close();
+    before?.shared.forEach((targets) => targets.close());
     this.#notify(key);
   }
 

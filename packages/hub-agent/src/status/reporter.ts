@@ -9,6 +9,7 @@ import type { Deliveries } from "../delivery/deliveries.ts";
 import { deliveryId, type Delivery } from "../delivery/delivery.ts";
 import { rereadRecord } from "../delivery/review.ts";
 import type { OverrideIndex } from "../rendering/override-index.ts";
+import type { Revisions } from "../rollout/revisions.ts";
 import { pickMembers, refusingMembers } from "../scheduling/pick.ts";
 import type { Scheduler } from "../scheduling/scheduler.ts";
 import { memberInputs, overrideInputs } from "../selection/inputs.ts";
@@ -26,6 +27,7 @@ export interface ReporterParts {
   scheduler: Scheduler;
   deliveries: Deliveries;
   overrides: OverrideIndex;
+  revisions: Revisions;
 }
 
 /** Writes the status of bindings and placements, behind the delivery and coalesced. */
@@ -43,6 +45,7 @@ export class Reporter {
     this.#bindings = new PacedQueue(hub, "binding_status", (id) => this.#writeBinding(id));
     this.#placements = new PacedQueue(hub, "placement_status", (key) => this.#writePlacement(key));
     parts.selections.onChange((key) => this.#sourcesChanged(key));
+    parts.revisions.onChange((key) => this.#placements.addAfter(key, DELAY_MS.placementAfterSource));
     parts.overrides.onChange((key) => this.#sourcesChanged(key));
     parts.scheduler.onChange((key) => this.#placements.addAfter(key, DELAY_MS.placementAfterSource));
     parts.deliveries.onChange(({ id }) => this.#bindings.addAfter(id, DELAY_MS.binding));
@@ -139,7 +142,7 @@ export class Reporter {
       picked: barred ? [] : pickMembers(placement, hub.members.values()),
       bindings: hub.bindingsOf(key).map((binding) => this.#viewOf(key, binding)),
       schedulingProblems: [...schedulingProblems, ...refusingMembers(placement, hub.members.values())],
-      sourceProblems: selection.problems(),
+      sourceProblems: [...selection.problems(), ...this.#parts.revisions.problems(key)],
     });
     const wrote = await writeStatus(hub.client, hub.placementCache(key), placement, part);
     const ready = part.findings.find(({ type }) => type === CONDITION.ready);

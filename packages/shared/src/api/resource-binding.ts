@@ -23,6 +23,7 @@ const spec = z.object({
       "The member stopped matching along with most others, and keeps its objects until a person decides.",
     )
     .optional(),
+  revision: text("The revision that the member runs, if the placement has a rollout.").optional(),
   withdraw: z.boolean().describe("The order to take the placement's objects off the member.").optional(),
 });
 

@@ -1,0 +1,102 @@
+import { promisify } from "node:util";
+import { gunzip, gzip } from "node:zlib";
+import { LABEL, MANAGER } from "@fleetward/shared/api/names";
+import type { Override } from "@fleetward/shared/api/override";
+import { digestText } from "@fleetward/shared/data/digest";
+import { parseJson } from "@fleetward/shared/data/json";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { SECRETS, secretValue } from "@fleetward/shared/kube/resource";
+import { ManifestSet, type Manifest } from "../selection/manifest-set.ts";
+
+/** A Secret holds up to 1 MiB. */
+const PART_BYTES = 900 << 10;
+const PREFIX = "fleetward-revision";
+
+/** A placement's objects and overrides at one moment. It never changes. */
+export interface Revision {
+  id: string;
+  /** When it was first made. */
+  created: number;
+  manifests: ManifestSet;
+  overrides: Override[];
+}
+
+interface Stored {
+  created: number;
+  manifests: Manifest[];
+  overrides: Override[];
+}
+
+export function toRevision(id: string, { created, manifests, overrides }: Stored): Revision {
+  const set = new ManifestSet();
+  for (const manifest of manifests) set.set(manifest.key, manifest);
+  return { id, created, manifests: set, overrides };
+}
+
+function ownerOf(placement: string): string {
+  return digestText(placement).slice(0, 16);
+}
+
+/** Revisions as gzipped JSON, cut into Secrets in the hub agent's namespace. Part 0 is written last, and deleted first. */
+export class RevisionStore {
+  readonly #client: KubeClient;
+  readonly #namespace: string;
+
+  constructor(client: KubeClient, namespace: string) {
+    this.#client = client;
+    this.#namespace = namespace;
+  }
+
+  async read(placement: string, id: string): Promise<Revision | undefined> {
+    const chunks: Buffer[] = [];
+    for (let parts = 1; chunks.length < parts;) {
+      const secret = await this.#client.get(SECRETS, this.#name(placement, id, chunks.length));
+      if (!secret) return undefined;
+      parts = Number(secretValue(secret, "parts"));
+      chunks.push(Buffer.from(secret.data?.chunk ?? "", "base64"));
+    }
+    return toRevision(id, parseJson((await promisify(gunzip)(Buffer.concat(chunks))).toString()) as Stored);
+  }
+
+  /** Replaces whatever parts an earlier attempt left. */
+  async write(placement: string, { id, created, manifests, overrides }: Revision): Promise<void> {
+    const stored: Stored = {
+      created,
+      overrides,
+      manifests: [...manifests.keys()].flatMap((key) => manifests.get(key) ?? []),
+    };
+    const bytes = await promisify(gzip)(JSON.stringify(stored));
+    const parts = Math.ceil(bytes.length / PART_BYTES);
+    await this.delete(placement, (other) => other === id);
+    for (let part = parts - 1; part >= 0; part--) {
+      const labels = {
+        [LABEL.generated]: "true",
+        [LABEL.component]: "revision",
+        [LABEL.placement]: ownerOf(placement),
+      };
+      const data = {
+        parts: btoa(String(parts)),
+        chunk: bytes.toString("base64", part * PART_BYTES, (part + 1) * PART_BYTES),
+      };
+      const body = { metadata: { ...this.#name(placement, id, part), labels }, immutable: true, data };
+      await this.#client.apply(SECRETS, body, { manager: MANAGER.hub });
+    }
+  }
+
+  async delete(placement: string, goes: (id: string) => boolean): Promise<void> {
+    const labelSelector = `${LABEL.component}=revision,${LABEL.placement}=${ownerOf(placement)}`;
+    const secrets = await this.#client.list(SECRETS, {
+      namespace: this.#namespace,
+      labelSelector,
+      metadataOnly: true,
+    });
+    for (const { metadata } of secrets) {
+      if (goes(metadata.name.split("-").at(-2) ?? ""))
+        await this.#client.delete(SECRETS, metadata, { uid: metadata.uid });
+    }
+  }
+
+  #name(placement: string, id: string, part: number): { name: string; namespace: string } {
+    return { name: `${PREFIX}-${ownerOf(placement)}-${id}-${part}`, namespace: this.#namespace };
+  }
+}

@@ -1,0 +1,182 @@
+import type { Problem } from "@fleetward/shared/api/conditions";
+import { REASON } from "@fleetward/shared/api/names";
+import type { Override } from "@fleetward/shared/api/override";
+import { messageOf } from "@fleetward/shared/errors";
+import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
+import type { HubContext } from "../context.ts";
+import type { OverrideIndex } from "../rendering/override-index.ts";
+import type { Manifest } from "../selection/manifest-set.ts";
+import type { Selections } from "../selection/selections.ts";
+import { LAST_APPLIED } from "../selection/strip.ts";
+import { revisionId } from "./revision-id.ts";
+import { RevisionStore, toRevision, type Revision } from "./revision-store.ts";
+
+/** Changes make one revision until they pause for `stillMs`, or have gone on for `longestMs`. */
+const BURST = { stillMs: 1500, longestMs: 60_000 };
+/** With one of these, some of the placement's objects may be unknown, and a revision would lack them. */
+const INCOMPLETE: string[] = [REASON.sourceUnavailable, REASON.invalidEnvelope, REASON.packIncomplete];
+
+export interface RevisionParts {
+  selections: Selections;
+  overrides: OverrideIndex;
+  salt: string;
+  /** Where an object's replica count is, if its placement divides it. */
+  dividedPath: (placement: string, manifest: Manifest) => string[] | undefined;
+}
+
+interface Tracked {
+  /** The live objects and overrides, as they were when they last stood still. */
+  live?: Revision | undefined;
+  burst?: { first: number; last: number } | undefined;
+  /** Revisions that are in the store, by id. */
+  stored: Map<string, Revision>;
+  /** Why revisions that bindings are pinned to cannot be read, by id. */
+  unreadable: Map<string, string>;
+}
+
+function essentials({
+  apiVersion,
+  kind,
+  metadata: { name, namespace, annotations },
+  spec,
+}: Override): Override {
+  return {
+    apiVersion,
+    kind,
+    metadata: { name, namespace, annotations: { [LAST_APPLIED]: annotations?.[LAST_APPLIED] ?? "{}" } },
+    spec,
+  };
+}
+
+/** The revisions of the placements that have a rollout. */
+export class Revisions {
+  readonly #hub: HubContext;
+  readonly #parts: RevisionParts;
+  readonly #store: RevisionStore;
+  readonly #tracked = new Map<string, Tracked>();
+  readonly #listeners: ((placement: string) => void)[] = [];
+  readonly #captures: WorkQueue;
+  readonly #loads: WorkQueue;
+
+  constructor(hub: HubContext, parts: RevisionParts) {
+    const { client, namespace, log, signal } = hub;
+    this.#hub = hub;
+    this.#parts = parts;
+    this.#store = new RevisionStore(client, namespace);
+    const onError = (key: string, error: unknown): void =>
+      log.warn({ placement: key }, `cannot prepare a revision: ${messageOf(error)}`);
+    this.#captures = new WorkQueue({ signal, onError, reconcile: (key) => this.#capture(key) });
+    this.#loads = new WorkQueue({
+      signal,
+      onError,
+      concurrency: 4,
+      maxBackoffMs: 10_000,
+      reconcile: (key) => this.#load(key),
+    });
+    parts.selections.onChange((key) => this.#changed(key));
+    parts.overrides.onChange((key) => this.#changed(key));
+  }
+
+  /** The id of the live objects and overrides. Undefined while they are changing, or not all known. */
+  current(placement: string): string | undefined {
+    const tracked = this.#tracked.get(placement);
+    return this.#parts.selections.current(placement) && !tracked?.burst ? tracked?.live?.id : undefined;
+  }
+
+  /** A stored revision. If it is not at hand, it is fetched and the listeners are told. */
+  get(placement: string, id: string): Revision | undefined {
+    const { stored, unreadable } = this.#track(placement);
+    if (!stored.has(id) && !unreadable.has(id)) this.#loads.add(`${placement} ${id}`);
+    return stored.get(id);
+  }
+
+  /** Stores the current revision, unless it is stored already. */
+  async save(placement: string): Promise<{ id: string; objects: number } | undefined> {
+    const { live, stored, unreadable } = this.#track(placement);
+    if (!live || this.current(placement) !== live.id) return undefined;
+    if (!stored.has(live.id)) {
+      const earlier = await this.#store.read(placement, live.id).catch(() => undefined);
+      if (!earlier) await this.#store.write(placement, live);
+      stored.set(live.id, earlier ?? live);
+      unreadable.delete(live.id);
+    }
+    return { id: live.id, objects: live.manifests.size };
+  }
+
+  async collect(placement: string, keep: ReadonlySet<string>): Promise<void> {
+    const { stored } = this.#tracked.get(placement) ?? {};
+    for (const id of stored?.keys() ?? []) if (!keep.has(id)) stored?.delete(id);
+    await this.#store.delete(placement, (id) => !keep.has(id));
+  }
+
+  problems(placement: string): Problem[] {
+    const pinned = new Set(this.#hub.bindingsOf(placement).map(({ spec }) => spec.revision));
+    return [...(this.#tracked.get(placement)?.unreadable ?? [])]
+      .filter(([id]) => pinned.has(id))
+      .map(([id, cause]) => ({
+        reason: REASON.sourceUnavailable,
+        message: `the revision ${id} cannot be read (${cause}), so its members keep what they have; restore the hub agent's Secrets, or roll out a change`,
+      }));
+  }
+
+  onChange(listener: (placement: string) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  #track(placement: string): Tracked {
+    const tracked = this.#tracked.get(placement) ?? { stored: new Map(), unreadable: new Map() };
+    this.#tracked.set(placement, tracked);
+    return tracked;
+  }
+
+  #notify(placement: string): void {
+    for (const listener of this.#listeners) listener(placement);
+  }
+
+  #changed(key: string): void {
+    if (!this.#hub.placement(key)?.spec.rollout) return void this.#tracked.delete(key);
+    const tracked = this.#track(key);
+    const began = !tracked.burst;
+    tracked.burst = { first: tracked.burst?.first ?? Date.now(), last: Date.now() };
+    if (!began) return;
+    this.#captures.addAfter(key, BURST.stillMs);
+    this.#notify(key);
+  }
+
+  #capture(key: string): void {
+    const { selections, salt, dividedPath } = this.#parts;
+    const tracked = this.#tracked.get(key);
+    if (!tracked?.burst) return;
+    const wait =
+      Math.min(tracked.burst.last + BURST.stillMs, tracked.burst.first + BURST.longestMs) - Date.now();
+    if (wait > 0) return this.#captures.addAfter(key, wait);
+    const selection = selections.current(key);
+    tracked.burst = tracked.live = undefined;
+    if (selection && !selection.problems().some(({ reason }) => INCOMPLETE.includes(reason))) {
+      const source = selection.manifests;
+      const overrides = this.#parts.overrides.of(key).map(essentials);
+      const id = revisionId(source, overrides, salt, (manifest) => dividedPath(key, manifest));
+      const manifests = [...source.keys()].flatMap((object) => source.get(object) ?? []);
+      tracked.live = toRevision(id, { created: Date.now(), manifests, overrides });
+    }
+    this.#notify(key);
+  }
+
+  async #load(request: string): Promise<void> {
+    const [placement = "", id = ""] = request.split(" ");
+    const tracked = this.#tracked.get(placement);
+    if (!tracked) return;
+    try {
+      const pinned = this.#hub.bindingsOf(placement).some(({ spec }) => spec.revision === id);
+      if (this.current(placement) === id) await this.save(placement);
+      const revision = tracked.stored.get(id) ?? (await this.#store.read(placement, id));
+      if (!revision && pinned) throw new Error("its Secrets are missing");
+      if (revision) tracked.stored.set(id, revision);
+      if (tracked.unreadable.delete(id) || revision) this.#notify(placement);
+    } catch (error) {
+      tracked.unreadable.set(id, messageOf(error));
+      this.#notify(placement);
+      throw error;
+    }
+  }
+}

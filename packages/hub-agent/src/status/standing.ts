@@ -1,0 +1,19 @@
+import { conditionHolds } from "@fleetward/shared/api/conditions";
+import { CONDITION } from "@fleetward/shared/api/names";
+import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import type { HubContext } from "../context.ts";
+import type { Targets } from "../rendering/targets.ts";
+
+export type Standing = "healthy" | "unhealthy" | "unreachable";
+
+/** Whether a member is known to run, in good health, exactly what it should run at this moment. */
+export function standingOf(hub: HubContext, targets: Targets, binding: ResourceBinding): Standing {
+  if (!conditionHolds(hub.members.get(binding.spec.member), CONDITION.ready)) return "unreachable";
+  const target = targets.for(binding);
+  const { desiredDigest, appliedDigest } = binding.status ?? {};
+  const current =
+    target && !target.blocked && desiredDigest === target.digest && appliedDigest === target.digest;
+  return current && [CONDITION.applied, CONDITION.healthy].every((type) => conditionHolds(binding, type))
+    ? "healthy"
+    : "unhealthy";
+}
