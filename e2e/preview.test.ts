@@ -213,6 +213,25 @@ describe.concurrent("diff", () => {
     expect(groups).toMatchObject([{ members: ["member-1"], membership: "gained" }]);
   });
 
+  test("compares an object in the file's version, and warns that members get another", async ({ ns }) => {
+    const scaleTargetRef = { apiVersion: "apps/v1", kind: "Deployment", name: "web" };
+    const scaler = (maxReplicas) =>
+      object("autoscaling/v1", "HorizontalPodAutoscaler", `${ns}/web`, {
+        spec: { maxReplicas, scaleTargetRef },
+      });
+    await kubectlApply(
+      fileOf(scaler(3), placement(ns, { resources: [{ kind: "HorizontalPodAutoscaler" }] })),
+    );
+    const { groups, stderr } = await diff(ns, fileOf(scaler(4)));
+    expect(edits(groups[0].objects[0])).toEqual(["-maxReplicas: 3", "+maxReplicas: 4"]);
+    expect(stderr).toContain("sent as autoscaling/v2");
+  });
+
+  test("warns that a null in merge needs a server-side apply", async ({ ns }) => {
+    const { stderr } = await diff(ns, fileOf(override(ns, { merge: { data: { key: null } } })));
+    expect(stderr).toContain("apply it with --server-side");
+  });
+
   test("masks Secrets from envelopes, patches and refusals, and still shows the change", async ({ ns }) => {
     const packed = (key) => envelopeOf(ns, "envelope", secret(ns, "login", { key, same: "hunter0" }));
     await kubectlApply(fileOf(packed("hunter1"), placement(ns), secret(ns, "plain", { key: "hunter4" })));

@@ -11,7 +11,7 @@ import { readPaths } from "../manifests/paths.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
 import { groupLines } from "./diff-lines.ts";
 import { groupsOf } from "./groups.ts";
-import { warnOfUnread } from "./notes.ts";
+import { warnOfInexact, warnOfUnread } from "./notes.ts";
 import { propose } from "./proposal.ts";
 
 export interface DiffFlags extends GlobalFlags, OutputFlags {
@@ -23,10 +23,11 @@ export async function printDiff(client: KubeClient, flags: DiffFlags): Promise<v
   await requireHub(client);
   const hub = await takeSnapshot(client);
   const home = { namespace: namespaceOf(client, flags), strict: flags.namespace !== undefined };
-  const { objects, catalog } = await propose(client, hub.catalog, manifests, home);
-  const outlook = await forecast(hub, overlay(hub, objects, catalog), objects);
+  const { objects, current, catalog } = await propose(client, hub.catalog, manifests, home);
+  const outlook = await forecast(overlay(hub, current, hub.catalog), overlay(hub, objects, catalog), objects);
   const groups = await groupsOf(outlook, catalog);
   warnOfUnread(hub);
+  warnOfInexact(hub, objects);
   for (const key of outlook.missing)
     progress(`warning: an override names ${describePlacement(key)}, which was not found`);
   if (groups.length === 0) progress("No member would change.");

@@ -1,5 +1,9 @@
+import { mergesNulls } from "@fleetward/hub-agent/overrides/lost-nulls";
+import { isOverride } from "@fleetward/hub-agent/preview/forecast";
 import type { Snapshot } from "@fleetward/hub-agent/preview/snapshot";
 import type { Problem } from "@fleetward/shared/api/conditions";
+import { describeKey, objectKey } from "@fleetward/shared/kube/object-key";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { progress } from "../terminal/output.ts";
 
 export function describeProblem({ reason, object, message }: Problem): string {
@@ -11,4 +15,19 @@ export function warnOfUnread({ unread }: Snapshot): void {
   progress(
     `warning: this leaves out what you may not read, or what did not answer: ${[...unread].sort().join(", ")}`,
   );
+}
+
+/** Names the proposed objects for which members may get something other than the diff shows. */
+export function warnOfInexact({ readAs }: Snapshot, proposed: readonly KubeObject[]): void {
+  for (const object of proposed) {
+    const [name, version] = [describeKey(objectKey(object)), readAs.get(objectKey(object))];
+    if (version)
+      progress(
+        `warning: ${name} is shown as ${object.apiVersion}, but is overridden and sent as ${version}; write it in that version for an exact diff`,
+      );
+    if (isOverride(object) && mergesNulls(object))
+      progress(
+        `warning: ${name} has a null in merge, so apply it with --server-side, or the entry will fail`,
+      );
+  }
 }

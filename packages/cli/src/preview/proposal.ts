@@ -18,6 +18,8 @@ const REQUESTS_AT_ONCE = 8;
 export interface Proposal {
   /** As the hub would store them. */
   objects: KubeObject[];
+  /** Those that exist and have several versions, as they are now, in the proposed one. A dry run cannot convert. */
+  current: KubeObject[];
   /** The hub's kinds, with those that proposed CRDs add. */
   catalog: Catalog;
 }
@@ -92,8 +94,13 @@ export async function propose(
   const catalog = withDeclared(live, manifests);
   const placed = distinct(manifests.map((manifest) => homed(manifest, catalog, home)));
   const objects: KubeObject[] = [];
+  const current: KubeObject[] = [];
   await inParallel(placed.entries(), REQUESTS_AT_ONCE, async ([index, manifest]) => {
     objects[index] = await storedForm(client, live, manifest);
+    const { object } = manifest;
+    const resource = live.versions(kindKey(object)).length > 1 && live.find(object);
+    const stored = resource && (await client.get(resource, object.metadata));
+    if (stored) current.push(stored);
   });
-  return { objects, catalog };
+  return { objects, current, catalog };
 }

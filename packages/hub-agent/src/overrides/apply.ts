@@ -3,6 +3,7 @@ import { cloneJson } from "@fleetward/shared/data/json";
 import { UserError } from "@fleetward/shared/errors";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { withoutStringData } from "../selection/unpack.ts";
 import { mergeMap } from "./merge.ts";
 import { applyPatches } from "./patch.ts";
 import type { Changes, ResolvedEntry } from "./resolve.ts";
@@ -56,6 +57,8 @@ export function applyEntries(source: KubeObject, entries: readonly ResolvedEntry
       for (const container of setImages(draft, entry, images)) used.add(useOf(resolved, container));
       draft = edit(draft, entry);
       checkResult(source, draft);
+      // Sent as stringData, a key would stay on the member after its entry is removed.
+      draft = withoutStringData(draft);
     } catch (failure) {
       throw failure instanceof UserError ? new OverrideError(resolved, failure.message) : failure;
     }

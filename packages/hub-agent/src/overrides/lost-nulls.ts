@@ -10,6 +10,11 @@ function withoutNulls(value: unknown): unknown {
   );
 }
 
+/** Whether an override means what it says only if it is applied on the server's side. */
+export function mergesNulls({ spec }: Override): boolean {
+  return spec.entries.some(({ merge }) => !sameJson(merge, withoutNulls(merge)));
+}
+
 function lastApplied({ metadata }: Override): unknown {
   try {
     return parseJson(metadata.annotations?.[LAST_APPLIED] ?? "{}");

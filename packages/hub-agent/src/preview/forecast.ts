@@ -22,7 +22,7 @@ export interface Forecast {
   missing: string[];
 }
 
-function isOverride(object: KubeObject): object is Override {
+export function isOverride(object: KubeObject): object is Override {
   return [OVERRIDES, CLUSTER_OVERRIDES].some((resource) => kindKey(resource) === kindKey(object));
 }
 

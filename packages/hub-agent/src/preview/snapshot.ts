@@ -16,6 +16,8 @@ export interface Snapshot extends HubView {
   ownCluster: string;
   /** What the caller may not read, or what did not answer. */
   unread: Set<string>;
+  /** By object key, the version in which a placement reads an object that is proposed in another. */
+  readAs: Map<string, string>;
 }
 
 export async function takeSnapshot(client: KubeClient): Promise<Snapshot> {
@@ -38,7 +40,7 @@ export async function takeSnapshot(client: KubeClient): Promise<Snapshot> {
     if (!lists.has(id)) lists.set(id, listKind(view, resource, namespace));
     return lists.get(id) as Promise<T[] | undefined>;
   }
-  return { ...view, list, members, ownCluster: ownCluster ?? "", unread };
+  return { ...view, list, members, ownCluster: ownCluster ?? "", unread, readAs: new Map() };
 }
 
 export function noteUnread({ unread }: Snapshot, kind: string, namespace?: string): void {
@@ -63,6 +65,8 @@ export function overlay(hub: Snapshot, proposed: readonly KubeObject[], catalog:
     const added = (byKind.get(kindKey(resource)) ?? []).filter(
       ({ metadata }) => namespace === undefined || metadata.namespace === namespace,
     ) as T[];
+    for (const object of added)
+      if (object.apiVersion !== resource.apiVersion) hub.readAs.set(objectKey(object), resource.apiVersion);
     return [...new Map([...live, ...added].map((object) => [objectKey(object), object])).values()];
   }
   return {

@@ -16,7 +16,7 @@ export interface Unpacked {
 }
 
 /** A member stores `stringData` as `data`, so that is the form to own and to compare. */
-function withoutStringData(object: KubeObject): KubeObject {
+export function withoutStringData(object: KubeObject): KubeObject {
   const text = kindKey(object) === "/Secret" && recordAt(object, "stringData");
   if (!text || !Object.values(text).every((value) => typeof value === "string")) return object;
   return {
