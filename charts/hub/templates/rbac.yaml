@@ -26,6 +26,8 @@ rules:
       - memberclusters.fleetward.dev
       - placements.fleetward.dev
       - clusterplacements.fleetward.dev
+      - overrides.fleetward.dev
+      - clusteroverrides.fleetward.dev
       - resourcebindings.fleetward.dev
     verbs: [create, patch]
   {{- end }}
@@ -42,6 +44,8 @@ rules:
       - placements/status
       - clusterplacements
       - clusterplacements/status
+      - overrides/status
+      - clusteroverrides/status
       - memberclusters/status
       - resourcebindings/status
     verbs: [patch]

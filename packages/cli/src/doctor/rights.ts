@@ -29,9 +29,14 @@ function rightsOf(side: Side, namespace: string): Right[] {
   return [
     ...read,
     ...["memberclusters", "resourcebindings"].flatMap((resource) => may(write, { group: GROUP, resource })),
-    ...["placements", "clusterplacements", "memberclusters", "resourcebindings"].flatMap((resource) =>
-      may(["patch"], { group: GROUP, resource, subresource: "status" }),
-    ),
+    ...[
+      "placements",
+      "clusterplacements",
+      "overrides",
+      "clusteroverrides",
+      "memberclusters",
+      "resourcebindings",
+    ].flatMap((resource) => may(["patch"], { group: GROUP, resource, subresource: "status" })),
     ...["validatingadmissionpolicies", "validatingadmissionpolicybindings"].flatMap((resource) =>
       may(["create", "patch"], { group: "admissionregistration.k8s.io", resource, name: HUB_GUARD }),
     ),

@@ -6,6 +6,7 @@ import { VERSION } from "../version.ts";
 import { APPLIED_BINDINGS } from "./applied-binding.ts";
 import { MEMBER_CLUSTERS } from "./member-cluster.ts";
 import { ANNOTATION, GROUP, LABEL } from "./names.ts";
+import { CLUSTER_OVERRIDES, OVERRIDES } from "./override.ts";
 import { CLUSTER_PLACEMENTS, PLACEMENTS } from "./placement.ts";
 import { RESOURCE_BINDINGS } from "./resource-binding.ts";
 import type { KindDefinition } from "./schema.ts";
@@ -13,7 +14,7 @@ import type { KindDefinition } from "./schema.ts";
 export type Side = "hub" | "member";
 
 export const KINDS: Record<Side, readonly KindDefinition[]> = {
-  hub: [MEMBER_CLUSTERS, PLACEMENTS, CLUSTER_PLACEMENTS, RESOURCE_BINDINGS],
+  hub: [MEMBER_CLUSTERS, PLACEMENTS, CLUSTER_PLACEMENTS, OVERRIDES, CLUSTER_OVERRIDES, RESOURCE_BINDINGS],
   member: [APPLIED_BINDINGS],
 };
 
@@ -55,7 +56,7 @@ function toCrd({
       // Flux and other kstatus readers take an object with no observedGeneration to be up to date.
       status: {
         ...openApi(status, "What the agents have observed."),
-        ...(kind.endsWith("Placement") && { default: { observedGeneration: 0 } }),
+        ...(/(Placement|Override)$/.test(kind) && { default: { observedGeneration: 0 } }),
       },
     },
     "x-kubernetes-validations": rules,

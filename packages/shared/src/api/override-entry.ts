@@ -66,7 +66,9 @@ const patch = withRules(
         .optional(),
     })
     // CEL cannot see a field that has no type.
-    .meta({ anyOf: [{ required: ["value"] }, { properties: { op: { enum: ["remove", "move", "copy"] } } }] }),
+    .meta({
+      anyOf: [{ required: ["value"] }, { not: { properties: { op: { enum: ["add", "replace", "test"] } } } }],
+    }),
   {
     rule: "(self.op in ['move', 'copy']) == has(self.from)",
     message: "move and copy need from, and the other operations take none",
