@@ -57,8 +57,8 @@ function isPlain(data) {
   return Object.getPrototypeOf(data) === Object.prototype && Object.values(data).every(isPlain);
 }
 
-test("rendering changes neither the source nor the entries", () => {
-  fc.assert(
+test("rendering changes neither the source nor the entries", async () => {
+  await fc.assert(
     fc.property(entries, (list) => {
       const source = deployment();
       const before = JSON.stringify([source, list]);
@@ -69,8 +69,8 @@ test("rendering changes neither the source nor the entries", () => {
   );
 });
 
-test("a member's result does not depend on the members rendered before or after it", () => {
-  fc.assert(
+test("a member's result does not depend on the members rendered before or after it", async () => {
+  await fc.assert(
     fc.property(entries, fc.shuffledSubarray(NAMES, { minLength: 3 }), (list, order) => {
       const alone = order.map((name) => JSON.stringify(outcome(deployment(), cloneJson(list), name)));
       const source = deployment();
@@ -81,12 +81,12 @@ test("a member's result does not depend on the members rendered before or after 
   );
 });
 
-test("no path or key reaches a prototype", () => {
+test("no path or key reaches a prototype", async () => {
   const builtIns = [Object, Object.prototype, Array, Array.prototype, Function.prototype, String.prototype];
   const state = () => builtIns.flatMap((item) => Object.entries(Object.getOwnPropertyDescriptors(item)));
   const before = state();
   let asData = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(entries, (list) => {
       const result = outcome(deployment(), list, "paris");
       if (isRecord(result) && JSON.stringify(result).includes('"__proto__":')) asData++;
