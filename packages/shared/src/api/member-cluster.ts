@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { conditions } from "./conditions.ts";
 import { CONDITION } from "./names.ts";
+import { taints } from "./scheduling.ts";
 import { conditionColumn, count, defineKind, text, withRules, type CustomObject } from "./schema.ts";
 
 const amounts = z.object({
@@ -36,6 +37,7 @@ const spec = z.object({
       maxProperties: 256,
     })
     .optional(),
+  taints: taints.optional(),
   publicKey: text("The Ed25519 key that the member authenticates with, in base64url. Set at join.", 128),
 });
 

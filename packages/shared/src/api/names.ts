@@ -57,7 +57,14 @@ export const ANNOTATION = {
   approvedStage: `${GROUP}/approved-stage`,
   /** On a placement: `<revision number>@<nonce>`, a request to roll that revision out again. */
   undo: `${GROUP}/undo`,
+  /** On a placement: a new value asks for its members and shares to be chosen afresh, once. */
+  rebalance: `${GROUP}/rebalance`,
   agentVersion: `${GROUP}/agent-version`,
+} as const;
+
+export const TAINT = {
+  cordoned: `${GROUP}/cordoned`,
+  draining: `${GROUP}/draining`,
 } as const;
 
 export const MANAGER = {
@@ -110,6 +117,9 @@ export const REASON = {
   scheduled: "Scheduled",
   bindingFailed: "BindingFailed",
   noMembers: "NoMembers",
+  unschedulable: "Unschedulable",
+  failingOver: "FailingOver",
+  failoverPaused: "FailoverPaused",
   rendered: "Rendered",
   matched: "Matched",
   noObjects: "NoObjects",

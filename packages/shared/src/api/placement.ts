@@ -3,6 +3,7 @@ import { conditions, MAX_PROBLEMS, problem } from "./conditions.ts";
 import { CONDITION } from "./names.ts";
 import { policyFields } from "./policy.ts";
 import { rolloutSpec, rolloutStatus } from "./rollout.ts";
+import { clusterChoice, failover } from "./scheduling.ts";
 import {
   conditionColumn,
   count,
@@ -13,7 +14,7 @@ import {
   type CustomObject,
   type KindDefinition,
 } from "./schema.ts";
-import { clusterSelector, namespaceField, objectFields, type ObjectSelector } from "./selectors.ts";
+import { namespaceField, objectFields, type ObjectSelector } from "./selectors.ts";
 
 function resources<T extends z.ZodType>(selector: T): z.ZodArray<T> {
   return z
@@ -38,7 +39,8 @@ const commonFields = {
     .boolean()
     .default(true)
     .describe("Also place the ConfigMaps, Secrets, ServiceAccounts and PVCs that pod templates refer to."),
-  clusters: clusterSelector.describe("The members to place the objects on."),
+  clusters: clusterChoice.describe("The members to place the objects on."),
+  failover: failover.optional(),
   rollout: rolloutSpec.optional(),
   ...policyFields,
 };

@@ -4,6 +4,7 @@ import { nameKey, parseNameKey, type ObjectName } from "../kube/resource.ts";
 import { conditions, problemList } from "./conditions.ts";
 import { CONDITION } from "./names.ts";
 import { onRemove } from "./policy.ts";
+import { moveFields } from "./scheduling.ts";
 import { conditionColumn, count, defineKind, text, type CustomObject } from "./schema.ts";
 
 export const MAX_HELD_LISTED = 100;
@@ -24,6 +25,7 @@ const spec = z.object({
     )
     .optional(),
   revision: text("The revision that the member runs, if the placement has a rollout.").optional(),
+  ...moveFields,
   withdraw: z.boolean().describe("The order to take the placement's objects off the member.").optional(),
 });
 

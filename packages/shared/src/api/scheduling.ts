@@ -1,0 +1,83 @@
+import { z } from "zod";
+import { DURATION } from "../runtime/time.ts";
+import { keyedBy, LABEL_KEY, LABEL_VALUE, text, withRules } from "./schema.ts";
+import { clusterFields, NAMES_OR_LABELS } from "./selectors.ts";
+
+const effect = z.enum(["NoSchedule", "NoExecute"]);
+const value = z.string().max(63).regex(LABEL_VALUE);
+
+const taint = z.object({
+  key: text("What the taint is about, written like a label's key.", 317).regex(LABEL_KEY),
+  value: value.describe("A value that a toleration can ask for.").optional(),
+  effect: effect.describe("NoSchedule keeps new placements away. NoExecute also moves those that are there."),
+});
+export type Taint = z.infer<typeof taint>;
+
+export const taints = keyedBy(
+  z.array(taint).max(32).describe("Keep away the placements that do not tolerate them. One for each key."),
+  "key",
+);
+
+const toleration = z.object({
+  key: text("The taint's key.", 317).regex(LABEL_KEY),
+  value: value.describe("The taint's value. Omitted: any.").optional(),
+  effect: effect.describe("The taint's effect. Omitted: either.").optional(),
+});
+export type Toleration = z.infer<typeof toleration>;
+
+/** A placement's `clusters`: which members match, and how to pick among them. */
+export const clusterChoice = withRules(
+  z.object({
+    ...clusterFields,
+    count: z
+      .int()
+      .min(1)
+      .max(1000)
+      .describe("How many of the matching members to pick. Omitted: all.")
+      .optional(),
+    spreadBy: z
+      .array(z.string().max(317).regex(LABEL_KEY))
+      .min(1)
+      .max(4)
+      .meta({
+        description: "Member labels to spread the picks over, the most important first. Needs count.",
+        "x-kubernetes-list-type": "set",
+      })
+      .optional(),
+    tolerations: z.array(toleration).max(32).describe("The taints that this placement ignores.").optional(),
+  }),
+  NAMES_OR_LABELS,
+  {
+    rule: "!has(self.spreadBy) || has(self.count)",
+    message: "spreadBy needs count: without it, every matching member is picked",
+  },
+);
+
+export const failover = z
+  .object({
+    after: withRules(
+      text("How long a member may be unreachable before it is replaced, such as 90s or 5m.", 28).regex(
+        DURATION,
+      ),
+      { rule: "self.matches('[1-9]')", message: "must be longer than zero, such as 5m" },
+    ),
+  })
+  .describe("Replace members that stay unreachable. Omitted: an unreachable member keeps its work.");
+
+const replacedFor = z.enum(["None", "Failover", "Drain", "Rebalance"]);
+export type MoveCause = Exclude<z.infer<typeof replacedFor>, "None">;
+
+/** What a binding records of a move, so that neither a restart nor a restore skips or repeats it. */
+export const moveFields = {
+  replacedFor: replacedFor
+    .describe("Why the member is being replaced. It keeps its objects until the replacements are healthy.")
+    .optional(),
+  standIn: z
+    .boolean()
+    .describe("The member was picked in place of one that is still bound, and gives way if that one stays.")
+    .optional(),
+  rebalanced: z
+    .string()
+    .describe("The value of the placement's fleetward.dev/rebalance that the member was last picked under.")
+    .optional(),
+};
