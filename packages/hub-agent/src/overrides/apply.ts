@@ -40,8 +40,15 @@ function edit(draft: KubeObject, { labels, annotations, merge, patches }: Change
   return merged;
 }
 
-/** An object as one member gets it. Targets are matched against `source`, which is never changed. */
-export function applyEntries(source: KubeObject, entries: readonly ResolvedEntry[]): Overridden {
+/**
+ * An object as one member gets it. Targets are matched against `source`, which is never changed.
+ * `countPath` is where a divided workload has its replica count.
+ */
+export function applyEntries(
+  source: KubeObject,
+  entries: readonly ResolvedEntry[],
+  countPath?: readonly string[],
+): Overridden {
   const matching = entries.filter(({ entry }) => !entry.target || matchesObject(entry.target, source));
   if (matching.length === 0) return { object: source, used: [] };
   const used = new Set<string>();
@@ -53,7 +60,7 @@ export function applyEntries(source: KubeObject, entries: readonly ResolvedEntry
     if (error !== undefined) throw new OverrideError(resolved, error);
     used.add(useOf(resolved));
     try {
-      setReplicas(draft, entry);
+      setReplicas(draft, entry, countPath);
       for (const container of setImages(draft, entry, images)) used.add(useOf(resolved, container));
       draft = edit(draft, entry);
       checkResult(source, draft);

@@ -4,25 +4,20 @@ import { rulesFor } from "@fleetward/shared/kinds/index";
 import { CONTAINER_LISTS } from "@fleetward/shared/kinds/pod-spec";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import { groupOf, type KubeObject } from "@fleetward/shared/kube/resource";
+import { BUILT_IN_SCALABLE, setCount } from "../scheduling/replicas/scalable.ts";
 import { changeImage, formatImage, parseImage, type ImageReference } from "./image-reference.ts";
 import { refuse } from "./refusal.ts";
 import type { Changes } from "./resolve.ts";
-
-const SCALABLE = new Set([
-  "apps/Deployment",
-  "apps/ReplicaSet",
-  "apps/StatefulSet",
-  "/ReplicationController",
-]);
 
 /** An entry that does not name a kind passes over the objects that a change makes no sense for. */
 function insists({ target }: Changes): boolean {
   return target !== undefined && namesKind(target);
 }
 
-export function setReplicas(object: KubeObject, entry: Changes): void {
+export function setReplicas(object: KubeObject, entry: Changes, countPath?: readonly string[]): void {
   if (entry.replicas === undefined) return;
-  if (!SCALABLE.has(kindKey(object)) && numberAt(object, "spec", "replicas") === undefined) {
+  if (countPath) return setCount(object, countPath, Number(entry.replicas));
+  if (!BUILT_IN_SCALABLE.has(kindKey(object)) && numberAt(object, "spec", "replicas") === undefined) {
     if (!insists(entry)) return;
     // A custom kind may have a count that its manifest leaves to a default.
     if (/^[^.]*$|\.k8s\.io$/.test(groupOf(object.apiVersion)))

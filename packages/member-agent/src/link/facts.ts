@@ -2,6 +2,7 @@ import { EventEmitter } from "node:events";
 import type { Amounts, MemberFacts } from "@fleetward/shared/api/member-cluster";
 import { recordsAt, sameJson, stringAt, valueAt } from "@fleetward/shared/data/json";
 import { messageOf, truncate } from "@fleetward/shared/errors";
+import { amountsOf, parseQuantity } from "@fleetward/shared/kinds/requests";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { supportedVersion } from "@fleetward/shared/kube/cluster-facts";
 import { NODES, type KubeObject } from "@fleetward/shared/kube/resource";
@@ -10,30 +11,11 @@ import type { ToHub } from "@fleetward/shared/link/protocol";
 import type { Log } from "@fleetward/shared/runtime/log";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { VERSION } from "@fleetward/shared/version";
+import { PodRequests } from "./pod-requests.ts";
 
 const VERSION_CHECK_MS = 60_000;
-const DECIMAL_POWERS: Record<string, number> = {
-  n: -3,
-  u: -2,
-  m: -1,
-  "": 0,
-  k: 1,
-  M: 2,
-  G: 3,
-  T: 4,
-  P: 5,
-  E: 6,
-};
-
-/** A Kubernetes quantity such as `3500m`, `16Gi` or `1e3`. Anything else counts as zero. */
-export function parseQuantity(text: string | undefined): number {
-  const [, digits, unit = ""] =
-    /^\+?([\d.]+(?:[eE][-+]?\d+)?)([numkMGTPE]|[KMGTPE]i)?$/.exec(text ?? "") ?? [];
-  const scale = unit.endsWith("i")
-    ? 1024 ** ("KMGTPE".indexOf(unit.charAt(0)) + 1)
-    : 1000 ** (DECIMAL_POWERS[unit] ?? 0);
-  return Number(digits) * scale || 0;
-}
+/** Pods come and go all the time, and each report is a write on the hub. */
+const FREE_EVERY_MS = 3000;
 
 /** What a node offers to pods, or undefined when it takes none. */
 export function roomOn(node: KubeObject): Amounts | undefined {
@@ -56,12 +38,22 @@ interface SlimNode extends KubeObject {
 /** What this member tells the hub about itself. */
 export class Facts extends EventEmitter<{ change: [] }> {
   readonly #nodes: WatchCache<SlimNode>;
+  readonly #pods: PodRequests;
+  readonly #recounts: WorkQueue;
+  #free: Amounts | undefined;
+  #freeChanged = 0;
   #version: string;
   #guardProblem: string | undefined;
 
   constructor(client: KubeClient, version: string, log: Log, signal: AbortSignal) {
     super();
     this.#version = version;
+    this.#recounts = new WorkQueue({
+      signal,
+      onError: (_key, error) => log.warn(`cannot count the free resources: ${messageOf(error)}`),
+      reconcile: async () => this.#countFree(),
+    });
+    this.#pods = new PodRequests(client, { log, signal, onChange: () => this.#recount() });
     this.#nodes = new WatchCache<SlimNode>(client, NODES, {
       log,
       signal,
@@ -77,10 +69,10 @@ export class Facts extends EventEmitter<{ change: [] }> {
           }
         );
       },
-      onState: () => this.emit("change"),
+      onState: () => this.#nodesChanged(),
     });
     this.#nodes.onChange(({ before, after }) => {
-      if (!sameJson(before?.room, after?.room)) this.emit("change");
+      if (!sameJson(before?.room, after?.room)) this.#nodesChanged();
     });
     // An upgrade of the control plane changes no object that could be watched.
     const checks = new WorkQueue({
@@ -103,14 +95,37 @@ export class Facts extends EventEmitter<{ change: [] }> {
   /** Undefined while the nodes are being counted. */
   message(): ToHub | undefined {
     if (!this.#nodes.synced && this.#nodes.failure === undefined) return undefined;
-    const total = (name: keyof Amounts): number =>
-      this.#nodes.values().reduce((sum, { room }) => sum + (room?.[name] ?? 0), 0);
     const facts: MemberFacts = {
       kubernetesVersion: truncate(this.#version, 128),
       agentVersion: VERSION,
       nodes: this.#nodes.size,
-      capacity: { cpuMillis: total("cpuMillis"), memoryMiB: total("memoryMiB"), pods: total("pods") },
+      capacity: this.#capacity(),
+      ...(this.#free && { free: this.#free }),
     };
     return { type: "facts", facts, guardProblem: this.#guardProblem };
+  }
+
+  #capacity(): Amounts {
+    return amountsOf((name) => this.#nodes.values().reduce((sum, { room }) => sum + (room?.[name] ?? 0), 0));
+  }
+
+  #nodesChanged(): void {
+    this.#recount();
+    this.emit("change");
+  }
+
+  #recount(): void {
+    this.#recounts.addAfter("free", Math.max(0, this.#freeChanged + FREE_EVERY_MS - Date.now()));
+  }
+
+  #countFree(): void {
+    const taken = this.#pods.on((node) => this.#nodes.get(node) !== undefined);
+    if (!taken || !this.#nodes.synced) return;
+    if (Date.now() < this.#freeChanged + FREE_EVERY_MS) return this.#recount();
+    const capacity = this.#capacity();
+    const free = amountsOf((name) => Math.max(0, Math.floor(capacity[name] - taken[name])));
+    if (sameJson(free, this.#free)) return;
+    [this.#free, this.#freeChanged] = [free, Date.now()];
+    this.emit("change");
   }
 }

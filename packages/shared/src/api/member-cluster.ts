@@ -17,6 +17,7 @@ export const memberFacts = z.object({
   agentVersion: text("The member agent's version.", 128),
   nodes: count("How many nodes are Ready and schedulable."),
   capacity: amounts.describe("What those nodes can allocate to pods."),
+  free: amounts.describe("The capacity less the requests of the pods that have not ended.").optional(),
 });
 export type MemberFacts = z.infer<typeof memberFacts>;
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { conditions, MAX_PROBLEMS, problem } from "./conditions.ts";
 import { CONDITION } from "./names.ts";
 import { policyFields } from "./policy.ts";
+import { replicas } from "./replicas.ts";
 import { rolloutSpec, rolloutStatus } from "./rollout.ts";
 import { clusterChoice, failover } from "./scheduling.ts";
 import {
@@ -42,6 +43,7 @@ const commonFields = {
   clusters: clusterChoice.describe("The members to place the objects on."),
   failover: failover.optional(),
   rollout: rolloutSpec.optional(),
+  replicas: replicas.optional(),
   ...policyFields,
 };
 

@@ -4,6 +4,7 @@ import { nameKey, parseNameKey, type ObjectName } from "../kube/resource.ts";
 import { conditions, problemList } from "./conditions.ts";
 import { CONDITION } from "./names.ts";
 import { onRemove } from "./policy.ts";
+import { shares } from "./replicas.ts";
 import { moveFields } from "./scheduling.ts";
 import { conditionColumn, count, defineKind, text, type CustomObject } from "./schema.ts";
 
@@ -18,6 +19,7 @@ const spec = z.object({
     .describe("The placement."),
   member: text("The member.", 63),
   onRemove,
+  shares: shares.optional(),
   held: z
     .boolean()
     .describe(

@@ -1,0 +1,149 @@
+import { findCondition, type Problem } from "@fleetward/shared/api/conditions";
+import { matchesMember } from "@fleetward/shared/api/matching";
+import type { Amounts, MemberCluster } from "@fleetward/shared/api/member-cluster";
+import { CONDITION, REASON } from "@fleetward/shared/api/names";
+import type { Override } from "@fleetward/shared/api/override";
+import type { Placement } from "@fleetward/shared/api/placement";
+import { MAX_SHARES, type Share } from "@fleetward/shared/api/replicas";
+import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { digestJson } from "@fleetward/shared/data/digest";
+import { parseJson } from "@fleetward/shared/data/json";
+import { sortedBy } from "@fleetward/shared/data/order";
+import { amountsOf } from "@fleetward/shared/kinds/requests";
+import { describeKey } from "@fleetward/shared/kube/object-key";
+import { nameKey, type KubeObject } from "@fleetward/shared/kube/resource";
+import { recipeFor, type Recipe } from "../../rendering/rendering.ts";
+import type { ManifestSet } from "../../selection/manifest-set.ts";
+import { accountFor, type Account, type Party } from "./account.ts";
+import { demandOf, type Demand, type Workload } from "./demand.ts";
+import { replicaPath } from "./scalable.ts";
+
+/** How many shares are kept for workloads that have left the source. */
+const MAX_RETIRED = 100;
+const MAX_WORKLOADS = MAX_SHARES - MAX_RETIRED;
+
+export interface DivisionInput {
+  placement: Placement;
+  source: ManifestSet;
+  overrides: readonly Override[];
+  /** The picked members. */
+  members: readonly MemberCluster[];
+  /** The placement's bindings. */
+  bindings: readonly ResourceBinding[];
+  ownCluster: string | undefined;
+  rebalance: boolean;
+  /** By member: shares that were given, and that its binding may not show yet. */
+  given?: ReadonlyMap<string, Share[]>;
+  /** What a member was assigned that its report does not cover yet. */
+  promised?: (member: string) => Amounts;
+}
+
+/** A share that grew or shrank. */
+export interface Move {
+  member: string;
+  object: string;
+  by: number;
+  each: Amounts;
+}
+
+export interface Division {
+  /** Empty when the placement duplicates its workloads. */
+  byMember: Map<string, Share[]>;
+  problems: Problem[];
+  accounts: Account[];
+  moves: Move[];
+}
+
+interface Seat extends Omit<Party, keyof Demand | "placed"> {
+  recipe: Recipe;
+  recipeId: string;
+  held: Map<string, Share>;
+  shares: Share[];
+}
+
+function seatOf(input: DivisionInput, cluster: MemberCluster, binding: ResourceBinding | undefined): Seat {
+  const [member, reported] = [cluster.metadata.name, cluster.status?.free];
+  const weights = input.placement.spec.replicas?.weights;
+  const held = input.given?.get(member) ?? binding?.spec.shares;
+  const promised = input.promised?.(member);
+  const recipe = recipeFor(input.overrides, cluster, input.ownCluster);
+  return {
+    member,
+    weight: weights
+      ? (weights.find(({ clusters }) => matchesMember(clusters, cluster.metadata))?.weight ?? 0)
+      : 1,
+    duplicating: !held && binding?.status?.appliedDigest !== undefined,
+    free: reported && amountsOf((name) => reported[name] - (promised?.[name] ?? 0)),
+    reachable: findCondition(cluster, CONDITION.ready)?.status === "True",
+    recipe,
+    recipeId: digestJson(recipe),
+    held: new Map(held?.map((share) => [share.object, share])),
+    shares: [],
+  };
+}
+
+function workloadsOf(source: ManifestSet): Workload[] {
+  const found = [...source.keys()].flatMap((key) => {
+    const manifest = source.get(key);
+    const path = manifest && replicaPath(manifest, source);
+    return path ? { manifest, path, object: parseJson(manifest.json) as KubeObject } : [];
+  });
+  return sortedBy(found, ({ manifest }) => manifest.key);
+}
+
+function partiesTo(workload: Workload, seats: readonly Seat[]): Party[] {
+  const demands = new Map<string, Demand>();
+  return seats.map(({ recipe, recipeId, held, shares: _shares, ...seat }) => {
+    const demand = demands.get(recipeId) ?? demandOf(workload, recipe);
+    demands.set(recipeId, demand);
+    return { ...seat, ...demand, placed: held.get(workload.manifest.key)?.replicas };
+  });
+}
+
+/** A pinned revision may still hold a workload that has left the source, and a restore may bring one back. */
+function keepRetired(seats: readonly Seat[], source: ManifestSet): void {
+  const held = seats.flatMap((seat) => [...seat.held].filter(([key]) => !source.get(key)));
+  for (const [key, share] of [...new Map(held)].slice(0, MAX_RETIRED))
+    for (const seat of seats) seat.shares.push(seat.held.get(key) ?? { ...share, replicas: 0 });
+}
+
+/** Divides each of a placement's workloads among its picked members, and says how. */
+export function divideReplicas(input: DivisionInput): Division {
+  const { placement, source, rebalance } = input;
+  const mode = placement.spec.replicas?.mode ?? "Duplicate";
+  const division: Division = { byMember: new Map(), problems: [], accounts: [], moves: [] };
+  if (mode === "Duplicate") return division;
+  const bindings = new Map(
+    input.bindings.filter(({ spec }) => !spec.withdraw).map((b) => [b.spec.member, b]),
+  );
+  const seats = sortedBy(input.members, ({ metadata }) => metadata.name).map((member) =>
+    seatOf(input, member, bindings.get(member.metadata.name)),
+  );
+  const workloads = workloadsOf(source);
+  if (workloads.length > MAX_WORKLOADS) {
+    const message = `a placement divides at most ${MAX_WORKLOADS} workloads, and this has ${workloads.length}; split it`;
+    division.problems.push({ reason: REASON.unschedulable, message });
+  }
+  for (const workload of workloads.slice(0, MAX_WORKLOADS)) {
+    const parties = partiesTo(workload, seats);
+    const account = accountFor(workload, parties, { mode, rebalance, seed: nameKey(placement.metadata) });
+    const { object, portions, problem } = account;
+    division.accounts.push(account);
+    if (problem)
+      division.problems.push({ object: describeKey(object), reason: REASON.unschedulable, message: problem });
+    for (const [i, { member, each, placed, duplicating }] of parties.entries()) {
+      // Under a rollout, the override that omits a workload may not have reached the member yet.
+      const replicas = portions[i]?.replicas ?? (placement.spec.rollout ? placed : undefined);
+      const seat = seats[i];
+      if (!seat || replicas === undefined) continue;
+      seat.shares.push({ object, path: workload.path, replicas });
+      const by = replicas - (duplicating ? account.total : (placed ?? 0));
+      if (by !== 0) division.moves.push({ member, object, by, each });
+      const { free } = seat;
+      if (free && by > 0) seat.free = amountsOf((name) => free[name] - by * each[name]);
+    }
+  }
+  keepRetired(seats, source);
+  for (const { member, shares } of seats) division.byMember.set(member, shares);
+  return division;
+}

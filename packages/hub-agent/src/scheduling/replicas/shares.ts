@@ -1,0 +1,140 @@
+import { findCondition, type Problem } from "@fleetward/shared/api/conditions";
+import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
+import { CONDITION } from "@fleetward/shared/api/names";
+import type { Placement } from "@fleetward/shared/api/placement";
+import { isDivided, type Share } from "@fleetward/shared/api/replicas";
+import { sameJson } from "@fleetward/shared/data/json";
+import { messageOf } from "@fleetward/shared/errors";
+import { nameKey } from "@fleetward/shared/kube/resource";
+import type { Change } from "@fleetward/shared/kube/watch-cache";
+import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
+import type { HubContext } from "../../context.ts";
+import type { OverrideIndex } from "../../rendering/override-index.ts";
+import type { Selections } from "../../selection/selections.ts";
+import { divideReplicas } from "./division.ts";
+import type { ScalableKinds } from "./hub-kinds.ts";
+import { Promises } from "./promises.ts";
+
+const EXPIRY_CHECK_MS = 2000;
+
+export interface SharesParts {
+  selections: Selections;
+  overrides: OverrideIndex;
+  scalableKinds: ScalableKinds;
+  ownCluster: string;
+}
+
+/** The last answer for a placement. The next builds on it, so that it does not matter how far the writes got. */
+interface Answer {
+  uid: string | undefined;
+  byMember: Map<string, Share[]>;
+  workloads: Set<string>;
+  /** Whether news of free resources could change it. */
+  wanting: boolean;
+}
+
+/** Gives the scheduler each member's shares, and tells it when they may have changed. */
+export class Shares {
+  readonly #hub: HubContext;
+  readonly #parts: SharesParts;
+  readonly #answers = new Map<string, Answer>();
+  readonly #promises = new Promises();
+  readonly #expiry: WorkQueue;
+  readonly #listeners: ((placement: string) => void)[] = [];
+
+  constructor(hub: HubContext, parts: SharesParts) {
+    this.#hub = hub;
+    this.#parts = parts;
+    this.#expiry = new WorkQueue({
+      signal: hub.signal,
+      onError: (_key, error) => hub.log.warn(`cannot recount assigned resources: ${messageOf(error)}`),
+      reconcile: async (key) => {
+        if (this.#promises.expire(Date.now(), (...pair) => this.#isSettled(...pair))) this.#retry();
+        if (this.#promises.any) this.#expiry.addAfter(key, EXPIRY_CHECK_MS);
+      },
+    });
+    parts.selections.onChange((key) => this.#notify(key));
+    parts.overrides.onChange((key) => this.#notify(key));
+    parts.scalableKinds.onChange(() => hub.placementKeys().forEach((key) => this.#notify(key)));
+    hub.members.onChange((change) => this.#memberChanged(change));
+    hub.onPlacement(({ key, after }) => {
+      if (!after || !isDivided(after.spec) || after.metadata.uid !== this.#answers.get(key)?.uid)
+        this.#answers.delete(key);
+    });
+  }
+
+  /**
+   * Undefined while the objects are not known. With Duplicate, no member has an entry. What it gives counts as
+   * assigned from then on, so ask only for shares that will be written.
+   */
+  for(
+    placement: Placement,
+    picked: readonly string[],
+    rebalance: boolean,
+  ): { byMember: Map<string, Share[]>; problems: Problem[] } | undefined {
+    if (!isDivided(placement.spec)) return { byMember: new Map(), problems: [] };
+    const key = nameKey(placement.metadata);
+    const { selections, overrides, ownCluster } = this.#parts;
+    const source = selections.current(key)?.manifests;
+    if (!source) return undefined;
+    const last = this.#answers.get(key);
+    // A workload that was seen to go, with no revision to hold it, starts afresh if it returns.
+    const stays = ({ object }: Share): boolean =>
+      placement.spec.rollout !== undefined ||
+      source.get(object) !== undefined ||
+      !last?.workloads.has(object);
+    const { byMember, problems, accounts, moves } = divideReplicas({
+      placement,
+      source,
+      overrides: overrides.of(key),
+      members: picked.flatMap((member) => this.#hub.members.get(member) ?? []),
+      bindings: this.#hub.bindingsOf(key),
+      ownCluster,
+      rebalance,
+      given: new Map(last?.byMember.entries().map(([member, shares]) => [member, shares.filter(stays)])),
+      promised: (member) => this.#promises.to(member),
+    });
+    for (const move of moves) this.#promises.record(key, move);
+    if (moves.length > 0) this.#expiry.addAfter("promises", EXPIRY_CHECK_MS);
+    this.#answers.set(key, {
+      uid: placement.metadata.uid,
+      byMember,
+      workloads: new Set(accounts.map(({ object }) => object)),
+      wanting: accounts.some(
+        ({ problem, portions }) =>
+          problem !== undefined || portions.some(({ replicas }) => replicas === undefined),
+      ),
+    });
+    return { byMember, problems };
+  }
+
+  onChange(listener: (placement: string) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  #memberChanged({ key, before, after }: Change<MemberCluster>): void {
+    const [was, is] = [before, after].map((member) => ({
+      free: member?.status?.free,
+      ready: member && findCondition(member, CONDITION.ready)?.status,
+    }));
+    if (was?.free && is?.free) this.#promises.reported(key, was.free, is.free);
+    if (!sameJson(was, is)) this.#retry();
+  }
+
+  /** Whether a binding will start no more pods. */
+  #isSettled(placement: string, member: string): boolean {
+    const binding = this.#hub.binding(placement, member);
+    if (!binding || binding.spec.withdraw) return true;
+    const { appliedDigest, desiredDigest } = binding.status ?? {};
+    return appliedDigest === desiredDigest && findCondition(binding, CONDITION.healthy)?.status === "True";
+  }
+
+  #retry(): void {
+    for (const [key, { wanting }] of this.#answers) if (wanting) this.#notify(key);
+  }
+
+  #notify(key: string): void {
+    const placement = this.#hub.placement(key);
+    if (placement && isDivided(placement.spec)) for (const listener of this.#listeners) listener(key);
+  }
+}
