@@ -14,6 +14,7 @@ export interface Evidence {
 }
 
 function whyAbsent({ target, holdings, held }: Delivery, selection: Selection, key: string): Absence {
+  if (target?.rendering.withholds(key)) return "undecided";
   // An override that omits too much is as likely a mistake as a selector that matches too little.
   if (target?.rendering.omits(key)) return "unmatched";
   const holding = holdings.get(key);

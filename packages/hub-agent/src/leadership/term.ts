@@ -61,7 +61,7 @@ export async function startTerm(options: TermOptions, term: AbortController): Pr
 
   const selections = new Selections(hub, catalog, options.tenantKinds ?? []);
   const { salt } = identity;
-  const revisions = new Revisions(hub, { selections, overrides, salt, dividedPath: () => undefined });
+  const revisions = new Revisions(hub, { selections, overrides, salt });
   const targets = new Targets(hub, { selections, overrides, revisions, salt, ownCluster });
   const scheduler = new Scheduler(hub);
   const deliveries = new Deliveries(hub, { catalog, selections, scheduler, targets });

@@ -1,4 +1,5 @@
 import { policyOf, type Policy } from "@fleetward/shared/api/policy";
+import { isDivided } from "@fleetward/shared/api/replicas";
 import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { sameJson } from "@fleetward/shared/data/json";
 import type { HubContext } from "../context.ts";
@@ -80,7 +81,11 @@ export class Targets {
     const shared =
       placed.shared.get(source) ?? new SharedTargets(source, placed.policy, salt, revision?.created);
     placed.shared.set(source, shared);
-    return shared.assign(user, recipeFor(revision?.overrides ?? overrides.of(key), member, ownCluster));
+    const shares = isDivided(this.#hub.placement(key)?.spec ?? {}) ? (binding.spec.shares ?? []) : undefined;
+    return shared.assign(
+      user,
+      recipeFor(revision?.overrides ?? overrides.of(key), member, ownCluster, shares),
+    );
   }
 
   #release(placement: string, user: string, except?: ManifestSet): void {

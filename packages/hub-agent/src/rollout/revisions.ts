@@ -1,11 +1,12 @@
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import type { Override } from "@fleetward/shared/api/override";
+import { isDivided } from "@fleetward/shared/api/replicas";
 import { messageOf } from "@fleetward/shared/errors";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../context.ts";
 import type { OverrideIndex } from "../rendering/override-index.ts";
-import type { Manifest } from "../selection/manifest-set.ts";
+import { replicaPath } from "../scheduling/replicas/scalable.ts";
 import type { Selections } from "../selection/selections.ts";
 import { LAST_APPLIED } from "../selection/strip.ts";
 import { revisionId } from "./revision-id.ts";
@@ -20,8 +21,6 @@ export interface RevisionParts {
   selections: Selections;
   overrides: OverrideIndex;
   salt: string;
-  /** Where an object's replica count is, if its placement divides it. */
-  dividedPath: (placement: string, manifest: Manifest) => string[] | undefined;
 }
 
 interface Tracked {
@@ -144,7 +143,7 @@ export class Revisions {
   }
 
   #capture(key: string): void {
-    const { selections, salt, dividedPath } = this.#parts;
+    const { selections, salt } = this.#parts;
     const tracked = this.#tracked.get(key);
     if (!tracked?.burst) return;
     const wait =
@@ -155,7 +154,10 @@ export class Revisions {
     if (selection && !selection.problems().some(({ reason }) => INCOMPLETE.includes(reason))) {
       const source = selection.manifests;
       const overrides = this.#parts.overrides.of(key).map(essentials);
-      const id = revisionId(source, overrides, salt, (manifest) => dividedPath(key, manifest));
+      const divided = isDivided(selection.evaluated?.spec ?? {});
+      const id = revisionId(source, overrides, salt, (manifest) =>
+        divided ? replicaPath(manifest, source) : undefined,
+      );
       const manifests = [...source.keys()].flatMap((object) => source.get(object) ?? []);
       tracked.live = toRevision(id, { created: Date.now(), manifests, overrides });
     }
