@@ -10,7 +10,7 @@ import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { specChanged, type HubContext } from "../context.ts";
 import type { Link } from "../gateway/link.ts";
 import type { Targets } from "../rendering/targets.ts";
-import { isEligible } from "../scheduling/pick.ts";
+import { isEligible } from "../scheduling/eligibility.ts";
 import type { Scheduler } from "../scheduling/scheduler.ts";
 import type { Selections } from "../selection/selections.ts";
 import { Delivery, deliveryId } from "./delivery.ts";

@@ -6,7 +6,7 @@ import type { HubContext } from "../context.ts";
 import { PacedQueue } from "../status/paced-queue.ts";
 
 /** How long a member may be away before it is shown so. After the hub's own start, all need time to dial. */
-const GRACE_MS = { disconnect: 3000, start: 25_000 };
+export const GRACE_MS = { disconnect: 3000, start: 25_000 };
 
 interface Said {
   facts: MemberFacts;

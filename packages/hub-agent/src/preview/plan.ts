@@ -5,12 +5,22 @@ import {
   type Override,
 } from "@fleetward/shared/api/override";
 import type { Placement } from "@fleetward/shared/api/placement";
+import { isDivided } from "@fleetward/shared/api/replicas";
+import {
+  placementKeyOf,
+  RESOURCE_BINDINGS,
+  type ResourceBinding,
+} from "@fleetward/shared/api/resource-binding";
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
 import { digestJson } from "@fleetward/shared/data/digest";
-import { nameKey } from "@fleetward/shared/kube/resource";
+import { CRDS, nameKey } from "@fleetward/shared/kube/resource";
 import { recipeFor, Rendering, type Recipe } from "../rendering/rendering.ts";
+import { pickInput } from "../scheduling/input.ts";
 import { pickMembers } from "../scheduling/pick.ts";
+import { divideReplicas } from "../scheduling/replicas/division.ts";
+import { learnHubKinds, scalingOf } from "../scheduling/replicas/scalable.ts";
 import { selectOnce } from "../selection/listed-sources.ts";
+import type { ManifestSet } from "../selection/manifest-set.ts";
 import type { Selection } from "../selection/selection.ts";
 import { listOrNote, noteUnread, type Snapshot } from "./snapshot.ts";
 
@@ -22,14 +32,42 @@ export interface Plan {
   renderings: Map<string, Rendering>;
 }
 
+/** The bindings, if they bear on the picks or the shares. Without a need, the caller needs no right to read them. */
+async function bindingsOf(hub: Snapshot, { metadata, spec }: Placement): Promise<ResourceBinding[]> {
+  if (!spec.clusters.count && !isDivided(spec) && !hub.members.some((member) => member.spec.taints?.length))
+    return [];
+  const bindings = await listOrNote(hub, RESOURCE_BINDINGS, metadata.namespace ?? hub.hubNamespace);
+  return bindings.filter((binding) => placementKeyOf(binding) === nameKey(metadata));
+}
+
 /** Which members a placement is on, and with what recipe. */
-function assign(hub: Snapshot, placement: Placement, overrides: readonly Override[]): [string, Recipe][] {
+async function assign(
+  hub: Snapshot,
+  placement: Placement,
+  source: ManifestSet,
+  overrides: readonly Override[],
+): Promise<[string, Recipe][]> {
   const { namespace, deletionTimestamp } = placement.metadata;
   if (deletionTimestamp || (namespace && isReservedNamespace(namespace, hub.hubNamespace))) return [];
-  const picked = new Set(pickMembers(placement, hub.members));
-  return hub.members
-    .filter(({ metadata }) => picked.has(metadata.name))
-    .map((member) => [member.metadata.name, recipeFor(overrides, member, hub.ownCluster)]);
+  const [bindings, { ownCluster }] = [await bindingsOf(hub, placement), hub];
+  const { picked, rebalancing: rebalance } = pickMembers(
+    pickInput(placement, hub.members, bindings, Date.now()),
+  );
+  const members = hub.members.filter(({ metadata }) => picked.includes(metadata.name));
+  if (isDivided(placement.spec)) learnHubKinds((await listOrNote(hub, CRDS)).map(scalingOf));
+  const { byMember } = divideReplicas({
+    placement,
+    source,
+    overrides,
+    members,
+    bindings,
+    ownCluster,
+    rebalance,
+  });
+  return members.map((member) => {
+    const { name } = member.metadata;
+    return [name, recipeFor(overrides, member, ownCluster, byMember.get(name))];
+  });
 }
 
 async function overridesOf(hub: Snapshot, { metadata }: Placement): Promise<Override[]> {
@@ -47,7 +85,7 @@ export async function planOf(hub: Snapshot, placement: Placement): Promise<Plan>
   for (const kind of unreadable) noteUnread(hub, kind, placement.metadata.namespace);
   const shared = new Map<string, Rendering>();
   const renderings = new Map<string, Rendering>();
-  for (const [member, recipe] of assign(hub, placement, overrides)) {
+  for (const [member, recipe] of await assign(hub, placement, selection.manifests, overrides)) {
     const id = digestJson(recipe);
     const rendering = shared.get(id) ?? new Rendering(selection.manifests, recipe);
     shared.set(id, rendering);

@@ -15,8 +15,25 @@ import { ONLY_IF_ABSENT, type KubeClient } from "@fleetward/shared/kube/client";
 import { parseNameKey, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
 import type { HubContext } from "../context.ts";
 
-/** What the scheduler decides for one member. */
-export type Choice = Omit<BindingSpec, "placement" | "member">;
+export const WRITES_AT_ONCE = 8;
+
+/** What the scheduler decides for one member. Shares and the record of a move stay as they are unless given. */
+export type Choice = Omit<BindingSpec, "placement" | "member" | "revision">;
+
+/**
+ * A field that was never needed is left out. One that is there is emptied rather than dropped, since after a
+ * restore the scheduler no longer owns it, and leaving it out would not remove it.
+ */
+function carried(before: BindingSpec | undefined, choice: Choice): Partial<Choice> {
+  const { shares, replacedFor, standIn, rebalanced } = choice;
+  return {
+    shares: shares && (shares.length > 0 || before?.shares) ? shares : before?.shares,
+    replacedFor:
+      replacedFor && (replacedFor !== "None" || before?.replacedFor) ? replacedFor : before?.replacedFor,
+    standIn: standIn || (before?.standIn && (standIn ?? true)),
+    rebalanced: rebalanced ?? before?.rebalanced,
+  };
+}
 
 /** Takes Fleetward's finalizer off an object. A patch does it, since after a restore an apply no longer owns it. */
 export async function dropFinalizer(
@@ -52,7 +69,12 @@ export async function writeBinding(
       labels: { [LABEL.generated]: "true", [LABEL.placement]: fitName(name), [LABEL.member]: member },
       finalizers: ending ? undefined : [FINALIZER],
     },
-    spec: { placement: { kind: placementKind(placement).kind, name }, member, ...choice },
+    spec: {
+      placement: { kind: placementKind(placement).kind, name },
+      member,
+      ...choice,
+      ...carried(existing?.spec, choice),
+    },
   };
   if (containsJson(existing, body)) return existing;
   const precondition = existing ? { uid: existing.metadata.uid } : { resourceVersion: ONLY_IF_ABSENT };

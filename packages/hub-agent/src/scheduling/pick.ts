@@ -1,52 +1,74 @@
 import type { Problem } from "@fleetward/shared/api/conditions";
-import { matchesAnyGlob, matchesMember } from "@fleetward/shared/api/matching";
-import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
-import { REASON } from "@fleetward/shared/api/names";
-import type { Placement } from "@fleetward/shared/api/placement";
+import type { MoveCause } from "@fleetward/shared/api/scheduling";
+import { choose, type Selected } from "./choose.ts";
+import type { PickInput } from "./input.ts";
+import { failoverTime, isFailoverPaused, isRebalancing } from "./moves.ts";
+import { problemsOf, why } from "./reasons.ts";
 
-function admits({ spec }: MemberCluster, { metadata: { namespace } }: Placement): boolean {
-  return (
-    namespace === undefined || spec.namespaces === undefined || matchesAnyGlob(spec.namespaces, namespace)
+export interface Decision {
+  member: string;
+  picked: boolean;
+  /** Completes a sentence that begins with the member's name. */
+  why: string;
+}
+
+export interface Picks {
+  /** The members that the placement should end up on, by name. */
+  picked: string[];
+  decisions: Decision[];
+  problems: Problem[];
+  /** Bound members that keep their objects until the picked ones have taken over. */
+  replaced: Map<string, MoveCause>;
+  /** Bound members that `count` has no place for. */
+  surplus: string[];
+  /** Members that keep a place until their MemberClusters are restored. */
+  awaited: string[];
+  /** Whether a rebalance is asked for that the bindings do not record yet. */
+  rebalancing: boolean;
+  /** Whether a failover is due that no binding records yet. It is in `replaced` only if the pace allows. */
+  failoverDue: boolean;
+  /** When the passing of time alone changes the picks. */
+  changesAt: number | undefined;
+}
+
+function startsFailover({ chosen, movers }: Selected): boolean {
+  return [...movers].some(
+    ([member, cause]) => cause === "Failover" && !chosen.has(member) && member.bound?.replacedFor !== cause,
   );
 }
 
-/** Whether a member may be sent a placement's objects at all. */
-export function isEligible(placement: Placement | undefined, member: MemberCluster | undefined): boolean {
-  return Boolean(
-    placement &&
-    member &&
-    matchesMember(placement.spec.clusters, member.metadata) &&
-    admits(member, placement),
-  );
-}
-
-function matching({ spec }: Placement, members: Iterable<MemberCluster>): MemberCluster[] {
-  return [...members].filter(
-    ({ metadata }) => !metadata.deletionTimestamp && matchesMember(spec.clusters, metadata),
-  );
-}
-
-/** The names of the members that a placement should be on. */
-export function pickMembers(placement: Placement, members: Iterable<MemberCluster>): string[] {
-  return matching(placement, members)
-    .filter((member) => admits(member, placement))
-    .map(({ metadata }) => metadata.name)
-    .sort();
-}
-
-/** Members that turn a Placement's namespace away. That is a problem when they are named, or when no other is left. */
-export function refusingMembers(
-  placement: Placement,
-  members: Iterable<MemberCluster>,
-): (Problem & { member: string })[] {
-  const candidates = matching(placement, members);
-  const refusing = candidates
-    .filter((member) => !admits(member, placement))
-    .map(({ metadata }) => metadata.name);
-  const message = `the member's spec.namespaces does not admit Placements of the namespace ${placement.metadata.namespace}; ask the fleet's admin`;
-  return refusing
-    .filter(
-      (member) => refusing.length === candidates.length || placement.spec.clusters.names?.includes(member),
-    )
-    .map((member) => ({ member, reason: REASON.notAllowed, message }));
+/** Decides which members a placement is on. */
+export function pickMembers(input: PickInput): Picks {
+  const unpaced = choose(input, !isFailoverPaused(input));
+  const failoverDue = startsFailover(unpaced);
+  const selected = failoverDue && !input.mayFailOver ? choose(input, false) : unpaced;
+  const { chosen, movers } = selected;
+  const { candidates, now } = input;
+  const times = candidates.flatMap((member) => failoverTime(input, member) ?? []).filter((at) => at > now);
+  return {
+    picked: candidates.filter((member) => chosen.has(member)).map(({ name }) => name),
+    decisions: [
+      ...candidates.map((member) => ({
+        member: member.name,
+        picked: chosen.has(member),
+        why: why(input, selected, member),
+      })),
+      ...input.awaited.map((member) => ({
+        member,
+        picked: false,
+        why: "keeps its place until its MemberCluster is restored",
+      })),
+    ],
+    problems: problemsOf(input, selected),
+    replaced: new Map(
+      [...movers].filter(([member]) => !chosen.has(member)).map(([{ name }, cause]) => [name, cause]),
+    ),
+    surplus: candidates
+      .filter((member) => member.bound && !member.barred && !chosen.has(member) && !movers.has(member))
+      .map(({ name }) => name),
+    awaited: input.awaited,
+    rebalancing: isRebalancing(input) && input.awaited.length === 0,
+    failoverDue,
+    changesAt: times.length > 0 ? Math.min(...times) : undefined,
+  };
 }

@@ -10,7 +10,8 @@ import { deliveryId, type Delivery } from "../delivery/delivery.ts";
 import { rereadRecord } from "../delivery/review.ts";
 import type { OverrideIndex } from "../rendering/override-index.ts";
 import type { Revisions } from "../rollout/revisions.ts";
-import { pickMembers, refusingMembers } from "../scheduling/pick.ts";
+import type { Rollouts } from "../rollout/rollouts.ts";
+import { refusingMembers } from "../scheduling/eligibility.ts";
 import type { Scheduler } from "../scheduling/scheduler.ts";
 import { memberInputs, overrideInputs } from "../selection/inputs.ts";
 import type { Selections } from "../selection/selections.ts";
@@ -28,6 +29,7 @@ export interface ReporterParts {
   deliveries: Deliveries;
   overrides: OverrideIndex;
   revisions: Revisions;
+  rollouts: Rollouts;
 }
 
 /** Writes the status of bindings and placements, behind the delivery and coalesced. */
@@ -47,6 +49,7 @@ export class Reporter {
     parts.selections.onChange((key) => this.#sourcesChanged(key));
     parts.revisions.onChange((key) => this.#placements.addAfter(key, DELAY_MS.placementAfterSource));
     parts.overrides.onChange((key) => this.#sourcesChanged(key));
+    parts.rollouts.onChange((key) => this.#placements.addAfter(key, DELAY_MS.placement));
     parts.scheduler.onChange((key) => this.#placements.addAfter(key, DELAY_MS.placementAfterSource));
     parts.deliveries.onChange(({ id }) => this.#bindings.addAfter(id, DELAY_MS.binding));
     hub.onBinding((placement, member) => {
@@ -129,8 +132,11 @@ export class Reporter {
     const hub = this.#hub;
     const [placement, selection] = [hub.placement(key), this.#parts.selections.current(key)];
     if (!placement || !selection) return false;
+    const rollout = this.#parts.rollouts.report(key, placement);
+    if (!rollout) return false;
     const schedulingProblems = this.#schedulingProblems(key, placement);
     const barred = schedulingProblems.some(({ reason }) => reason === REASON.notAllowed);
+    const outlook = barred ? { picked: [], problems: [] } : this.#parts.scheduler.outlook(placement);
     const part = placementPart({
       generation: placement.metadata.generation,
       objects: selection.manifests.size,
@@ -139,10 +145,15 @@ export class Reporter {
         ...memberInputs(placement, hub.members.values()),
         ...overrideInputs(this.#parts.overrides.of(key)),
       },
-      picked: barred ? [] : pickMembers(placement, hub.members.values()),
+      picked: outlook.picked,
       bindings: hub.bindingsOf(key).map((binding) => this.#viewOf(key, binding)),
-      schedulingProblems: [...schedulingProblems, ...refusingMembers(placement, hub.members.values())],
+      schedulingProblems: [
+        ...schedulingProblems,
+        ...refusingMembers(placement, hub.members.values()),
+        ...outlook.problems,
+      ],
       sourceProblems: [...selection.problems(), ...this.#parts.revisions.problems(key)],
+      rollout,
     });
     const wrote = await writeStatus(hub.client, hub.placementCache(key), placement, part);
     const ready = part.findings.find(({ type }) => type === CONDITION.ready);

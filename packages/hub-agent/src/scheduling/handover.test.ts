@@ -1,0 +1,20 @@
+import { expect, it } from "vitest";
+import type { Standing } from "../status/standing.ts";
+import { awaitedTakers } from "./handover.ts";
+
+// The member named "new" is a stand-in.
+it.each<[string, boolean, Record<string, Standing>, string[]]>([
+  ["waits for an unhealthy stand-in", false, { old: "healthy", new: "unhealthy" }, ["new"]],
+  ["waits for an unreachable stand-in", true, { old: "healthy", new: "unreachable" }, ["new"]],
+  ["does not wait for a duplicate that has no part in it", false, { old: "unhealthy", new: "healthy" }, []],
+  ["waits for every reachable member with a share", true, { old: "unhealthy", new: "healthy" }, ["old"]],
+  ["does not wait for a share that is cut off", true, { old: "unreachable", new: "healthy" }, []],
+  ["waits until at least one member is healthy", false, { a: "unhealthy", b: "unreachable" }, ["a", "b"]],
+])("a handover %s", (_name, divided, standings, expected) => {
+  const takers = Object.entries(standings).map(([member, standing]) => ({
+    member,
+    standing,
+    standIn: member === "new",
+  }));
+  expect(awaitedTakers(takers, divided)).toEqual(expected);
+});

@@ -1,0 +1,129 @@
+import { findCondition } from "@fleetward/shared/api/conditions";
+import { matchesAnyGlob, matchesMember } from "@fleetward/shared/api/matching";
+import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
+import { ANNOTATION, CONDITION } from "@fleetward/shared/api/names";
+import type { Placement } from "@fleetward/shared/api/placement";
+import { isDivided } from "@fleetward/shared/api/replicas";
+import {
+  placementKeyOf,
+  type BindingSpec,
+  type ResourceBinding,
+} from "@fleetward/shared/api/resource-binding";
+import type { Taint, Toleration } from "@fleetward/shared/api/scheduling";
+import { sortedBy } from "@fleetward/shared/data/order";
+import { nameKey } from "@fleetward/shared/kube/resource";
+import { parseDuration } from "@fleetward/shared/runtime/time";
+
+/** How long a restored binding waits for its MemberCluster to be restored too. */
+const RESTORE_MS = 600_000;
+
+/** One member, as one placement sees it. */
+export interface Candidate {
+  name: string;
+  labels: Record<string, string>;
+  /** Why it may not have the placement at all. */
+  barred: "unmatched" | "namespace" | "removed" | undefined;
+  /** The taints that the placement does not tolerate. */
+  taints: Taint[];
+  /** Undefined while its status does not say, as after a restore. */
+  reachable: boolean | undefined;
+  /** Since when it counts as unreachable. */
+  awaySince: number | undefined;
+  /** Its binding, unless that has been ordered away. */
+  bound: Pick<BindingSpec, "replacedFor" | "standIn" | "rebalanced"> | undefined;
+}
+
+export interface PickInput {
+  key: string;
+  count: number | undefined;
+  spreadBy: string[];
+  /** Whether the members share the replicas, so that one can take over from another. */
+  divided: boolean;
+  failoverAfterMs: number | undefined;
+  /** False while the fleet's pace allows no new failover. */
+  mayFailOver: boolean;
+  rebalance: string | undefined;
+  /** The whole fleet, by name. */
+  candidates: Candidate[];
+  /** Members whose bindings have been restored ahead of them. */
+  awaited: string[];
+  now: number;
+}
+
+/** What only the running leader knows. */
+export interface LeaderView {
+  /** No member counts as unreachable before this time. */
+  countFrom?: number;
+  mayFailOver?: boolean;
+}
+
+export function admits({ spec }: MemberCluster, { metadata: { namespace } }: Placement): boolean {
+  return (
+    namespace === undefined || spec.namespaces === undefined || matchesAnyGlob(spec.namespaces, namespace)
+  );
+}
+
+/** How much longer a binding waits for its member. A backup drops status, so one without any may be restored. */
+export function restoreWait(binding: ResourceBinding, now: number): number {
+  const { creationTimestamp = "", deletionTimestamp } = binding.metadata;
+  if (deletionTimestamp || findCondition(binding, CONDITION.scheduled)) return 0;
+  return Math.max(0, Date.parse(creationTimestamp) + RESTORE_MS - now) || 0;
+}
+
+function tolerates({ key, value, effect }: Toleration, taint: Taint): boolean {
+  return (
+    key === taint.key &&
+    (value === undefined || value === (taint.value ?? "")) &&
+    (effect === undefined || effect === taint.effect)
+  );
+}
+
+function whyBarred(placement: Placement, member: MemberCluster): Candidate["barred"] {
+  if (!matchesMember(placement.spec.clusters, member.metadata)) return "unmatched";
+  if (member.metadata.deletionTimestamp) return "removed";
+  return admits(member, placement) ? undefined : "namespace";
+}
+
+/** What `pickMembers` needs, from API objects alone. Bindings of other placements are ignored. */
+export function pickInput(
+  placement: Placement,
+  members: Iterable<MemberCluster>,
+  bindings: Iterable<ResourceBinding>,
+  now: number,
+  { countFrom = 0, mayFailOver = true }: LeaderView = {},
+): PickInput {
+  const key = nameKey(placement.metadata);
+  const { count, spreadBy = [], tolerations = [] } = placement.spec.clusters;
+  const own = [...bindings].filter((binding) => placementKeyOf(binding) === key && !binding.spec.withdraw);
+  const bound = new Map(own.map(({ spec }) => [spec.member, spec]));
+  const candidates = sortedBy(members, ({ metadata }) => metadata.name).map((member): Candidate => {
+    const { name, labels = {} } = member.metadata;
+    const { status = "Unknown", lastTransitionTime = "" } = findCondition(member, CONDITION.ready) ?? {};
+    return {
+      name,
+      labels,
+      barred: whyBarred(placement, member),
+      taints: (member.spec.taints ?? []).filter((taint) => !tolerations.some((one) => tolerates(one, taint))),
+      reachable: status === "Unknown" ? undefined : status === "True",
+      awaySince: status === "False" ? Math.max(Date.parse(lastTransitionTime) || now, countFrom) : undefined,
+      bound: bound.get(name),
+    };
+  });
+  const known = new Set(candidates.map(({ name }) => name));
+  const awaited = own
+    .filter((binding) => !known.has(binding.spec.member) && restoreWait(binding, now) > 0)
+    .filter(({ spec }) => !spec.held && (spec.replacedFor ?? "None") === "None")
+    .map(({ spec }) => spec.member);
+  return {
+    key,
+    count,
+    spreadBy,
+    divided: isDivided(placement.spec),
+    failoverAfterMs: parseDuration(placement.spec.failover?.after ?? ""),
+    mayFailOver,
+    rebalance: placement.metadata.annotations?.[ANNOTATION.rebalance],
+    candidates,
+    awaited: awaited.sort(),
+    now,
+  };
+}

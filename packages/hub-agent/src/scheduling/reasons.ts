@@ -1,0 +1,103 @@
+import type { Problem } from "@fleetward/shared/api/conditions";
+import { REASON } from "@fleetward/shared/api/names";
+import type { MoveCause } from "@fleetward/shared/api/scheduling";
+import { counted } from "@fleetward/shared/data/plural";
+import { timestamp } from "@fleetward/shared/runtime/time";
+import type { Selected } from "./choose.ts";
+import type { Candidate, PickInput } from "./input.ts";
+import { failoverTime, isFailoverPaused, isOverdue, unreachableCount } from "./moves.ts";
+import { groupOf } from "./spread.ts";
+
+const BARRED = {
+  unmatched: "does not match spec.clusters",
+  namespace: "does not admit Placements of this namespace",
+  removed: "is being removed from the fleet",
+};
+
+function taintsOf({ taints }: Candidate): string {
+  return taints.map(({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${effect}`).join(", ");
+}
+
+function describeCause(member: Candidate, cause: MoveCause): string {
+  if (cause === "Drain") return `has the taint ${taintsOf(member)}`;
+  return cause === "Failover" ? "is unreachable past failover.after" : "was not picked again by a rebalance";
+}
+
+function whyPicked(input: PickInput, member: Candidate, spread: string): string {
+  const [due, { count }] = [failoverTime(input, member), input];
+  const notes = [
+    count === undefined && "matches spec.clusters",
+    count !== undefined && `is one of the ${counted(count, "member")} picked${spread}`,
+    count !== undefined && member.bound && "stays because it has the placement already",
+    member.taints.length > 0 && `keeps what it has despite the taint ${taintsOf(member)}`,
+    member.reachable === false && "is unreachable",
+    due !== undefined && `is due to be replaced from ${timestamp(due)}`,
+  ];
+  return notes.filter(Boolean).join(", and ");
+}
+
+/** Completes a sentence that begins with the member's name. */
+export function why(input: PickInput, { chosen, movers }: Selected, member: Candidate): string {
+  if (member.barred) return BARRED[member.barred];
+  const cause = movers.get(member);
+  if (cause) {
+    const outcome = chosen.has(member)
+      ? "but stays because no other member can take over"
+      : "and keeps its objects until those that take over are healthy";
+    return `${describeCause(member, cause)}, ${outcome}`;
+  }
+  const groups = input.spreadBy.map((label) => groupOf(member, label)).join(", ");
+  const spread = groups && ` (${groups})`;
+  if (chosen.has(member)) return whyPicked(input, member, spread);
+  if (member.bound) return `is beyond the count of ${input.count}`;
+  if (member.taints.length > 0) return `has the taint ${taintsOf(member)}, which is not tolerated`;
+  if (member.reachable === false) return "is unreachable, and a reachable member will do";
+  return `matches${spread}, but the count of ${input.count} is met by members that have the placement, spread it better or won the tie`;
+}
+
+function census({ candidates }: PickInput): string {
+  const matching = candidates.filter(({ barred }) => !barred);
+  const tainted = matching.filter(({ taints }) => taints.length > 0).length;
+  const away = matching.filter(({ reachable }) => reachable === false).length;
+  return `${matching.length} of ${counted(candidates.length, "member")} matching, ${tainted} tainted, ${away} unreachable`;
+}
+
+function names(members: Candidate[]): string {
+  const first = members.slice(0, 5).map(({ name }) => name);
+  return (
+    first.join(", ") + (members.length > first.length ? ` and ${members.length - first.length} more` : "")
+  );
+}
+
+function lackOfRoom(input: PickInput, { chosen, movers }: Selected): string[] {
+  const stuck = [...movers]
+    .filter(([member, cause]) => chosen.has(member) && cause !== "Rebalance")
+    .map(([member]) => member);
+  const [have, want] = [chosen.size + input.awaited.length, input.count ?? 1];
+  const lacks: string[] = [];
+  // A placement that matches nothing has a reason of its own.
+  if (have < want && input.candidates.some(({ barred }) => !barred))
+    lacks.push(`${have} of ${counted(want, "member")} could be picked`);
+  if (stuck.length > 0) lacks.push(`no member can take over from ${names(stuck)}, so the objects stay there`);
+  return lacks;
+}
+
+export function problemsOf(input: PickInput, selected: Selected): Problem[] {
+  const problems: Problem[] = [];
+  const lacks = lackOfRoom(input, selected);
+  if (lacks.length > 0) {
+    const message = `${lacks.join("; ")} (${census(input)}); add a member, widen spec.clusters or tolerate a taint`;
+    problems.push({ reason: REASON.unschedulable, message });
+  }
+  const waiting = [...selected.chosen].filter(
+    (member) => !selected.movers.has(member) && isOverdue(input, member),
+  );
+  if (waiting.length === 0) return problems;
+  const paused = `${unreachableCount(input)} of ${counted(input.candidates.length, "member")} are unreachable, which is more than half, so failover from ${names(waiting)} waits; check the hub's network`;
+  return [
+    ...problems,
+    isFailoverPaused(input)
+      ? { reason: REASON.failoverPaused, message: paused }
+      : { reason: REASON.failingOver, message: `failover from ${names(waiting)} waits for its turn` },
+  ];
+}
