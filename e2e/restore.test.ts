@@ -14,6 +14,7 @@ import {
   secret,
   withMetadata,
 } from "./harness/objects.ts";
+import { override } from "./harness/overriding.ts";
 import { approve, statusSays } from "./harness/reports.ts";
 import { place, ready, restoreFleet, SETTLING_MS } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
@@ -146,3 +147,16 @@ test.for([
     await unchanged();
   },
 );
+
+test("deleting the Overrides' CRD on the hub changes no member", async ({ ns }) => {
+  await place(placement(ns), override(ns, [{ merge: { data: { tuned: "yes" } } }]), configMap(ns));
+  const tuned = await member1.sees(configMap(ns), { data: { tuned: "yes" } });
+  const crd = object(CRDS.apiVersion, CRDS.kind, "overrides.fleetward.dev");
+  await hub.delete(crd);
+  try {
+    await hub.loses(crd);
+    await throughout(SETTLING_MS, async () => expect(await member1.get(configMap(ns))).toEqual(tuned));
+  } finally {
+    await hub.restartAgent();
+  }
+});

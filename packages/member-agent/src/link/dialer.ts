@@ -20,7 +20,7 @@ import {
 import { Session, type SessionOptions } from "./session.ts";
 
 const INSTANCE = randomUUID();
-const MAX_BACKOFF_MS = 10_000;
+const MAX_BACKOFF_MS = 5000;
 const STANDBY_MS = 1500;
 /** A link that lasted this long was a good one, and the backoff starts over. */
 const STEADY_MS = 5000;
