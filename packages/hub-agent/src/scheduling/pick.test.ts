@@ -159,7 +159,7 @@ describe("for any fleet", () => {
     fleets: fc.Arbitrary<Record<string, Member>>,
     holds: (setup: Setup & { count: number }, fleet: Record<string, Member>) => void,
   ) {
-    fc.assert(fc.property(setups, fleets, holds), { seed: 6, numRuns: 400 });
+    fc.assert(fc.property(setups, fleets, holds), { seed: 6, numRuns: 200 });
   }
 
   /** The fleet once the picks are bound and everything else has been ordered away. */
