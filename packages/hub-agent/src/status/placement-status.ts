@@ -15,6 +15,7 @@ import type { StatusPart } from "@fleetward/shared/api/status-writer";
 import { counted } from "@fleetward/shared/data/plural";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { truncate } from "@fleetward/shared/errors";
+import type { RolloutReport } from "../rollout/rollouts.ts";
 
 export interface BindingView {
   binding: ResourceBinding;
@@ -35,6 +36,7 @@ export interface PlacementView {
   schedulingProblems: Problem[];
   /** Why objects could not be selected. */
   sourceProblems: Problem[];
+  rollout?: RolloutReport;
 }
 
 type Verdicts = Record<"scheduled" | "applied" | "healthy", MemberProblem[]>;
@@ -87,7 +89,9 @@ function judgeLeaving({ binding, reachable }: BindingView): MemberProblem[] {
 
 /** Reasons that pass by themselves. They come last, and raise no Event. */
 export function isTransient(reason: string): boolean {
-  return [REASON.pending, REASON.withdrawing, REASON.unhealthy].some((transient) => transient === reason);
+  return [REASON.pending, REASON.rollingOut, REASON.withdrawing, REASON.unhealthy].some(
+    (transient) => transient === reason,
+  );
 }
 
 function rank({ reason }: Problem): number {
@@ -148,7 +152,7 @@ export function placementPart(view: PlacementView): StatusPart<PlacementStatus> 
       message: "no object on the hub matches spec.resources",
     });
   }
-  const all = inOrder(Object.values(verdicts).flat());
+  const all = inOrder([...Object.values(verdicts).flat(), ...(view.rollout?.problems ?? [])]);
   const summary = `${counted(objects, "object")} on ${counted(picked.length, "member")}`;
   const problems = all.filter(({ reason }) => reason !== REASON.pending).slice(0, MAX_PROBLEMS);
   return {
@@ -158,6 +162,7 @@ export function placementPart(view: PlacementView): StatusPart<PlacementStatus> 
       objects,
       members: picked.length,
       readyMembers,
+      rollout: view.rollout?.status,
       inputs: Object.keys(view.inputs).length > 0 ? view.inputs : undefined,
       problems:
         problems.length > 0

@@ -1,0 +1,93 @@
+import { DEFAULT_TIMEOUT, type RolloutSpec } from "@fleetward/shared/api/rollout";
+import { parseDuration } from "@fleetward/shared/runtime/time";
+import { approvalToken, previousGood, withOutcome, type RolloutRecord } from "./record.ts";
+import type { Participant, Stage } from "./stages.ts";
+import { describeDelay } from "./wording.ts";
+
+export interface Situation {
+  spec: RolloutSpec;
+  stages: Stage[];
+  paused: boolean;
+  /** The token that a person has approved. */
+  approved: string | undefined;
+  now: number;
+  /** When this leader's term began. No timeout counts the time before it. */
+  termStart: number;
+}
+
+export interface Progress {
+  record: RolloutRecord;
+  /** When time alone will change something. */
+  wakeAt?: number | undefined;
+}
+
+export function currentStage({ passed }: RolloutRecord, stages: Stage[]): Stage | undefined {
+  return stages.find(({ name }) => !passed.includes(name));
+}
+
+/** The members that keep a stage from being healthy: its own, and any of an earlier stage that has since broken. */
+export function laggards({ target }: RolloutRecord, stages: Stage[], stage: Stage): Participant[] {
+  const earlier = stages.slice(0, stages.indexOf(stage)).flatMap(({ members }) => members);
+  return [...earlier.filter(({ standing }) => standing !== "unreachable"), ...stage.members].filter(
+    ({ pin, standing }) => pin !== target || standing !== "healthy",
+  );
+}
+
+function finish(record: RolloutRecord, end: NonNullable<RolloutRecord["end"]>): RolloutRecord {
+  const history = withOutcome(record.history, record.target, end.phase);
+  const formerGood = previousGood(record);
+  const good = end.phase === "Complete" && { formerGood, lastGood: record.target, unproven: [] };
+  return { ...record, ...good, history, stage: undefined, end };
+}
+
+function awaitHealth(record: RolloutRecord, stage: Stage, situation: Situation): Progress {
+  const { spec, stages, paused, now, termStart } = situation;
+  const { name } = stage;
+  if (paused) return { record: { ...record, stage: { name } } };
+  const { clock: before, healthySince = now } = record.stage ?? {};
+  const clock = before === undefined ? now : before + (now - healthySince);
+  const timeout = spec.timeout ?? DEFAULT_TIMEOUT;
+  const wakeAt = Math.max(clock, termStart) + (parseDuration(timeout) ?? 0);
+  if (now < wakeAt) return { record: { ...record, stage: { name, clock } }, wakeAt };
+  const canReturn = spec.autoRollback && record.lastGood !== undefined && record.lastGood !== record.target;
+  const delay = describeDelay(record, laggards(record, stages, stage), situation);
+  const cause = `stage ${name} was not healthy within ${timeout} (${delay})`;
+  return { record: finish(record, { phase: canReturn ? "RolledBack" : "Failed", stage: name, cause }) };
+}
+
+/** Takes a rollout through every gate that is open, and stops at the first that is not. */
+export function advance(record: RolloutRecord, situation: Situation): Progress {
+  const { stages, paused, approved, now, termStart } = situation;
+  if (record.end) return { record };
+  const stage = currentStage(record, stages);
+  // With no member, every stage would pass unproven, and the first members to come would get the revision at once.
+  if (stages.every(({ members }) => members.length === 0) && record.target !== record.lastGood)
+    return { record: { ...record, stage: record.stage && { name: record.stage.name } } };
+  if (!stage) return { record: finish(record, { phase: "Complete" }) };
+  const { name } = stage;
+  if (record.stage?.name !== name) {
+    const shut = paused || (stage.approval && approved !== approvalToken(record, name));
+    return shut
+      ? { record: { ...record, stage: undefined } }
+      : advance({ ...record, stage: { name } }, situation);
+  }
+  const behind = laggards(record, stages, stage);
+  const soaking = record.stage.healthySince !== undefined;
+  // A report that is merely late neither ends a soak nor starts it over.
+  if (
+    soaking &&
+    behind.length > 0 &&
+    behind.every(({ pin, unconfirmed }) => unconfirmed && pin === record.target)
+  )
+    return { record };
+  if (behind.length > 0) return awaitHealth(record, stage, situation);
+  const { clock, healthySince = now } = record.stage;
+  const wakeAt = healthySince + (parseDuration(stage.soak ?? "0s") ?? 0);
+  if (now >= wakeAt && !paused)
+    return advance({ ...record, passed: [...record.passed, name], stage: undefined }, situation);
+  const stopped = soaking || clock === undefined ? clock : Math.max(clock, termStart);
+  return {
+    record: { ...record, stage: { name, clock: stopped, healthySince } },
+    wakeAt: paused ? undefined : wakeAt,
+  };
+}

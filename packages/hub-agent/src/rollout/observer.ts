@@ -1,0 +1,121 @@
+import { conditionHolds, findCondition } from "@fleetward/shared/api/conditions";
+import { CONDITION, REASON } from "@fleetward/shared/api/names";
+import type { Placement } from "@fleetward/shared/api/placement";
+import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import type { HubContext } from "../context.ts";
+import type { Targets } from "../rendering/targets.ts";
+import { pickInput } from "../scheduling/input.ts";
+import { pickMembers } from "../scheduling/pick.ts";
+import { standingOf, type Standing } from "../status/standing.ts";
+import type { PlanInput } from "./plan.ts";
+
+/** How long a member has to connect to a new leader, or to report on a change, before it is taken at its looks. */
+const REPORT_MS = 30_000;
+const NO_NEWS: (string | undefined)[] = [REASON.pending, REASON.memberUnreachable, REASON.removalHeld];
+
+export interface Observation {
+  members: PlanInput["members"];
+  /** When the benefit of the doubt next runs out. */
+  wakeAt: number | undefined;
+}
+
+function reportsFailure(binding: ResourceBinding): boolean {
+  return [CONDITION.rendered, CONDITION.applied, CONDITION.healthy].some((type) => {
+    const condition = findCondition(binding, type);
+    return condition?.status === "False" && !NO_NEWS.includes(condition.reason);
+  });
+}
+
+function isPicked({ spec }: ResourceBinding): boolean {
+  return !spec.held && (spec.replacedFor ?? "None") === "None";
+}
+
+/** Reads one placement's members for the planner. */
+export class Observer {
+  readonly #hub: HubContext;
+  readonly #targets: Targets;
+  readonly #termStart: number;
+  /** By member: since when a report on its pin is due. */
+  #silent = new Map<string, { pin: string | undefined; since: number }>();
+  /** By member: its digest under a revision, which takes a whole rendering to find. */
+  readonly #digests = new Map<string, { inputs: string; digest: string | undefined }>();
+
+  constructor(hub: HubContext, targets: Targets, termStart: number) {
+    this.#hub = hub;
+    this.#targets = targets;
+    this.#termStart = termStart;
+  }
+
+  observe(placement: Placement, bindings: ResourceBinding[], now: number): Observation {
+    const before = this.#silent;
+    this.#silent = new Map();
+    const doubts: number[] = [];
+    const members = bindings.map((binding): Observation["members"][number] => {
+      const { member: name, revision: pin } = binding.spec;
+      const standing = this.#standing(binding);
+      let doubtEnds = standing === "unreachable" ? this.#termStart + REPORT_MS : 0;
+      if (standing === "unhealthy" && !reportsFailure(binding)) {
+        const known = before.get(name);
+        const silence = known && known.pin === pin ? known : { pin, since: now };
+        this.#silent.set(name, silence);
+        doubtEnds = silence.since + REPORT_MS;
+      }
+      if (doubtEnds > now) doubts.push(doubtEnds);
+      const empty = pin === undefined && binding.status?.appliedDigest === undefined;
+      return {
+        ...this.#identity(name),
+        picked: isPicked(binding),
+        pin,
+        empty,
+        standing,
+        unconfirmed: doubtEnds > now,
+      };
+    });
+    return {
+      members: [...members, ...this.#unbound(placement, bindings, now)],
+      wakeAt: doubts.length > 0 ? Math.min(...doubts) : undefined,
+    };
+  }
+
+  /** Whether a revision would change nothing on a binding's member. */
+  runs(placement: Placement, binding: ResourceBinding, revision: string): boolean {
+    const { member, revision: pin } = binding.spec;
+    const present = pin === undefined ? binding.status?.appliedDigest : this.#targets.for(binding)?.digest;
+    if (present === undefined) return false;
+    const { generation, labels } = this.#hub.members.get(member)?.metadata ?? {};
+    const versions = [placement, binding].map(({ metadata }) => [metadata.uid, metadata.generation]);
+    const inputs = JSON.stringify([revision, present, generation, labels, versions]);
+    const known = this.#digests.get(member);
+    const digest = (known?.inputs === inputs && known.digest) || this.#targets.digestOf(binding, revision);
+    this.#digests.set(member, { inputs, digest });
+    return digest === present;
+  }
+
+  #identity(name: string): { name: string; labels: Record<string, string> | undefined } {
+    return { name, labels: this.#hub.members.get(name)?.metadata.labels };
+  }
+
+  #standing(binding: ResourceBinding): Standing {
+    const standing = standingOf(this.#hub, this.#targets, binding);
+    if (binding.spec.revision !== undefined || standing === "unreachable") return standing;
+    // A placement that has just been given a rollout has no pins, and its members are still serving.
+    const serving = [CONDITION.applied, CONDITION.healthy].every((type) => conditionHolds(binding, type));
+    return serving ? "healthy" : "unhealthy";
+  }
+
+  /** Members whose bindings are still to be written. Without them, their stages would look empty and pass. */
+  #unbound(placement: Placement, bindings: ResourceBinding[], now: number): Observation["members"] {
+    const input = pickInput(placement, this.#hub.members.values(), bindings, now, { mayFailOver: false });
+    const bound = new Set(bindings.map(({ spec }) => spec.member));
+    const waiting = {
+      picked: true,
+      pin: undefined,
+      empty: true,
+      standing: "unhealthy",
+      unconfirmed: true,
+    } as const;
+    return pickMembers(input)
+      .picked.filter((name) => !bound.has(name))
+      .map((name) => ({ ...this.#identity(name), ...waiting }));
+  }
+}

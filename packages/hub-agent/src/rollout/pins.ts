@@ -1,0 +1,45 @@
+import { budgetOf } from "./budget.ts";
+import { currentStage, type Situation } from "./gates.ts";
+import type { RolloutRecord } from "./record.ts";
+import type { Participant, Stage } from "./stages.ts";
+
+/** The members that the target is allowed to reach. */
+function admitted(record: RolloutRecord, stages: Stage[]): Set<Participant> {
+  if (record.end) return new Set(record.end.phase === "Complete" ? stages.flatMap((s) => s.members) : []);
+  const stage = currentStage(record, stages);
+  const count = stage ? stages.indexOf(stage) + (record.stage?.name === stage.name ? 1 : 0) : stages.length;
+  return new Set(stages.slice(0, count).flatMap(({ members }) => members));
+}
+
+/** The pins that are to change now, by member. */
+export function choosePins(
+  record: RolloutRecord,
+  members: Participant[],
+  { spec, stages, paused }: Situation,
+): Map<string, string> {
+  const { target, lastGood, unproven, end } = record;
+  const pins = new Map<string, string>();
+  const open = admitted(record, stages);
+  const picked = stages.flatMap((stage) => stage.members);
+  for (const member of picked) {
+    const first = open.has(member) ? target : lastGood;
+    if (member.empty && first !== undefined) pins.set(member.name, first);
+  }
+  if (end?.phase === "RolledBack" && lastGood !== undefined) {
+    for (const { name, pin } of members)
+      if (pin !== undefined && unproven.includes(pin)) pins.set(name, lastGood);
+  }
+  if (paused || (end && end.phase !== "Complete")) return pins;
+
+  const { limit, unavailable } = budgetOf(spec, stages);
+  const starting = picked.filter(({ name, standing }) => pins.has(name) && standing !== "unreachable");
+  let room = limit - unavailable.length - starting.length;
+  for (const member of picked) {
+    const { name, pin, empty, standing, unconfirmed, runsTarget } = member;
+    if (pin === target || empty) continue;
+    const broken = standing === "unhealthy" && !unconfirmed;
+    if (runsTarget || (open.has(member) && (broken || (standing === "healthy" && room-- > 0))))
+      pins.set(name, target);
+  }
+  return pins;
+}

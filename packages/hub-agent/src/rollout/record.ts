@@ -1,0 +1,76 @@
+import { revisionEntry, type RevisionEntry } from "@fleetward/shared/api/rollout";
+import { digestJson } from "@fleetward/shared/data/digest";
+import { z } from "zod";
+
+export const REVISIONS_KEPT = 10;
+
+/** All that a rollout must remember. Revisions are named by id, and times are in milliseconds. */
+export const rolloutRecord = z.object({
+  history: z.array(revisionEntry),
+  /** What the hub's objects were when last seen. It differs from the target after an undo. */
+  source: z.string(),
+  target: z.string(),
+  lastGood: z.string().optional(),
+  /** The good revision before that one. */
+  formerGood: z.string().optional(),
+  /** Revisions that were sent out since the last good one. A rollback takes members off these. */
+  unproven: z.array(z.string()),
+  /** Tells this attempt from any other at the same revision. */
+  attempt: z.string(),
+  /** The last undo request that was dealt with. */
+  undo: z.string().optional(),
+  passed: z.array(z.string()),
+  /** The stage that has been entered and not yet passed. */
+  stage: z
+    .object({
+      name: z.string(),
+      /** When its timeout began, moved on by the time that it has spent healthy. Absent while it is stopped. */
+      clock: z.number().optional(),
+      healthySince: z.number().optional(),
+    })
+    .optional(),
+  end: z
+    .object({
+      phase: z.enum(["Complete", "Failed", "RolledBack"]),
+      stage: z.string().optional(),
+      cause: z.string().optional(),
+    })
+    .optional(),
+});
+export type RolloutRecord = z.infer<typeof rolloutRecord>;
+
+export function numberOf({ history }: RolloutRecord, id: string | undefined): number {
+  return history.find((entry) => entry.id === id)?.revision ?? 0;
+}
+
+/** What an undo returns to. Numbers do not tell, since a revision that rolls out again keeps its own. */
+export function previousGood({ target, lastGood, formerGood }: RolloutRecord): string | undefined {
+  return lastGood === target ? formerGood : lastGood;
+}
+
+export function approvalToken(record: RolloutRecord, stage: string): string {
+  return `${numberOf(record, record.target)}.${stage}.${record.attempt}`;
+}
+
+export function nextAttempt(before: RolloutRecord | undefined, target: string, now: number): string {
+  return digestJson([before?.attempt ?? "", target, now]).slice(0, 10);
+}
+
+export function withOutcome(
+  history: RevisionEntry[],
+  id: string,
+  outcome: RevisionEntry["outcome"],
+): RevisionEntry[] {
+  return history.map((entry) => (entry.id === id ? { ...entry, outcome } : entry));
+}
+
+/** Forgets the revisions that are neither recent nor in use. */
+export function pruned(record: RolloutRecord, pinned: ReadonlySet<string | undefined>): RolloutRecord {
+  const { history, unproven, source, target, lastGood } = record;
+  const inUse = (id: string): boolean => pinned.has(id) || [source, target, lastGood].includes(id);
+  return {
+    ...record,
+    history: history.filter(({ id }, index) => index >= history.length - REVISIONS_KEPT || inUse(id)),
+    unproven: unproven.filter(inUse),
+  };
+}

@@ -1,0 +1,96 @@
+import { MAX_MESSAGE, type Problem } from "@fleetward/shared/api/conditions";
+import { REASON } from "@fleetward/shared/api/names";
+import type { RolloutPhase, RolloutStatus, StageStatus } from "@fleetward/shared/api/rollout";
+import { truncate } from "@fleetward/shared/errors";
+import { parseDuration, timestamp } from "@fleetward/shared/runtime/time";
+import { currentStage, laggards, type Situation } from "./gates.ts";
+import { approvalToken, numberOf, previousGood, type RolloutRecord } from "./record.ts";
+import type { Stage } from "./stages.ts";
+import { describeDelay, nameMembers } from "./wording.ts";
+
+type Headline = Pick<RolloutStatus, "phase" | "message" | "stage" | "approval">;
+
+function ended(record: RolloutRecord, { phase, stage, cause }: NonNullable<RolloutRecord["end"]>): Headline {
+  const revision = `revision ${numberOf(record, record.target)}`;
+  const undone = record.target === record.source ? "" : " by an undo, and stays until the source changes";
+  const good = numberOf(record, record.lastGood);
+  const messages = {
+    Complete: `${revision} is rolled out${undone}`,
+    Failed: `${revision} failed: ${cause}; correct the source${good > 0 ? ", or run `fleetward rollout undo`" : ""}`,
+    RolledBack: `${revision} was rolled back to revision ${good}: ${cause}; correct the source`,
+  };
+  return { phase, stage, message: messages[phase] };
+}
+
+function headline(record: RolloutRecord, situation: Situation): Headline {
+  if (record.end) return ended(record, record.end);
+  const { stages, paused } = situation;
+  const revision = `revision ${numberOf(record, record.target)}`;
+  const current = currentStage(record, stages);
+  if (!current || stages.every(({ members }) => members.length === 0))
+    return { phase: "Progressing", message: `${revision} is waiting for a member to be picked` };
+  const stage = current.name;
+  if (paused) {
+    const message = `${revision} is paused at stage ${stage}; run \`fleetward rollout resume\``;
+    return { phase: "Paused", stage, message };
+  }
+  if (!record.stage) {
+    const message = `${revision} needs approval to enter stage ${stage}; run \`fleetward approve\``;
+    return { phase: "WaitingForApproval", stage, message, approval: approvalToken(record, stage) };
+  }
+  if (record.stage.healthySince !== undefined) {
+    const until = timestamp(record.stage.healthySince + (parseDuration(current.soak ?? "0s") ?? 0));
+    return { phase: "Soaking", stage, message: `${revision} is soaking in stage ${stage} until ${until}` };
+  }
+  const delay = describeDelay(record, laggards(record, stages, current), situation);
+  return { phase: "Progressing", stage, message: `${revision} is rolling out to stage ${stage} (${delay})` };
+}
+
+function stageStatus(record: RolloutRecord, { name, members }: Stage, head: Headline): StageStatus {
+  const updated = members.filter(({ pin }) => pin === record.target);
+  const passed = head.phase === "Complete" || record.passed.includes(name);
+  const done = head.phase === "RolledBack" ? "RolledBack" : "Complete";
+  const open = name === head.stage ? head.phase : "Pending";
+  return {
+    name,
+    members: members.length,
+    updated: updated.length,
+    healthy: updated.filter(({ standing }) => standing === "healthy").length,
+    state: passed ? done : open,
+  };
+}
+
+export function describeRollout(record: RolloutRecord, situation: Situation): RolloutStatus {
+  const { stages } = situation;
+  const head = headline(record, situation);
+  const away = stages.flatMap(({ members }) => members).filter(({ standing }) => standing === "unreachable");
+  const note = `unreachable: ${nameMembers(away)}`;
+  const message =
+    away.length === 0 || head.message.includes(note) ? head.message : `${head.message}; ${note}`;
+  return {
+    ...head,
+    message: truncate(message, MAX_MESSAGE),
+    revision: numberOf(record, record.target),
+    previous: numberOf(record, previousGood(record)) || undefined,
+    undo: record.undo,
+    stages: stages.map((stage) => stageStatus(record, stage, head)),
+    history: record.history,
+  };
+}
+
+const REASONS: Record<RolloutPhase, string> = {
+  Progressing: REASON.rollingOut,
+  Soaking: REASON.rollingOut,
+  WaitingForApproval: REASON.waitingForApproval,
+  Paused: REASON.rolloutPaused,
+  Failed: REASON.rolloutFailed,
+  RolledBack: REASON.rolledBack,
+  Complete: REASON.rollingOut,
+};
+
+/** What keeps the placement from being Ready. A member that was held can lag behind a complete rollout. */
+export function rolloutProblem({ phase, message, revision, stages }: RolloutStatus): Problem | undefined {
+  if (phase !== "Complete") return { reason: REASONS[phase], message };
+  if (stages.every(({ members, updated }) => updated === members)) return undefined;
+  return { reason: REASONS[phase], message: `some members have yet to get revision ${revision}` };
+}

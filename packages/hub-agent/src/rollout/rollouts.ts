@@ -1,0 +1,240 @@
+import type { Problem } from "@fleetward/shared/api/conditions";
+import { ANNOTATION, REASON } from "@fleetward/shared/api/names";
+import { placementKind, type Placement } from "@fleetward/shared/api/placement";
+import type { RolloutStatus } from "@fleetward/shared/api/rollout";
+import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
+import { messageOf } from "@fleetward/shared/errors";
+import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
+import { specChanged, type HubContext } from "../context.ts";
+import { servedSince } from "../delivery/kind-history.ts";
+import type { Targets } from "../rendering/targets.ts";
+import { Observer } from "./observer.ts";
+import { writePins } from "./pin-writes.ts";
+import { planRollout, type Plan } from "./plan.ts";
+import type { RecordStore } from "./record-store.ts";
+import { REVISIONS_KEPT, type RolloutRecord } from "./record.ts";
+import { undoTarget, type Saved } from "./retarget.ts";
+import type { Revisions } from "./revisions.ts";
+import { rolloutProblem } from "./rollout-status.ts";
+
+/** Reports that come together make one step. */
+const GATHER_MS = 50;
+/** How long a new leader lets a placement's status stand while it works out the current revision. */
+const START_MS = 10_000;
+
+export interface RolloutParts {
+  records: RecordStore;
+  revisions: Revisions;
+  targets: Targets;
+}
+
+export interface RolloutReport {
+  status: RolloutStatus | undefined;
+  problems: Problem[];
+}
+
+/** What this leader has in mind of one rollout. No gate depends on it. */
+interface Running {
+  observer: Observer;
+  plan?: Plan;
+  sawSource?: boolean;
+  /** The revisions that the last collection kept. */
+  kept?: string;
+}
+
+/** Moves each placement's revisions through its stages: it plans a step, records it, and then writes the pins. */
+export class Rollouts {
+  readonly #hub: HubContext;
+  readonly #parts: RolloutParts;
+  readonly #queue: WorkQueue;
+  readonly #termStart = Date.now();
+  readonly #running = new Map<string, Running>();
+  /** When placements were seen to be deleted, until their rollouts are cleared away. */
+  readonly #deleted = new Map<string, number>();
+  readonly #failures = new Map<string, string>();
+  readonly #listeners: ((placement: string) => void)[] = [];
+
+  constructor(hub: HubContext, parts: RolloutParts) {
+    this.#hub = hub;
+    this.#parts = parts;
+    this.#queue = new WorkQueue({
+      name: "rollout",
+      signal: hub.signal,
+      concurrency: 4,
+      maxBackoffMs: 10_000,
+      reconcile: async (key) => {
+        await this.#reconcile(key);
+        this.#failures.delete(key);
+        this.#notify(key);
+      },
+      onError: (key, error) => {
+        hub.log.warn({ placement: key }, `cannot advance the rollout: ${messageOf(error)}`);
+        this.#failures.set(key, messageOf(error));
+        this.#notify(key);
+      },
+    });
+    const check = (key: string): void => {
+      if (this.#concerns(key)) this.#queue.addAfter(key, GATHER_MS);
+    };
+    hub.onPlacement((change) => {
+      this.#noteDeletion(change.key, change.after ?? change.deleted, change.deleted !== undefined);
+      if (specChanged(change)) check(change.key);
+    });
+    hub.onBinding((key, _member, { after }) =>
+      after?.spec.revision ? this.#queue.addAfter(key, GATHER_MS) : check(key),
+    );
+    hub.members.onChange(({ key }) => hub.placementsOn(key).forEach(check));
+    parts.targets.onChange(check);
+    parts.records.onChange(check);
+    for (const key of hub.placementKeys()) {
+      this.#noteDeletion(key, hub.placement(key), false);
+      if (this.#concerns(key) || hub.bindingsOf(key).some(({ spec }) => spec.revision)) this.#queue.add(key);
+    }
+  }
+
+  onChange(listener: (placement: string) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  /** The rollout's share of a placement's status. Undefined while a new leader has nothing to correct it with. */
+  report(key: string, { spec, status: shown, metadata }: Placement): RolloutReport | undefined {
+    if (!spec.rollout) return { status: undefined, problems: [] };
+    const { plan, sawSource } = this.#running.get(key) ?? {};
+    if (shown?.rollout && !sawSource && Date.now() < this.#termStart + START_MS) return undefined;
+    const status = plan?.status ?? shown?.rollout;
+    const failure = this.#failures.get(key);
+    if (failure) {
+      const message = `the hub cannot advance the rollout, and keeps trying: ${failure}`;
+      return { status, problems: [{ reason: REASON.rolloutFailed, message }] };
+    }
+    const undo = metadata.annotations?.[ANNOTATION.undo];
+    const current =
+      plan &&
+      plan.record.source === this.#parts.revisions.current(key) &&
+      (!undo || undo === plan.record.undo);
+    const problem = current
+      ? rolloutProblem(plan.status)
+      : {
+          reason: REASON.rollingOut,
+          message: "waiting for the placement's objects to settle into a revision",
+        };
+    return {
+      status: status && { ...status, settling: !current || undefined },
+      problems: problem ? [problem] : [],
+    };
+  }
+
+  #concerns(key: string): boolean {
+    return (
+      Boolean(this.#hub.placement(key)?.spec.rollout) ||
+      this.#running.has(key) ||
+      this.#parts.records.has(key)
+    );
+  }
+
+  #noteDeletion(key: string, object: Pick<Placement, "metadata"> | undefined, gone: boolean): void {
+    const at = object?.metadata.deletionTimestamp;
+    if ((at || gone) && this.#concerns(key)) this.#deleted.set(key, at ? Date.parse(at) : Date.now());
+  }
+
+  #notify(key: string): void {
+    for (const listener of this.#listeners) listener(key);
+  }
+
+  async #reconcile(key: string): Promise<void> {
+    const hub = this.#hub;
+    const deletedAt = this.#deleted.get(key);
+    if (deletedAt !== undefined) {
+      // A placement that only goes because its CRD does may yet be restored.
+      if ((await servedSince(hub.client, placementKind(key))) <= deletedAt) await this.#clear(key);
+      this.#deleted.delete(key);
+    }
+    const placement = hub.placement(key);
+    if (!placement || placement.metadata.deletionTimestamp) return void this.#running.delete(key);
+    if (!placement.spec.rollout) return this.#clear(key);
+    const { namespace } = placement.metadata;
+    if (namespace !== undefined && isReservedNamespace(namespace, hub.namespace)) return;
+    if (Date.now() < this.#termStart + START_MS) this.#wake(key, this.#termStart + START_MS);
+    // A change that cannot be stored must not hold up the rollout in flight, or its rollback.
+    const saving = this.#parts.revisions.save(key);
+    await this.#step(key, await saving.catch(() => undefined));
+    await saving;
+  }
+
+  async #step(key: string, source: Saved | undefined): Promise<void> {
+    const hub = this.#hub;
+    const { records, targets } = this.#parts;
+    const placement = hub.placement(key);
+    const bindings = hub
+      .bindingsOf(key)
+      .filter(({ spec, metadata }) => !spec.withdraw && !metadata.deletionTimestamp);
+    if (!placement?.spec.rollout || this.#deleted.has(key)) return;
+    // A binding that is restored ahead of its member cannot be put in its stage yet.
+    if (bindings.some(({ spec }) => !hub.members.get(spec.member))) return;
+    const running = this.#running.get(key) ?? { observer: new Observer(hub, targets, this.#termStart) };
+    this.#running.set(key, running);
+    const [now, before, requests] = [Date.now(), records.get(key), placement.metadata.annotations ?? {}];
+    const { members, wakeAt } = running.observer.observe(placement, bindings, now);
+    const plan = planRollout({
+      spec: placement.spec.rollout,
+      record: before,
+      source,
+      members,
+      runs: (member, revision) => {
+        const binding = hub.binding(key, member);
+        return binding !== undefined && running.observer.runs(placement, binding, revision);
+      },
+      paused: requests[ANNOTATION.paused] === "true",
+      approved: requests[ANNOTATION.approvedStage],
+      undo: requests[ANNOTATION.undo] || undefined,
+      now,
+      termStart: this.#termStart,
+    });
+    if (!plan) return;
+    await records.put(key, plan.record);
+    if (before) this.#announce(placement, before, plan);
+    await writePins(hub, bindings, ({ spec }) => plan.pins.get(spec.member) ?? spec.revision);
+    running.plan = plan;
+    running.sawSource ||= source !== undefined;
+    this.#wake(key, plan.wakeAt);
+    this.#wake(key, wakeAt);
+    await this.#collect(key, running, plan.record);
+  }
+
+  #wake(key: string, at: number | undefined): void {
+    if (at !== undefined) this.#queue.addAfter(key, Math.max(1, at - Date.now()));
+  }
+
+  #announce(placement: Placement, before: RolloutRecord, { record, status }: Plan): void {
+    const { events } = this.#hub;
+    const problem = rolloutProblem(status);
+    if (problem && !before.end && record.end?.cause)
+      events.record(placement, "Warning", problem.reason, problem.message);
+    if (record.undo && record.undo !== before.undo && !undoTarget(record, record.undo)) {
+      const message = `the annotation ${ANNOTATION.undo} names no stored revision, and is ignored; see \`fleetward rollout history\``;
+      events.record(placement, "Warning", REASON.rolloutFailed, message);
+    }
+  }
+
+  async #collect(key: string, running: Running, { history }: RolloutRecord): Promise<void> {
+    // A short history has dropped nothing, and revisions that it does not name may be part of a restore.
+    if (history.length < REVISIONS_KEPT) return;
+    const { revisions } = this.#parts;
+    const pins = this.#hub.bindingsOf(key).map(({ spec }) => spec.revision);
+    const keep = new Set(
+      [...history.map(({ id }) => id), ...pins, revisions.current(key)].flatMap((id) => id ?? []),
+    );
+    const kept = [...keep].sort().join();
+    if (running.kept !== kept) await revisions.collect(key, keep);
+    running.kept = kept;
+  }
+
+  /** The record goes last, so that a clearing that is cut short is taken up again. */
+  async #clear(key: string): Promise<void> {
+    const { records, revisions } = this.#parts;
+    await writePins(this.#hub, this.#hub.bindingsOf(key), () => undefined);
+    await revisions.collect(key, new Set());
+    await records.delete(key);
+    this.#running.delete(key);
+  }
+}

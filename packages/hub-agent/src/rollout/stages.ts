@@ -1,0 +1,47 @@
+import { matchesMember } from "@fleetward/shared/api/matching";
+import { IMPLICIT_STAGE, type RolloutSpec, type RolloutStage } from "@fleetward/shared/api/rollout";
+import { sortedBy } from "@fleetward/shared/data/order";
+
+/** One member, as a rollout sees it. */
+export interface Participant {
+  name: string;
+  labels?: Record<string, string> | undefined;
+  /** False for a member that is held or being replaced. It is in no stage, and only a rollback moves it. */
+  picked: boolean;
+  pin: string | undefined;
+  /** It has no pin, and runs nothing of the placement. */
+  empty: boolean;
+  standing: "healthy" | "unhealthy" | "unreachable";
+  /** It may only look unavailable because its report is still on the way, as just after the hub starts. */
+  unconfirmed: boolean;
+  /** The target would change nothing on it. */
+  runsTarget: boolean;
+}
+
+export interface Stage extends RolloutStage {
+  members: Participant[];
+}
+
+/** The name of the first stage that takes a member. */
+export function stageNameOf(
+  { stages = [] }: RolloutSpec,
+  member: Pick<Participant, "name" | "labels">,
+): string {
+  const listed = stages.find(({ clusters }) => !clusters || matchesMember(clusters, member));
+  return listed?.name ?? (stages.length > 0 ? IMPLICIT_STAGE.remaining : IMPLICIT_STAGE.all);
+}
+
+/** Puts each picked member in the first stage that takes it. */
+export function assignStages({ stages = [] }: RolloutSpec, members: Participant[]): Stage[] {
+  const listed = stages.map((stage): Stage => ({ ...stage, members: [] }));
+  const rest: Stage = {
+    name: listed.length > 0 ? IMPLICIT_STAGE.remaining : IMPLICIT_STAGE.all,
+    members: [],
+  };
+  for (const member of sortedBy(members, ({ name }) => name)) {
+    if (!member.picked) continue;
+    const stage = stageNameOf({ stages }, member);
+    (listed.find(({ name }) => name === stage) ?? rest).members.push(member);
+  }
+  return rest.members.length > 0 || listed.length === 0 ? [...listed, rest] : listed;
+}
