@@ -17,7 +17,7 @@ import { CRDS, nameKey } from "@fleetward/shared/kube/resource";
 import { recipeFor, Rendering, type Recipe } from "../rendering/rendering.ts";
 import { pickInput } from "../scheduling/input.ts";
 import { pickMembers } from "../scheduling/pick.ts";
-import { divideReplicas } from "../scheduling/replicas/division.ts";
+import { divideReplicas, type Division } from "../scheduling/replicas/division.ts";
 import { learnHubKinds, scalingOf } from "../scheduling/replicas/scalable.ts";
 import { selectOnce } from "../selection/listed-sources.ts";
 import type { ManifestSet } from "../selection/manifest-set.ts";
@@ -30,6 +30,8 @@ export interface Plan {
   selection: Selection;
   /** By member. Members with equal recipes share one. */
   renderings: Map<string, Rendering>;
+  /** How the replicas were divided. Undefined for a placement that is on no member at all. */
+  division?: Division | undefined;
 }
 
 /** The bindings, if they bear on the picks or the shares. Without a need, the caller needs no right to read them. */
@@ -46,16 +48,17 @@ async function assign(
   placement: Placement,
   source: ManifestSet,
   overrides: readonly Override[],
-): Promise<[string, Recipe][]> {
+): Promise<{ recipes: [string, Recipe][]; division?: Division }> {
   const { namespace, deletionTimestamp } = placement.metadata;
-  if (deletionTimestamp || (namespace && isReservedNamespace(namespace, hub.hubNamespace))) return [];
+  if (deletionTimestamp || (namespace && isReservedNamespace(namespace, hub.hubNamespace)))
+    return { recipes: [] };
   const [bindings, { ownCluster }] = [await bindingsOf(hub, placement), hub];
   const { picked, rebalancing: rebalance } = pickMembers(
     pickInput(placement, hub.members, bindings, Date.now()),
   );
   const members = hub.members.filter(({ metadata }) => picked.includes(metadata.name));
   if (isDivided(placement.spec)) learnHubKinds((await listOrNote(hub, CRDS)).map(scalingOf));
-  const { byMember } = divideReplicas({
+  const division = divideReplicas({
     placement,
     source,
     overrides,
@@ -64,10 +67,11 @@ async function assign(
     ownCluster,
     rebalance,
   });
-  return members.map((member) => {
+  const recipes = members.map((member): [string, Recipe] => {
     const { name } = member.metadata;
-    return [name, recipeFor(overrides, member, ownCluster, byMember.get(name))];
+    return [name, recipeFor(overrides, member, ownCluster, division.byMember.get(name))];
   });
+  return { recipes, division };
 }
 
 async function overridesOf(hub: Snapshot, { metadata }: Placement): Promise<Override[]> {
@@ -85,11 +89,12 @@ export async function planOf(hub: Snapshot, placement: Placement): Promise<Plan>
   for (const kind of unreadable) noteUnread(hub, kind, placement.metadata.namespace);
   const shared = new Map<string, Rendering>();
   const renderings = new Map<string, Rendering>();
-  for (const [member, recipe] of await assign(hub, placement, selection.manifests, overrides)) {
+  const { recipes, division } = await assign(hub, placement, selection.manifests, overrides);
+  for (const [member, recipe] of recipes) {
     const id = digestJson(recipe);
     const rendering = shared.get(id) ?? new Rendering(selection.manifests, recipe);
     shared.set(id, rendering);
     renderings.set(member, rendering);
   }
-  return { placement, selection, renderings };
+  return { placement, selection, renderings, division };
 }

@@ -11,5 +11,7 @@ export function isFailure({ reason }: Problem): boolean {
 
 export function problemsOf(plan: Plan | undefined, member: string): Problem[] {
   const rendering = plan?.renderings.get(member);
-  return plan && rendering ? [...plan.selection.problems(), ...rendering.problems()] : [];
+  return plan && rendering
+    ? [...plan.selection.problems(), ...rendering.problems(), ...(plan.division?.problems ?? [])]
+    : [];
 }

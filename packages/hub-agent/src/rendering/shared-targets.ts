@@ -22,9 +22,10 @@ export class SharedTargets {
 
   assign(member: string, recipe: Recipe): Target {
     const id = digestJson(recipe);
-    if (this.#recipeOf.get(member) !== id) this.release(member);
+    const previous = this.#targets.get(this.#recipeOf.get(member) ?? "")?.rendering;
     const target =
-      this.#targets.get(id) ?? new Target(new Rendering(this.#basis.source, recipe), this.#basis);
+      this.#targets.get(id) ?? new Target(new Rendering(this.#basis.source, recipe, previous), this.#basis);
+    if (this.#recipeOf.get(member) !== id) this.release(member);
     this.#targets.set(id, target);
     this.#recipeOf.set(member, id);
     this.#users.set(id, member, true);

@@ -50,10 +50,10 @@ function fixedPortion({ member, omitted, pin, failed, placed }: Party): Portion 
 
 function candidateOf(party: Party, total: number, { mode, rebalance }: Terms): Candidate {
   const { member, weight, placed = 0, free, each } = party;
-  if (!free || !party.reachable) return { member, weight, placed, room: 0 };
   // The pods that it runs would make way for its new share, and so they fit whatever else is free.
   const afresh = rebalance && mode !== "Weighted";
   const running = party.duplicating ? total : afresh ? placed : 0;
+  if (!free || !party.reachable) return { member, weight, placed, room: party.duplicating ? total : 0 };
   return { member, weight, placed: afresh ? 0 : placed, room: running + Math.max(0, fitting(free, each)) };
 }
 
@@ -67,7 +67,7 @@ function portionOf(
   const { member, weight, placed, room } = candidate;
   // With nothing to go by, a share of 0 could stop pods that run there already.
   const blind = mode === "Weighted" ? weights === 0 : !party.free;
-  const replicas = blind && party.placed === undefined ? undefined : share;
+  const replicas = blind && party.placed === undefined && share === 0 ? undefined : share;
   if (mode === "Weighted") return { member, replicas, why: `weight ${weight} of ${weights}` };
   const had = placed > 0 ? `had ${placed}; ` : "";
   if (!party.free) return { member, replicas, why: `${had}has not reported its free resources` };

@@ -72,7 +72,7 @@ function seatOf(input: DivisionInput, cluster: MemberCluster, binding: ResourceB
     weight: weights
       ? (weights.find(({ clusters }) => matchesMember(clusters, cluster.metadata))?.weight ?? 0)
       : 1,
-    duplicating: !held && binding?.status?.appliedDigest !== undefined,
+    duplicating: !input.given?.has(member) && !held?.length && binding?.status?.appliedDigest !== undefined,
     free: reported && amountsOf((name) => reported[name] - (promised?.[name] ?? 0)),
     reachable: findCondition(cluster, CONDITION.ready)?.status === "True",
     recipe,

@@ -1,0 +1,183 @@
+import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
+import { numberAt, recordAt, type JsonRecord } from "@fleetward/shared/data/json";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { WatchCache } from "@fleetward/shared/kube/watch-cache";
+import { describe, expect } from "vitest";
+import { resourceOf } from "./harness/api.ts";
+import { hub, member1, member2, members, type Site } from "./harness/fleet.ts";
+import { deployment, object, placement, selecting, widgetCrd } from "./harness/objects.ts";
+import { only, override } from "./harness/overriding.ts";
+import { atRest, place, ready, restoreFleet } from "./harness/steps.ts";
+import { test } from "./harness/test.ts";
+import { eventually, throughout } from "./harness/waiting.ts";
+
+/** A member reports its free resources at most every three seconds. This outlasts that. */
+const REPORTING_MS = 4000;
+const TWO_TO_ONE = {
+  mode: "Weighted",
+  weights: [
+    { clusters: only(member1), weight: 2 },
+    { clusters: { names: ["*"] }, weight: 1 },
+  ],
+};
+
+function sized(ns: string, replicas: number, name = "web", cpu?: string): KubeObject {
+  const base = deployment(ns, name, "", {
+    containers: [{ name: "main", image: "shop:1", resources: { requests: { cpu } } }],
+  });
+  return { ...base, spec: { ...recordAt(base, "spec"), replicas } };
+}
+
+function dividing(ns: string, replicas: JsonRecord, workload: KubeObject): KubeObject {
+  const spec = { resources: selecting(workload), clusters: { names: ["member-?"] }, replicas };
+  return placement(ns, spec, workload.metadata.name);
+}
+
+function counts(workload: KubeObject, field = "replicas"): Promise<(number | undefined)[]> {
+  return Promise.all(members.map(async (site) => numberAt(await site.get(workload), "spec", field)));
+}
+
+async function runs(workload: KubeObject, expected: number[], field?: string): Promise<void> {
+  await eventually(async () => expect(await counts(workload, field)).toEqual(expected));
+}
+
+/** Every count that the workload has on a member from now on. */
+async function watchCounts(
+  site: Site,
+  workload: KubeObject,
+  signal: AbortSignal,
+  field = "replicas",
+): Promise<Set<unknown>> {
+  const { namespace } = workload.metadata;
+  const cache = new WatchCache(site.client, resourceOf(workload), {
+    namespace,
+    signal,
+    log: console as never,
+  });
+  const seen = new Set();
+  cache.onChange(({ after }) => after && seen.add(numberAt(after, "spec", field)));
+  await cache.ready;
+  return seen;
+}
+
+async function freeCores(): Promise<number[]> {
+  const live = await Promise.all(members.map(({ name }) => hub.client.get(MEMBER_CLUSTERS, { name })));
+  return live.map((member) => Math.floor((member?.status?.free?.cpuMillis ?? 0) / 1000));
+}
+
+describe.concurrent("by weight", () => {
+  test("a member never has the full count, and scaling changes the shares", async ({
+    ns,
+    onTestFinished,
+  }) => {
+    const [web, watching] = [sized(ns, 3), new AbortController()];
+    onTestFinished(() => watching.abort());
+    const seen = await Promise.all(members.map((site) => watchCounts(site, web, watching.signal)));
+    await hub.apply(dividing(ns, TWO_TO_ONE, web), web);
+    await runs(web, [2, 1]);
+    await hub.patchSubresource(web, "scale", { spec: { replicas: 6 } });
+    await runs(web, [4, 2]);
+    await eventually(() => expect(seen).toEqual([new Set([2, 4]), new Set([1, 2])]));
+    const rendered = await hub.cli("render", "web", `--namespace=${ns}`, "--member=member-2");
+    expect(rendered).toContain("replicas: 2\n");
+  });
+
+  test("a StatefulSet is duplicated, divided and duplicated again in place", async ({ ns }) => {
+    const db = { ...sized(ns, 2, "db"), kind: "StatefulSet" };
+    await place(dividing(ns, { mode: "Duplicate" }, db), db);
+    expect(await counts(db)).toEqual([2, 2]);
+    const uids = await member1.uids(db);
+    await hub.apply(dividing(ns, { mode: "Weighted" }, db));
+    await runs(db, [1, 1]);
+    await hub.apply(dividing(ns, { mode: "Duplicate" }, db));
+    await runs(db, [2, 2]);
+    expect(await member1.uids(db)).toEqual(uids);
+  });
+
+  test("a custom kind is divided, and pinned, at the path of its scale subresource", async ({
+    ns,
+    onTestFinished,
+  }) => {
+    const [crd, watching] = [widgetCrd(`${ns}.example`), new AbortController()];
+    const scale = { specReplicasPath: ".spec.size", statusReplicasPath: ".status.size" };
+    Object.assign(recordAt(crd, "spec", "versions", "0")!, { subresources: { scale } });
+    const widget = object(`${ns}.example/v1`, "Widget", `${ns}/pool`, { spec: { size: 9 } });
+    const app = dividing(ns, TWO_TO_ONE, widget);
+    onTestFinished(async () => {
+      watching.abort();
+      await hub.delete(app);
+      for (const site of members) await site.loses(widget);
+      await Promise.all([hub, ...members].map((site) => site.delete(crd)));
+    });
+    await Promise.all([hub, ...members].map((site) => site.apply(crd)));
+    await member1.seesCondition(crd, "Established");
+    const seen = await watchCounts(member1, widget, watching.signal, "size");
+    await eventually(() => hub.apply(app, widget));
+    await runs(widget, [6, 3], "size");
+    await hub.apply(override(ns, [{ clusters: only(member2), replicas: 8 }], "tuning", "pool"));
+    await runs(widget, [1, 8], "size");
+    await eventually(() => expect(seen).toEqual(new Set([6, 1])));
+  });
+
+  test("an override pins one member's share, and one that omits the workload frees it", async ({ ns }) => {
+    const web = sized(ns, 3);
+    const tuning = (change: JsonRecord): KubeObject =>
+      override(ns, [{ clusters: only(member1), ...change }], "tuning", "web");
+    await place(dividing(ns, TWO_TO_ONE, web), tuning({ replicas: 1 }), web);
+    await runs(web, [1, 2]);
+    await hub.apply(tuning({ omit: true }));
+    await member2.sees(web, { spec: { replicas: 3 } });
+  });
+
+  test.for([
+    [{ mode: "Weighted", weights: [{ clusters: only(member1), weight: 0 }] }, "the weights are all zero"],
+    [{ mode: "Weighted", weights: [{ clusters: only(member1), weight: -1 }] }, "weights[0].weight"],
+    [{ weights: TWO_TO_ONE.weights }, "weights need mode: Weighted"],
+    [{ mode: "Evenly" }, "spec.replicas.mode"],
+  ] as const)("the API server refuses %j", async ([replicas, message]) => {
+    await expect(hub.create(placement("default", { replicas }), { dryRun: true })).rejects.toThrow(message);
+  });
+});
+
+test("free resources are assigned once, a shortfall has numbers, and a restart moves nothing", async ({
+  ns,
+  onTestFinished,
+}) => {
+  onTestFinished(restoreFleet);
+  // Each member has two nodes of 8 cores, so it fits four of these pods.
+  await eventually(async () => expect(await freeCores()).toEqual([16, 16]));
+  const [first, second] = [sized(ns, 3, "first", "4"), sized(ns, 3, "second", "4")];
+  await hub.apply(first, second, ...[first, second].map((one) => dividing(ns, { mode: "Packed" }, one)));
+  const packed = await eventually(async () => [await counts(first), await counts(second)]);
+  expect(packed.map(String).sort()).toEqual(["0,3", "3,0"]);
+  await eventually(async () => expect(await freeCores()).toEqual([4, 4]));
+
+  const third = sized(ns, 5, "third", "4");
+  const app = dividing(ns, { mode: "Capacity" }, third);
+  await hub.apply(third, app);
+  await runs(third, [1, 1]);
+  const message = expect.stringContaining(
+    "3 of 5 replicas cannot be scheduled: each needs 4000m CPU, and the picked members have room for 2",
+  );
+  await hub.seesCondition(app, "Scheduled", { status: "False", reason: "Unschedulable", message });
+
+  await hub.apply(sized(ns, 0, "first", "4"));
+  const grown = packed[0]!.map((count) => count! + 1);
+  await runs(third, grown);
+  await ready(app);
+  await eventually(async () => expect(await freeCores()).toEqual([0, 0]));
+
+  const memberWrites = members.map((site) => site.recordWrites());
+  await atRest();
+  const hubWrites = hub.recordWrites();
+  await throughout(REPORTING_MS, () => expect(hubWrites()).toEqual([]));
+  await hub.restartAgent();
+  await hub.apply(sized(ns, 0, "marker"), dividing(ns, { mode: "Capacity" }, sized(ns, 0, "marker")));
+  await runs(sized(ns, 0, "marker"), [0, 0]);
+  await ready(app);
+  expect([await counts(second), await counts(third)]).toEqual([packed[1], grown]);
+  const touched = memberWrites
+    .flatMap((writes) => writes())
+    .filter(({ uri }) => /deployments\/(second|third)/.test(uri));
+  expect(touched).toEqual([]);
+});
