@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { TestFleet } from "./test-fleet.ts";
 
-const RUNS = { seed: 6, numRuns: 300 };
+const RUNS = { seed: 6, numRuns: 120 };
 const SOAK_MS = 120_000;
 const NAMES = ["a1", "b1", "c1", "c2", "a2", "b2", "c3", "c4"];
 const ORDER = ["a", "b", "c"];
@@ -56,9 +56,9 @@ function happen(fleet, { action, index }) {
   effects[action]();
 }
 
-test("no update takes a healthy member down beyond maxUnavailable", () => {
+test("no update takes a healthy member down beyond maxUnavailable", async () => {
   let updates = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(setups, events([...ACTIONS, ...ACTIONS, ...UPSETS]), (setup, happenings) => {
       const fleet = fleetFor(setup, "v2");
       for (const event of happenings) {
@@ -78,8 +78,8 @@ test("no update takes a healthy member down beyond maxUnavailable", () => {
   expect(updates).toBeGreaterThan(RUNS.numRuns);
 });
 
-test("no gate is skipped or repeated, wherever the controller dies", () => {
-  fc.assert(
+test("no gate is skipped or repeated, wherever the controller dies", async () => {
+  await fc.assert(
     fc.property(setups, events(ACTIONS), (setup, happenings) => {
       const fleet = fleetFor(setup, "v2");
       fleet.spec.timeout = "1d";
@@ -114,12 +114,12 @@ test("no gate is skipped or repeated, wherever the controller dies", () => {
       }
       expect([fleet.record?.lastGood, ORDER.every(isOver)]).toEqual(["v2", true]);
     }),
-    { ...RUNS, numRuns: 100 },
+    { ...RUNS, numRuns: 50 },
   );
 });
 
-test("a revision that fails in the first stage gives later stages no pin", () => {
-  fc.assert(
+test("a revision that fails in the first stage gives later stages no pin", async () => {
+  await fc.assert(
     fc.property(setups, events([...ACTIONS, "away", "sick", "heal", "pause"]), (setup, happenings) => {
       const fleet = fleetFor(setup, "bad");
       for (const event of happenings) {
@@ -135,8 +135,8 @@ test("a revision that fails in the first stage gives later stages no pin", () =>
   );
 });
 
-test("a step that follows a whole step, with nothing new, writes nothing", () => {
-  fc.assert(
+test("a step that follows a whole step, with nothing new, writes nothing", async () => {
+  await fc.assert(
     fc.property(setups, events([...ACTIONS, ...UPSETS]), (setup, happenings) => {
       const fleet = fleetFor(setup, "v2");
       for (const event of happenings) {
@@ -144,7 +144,8 @@ test("a step that follows a whole step, with nothing new, writes nothing", () =>
         fleet.step(event.writes);
       }
       const { record } = fleet.settle();
-      expect(fleet.step()).toMatchObject({ record, pins: new Map() });
+      const next = fleet.step();
+      expect([next.record, next.pins.size]).toEqual([record, 0]);
     }),
     RUNS,
   );

@@ -94,28 +94,35 @@ test("a member that the revision does not change is pinned at once", () => {
   expect(fleet.pins).toBe("v2 v1 v2 v1");
 });
 
-test("members that were serving before the placement had a rollout are updated within the budget", () => {
-  const serving = {
-    picked: true,
-    pin: undefined,
-    empty: false,
-    standing: "healthy",
-    unconfirmed: false,
-  } as const;
-  const plan = planRollout({
-    spec: {},
-    record: undefined,
-    source: { id: "v1", objects: 1 },
-    members: ["a", "b", "c"].map((name) => ({ name, ...serving })),
-    runs: (name) => name === "c",
-    paused: false,
-    approved: undefined,
-    undo: undefined,
-    now: 0,
-    termStart: 0,
-  });
-  expect([...(plan?.pins.keys() ?? [])]).toEqual(["a", "c"]);
-});
+test.each([
+  [["c"], undefined, "Progressing", ["a", "c"]],
+  [["b", "c"], gated, "Progressing", ["a", "b", "c"]],
+  [["a", "b", "c"], gated, "Complete", ["a", "b", "c"]],
+])(
+  "a rollout added to serving members gates only a real change: %j run it",
+  (same, stages, phase, pinned) => {
+    const serving = {
+      picked: true,
+      pin: undefined,
+      empty: false,
+      standing: "healthy",
+      unconfirmed: false,
+    } as const;
+    const plan = planRollout({
+      spec: { stages },
+      record: undefined,
+      source: { id: "v1", objects: 1 },
+      members: ["a", "b", "c"].map((name) => ({ name, ...serving })),
+      runs: (name) => same.includes(name),
+      paused: false,
+      approved: undefined,
+      undo: undefined,
+      now: 0,
+      termStart: 0,
+    });
+    expect([plan?.status.phase, [...(plan?.pins.keys() ?? [])]]).toEqual([phase, pinned]);
+  },
+);
 
 test("a member that joins gets what its stage has", () => {
   const stages = [{ name: "canary", clusters: { names: ["a*"] }, soak: "5m" }];

@@ -33,7 +33,12 @@ export function planRollout(input: PlanInput): Plan | undefined {
   if (!aimed) return undefined;
   for (const member of members)
     member.runsTarget = member.pin !== aimed.target && runs(member.name, aimed.target);
-  const progress = advance(aimed, situation);
+  // A rollout that is added to a placement in good health has nothing to send, and so nothing to gate.
+  const inPlace = ({ picked, runsTarget, standing }: Participant): boolean =>
+    !picked || (runsTarget && standing === "healthy");
+  const adopted = !input.record && members.some(({ picked }) => picked) && members.every(inPlace);
+  const passed = adopted ? situation.stages.map(({ name }) => name) : aimed.passed;
+  const progress = advance({ ...aimed, passed }, situation);
   const record = pruned(progress.record, new Set(members.map(({ pin }) => pin)));
   return {
     record,
