@@ -38,6 +38,8 @@ describe("the command line", () => {
       "member run --name a --namespace b --no-install-crds",
       { name: "a", namespace: "b", installCrds: false },
     ],
+    ["rollout status a", { watch: true }],
+    ["rollout status --watch=false a", { watch: false }],
     ["status --timeout 0", { wait: true, timeout: 0 }],
   ])("reads %s", async (line, flags) => {
     expect(await read(line)).toMatchObject({ status: 0, flags });
@@ -55,12 +57,19 @@ describe("the command line", () => {
     ["member leave --context=", /Give a value/],
     ["member remove ..", /lower-case/],
     ["member remove a b", /too many arguments/],
+    ["member drain a --timeout soon", /from 0s to 365d/],
+    ["member cordon A", /lower-case/],
+    ["explain a/b", /names no placement/],
+    ["rebalance ..", /names no placement/],
     ["member run", /--name/],
     ["hub run --listen :65536", /65535/],
     ["status -n a/b", /namespace's name/],
     ["status -o wide", /json, yaml/],
     ["pack a.part-1", /pack's name/],
     ["pack a --filename=", /Give a value/],
+    ["rollout status a --watch=no", /--watch=false/],
+    ["rollout undo a --to-revision 0", /whole number/],
+    ["rollout pause shop/app", /names no placement/],
     ["crds both", /hub, member/],
   ])("refuses %s with one line and status 2", async (line, message) => {
     const { status, stderr } = await read(line);

@@ -7,7 +7,9 @@ import { addHubCommands } from "./commands/hub.ts";
 import { addMemberCommands } from "./commands/member.ts";
 import { addPackCommand } from "./commands/pack.ts";
 import { addPreviewCommands } from "./commands/preview.ts";
+import { addRolloutCommands } from "./commands/rollout.ts";
 import { addSandboxCommands } from "./commands/sandbox.ts";
+import { addSchedulingCommands } from "./commands/scheduling.ts";
 import { addStatusCommand } from "./commands/status.ts";
 import { addTokenCommands } from "./commands/token.ts";
 import { addVersionCommand } from "./commands/version.ts";
@@ -27,6 +29,8 @@ export function createProgram(): Command {
     .exitOverride();
   addStatusCommand(program);
   addApproveCommand(program);
+  addRolloutCommands(program);
+  addSchedulingCommands(program);
   addPreviewCommands(program);
   addPackCommand(program);
   addTokenCommands(program);

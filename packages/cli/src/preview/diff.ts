@@ -11,7 +11,7 @@ import { readPaths } from "../manifests/paths.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
 import { groupLines } from "./diff-lines.ts";
 import { groupsOf } from "./groups.ts";
-import { warnOfInexact, warnOfUnread } from "./notes.ts";
+import { noteRollout, warnOfInexact, warnOfUnread } from "./notes.ts";
 import { propose } from "./proposal.ts";
 
 export interface DiffFlags extends GlobalFlags, OutputFlags {
@@ -27,6 +27,7 @@ export async function printDiff(client: KubeClient, flags: DiffFlags): Promise<v
   const outlook = await forecast(overlay(hub, current, hub.catalog), overlay(hub, objects, catalog), objects);
   const groups = await groupsOf(outlook, catalog);
   warnOfUnread(hub);
+  for (const { placement } of outlook.changes) noteRollout(placement);
   warnOfInexact(hub, objects);
   for (const key of outlook.missing)
     progress(`warning: an override names ${describePlacement(key)}, which was not found`);

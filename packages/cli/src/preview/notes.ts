@@ -4,6 +4,8 @@ import type { Snapshot } from "@fleetward/hub-agent/preview/snapshot";
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { describeKey, objectKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { describePlacement, type Placement } from "@fleetward/shared/api/placement";
+import { nameKey } from "@fleetward/shared/kube/resource";
 import { progress } from "../terminal/output.ts";
 
 export function describeProblem({ reason, object, message }: Problem): string {
@@ -30,4 +32,11 @@ export function warnOfInexact({ readAs }: Snapshot, proposed: readonly KubeObjec
         `warning: ${name} has a null in merge, so apply it with --server-side, or the entry will fail`,
       );
   }
+}
+
+export function noteRollout({ metadata, spec }: Placement): void {
+  if (!spec.rollout) return;
+  progress(
+    `note: this is worked out from the hub's live objects. Members of ${describePlacement(nameKey(metadata))} get them in stages, and may run an earlier revision; see \`fleetward rollout status ${metadata.name}\``,
+  );
 }

@@ -2,6 +2,7 @@ import { describeProblem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import type { MemberProblem } from "@fleetward/shared/api/placement";
 import { nameKey } from "@fleetward/shared/kube/resource";
+import { rolloutLine } from "../rollouts/lines.ts";
 import { table } from "../terminal/text.ts";
 import type { PlacementView } from "./view.ts";
 
@@ -35,9 +36,14 @@ function viewLines(view: PlacementView): string[] {
       ? [{ member, reason: state, message }]
       : [],
   );
+  // The headline may have said what the rollout waits for.
+  const rollout =
+    view.rollout &&
+    (view.message?.includes(view.rollout.message) ? { ...view.rollout, message: "" } : view.rollout);
   return [
     headline(view),
     ...[
+      ...(rollout ? [`Rollout: ${rolloutLine(rollout)}`] : []),
       ...(rows.length > 0 ? table([["MEMBER", "STATE", "OBJECTS", "APPLIED", "HEALTHY"], ...rows]) : []),
       ...section("Problems:", [...view.problems, ...unexplained].map(problemLine)),
       ...section("Notes:", view.notes.map(problemLine)),

@@ -52,13 +52,14 @@ export async function showStatus(
   }
 
   const { changedInputs } = await import("@fleetward/hub-agent/status/live-inputs");
-  const { snapshot, reasons } = await waitUntilReady({
+  const { snapshot, reasons, failure } = await waitUntilReady({
     read,
     changedInputs: (placement) => changedInputs(client, placement),
     timeoutMs: flags.timeout,
     progress,
   });
   if (snapshot) await show(snapshot, flags);
+  if (failure) throw new UserError(failure);
   if (reasons.length > 0) {
     const more = reasons.length > MAX_REASONS ? `; and ${reasons.length - MAX_REASONS} more` : "";
     throw new UserError(

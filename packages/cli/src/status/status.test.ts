@@ -104,6 +104,20 @@ describe("waiting", () => {
     expect(progress.mock.calls).toEqual([["Waiting: away"]]);
   });
 
+  test.each([
+    ["is for the live objects", {}, [], true],
+    ["predates an edit", {}, ["ConfigMap"], false],
+    ["predates an edit that is becoming a revision", { settling: true }, [], false],
+    ["predates an undo", { undo: "1@earlier" }, [], false],
+  ])("whether it gives up on a failed rollout that %s", async (_name, fields, changed, givesUp) => {
+    const rollout = { phase: "Failed", revision: 2, message: "too slow", undo: "1@a", ...fields };
+    const failed = placement({ conditions: [{ ...holds("Ready"), status: "False" }], rollout });
+    failed.metadata.annotations = { "fleetward.dev/undo": "1@a" };
+    const read = async () => ({ ...ready, placements: [failed] });
+    const { failure } = await wait({ read, changedInputs: async () => changed, timeoutMs: 0 });
+    expect(failure).toEqual(givesUp ? expect.stringContaining("too slow") : undefined);
+  });
+
   test("stops at once when a right is missing", async () => {
     await expect(
       wait({ changedInputs: () => Promise.reject(new ApiError(403, "forbidden")) }),

@@ -2,8 +2,10 @@ import { findCondition, type Condition } from "@fleetward/shared/api/conditions"
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import { placementKind, type MemberProblem, type Placement } from "@fleetward/shared/api/placement";
 import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import type { RolloutStatus } from "@fleetward/shared/api/rollout";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { nameKey, parseNameKey } from "@fleetward/shared/kube/resource";
+import { undoIsPending } from "../rollouts/read.ts";
 
 export interface MemberView {
   member: string;
@@ -26,6 +28,8 @@ export interface PlacementView {
   message?: string | undefined;
   /** The placement is gone, and members are still to confirm its removal. */
   deleted: boolean;
+  /** Left out while the status is about an earlier version of the placement. */
+  rollout?: RolloutStatus | undefined;
   conditions: Condition[];
   members: MemberView[];
   problems: MemberProblem[];
@@ -50,7 +54,7 @@ function memberState(binding: ResourceBinding): State {
   return { state: REASON.pending, message: "the member has not yet reported on the current objects" };
 }
 
-function placementState(placement: Placement | undefined): State & { ready: boolean } {
+function placementState(placement: Placement | undefined): State & Pick<PlacementView, "ready" | "rollout"> {
   if (!placement || placement.metadata.deletionTimestamp) {
     return {
       ready: false,
@@ -59,7 +63,11 @@ function placementState(placement: Placement | undefined): State & { ready: bool
     };
   }
   const condition = findCondition(placement, CONDITION.ready);
-  if (!condition || condition.observedGeneration !== placement.metadata.generation) {
+  if (
+    !condition ||
+    condition.observedGeneration !== placement.metadata.generation ||
+    undoIsPending(placement)
+  ) {
     const message =
       "the hub agent has not yet seen this version; if that lasts, check that the agent is running";
     return { ready: false, state: REASON.pending, message };
@@ -69,6 +77,7 @@ function placementState(placement: Placement | undefined): State & { ready: bool
     ready,
     state: ready ? REASON.ready : (condition.reason ?? REASON.pending),
     message: condition.message,
+    rollout: placement.status?.rollout,
   };
 }
 

@@ -101,8 +101,15 @@ export const rolloutStatus = z
   .object({
     phase: phase.describe("How far the rollout is."),
     revision: count("The number of the revision that it is about."),
+    previous: count("The revision that was last complete before it, which an undo returns to.").optional(),
     stage: text("The stage that it is at.", 63).optional(),
     message: z.string().max(MAX_MESSAGE).describe("What it is waiting for, or why it stopped."),
+    settling: z
+      .boolean()
+      .describe(
+        "The hub's objects have changed and have not yet made a revision, so the other fields are about what came before.",
+      )
+      .optional(),
     approval: text("What an approval of this revision and stage names.").optional(),
     undo: text("The last undo request that the hub has dealt with.").optional(),
     stages: z.array(stageStatus).describe("The stages, in order."),

@@ -1,0 +1,41 @@
+import { stageNameOf } from "@fleetward/hub-agent/rollout/stages";
+import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
+import { describePlacement, type Placement } from "@fleetward/shared/api/placement";
+import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { counted } from "@fleetward/shared/data/plural";
+import { unless } from "@fleetward/shared/kube/api-error";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+
+export interface WaitingStage {
+  revision: number;
+  name: string;
+  token: string;
+  count: number;
+  /** Undefined for a user who may not list the members, whose labels decide their stages. */
+  members: string[] | undefined;
+}
+
+export async function waitingStage(
+  client: KubeClient,
+  { spec, status }: Placement,
+  bindings: ResourceBinding[],
+): Promise<WaitingStage | undefined> {
+  const { rollout } = spec;
+  const { revision = 0, stage: name, approval: token, stages = [] } = status?.rollout ?? {};
+  if (!rollout || name === undefined || token === undefined) return undefined;
+  const picked = new Set(
+    bindings.flatMap((one) => (one.spec.held || one.spec.withdraw ? [] : one.spec.member)),
+  );
+  const members = (await unless([403], client.list(MEMBER_CLUSTERS)))
+    ?.map((member) => member.metadata)
+    .filter((member) => picked.has(member.name) && stageNameOf(rollout, member) === name)
+    .map((member) => member.name);
+  return { revision, name, token, count: stages.find((stage) => stage.name === name)?.members ?? 0, members };
+}
+
+export function stageLines(key: string, { revision, name, count, members = [] }: WaitingStage): string[] {
+  return [
+    `${describePlacement(key)} waits to roll revision ${revision} out to stage ${name}.`,
+    `  ${counted(count, "member")}${members.length > 0 ? `: ${members.join(", ")}` : ""}`,
+  ];
+}

@@ -1,0 +1,64 @@
+import { InvalidArgumentError, type Command } from "commander";
+import { withCluster } from "../cluster/connect.ts";
+import { duration, wholeNumber } from "../flags/values.ts";
+import type { UndoFlags } from "../rollouts/requests.ts";
+import type { RolloutStatusFlags } from "../rollouts/status.ts";
+import { outputOption } from "../terminal/output.ts";
+
+function parseBoolean(text: string): boolean {
+  if (text === "true" || text === "false") return text === "true";
+  throw new InvalidArgumentError("Write --watch=true or --watch=false.");
+}
+
+export function addRolloutCommands(program: Command): void {
+  const rollout = program.command("rollout").description("on the hub: follow and steer a staged rollout");
+  const subcommand = (name: string, description: string): Command =>
+    rollout
+      .command(name)
+      .description(description)
+      .argument("<name>", "NAME, placement/NAME or clusterplacement/NAME")
+      .hook("preAction", async (command) => {
+        const { candidateKeys, NAME_FORMS } = await import("../cluster/placements.ts");
+        const [text = ""] = command.args;
+        if (candidateKeys(text, "any").length === 0)
+          command.error(`"${text}" names no placement; ${NAME_FORMS}`);
+      });
+
+  subcommand("status", "follow the rollout of the hub's current objects until it ends")
+    .option("--watch [boolean]", "false prints the state once", parseBoolean, true)
+    .option("--timeout <time>", "give up after this long (default: never)", duration(0))
+    .addOption(outputOption())
+    .action((name: string, _flags, command: Command) =>
+      withCluster<RolloutStatusFlags>(command, async (client, flags) =>
+        (await import("../rollouts/status.ts")).showRollout(client, name, flags),
+      ),
+    );
+  for (const [verb, description] of [
+    ["pause", "update no more members until it is resumed"],
+    ["resume", "let a paused rollout go on"],
+  ] as const) {
+    subcommand(verb, description).action((name: string, _flags, command: Command) =>
+      withCluster(command, async (client, flags) =>
+        (await import("../rollouts/requests.ts")).setPaused(client, name, flags, verb === "pause"),
+      ),
+    );
+  }
+  subcommand("history", "list the stored revisions")
+    .addOption(outputOption())
+    .action((name: string, _flags, command: Command) =>
+      withCluster(command, async (client, flags) =>
+        (await import("../rollouts/history.ts")).showHistory(client, name, flags),
+      ),
+    );
+  subcommand("undo", "roll an earlier revision out again")
+    .option(
+      "--to-revision <number>",
+      "which one (default: the last complete one before this)",
+      wholeNumber(1, 2 ** 31 - 1),
+    )
+    .action((name: string, _flags, command: Command) =>
+      withCluster<UndoFlags>(command, async (client, flags) =>
+        (await import("../rollouts/requests.ts")).undo(client, name, flags),
+      ),
+    );
+}

@@ -1,0 +1,61 @@
+import { randomBytes } from "node:crypto";
+import { ANNOTATION, MANAGER } from "@fleetward/shared/api/names";
+import { describePlacement, placementKind, type Placement } from "@fleetward/shared/api/placement";
+import type { RolloutStatus } from "@fleetward/shared/api/rollout";
+import { UserError } from "@fleetward/shared/errors";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { nameKey } from "@fleetward/shared/kube/resource";
+import type { GlobalFlags } from "../cluster/connect.ts";
+import { print, progress } from "../terminal/output.ts";
+import { findRollout } from "./read.ts";
+
+export interface UndoFlags extends GlobalFlags {
+  toRevision?: number;
+}
+
+/** The UID keeps a request from reaching a new placement of the same name. Null removes an annotation. */
+export async function annotate(
+  client: KubeClient,
+  { metadata }: Placement,
+  annotations: Record<string, string | null>,
+): Promise<void> {
+  const patch = { metadata: { uid: metadata.uid, annotations } };
+  await client.patch(placementKind(nameKey(metadata)), metadata, patch, { manager: MANAGER.cli });
+}
+
+export function isPaused({ metadata }: Placement): boolean {
+  return metadata.annotations?.[ANNOTATION.paused] === "true";
+}
+
+export async function setPaused(
+  client: KubeClient,
+  name: string,
+  flags: GlobalFlags,
+  paused: boolean,
+): Promise<void> {
+  const { key, placement } = await findRollout(client, name, flags);
+  const subject = `The rollout of ${describePlacement(key)}`;
+  if (isPaused(placement) === paused) return print([`${subject} is ${paused ? "already" : "not"} paused.`]);
+  await annotate(client, placement, { [ANNOTATION.paused]: paused ? "true" : null });
+  print([`${subject} is ${paused ? "paused" : "resumed"}.`]);
+}
+
+function undoTarget(rollout: RolloutStatus | undefined, asked: number | undefined): number {
+  const kept = rollout?.history.map(({ revision }) => revision) ?? [];
+  if (kept.length === 0) throw new UserError("there is no revision yet, so there is nothing to undo");
+  const target = asked ?? rollout?.previous;
+  if (target !== undefined && kept.includes(target)) return target;
+  const cause =
+    asked === undefined ? "no earlier complete revision is stored" : `there is no revision ${asked}`;
+  throw new UserError(`${cause}; --to-revision takes one of ${kept.join(", ")}`);
+}
+
+export async function undo(client: KubeClient, name: string, flags: UndoFlags): Promise<void> {
+  const { key, placement } = await findRollout(client, name, flags);
+  const revision = undoTarget(placement.status?.rollout, flags.toRevision);
+  await annotate(client, placement, { [ANNOTATION.undo]: `${revision}@${randomBytes(4).toString("hex")}` });
+  print([`${describePlacement(key)} goes back to revision ${revision}, stage by stage.`]);
+  progress("The objects on the hub are as they were. The next change to them rolls all of them out again.");
+  if (isPaused(placement))
+    progress(`warning: the rollout is paused; run \`fleetward rollout resume ${name}\``);
+}
