@@ -159,7 +159,7 @@ describe("for any fleet", () => {
     fleets: fc.Arbitrary<Record<string, Member>>,
     holds: (setup: Setup & { count: number }, fleet: Record<string, Member>) => void,
   ) {
-    fc.assert(fc.property(setups, fleets, holds), { seed: 6, numRuns: 200 });
+    return fc.assert(fc.property(setups, fleets, holds), { seed: 6, numRuns: 200 });
   }
 
   /** The fleet once the picks are bound and everything else has been ordered away. */
@@ -174,21 +174,21 @@ describe("for any fleet", () => {
     );
   }
 
-  it("picks exactly count, or all that it may", () => {
-    check(rough, (setup, fleet) => {
+  it("picks exactly count, or all that it may", async () => {
+    await check(rough, (setup, fleet) => {
       const usable = Object.values(fleet).filter((m) => m.bound ?? !m.taint);
       expect(pick(setup, fleet).picked).toHaveLength(Math.min(setup.count, usable.length));
     });
   });
 
-  it("does not depend on the order of members and bindings", () => {
-    check(rough, (setup, fleet) => {
+  it("does not depend on the order of members and bindings", async () => {
+    await check(rough, (setup, fleet) => {
       expect(pick(setup, Object.fromEntries(Object.entries(fleet).reverse()))).toEqual(pick(setup, fleet));
     });
   });
 
-  it("leaves no group two behind another while it has a member to spare", () => {
-    check(calm, (setup, fleet) => {
+  it("leaves no group two behind another while it has a member to spare", async () => {
+    await check(calm, (setup, fleet) => {
       const { picked } = pick(setup, fleet);
       const sizeOf = (name: string) =>
         picked.filter((other) => fleet[other]?.region === fleet[name]?.region).length;
@@ -197,16 +197,16 @@ describe("for any fleet", () => {
     });
   });
 
-  it("moves nothing when a member that sorts first joins", () => {
-    check(calm, (setup, fleet) => {
+  it("moves nothing when a member that sorts first joins", async () => {
+    await check(calm, (setup, fleet) => {
       const { picked } = pick(setup, fleet);
       const again = pick(setup, { a: { region: "new" }, ...after(setup, fleet) });
       expect(again.picked).toEqual(picked.length < setup.count ? ["a", ...picked] : picked);
     });
   });
 
-  it("keeps its members when count rises, and adds none when it falls", () => {
-    check(calm, (setup, fleet) => {
+  it("keeps its members when count rises, and adds none when it falls", async () => {
+    await check(calm, (setup, fleet) => {
       const [{ picked }, placed] = [pick(setup, fleet), after(setup, fleet)];
       expect(pick({ ...setup, count: setup.count + 1 }, placed).picked).toEqual(
         expect.arrayContaining(picked),
@@ -215,8 +215,8 @@ describe("for any fleet", () => {
     });
   });
 
-  it("makes the same picks after a restart that finds only the moves recorded", () => {
-    check(rough, (setup, fleet) => {
+  it("makes the same picks after a restart that finds only the moves recorded", async () => {
+    await check(rough, (setup, fleet) => {
       const { picked, replaced } = pick(setup, fleet);
       const recorded = structuredClone(fleet);
       for (const [name, replacedFor] of replaced) recorded[name] = { ...fleet[name], bound: { replacedFor } };
@@ -224,8 +224,8 @@ describe("for any fleet", () => {
     });
   });
 
-  it("rebalances to what a new placement would get, and only once", () => {
-    check(calm, (setup, fleet) => {
+  it("rebalances to what a new placement would get, and only once", async () => {
+    await check(calm, (setup, fleet) => {
       const skewed = after({ ...setup, name: "other", spreadBy: [] }, fleet);
       const asked = { ...setup, rebalance: "1" };
       const { picked, surplus } = pick(asked, skewed);
