@@ -73,7 +73,8 @@ export class Deliveries {
     this.#listeners.push(listener);
   }
 
-  connected(link: Link): void {
+  connected(link: Link, recorded: readonly string[]): void {
+    this.#parts.scheduler.heardOf(link.member, recorded);
     this.#links.set(link.member, { link, refusals: 0 });
     const deliveries = this.#on(link.member);
     link.send({ type: "welcome", features: [], placements: deliveries.map(({ placement }) => placement) });

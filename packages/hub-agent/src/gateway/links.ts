@@ -63,7 +63,7 @@ export class Links {
       else if (message.type !== "hello") this.#deliveries.heard(link, message);
       else {
         clearTimeout(silence);
-        this.#deliveries.connected(link);
+        this.#deliveries.connected(link, message.placements);
       }
     });
     socket.on("close", (code) => {

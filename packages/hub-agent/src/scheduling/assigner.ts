@@ -3,6 +3,7 @@ import { ANNOTATION, REASON } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { Index } from "@fleetward/shared/data/index";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import { inParallel } from "@fleetward/shared/runtime/parallel";
 import type { HubContext } from "../context.ts";
@@ -45,6 +46,8 @@ interface Round {
 
 /** Makes a live placement's bindings agree with its picks. */
 export class Assigner {
+  /** By placement: the members that run it without a binding. */
+  readonly orphans = new Index<string>();
   readonly #hub: HubContext;
   readonly #parts: AssignerParts;
   readonly #brake: Brake;
@@ -68,7 +71,7 @@ export class Assigner {
   pick(placement: Placement, mayFailOver: boolean): Picks {
     const [hub, key] = [this.#hub, nameKey(placement.metadata)];
     const bindings = [...(this.#deleted.get(key)?.values() ?? []), ...hub.bindingsOf(key)];
-    const leader = { countFrom: this.#countFrom, mayFailOver };
+    const leader = { countFrom: this.#countFrom, mayFailOver, orphans: this.orphans.get(key) };
     return pickMembers(pickInput(placement, hub.members.values(), bindings, Date.now(), leader));
   }
 

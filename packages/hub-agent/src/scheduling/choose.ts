@@ -43,7 +43,14 @@ function chooseSome(input: PickInput, count: number, { settled, open, movers }: 
     const standIns = settled.filter(({ bound }) => bound?.standIn);
     const established = settled.filter(({ bound }) => !bound?.standIn);
     chosen = fill(input, fill(input, [], established, count), standIns, count);
-    chosen = fill(input, chosen, present, free);
+    const orphans = present.filter(({ orphan }) => orphan);
+    chosen = fill(input, chosen, orphans, free);
+    chosen = fill(
+      input,
+      chosen,
+      present.filter(({ orphan }) => !orphan),
+      free,
+    );
   }
   // With too little room, a move that has begun goes before one that has not.
   const begun = ([{ bound }, cause]: [Candidate, MoveCause]): boolean => bound?.replacedFor === cause;

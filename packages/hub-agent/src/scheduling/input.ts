@@ -29,6 +29,8 @@ export interface Candidate {
   reachable: boolean | undefined;
   /** Since when it counts as unreachable. */
   awaySince: number | undefined;
+  /** Whether it still runs the placement without a binding, as before the bindings are restored. */
+  orphan?: boolean;
   /** Its binding, unless that has been ordered away. */
   bound: Pick<BindingSpec, "replacedFor" | "standIn" | "rebalanced"> | undefined;
 }
@@ -55,6 +57,8 @@ export interface LeaderView {
   /** No member counts as unreachable before this time. */
   countFrom?: number;
   mayFailOver?: boolean;
+  /** The members that run the placement without a binding. */
+  orphans?: ReadonlySet<string>;
 }
 
 export function admits({ spec }: MemberCluster, { metadata: { namespace } }: Placement): boolean {
@@ -90,7 +94,7 @@ export function pickInput(
   members: Iterable<MemberCluster>,
   bindings: Iterable<ResourceBinding>,
   now: number,
-  { countFrom = 0, mayFailOver = true }: LeaderView = {},
+  { countFrom = 0, mayFailOver = true, orphans }: LeaderView = {},
 ): PickInput {
   const key = nameKey(placement.metadata);
   const { count, spreadBy = [], tolerations = [] } = placement.spec.clusters;
@@ -106,6 +110,7 @@ export function pickInput(
       taints: (member.spec.taints ?? []).filter((taint) => !tolerations.some((one) => tolerates(one, taint))),
       reachable: status === "Unknown" ? undefined : status === "True",
       awaySince: status === "False" ? Math.max(Date.parse(lastTransitionTime) || now, countFrom) : undefined,
+      orphan: orphans?.has(name),
       bound: bound.get(name),
     };
   });

@@ -65,6 +65,7 @@ export class Scheduler {
         this.#replaced.set(key, binding.spec.member, isReplaced(binding));
     hub.onBinding((placement, member, change) => {
       this.#replaced.set(placement, member, isReplaced(change.after));
+      this.#assigner.orphans.set(placement, member, !change.after && !change.before?.spec.withdraw);
       if (!change.after) this.#confirmed.delete(change.before?.metadata.uid);
       if (specChanged(change)) this.#owe(placement);
       else this.#recheckMove(placement);
@@ -103,6 +104,13 @@ export class Scheduler {
 
   onChange(listener: (placement: string) => void): void {
     this.#listeners.push(listener);
+  }
+
+  /** Notes what a member says it runs, so that a placement restored ahead of its bindings goes back to where it was. */
+  heardOf(member: string, placements: readonly string[]): void {
+    const { orphans } = this.#assigner;
+    for (const key of orphans.keys()) orphans.set(key, member, false);
+    for (const key of placements) orphans.set(key, member, !this.#hub.binding(key, member));
   }
 
   confirmWithdrawn(placement: string, member: string): void {
