@@ -80,13 +80,17 @@ export class Link {
 
 /** A member with no cluster, which says on the link exactly what a test tells it to. */
 export class ScriptedMember implements AsyncDisposable {
-  readonly name = uniqueName();
+  readonly name: string;
   readonly key = generateMemberKey();
   hubId = "";
   readonly #links: Link[] = [];
 
-  static async join(token: string): Promise<ScriptedMember> {
-    const member = new ScriptedMember();
+  constructor(name = uniqueName()) {
+    this.name = name;
+  }
+
+  static async join(token: string, name?: string): Promise<ScriptedMember> {
+    const member = new ScriptedMember(name);
     const answer = await member.askToJoin(decodeToken(token));
     if (answer.status !== 200) throw new Error(`the join was refused: ${answer.body}`);
     member.hubId = joinResponse.parse(JSON.parse(answer.body)).hubId;

@@ -1,7 +1,8 @@
-import type { Command } from "commander";
+import { Option, type Command } from "commander";
 import { withCluster, type GlobalFlags } from "../cluster/connect.ts";
 import { runAgent, withAgentOptions } from "../flags/agent.ts";
-import { parseHubAddress, parseMemberName, parseNonEmpty } from "../flags/values.ts";
+import { duration, parseHubAddress, parseMemberName, parseNonEmpty } from "../flags/values.ts";
+import type { DrainFlags } from "../members/drain.ts";
 import type { LeaveFlags } from "../members/leave.ts";
 import { canAsk } from "../terminal/confirm.ts";
 import { outputOption, type OutputFlags } from "../terminal/output.ts";
@@ -16,7 +17,7 @@ interface RunFlags {
 export function addMemberCommands(program: Command): void {
   const member = program
     .command("member")
-    .description("list and remove members, leave a hub, rotate a key, or run the member agent");
+    .description("list, drain and remove members, leave a hub, rotate a key, or run the member agent");
 
   member
     .command("list")
@@ -25,6 +26,33 @@ export function addMemberCommands(program: Command): void {
     .action((_flags, command: Command) =>
       withCluster<GlobalFlags & OutputFlags>(command, async (client, flags) =>
         (await import("../members/list.ts")).listMembers(client, flags),
+      ),
+    );
+
+  for (const [verb, description] of [
+    ["cordon", "on the hub: give a member no new placements"],
+    ["uncordon", "on the hub: end a member's cordon or drain"],
+  ] as const) {
+    member
+      .command(verb)
+      .description(description)
+      .argument("<name>", "the member", parseMemberName)
+      .action((name: string, _flags, command: Command) =>
+        withCluster(command, async (client) => (await import("../members/taints.ts"))[verb](client, name)),
+      );
+  }
+
+  member
+    .command("drain")
+    .description("on the hub: move a member's placements to others, and wait until they have left it")
+    .argument("<name>", "the member", parseMemberName)
+    .addOption(
+      new Option("--timeout <time>", "how long to wait").argParser(duration(0)).default(600_000, "10m"),
+    )
+    .addOption(outputOption())
+    .action((name: string, _flags, command: Command) =>
+      withCluster<DrainFlags>(command, async (client, flags) =>
+        (await import("../members/drain.ts")).drain(client, name, flags),
       ),
     );
 

@@ -5,6 +5,7 @@ import type { KubeClient } from "@fleetward/shared/kube/client";
 import { requireHub } from "../cluster/hub.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
 import { labelList, roughDuration, table } from "../terminal/text.ts";
+import { taintList } from "./taints.ts";
 
 const SHOWN = [CONDITION.ready, CONDITION.guarded];
 
@@ -23,6 +24,7 @@ export function memberLines(members: readonly MemberCluster[], now: number): str
     member.status?.nodes,
     member.status?.agentVersion,
     member.metadata.creationTimestamp && roughDuration(now - Date.parse(member.metadata.creationTimestamp)),
+    taintList(member),
     labelList(chosenLabels(member)),
   ]);
   const troubles = members.flatMap((member) => {
@@ -31,7 +33,7 @@ export function memberLines(members: readonly MemberCluster[], now: number): str
     );
     return failing ? [`${member.metadata.name}: ${failing.reason}: ${failing.message}`] : [];
   });
-  const header = ["NAME", "READY", "GUARDED", "KUBERNETES", "NODES", "AGENT", "AGE", "LABELS"];
+  const header = ["NAME", "READY", "GUARDED", "KUBERNETES", "NODES", "AGENT", "AGE", "TAINTS", "LABELS"];
   return [...table([header, ...rows]), ...(troubles.length > 0 ? ["", ...troubles] : [])];
 }
 
@@ -41,6 +43,7 @@ export async function listMembers(client: KubeClient, flags: OutputFlags): Promi
   const data = members.map((member) => ({
     name: member.metadata.name,
     labels: member.metadata.labels ?? {},
+    taints: member.spec.taints ?? [],
     ready: findCondition(member, CONDITION.ready)?.status === "True",
     ...member.status,
   }));

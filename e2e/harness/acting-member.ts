@@ -1,0 +1,160 @@
+import { LABEL } from "@fleetward/shared/api/names";
+import { RESOURCE_BINDINGS, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { objectKey } from "@fleetward/shared/kube/object-key";
+import { nameKey, type KubeObject } from "@fleetward/shared/kube/resource";
+import type { Held, ToMember } from "@fleetward/shared/link/protocol";
+import { expect } from "vitest";
+import { hub } from "./fleet.ts";
+import { memberCluster } from "./objects.ts";
+import { ScriptedMember, type Link } from "./scripted-member.ts";
+import { newToken } from "./spare.ts";
+import { eventually } from "./waiting.ts";
+
+let shared: Promise<string> | undefined;
+
+/** A scripted member that answers the hub as an agent would, and applies nothing. A test sets its health. */
+export class ActingMember implements AsyncDisposable {
+  readonly name: string;
+  /** Every order that changed what it runs, on all its links. */
+  readonly orders: ("put" | "remove" | "withdraw")[] = [];
+  readonly #member: ScriptedMember;
+  readonly #placements = new Map<string, { digest: string; objects: Map<string, Held> }>();
+  #healthy = true;
+  #link: Link | undefined;
+
+  private constructor(member: ScriptedMember) {
+    this.#member = member;
+    this.name = member.name;
+  }
+
+  static async join(token: string, name: string, labels: Record<string, string> = {}): Promise<ActingMember> {
+    const member = new ActingMember(await ScriptedMember.join(token, name));
+    await hub.patch(memberCluster(name), { metadata: { labels } });
+    await member.connect();
+    return member;
+  }
+
+  async connect(): Promise<void> {
+    const link = await this.#member.connect([...this.#placements.keys()]);
+    this.#link = link;
+    let answered = 0;
+    const catchUp = (): void => {
+      while (answered < link.received.length) this.#answer(link, link.received[answered++]!);
+    };
+    link.socket.on("message", catchUp);
+    catchUp();
+    await hub.seesCondition(memberCluster(this.name), "Ready");
+  }
+
+  cutOff(): void {
+    this.#link?.socket.terminate();
+    this.#link = undefined;
+  }
+
+  setHealthy(healthy: boolean): void {
+    this.#healthy = healthy;
+    for (const placement of this.#placements.keys()) this.#report(placement);
+  }
+
+  runs({ metadata }: KubeObject): boolean {
+    return Boolean(this.#placements.get(nameKey(metadata))?.objects.size);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#member[Symbol.asyncDispose]();
+  }
+
+  #answer(link: Link, message: ToMember): void {
+    if (message.type === "welcome" || message.type === "orphan") return;
+    const { placement } = message;
+    const record = this.#placements.get(placement) ?? { digest: "", objects: new Map<string, Held>() };
+    if (message.type === "open")
+      return link.send({ type: "holding", placement, objects: [...record.objects.values()], more: false });
+    if (message.type !== "put" || message.objects.length > 0) this.orders.push(message.type);
+    if (message.type === "withdraw") {
+      this.#placements.delete(placement);
+      return link.send({ type: "withdrawn", placement });
+    }
+    if (message.type === "remove") for (const key of message.keys) record.objects.delete(key);
+    else {
+      record.digest = message.digest ?? "";
+      for (const { digest, origin, manifest } of message.objects) {
+        const key = objectKey(manifest);
+        record.objects.set(key, {
+          key,
+          digest,
+          origin,
+          since: record.objects.get(key)?.since ?? message.stamp,
+        });
+      }
+    }
+    this.#placements.set(placement, record);
+    this.#report(placement);
+  }
+
+  #report(placement: string): void {
+    const { digest, objects } = this.#placements.get(placement)!;
+    const counts = {
+      objects: objects.size,
+      applied: objects.size,
+      healthy: this.#healthy ? objects.size : 0,
+    };
+    const unhealthy = this.#healthy ? [] : [{ reason: "Unhealthy", message: "the test says so" }];
+    const rest = { pending: 0, failed: 0, problems: [], notes: [] };
+    this.#link?.send({ type: "report", placement, digest, ...counts, unhealthy, ...rest });
+  }
+}
+
+/** The acting members of one test, named `PREFIX-SUFFIX`, so that tests which run together share none. */
+export class Troupe implements AsyncDisposable {
+  readonly members: ActingMember[] = [];
+  /** The `clusters` that select them all. */
+  readonly clusters: { names: string[] };
+  readonly #prefix: string;
+
+  constructor(prefix: string) {
+    this.#prefix = prefix;
+    this.clusters = { names: [`${prefix}-*`] };
+  }
+
+  async add(suffix: string, labels?: Record<string, string>): Promise<ActingMember> {
+    shared ??= newToken("--uses=1000");
+    const member = await ActingMember.join(await shared, `${this.#prefix}-${suffix}`, labels);
+    this.members.push(member);
+    return member;
+  }
+
+  addAll(...suffixes: string[]): Promise<ActingMember[]> {
+    return Promise.all(suffixes.map((suffix) => this.add(suffix)));
+  }
+
+  running(app: KubeObject): ActingMember[] {
+    return this.members.filter((member) => member.runs(app));
+  }
+
+  idle(app: KubeObject): ActingMember[] {
+    return this.members.filter((member) => !member.runs(app));
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await Promise.all(this.members.map((member) => member[Symbol.asyncDispose]()));
+  }
+}
+
+export function bindingsOf({ metadata: { name, namespace } }: KubeObject): Promise<ResourceBinding[]> {
+  return hub.client.list(RESOURCE_BINDINGS, { namespace, labelSelector: `${LABEL.placement}=${name}` });
+}
+
+/** The members that have a binding of this placement and no order to drop it, sorted. */
+export async function boundTo(app: KubeObject): Promise<string[]> {
+  return (await bindingsOf(app)).flatMap(({ spec }) => (spec.withdraw ? [] : spec.member)).sort();
+}
+
+export function namesOf(members: readonly { name: string }[]): string[] {
+  return members.map(({ name }) => name).sort();
+}
+
+/** Waits until exactly these members are bound. */
+export async function settlesOn(app: KubeObject, ...members: { name: string }[]): Promise<void> {
+  await eventually(async () => expect(await boundTo(app)).toEqual(namesOf(members)));
+}

@@ -1,0 +1,58 @@
+import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
+import { TAINT } from "@fleetward/shared/api/names";
+import { CLUSTER_PLACEMENTS, describePlacement, PLACEMENTS } from "@fleetward/shared/api/placement";
+import { RESOURCE_BINDINGS } from "@fleetward/shared/api/resource-binding";
+import { UserError } from "@fleetward/shared/errors";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import type { GlobalFlags } from "../cluster/connect.ts";
+import { requireHub } from "../cluster/hub.ts";
+import { keepLooking, type Outcome } from "../status/wait.ts";
+import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
+import { drainState, type DrainState, type Fleet } from "./drain-state.ts";
+import { addTaint, noSuchMember } from "./taints.ts";
+
+export interface DrainFlags extends GlobalFlags, OutputFlags {
+  timeout: number;
+}
+
+async function readFleet(client: KubeClient): Promise<Fleet> {
+  const [members, own, clusterWide, bindings] = await Promise.all([
+    client.list(MEMBER_CLUSTERS),
+    client.list(PLACEMENTS),
+    client.list(CLUSTER_PLACEMENTS),
+    client.list(RESOURCE_BINDINGS),
+  ]);
+  return { members, placements: [...own, ...clusterWide], bindings };
+}
+
+async function look(client: KubeClient, name: string): Promise<Outcome<DrainState>> {
+  const fleet = await readFleet(client);
+  const member = fleet.members.find(({ metadata }) => metadata.name === name);
+  if (!member) throw noSuchMember(name);
+  if (!member.spec.taints?.some(({ key }) => key === TAINT.draining))
+    throw new UserError(`${name} was uncordoned meanwhile, which ends the drain`);
+  const snapshot = drainState(member, fleet, Date.now());
+  const reasons = snapshot.remaining.map(({ placement, why }) => `${describePlacement(placement)}: ${why}`);
+  return { snapshot, reasons };
+}
+
+export async function drain(client: KubeClient, name: string, flags: DrainFlags): Promise<void> {
+  await requireHub(client);
+  // Someone who may not follow the drain is refused before it starts.
+  await readFleet(client);
+  await addTaint(client, name, { key: TAINT.draining, effect: "NoExecute" });
+  const { snapshot, reasons } = await keepLooking(() => look(client, name), {
+    timeoutMs: flags.timeout,
+    progress,
+  });
+  const drained = reasons.length === 0;
+  await printResult(flags, { member: name, drained, ...snapshot }, [
+    ...(snapshot?.tolerating ?? []).map((key) => `${describePlacement(key)} tolerates the drain, and stays.`),
+    ...(drained ? [`Drained ${name}. \`fleetward member uncordon ${name}\` opens it again.`] : []),
+  ]);
+  if (drained) return;
+  for (const reason of reasons) progress(`Not moved: ${reason}`);
+  throw new UserError(
+    `${name} is not drained yet; the hub goes on with it until you run \`fleetward member uncordon ${name}\``,
+  );
+}

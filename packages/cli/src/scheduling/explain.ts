@@ -1,0 +1,51 @@
+import { describePlacement } from "@fleetward/shared/api/placement";
+import { counted } from "@fleetward/shared/data/plural";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { describeKey } from "@fleetward/shared/kube/object-key";
+import type { GlobalFlags } from "../cluster/connect.ts";
+import { describeProblem, warnOfUnread } from "../preview/notes.ts";
+import { printResult, type OutputFlags } from "../terminal/output.ts";
+import { table } from "../terminal/text.ts";
+import { explanationOf, readSubject, type Explanation, type WorkloadShares } from "./explanation.ts";
+
+function workloadLines({ object, total, shares }: WorkloadShares, mode: string): string[] {
+  const rows = shares.map(({ member, replicas, assigned, why }) => [
+    member,
+    replicas,
+    assigned === replicas ? why : `${why} (its binding has ${assigned ?? "no share"} so far)`,
+  ]);
+  const heading = `${describeKey(object)}: ${counted(total, "replica")}, ${mode}`;
+  return ["", heading, ...table([["MEMBER", "SHARE", "WHY"], ...rows])];
+}
+
+function sharesLines({ mode, workloads }: Explanation): string[] {
+  if (mode === "Duplicate") return ["", "Replicas are not divided: each picked member gets the full count."];
+  if (workloads.length === 0) return ["", `The mode is ${mode}, but no selected object has a replica count.`];
+  return workloads.flatMap((workload) => workloadLines(workload, mode));
+}
+
+function explanationLines(explanation: Explanation): string[] {
+  const { placement, members, problems } = explanation;
+  const taken = members.filter(({ picked }) => picked);
+  const rows = [...taken, ...members.filter(({ picked }) => !picked)].map(
+    ({ member, picked, binding, why }) => [member, picked ? "picked" : "passed over", binding, why],
+  );
+  return [
+    `${describePlacement(placement)} picks ${taken.length} of ${counted(members.length, "member")}.`,
+    ...(rows.length > 0 ? ["", ...table([["MEMBER", "CHOICE", "BINDING", "WHY"], ...rows])] : []),
+    ...sharesLines(explanation),
+    ...(problems.length > 0 ? ["", ...problems.map(describeProblem)] : []),
+  ];
+}
+
+export async function explain(
+  client: KubeClient,
+  name: string,
+  flags: GlobalFlags & OutputFlags,
+): Promise<void> {
+  const subject = await readSubject(client, name, flags);
+  const explanation = await explanationOf(subject);
+  // The picks depend on nothing that may be unread.
+  if (explanation.mode !== "Duplicate") warnOfUnread(subject.hub);
+  await printResult(flags, explanation, explanationLines(explanation));
+}

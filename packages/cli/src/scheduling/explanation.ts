@@ -1,0 +1,86 @@
+import { planOf } from "@fleetward/hub-agent/preview/plan";
+import { takeSnapshot, type Snapshot } from "@fleetward/hub-agent/preview/snapshot";
+import { pickInput } from "@fleetward/hub-agent/scheduling/input";
+import { pickMembers, type Decision } from "@fleetward/hub-agent/scheduling/pick";
+import type { Problem } from "@fleetward/shared/api/conditions";
+import { describePlacement, type Placement } from "@fleetward/shared/api/placement";
+import { isDivided } from "@fleetward/shared/api/replicas";
+import type { BindingSpec, ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
+import { UserError } from "@fleetward/shared/errors";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { nameKey } from "@fleetward/shared/kube/resource";
+import type { GlobalFlags } from "../cluster/connect.ts";
+import { requireHub } from "../cluster/hub.ts";
+import { namespaceOf, resolvePlacement } from "../cluster/placements.ts";
+import { readOne } from "../status/read.ts";
+
+export interface Subject {
+  hub: Snapshot;
+  placement: Placement;
+  bindings: ResourceBinding[];
+}
+
+export interface WorkloadShares {
+  object: string;
+  total: number;
+  /** `replicas` is worked out here, and `assigned` is what the member's binding says. */
+  shares: { member: string; replicas: number | undefined; assigned: number | undefined; why: string }[];
+}
+
+export interface Explanation {
+  placement: string;
+  mode: string;
+  members: (Decision & { binding: "bound" | "replaced" | "held" | "withdrawing" | undefined })[];
+  workloads: WorkloadShares[];
+  problems: Problem[];
+}
+
+/** Reads all that the hub's choices for one placement depend on. */
+export async function readSubject(client: KubeClient, name: string, flags: GlobalFlags): Promise<Subject> {
+  await requireHub(client);
+  const key = await resolvePlacement(client, name, namespaceOf(client, flags));
+  const [hub, { placements, bindings, partial }] = await Promise.all([
+    takeSnapshot(client),
+    readOne(client, key),
+  ]);
+  const [placement] = placements;
+  if (!placement || placement.metadata.deletionTimestamp)
+    throw new UserError(`${describePlacement(key)} is being deleted, so it picks no member`);
+  const { namespace } = placement.metadata;
+  if (namespace && isReservedNamespace(namespace, hub.hubNamespace))
+    throw new UserError(
+      `a Placement in ${namespace} picks no member; use a ClusterPlacement, or another namespace`,
+    );
+  if (partial)
+    throw new UserError("you may not list ResourceBindings, which record the picks; ask for that right");
+  return { hub, placement, bindings };
+}
+
+function stateOf(spec: BindingSpec | undefined): Explanation["members"][number]["binding"] {
+  if (!spec) return undefined;
+  if (spec.withdraw) return "withdrawing";
+  if (spec.held) return "held";
+  return (spec.replacedFor ?? "None") === "None" ? "bound" : "replaced";
+}
+
+/** Runs the hub agent's own picking and dividing on what was read. */
+export async function explanationOf({ hub, placement, bindings }: Subject): Promise<Explanation> {
+  const { decisions, problems } = pickMembers(pickInput(placement, hub.members, bindings, Date.now()));
+  const division = isDivided(placement.spec) ? (await planOf(hub, placement)).division : undefined;
+  const specs = new Map(bindings.map(({ spec }) => [spec.member, spec]));
+  return {
+    placement: nameKey(placement.metadata),
+    mode: placement.spec.replicas?.mode ?? "Duplicate",
+    members: decisions.map((decision) => ({ ...decision, binding: stateOf(specs.get(decision.member)) })),
+    workloads: (division?.accounts ?? []).map(({ object, total, portions }) => ({
+      object,
+      total,
+      shares: portions.map(({ member, replicas, why }) => {
+        const assigned = specs.get(member)?.shares?.find((share) => share.object === object)?.replicas;
+        return { member, replicas, assigned, why };
+      }),
+    })),
+    problems: [...problems, ...(division?.problems ?? [])],
+  };
+}

@@ -1,0 +1,69 @@
+import { randomBytes } from "node:crypto";
+import { ANNOTATION, MANAGER } from "@fleetward/shared/api/names";
+import { describePlacement, placementKind } from "@fleetward/shared/api/placement";
+import { UserError } from "@fleetward/shared/errors";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { describeKey } from "@fleetward/shared/kube/object-key";
+import { pollUntil, timestamp } from "@fleetward/shared/runtime/time";
+import type { GlobalFlags } from "../cluster/connect.ts";
+import { describeProblem, warnOfUnread } from "../preview/notes.ts";
+import { readOne } from "../status/read.ts";
+import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
+import { explanationOf, readSubject, type Explanation } from "./explanation.ts";
+
+export interface RebalanceFlags extends GlobalFlags, OutputFlags {
+  dryRun?: boolean;
+}
+
+const PICKUP_MS = 15_000;
+
+function changeLines({ members, workloads }: Explanation): string[] {
+  return [
+    ...members.flatMap(({ member, picked, binding }) => {
+      if (picked === (binding === "bound")) return [];
+      return picked ? `  add ${member}` : `  leave ${member}, once those that take over are healthy`;
+    }),
+    ...workloads.flatMap(({ object, shares }) =>
+      shares
+        .filter(({ replicas, assigned }) => replicas !== undefined && replicas !== (assigned ?? 0))
+        .map(
+          ({ member, replicas, assigned = 0 }) =>
+            `  ${describeKey(object)} on ${member}: ${assigned} -> ${replicas}`,
+        ),
+    ),
+  ];
+}
+
+export async function rebalance(client: KubeClient, name: string, flags: RebalanceFlags): Promise<void> {
+  const subject = await readSubject(client, name, flags);
+  const { metadata } = subject.placement;
+  const request = `${timestamp()}-${randomBytes(3).toString("hex")}`;
+  const annotations = { [ANNOTATION.rebalance]: request };
+  const asked = { ...metadata, annotations: { ...metadata.annotations, ...annotations } };
+  const outcome = await explanationOf({ ...subject, placement: { ...subject.placement, metadata: asked } });
+  const key = outcome.placement;
+  if (outcome.mode !== "Duplicate") warnOfUnread(subject.hub);
+  if (!flags.dryRun) {
+    const patch = { metadata: { uid: metadata.uid, annotations } };
+    await client.patch(placementKind(key), metadata, patch, { manager: MANAGER.cli });
+  }
+  const changes = changeLines(outcome);
+  await printResult(flags, outcome, [
+    changes.length === 0
+      ? `${describePlacement(key)} is balanced already.`
+      : `${flags.dryRun ? "Would rebalance" : "Rebalancing"} ${describePlacement(key)}:`,
+    ...changes,
+    ...outcome.problems.map(describeProblem),
+  ]);
+  if (flags.dryRun) return;
+  // An annotation makes no new generation, so until the hub has acted, `status --wait` would see the old Ready.
+  const isTakenUp = async (): Promise<boolean> => {
+    const live = (await readOne(client, key)).bindings.filter(({ spec }) => !spec.withdraw && !spec.held);
+    return live.every(({ spec }) => spec.rebalanced === request);
+  };
+  if (!(await pollUntil(isTakenUp, PICKUP_MS)))
+    throw new UserError(
+      "the request stands, but the hub agent has not acted on it yet; see `fleetward doctor`",
+    );
+  if (changes.length > 0) progress(`\`fleetward status ${name} --wait\` follows the move.`);
+}
