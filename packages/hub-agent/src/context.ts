@@ -11,6 +11,7 @@ import type { KubeClient } from "@fleetward/shared/kube/client";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import { WatchCache, type Change } from "@fleetward/shared/kube/watch-cache";
 import type { Log } from "@fleetward/shared/runtime/log";
+import { Confirmations } from "./status/confirmations.ts";
 import { EventRecorder } from "./status/events.ts";
 
 /** What every part of the hub agent works with: its cluster, and Fleetward's own objects in it. */
@@ -20,6 +21,7 @@ export class HubContext {
   readonly signal: AbortSignal;
   readonly namespace: string;
   readonly events: EventRecorder;
+  readonly confirmations = new Confirmations();
   readonly members: WatchCache<MemberCluster>;
   readonly bindings: WatchCache<ResourceBinding>;
   readonly #placements: WatchCache<Placement>;

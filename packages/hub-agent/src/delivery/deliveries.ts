@@ -100,8 +100,14 @@ export class Deliveries {
       );
     }
     if (message.type === "holding") delivery.takeHolding(message.objects, message.more);
-    else if (message.type === "report" && delivery.isOpen) delivery.takeReport(message);
-    else if (message.type === "withdrawn" && delivery.withdrawing)
+    else if (message.type === "report" && delivery.isOpen) {
+      delivery.takeReport(message);
+      this.#hub.confirmations.set(
+        placement,
+        link.member,
+        message.failed === 0 && message.healthy === message.objects,
+      );
+    } else if (message.type === "withdrawn" && delivery.withdrawing)
       this.#parts.scheduler.confirmWithdrawn(placement, link.member);
     this.#notify(delivery);
   }
@@ -124,6 +130,7 @@ export class Deliveries {
     let delivery = this.get(placement, member);
     if (!binding) {
       if (delivery && !delivery.withdrawing) link?.send({ type: "orphan", placement });
+      this.#hub.confirmations.set(placement, member, false);
       delivery?.aim(undefined);
       delivery?.open(undefined);
       this.#deliveries.delete(deliveryId(placement, member));
@@ -146,16 +153,20 @@ export class Deliveries {
   #claimsAreSent({ placement, link, member, holdings }: Delivery): boolean {
     const { selections, scheduler } = this.#parts;
     if (!selections.settled || !scheduler.settled || !link?.drained) return false;
+    const isWithdrawn = (key: string): boolean => this.#hub.binding(key, member)?.spec.withdraw === true;
+    const leaving = (): string[] =>
+      isWithdrawn(placement) ? [...holdings.entries()].map(([key]) => key) : [...holdings.extras];
     const awaitsBinding = (other: string): boolean => {
       const manifests = !this.#hub.binding(other, member) && selections.current(other)?.manifests;
-      return manifests ? holdings.entries().some(([key]) => manifests.get(key)) : false;
+      return manifests ? leaving().some((key) => manifests.get(key)) : false;
     };
-    const owes = (other: Delivery): boolean => {
-      const delayed = other.target?.blocked || this.#hub.placement(other.placement)?.spec.rollout;
+    const owes = ({ placement: other, target, holdings: theirs }: Delivery): boolean => {
+      const delayed =
+        target?.blocked || target?.rendering.withheld.size || this.#hub.placement(other)?.spec.rollout;
       const manifests =
-        delayed && other.placement !== placement && selections.current(other.placement)?.manifests;
+        delayed && other !== placement && !isWithdrawn(other) && selections.current(other)?.manifests;
       return manifests
-        ? holdings.entries().some(([key]) => manifests.get(key) && !other.holdings.get(key))
+        ? leaving().some((key) => manifests.get(key) && !theirs.get(key) && !target?.rendering.omits(key))
         : false;
     };
     return (

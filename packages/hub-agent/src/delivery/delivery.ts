@@ -118,7 +118,8 @@ export class Delivery implements Sender {
   sendNext(): boolean {
     const { link, target, holdings } = this;
     if (!link || !target || !this.isOpen || this.isFrozen) return false;
-    const { stamp } = target.manifests;
+    // A revision can be returned to long after it was made.
+    const stamp = target.revisionCreated === undefined ? target.manifests.stamp : Date.now();
     const manifests: Manifest[] = [];
     let bytes = 0;
     for (const key of this.#dirty) {

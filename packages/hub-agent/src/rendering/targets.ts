@@ -61,7 +61,9 @@ export class Targets {
 
   /** The digest that a binding would have if it were pinned to a revision. */
   digestOf(binding: ResourceBinding, revision: string): string | undefined {
-    const digest = this.#assign(binding, ENQUIRER, revision)?.digest;
+    const target = this.#assign(binding, ENQUIRER, revision);
+    // Such a digest does not cover all of the revision, so two different ones could look the same.
+    const digest = target?.blocked || target?.rendering.withheld.size ? undefined : target?.digest;
     this.#release(placementKeyOf(binding), ENQUIRER);
     return digest;
   }
@@ -81,7 +83,8 @@ export class Targets {
     const shared =
       placed.shared.get(source) ?? new SharedTargets(source, placed.policy, salt, revision?.created);
     placed.shared.set(source, shared);
-    const shares = isDivided(this.#hub.placement(key)?.spec ?? {}) ? (binding.spec.shares ?? []) : undefined;
+    const divided = revision?.divided || isDivided(this.#hub.placement(key)?.spec ?? {});
+    const shares = divided ? (binding.spec.shares ?? []) : undefined;
     return shared.assign(
       user,
       recipeFor(revision?.overrides ?? overrides.of(key), member, ownCluster, shares),

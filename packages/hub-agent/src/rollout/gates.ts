@@ -33,6 +33,14 @@ export function laggards({ target }: RolloutRecord, stages: Stage[], stage: Stag
   );
 }
 
+/** A canary that a mistyped selector took away has proved nothing, so later stages wait for it. */
+export function awaitsMembers(record: RolloutRecord, stages: Stage[], stage: Stage): boolean {
+  const hasLater = stages.slice(stages.indexOf(stage) + 1).some(({ members }) => members.length > 0);
+  return (
+    stage.vacated === true && stage.members.length === 0 && hasLater && record.target !== record.lastGood
+  );
+}
+
 function finish(record: RolloutRecord, end: NonNullable<RolloutRecord["end"]>): RolloutRecord {
   const history = withOutcome(record.history, record.target, end.phase);
   const formerGood = previousGood(record);
@@ -65,6 +73,7 @@ export function advance(record: RolloutRecord, situation: Situation): Progress {
     return { record: { ...record, stage: record.stage && { name: record.stage.name } } };
   if (!stage) return { record: finish(record, { phase: "Complete" }) };
   const { name } = stage;
+  if (awaitsMembers(record, stages, stage)) return { record };
   if (record.stage?.name !== name) {
     const shut = paused || (stage.approval && approved !== approvalToken(record, name));
     return shut

@@ -250,3 +250,25 @@ test("ten revisions are kept, and any older one that is pinned or last good", ()
     1, 2, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
   ]);
 });
+
+test("a canary that is held does not let the later stages through", () => {
+  const member = (name, picked) => ({
+    name,
+    picked,
+    pin: undefined,
+    empty: true,
+    standing: "unhealthy",
+    unconfirmed: false,
+  });
+  const input = {
+    spec: { stages: [canary] },
+    source: { id: "v1", objects: 1 },
+    runs: () => false,
+    paused: false,
+    now: 0,
+    termStart: 0,
+  };
+  const { pins, status } = planRollout({ ...input, members: [member("a", false), member("b", true)] });
+  expect([...pins]).toEqual([]);
+  expect(status).toMatchObject({ phase: "Progressing", stage: "canary" });
+});

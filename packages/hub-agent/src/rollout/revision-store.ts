@@ -17,20 +17,23 @@ export interface Revision {
   id: string;
   /** When it was first made. */
   created: number;
+  /** Whether replicas were divided, in which case the counts in its manifests are not to be relied on. */
+  divided: boolean;
   manifests: ManifestSet;
   overrides: Override[];
 }
 
 interface Stored {
   created: number;
+  divided: boolean;
   manifests: Manifest[];
   overrides: Override[];
 }
 
-export function toRevision(id: string, { created, manifests, overrides }: Stored): Revision {
+export function toRevision(id: string, { created, divided, manifests, overrides }: Stored): Revision {
   const set = new ManifestSet();
   for (const manifest of manifests) set.set(manifest.key, manifest);
-  return { id, created, manifests: set, overrides };
+  return { id, created, divided, manifests: set, overrides };
 }
 
 function ownerOf(placement: string): string {
@@ -59,9 +62,10 @@ export class RevisionStore {
   }
 
   /** Replaces whatever parts an earlier attempt left. */
-  async write(placement: string, { id, created, manifests, overrides }: Revision): Promise<void> {
+  async write(placement: string, { id, created, divided, manifests, overrides }: Revision): Promise<void> {
     const stored: Stored = {
       created,
+      divided,
       overrides,
       manifests: [...manifests.keys()].flatMap((key) => manifests.get(key) ?? []),
     };

@@ -159,7 +159,7 @@ export class Revisions {
         divided ? replicaPath(manifest, source) : undefined,
       );
       const manifests = [...source.keys()].flatMap((object) => source.get(object) ?? []);
-      tracked.live = toRevision(id, { created: Date.now(), manifests, overrides });
+      tracked.live = toRevision(id, { created: Date.now(), divided, manifests, overrides });
     }
     this.#notify(key);
   }

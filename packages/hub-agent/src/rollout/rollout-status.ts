@@ -3,7 +3,7 @@ import { REASON } from "@fleetward/shared/api/names";
 import type { RolloutPhase, RolloutStatus, StageStatus } from "@fleetward/shared/api/rollout";
 import { truncate } from "@fleetward/shared/errors";
 import { parseDuration, timestamp } from "@fleetward/shared/runtime/time";
-import { currentStage, laggards, type Situation } from "./gates.ts";
+import { awaitsMembers, currentStage, laggards, type Situation } from "./gates.ts";
 import { approvalToken, numberOf, previousGood, type RolloutRecord } from "./record.ts";
 import type { Stage } from "./stages.ts";
 import { describeDelay, nameMembers } from "./wording.ts";
@@ -34,6 +34,12 @@ function headline(record: RolloutRecord, situation: Situation): Headline {
     const message = `${revision} is paused at stage ${stage}; run \`fleetward rollout resume\``;
     return { phase: "Paused", stage, message };
   }
+  if (awaitsMembers(record, stages, current))
+    return {
+      phase: "Progressing",
+      stage,
+      message: `${revision} waits at stage ${stage}, whose members are held or being replaced`,
+    };
   if (!record.stage) {
     const message = `${revision} needs approval to enter stage ${stage}; run \`fleetward approve\``;
     return { phase: "WaitingForApproval", stage, message, approval: approvalToken(record, stage) };

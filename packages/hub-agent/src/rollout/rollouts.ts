@@ -85,6 +85,7 @@ export class Rollouts {
     );
     hub.members.onChange(({ key }) => hub.placementsOn(key).forEach(check));
     parts.targets.onChange(check);
+    hub.confirmations.onChange(check);
     parts.records.onChange(check);
     for (const key of hub.placementKeys()) {
       this.#noteDeletion(key, hub.placement(key), false);

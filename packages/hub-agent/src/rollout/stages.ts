@@ -20,6 +20,8 @@ export interface Participant {
 
 export interface Stage extends RolloutStage {
   members: Participant[];
+  /** Whether it would have a member, were that member not held or being replaced. */
+  vacated?: boolean;
 }
 
 /** The name of the first stage that takes a member. */
@@ -39,9 +41,10 @@ export function assignStages({ stages = [] }: RolloutSpec, members: Participant[
     members: [],
   };
   for (const member of sortedBy(members, ({ name }) => name)) {
-    if (!member.picked) continue;
-    const stage = stageNameOf({ stages }, member);
-    (listed.find(({ name }) => name === stage) ?? rest).members.push(member);
+    const own = stageNameOf({ stages }, member);
+    const stage = listed.find(({ name }) => name === own) ?? rest;
+    if (member.picked) stage.members.push(member);
+    else stage.vacated = true;
   }
   return rest.members.length > 0 || listed.length === 0 ? [...listed, rest] : listed;
 }

@@ -1,5 +1,5 @@
-import type { Problem } from "@fleetward/shared/api/conditions";
-import { ANNOTATION, REASON } from "@fleetward/shared/api/names";
+import { findCondition, type Problem } from "@fleetward/shared/api/conditions";
+import { ANNOTATION, CONDITION, REASON } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
@@ -25,6 +25,9 @@ export interface AssignerParts {
   targets: Targets;
   shares: Shares;
 }
+
+/** Twice the longest that a member waits between dials. */
+const REDIAL_MS = 10_000;
 
 export interface Outcome {
   /** Why replicas could not be divided. */
@@ -52,7 +55,8 @@ export class Assigner {
   readonly #parts: AssignerParts;
   readonly #brake: Brake;
   /** Members need time to dial a new leader, and the time without one is not their fault. */
-  readonly #countFrom = Date.now() + GRACE_MS.start;
+  #countFrom = Date.now() + GRACE_MS.start;
+  #mostAway = false;
   #nextFailover = 0;
   /** By placement: bindings that someone deleted, which hold their members' places until they have successors. */
   readonly #deleted = new Map<string, Map<string, ResourceBinding>>();
@@ -61,6 +65,15 @@ export class Assigner {
     this.#hub = hub;
     this.#parts = parts;
     this.#brake = new Brake(hub);
+  }
+
+  /** After most of the fleet was away, its members redial one by one, and the last of them are not to blame. */
+  noteReachability(): void {
+    const members = [...this.#hub.members.values()];
+    const away = members.filter((member) => findCondition(member, CONDITION.ready)?.status === "False");
+    const mostAway = away.length * 2 > members.length;
+    if (this.#mostAway && !mostAway) this.#countFrom = Math.max(this.#countFrom, Date.now() + REDIAL_MS);
+    this.#mostAway = mostAway;
   }
 
   forget(key: string): void {
@@ -137,6 +150,8 @@ export class Assigner {
 
   async #bindPicked(round: Round, othersLeave: boolean): Promise<void> {
     const [hub, { key, placement, picks, division }] = [this.#hub, round];
+    // A member may still be pinned, or be rolled back, to a revision from when the replicas were divided.
+    const keepsShares = placement.spec.rollout !== undefined && !isDivided(placement.spec);
     const deleted = this.#deleted.get(key) ?? new Map<string, ResourceBinding>();
     this.#deleted.set(key, deleted);
     for (const member of deleted.keys()) if (!picks.picked.includes(member)) deleted.delete(member);
@@ -156,7 +171,7 @@ export class Assigner {
         replacedFor: "None",
         standIn: Boolean(othersLeave && isNew && placement.spec.clusters.count),
         rebalanced: this.#rebalanced(round, before),
-        shares: division ? (division.byMember.get(member) ?? []) : before?.spec.shares,
+        shares: division && !keepsShares ? (division.byMember.get(member) ?? []) : before?.spec.shares,
       });
       deleted.delete(member);
       const message = `${member} matches spec.clusters`;
@@ -177,6 +192,16 @@ export class Assigner {
     const [lack] = division?.problems ?? [];
     if (lack) return `the others have room: ${lack.message}`;
     if (undivided) return "the replicas are divided";
+    // What is held would not be on the replacements, and an empty replacement is healthy without taking anything over.
+    if ([...picks.replaced.keys()].some((member) => hub.binding(key, member)?.status?.heldRemoval))
+      return "its held removal is corrected or approved";
+    const runsSome = [...picks.replaced.keys()].some((member) => hub.binding(key, member)?.status?.applied);
+    if (
+      runsSome &&
+      picks.picked.length > 0 &&
+      picks.picked.every((member) => hub.binding(key, member)?.status?.objects === 0)
+    )
+      return "its replacements have objects to run";
     const takers = picks.picked.map((member): Taker => {
       const binding = hub.binding(key, member);
       if (!binding || binding.metadata.deletionTimestamp)

@@ -74,6 +74,8 @@ export class Scheduler {
       if (specChanged(change)) scheduleAll();
       else if (reachabilityChanged(change)) this.#recheckReachability();
     });
+    hub.confirmations.onChange((key) => this.#recheckMove(key));
+    this.#assigner.noteReachability();
     parts.targets.onChange((key) => this.#recheckMove(key));
     parts.shares.onChange((key) => {
       const outcome = this.#outcomes.get(key);
@@ -129,6 +131,7 @@ export class Scheduler {
   }
 
   #recheckReachability(): void {
+    this.#assigner.noteReachability();
     for (const key of this.#hub.placementKeys()) {
       const { clusters, failover } = this.#hub.placement(key)?.spec ?? {};
       const tainted = ({ spec }: ResourceBinding): boolean =>

@@ -100,7 +100,7 @@ function partiesTo(workload: Workload, seats: readonly Seat[]): Party[] {
   });
 }
 
-/** A pinned revision may still hold a workload that has left the source, and a restore may bring one back. */
+/** A workload that has left the source may still run: its removal may be held, or a pinned revision may have it. */
 function keepRetired(seats: readonly Seat[], source: ManifestSet): void {
   const held = seats.flatMap((seat) => [...seat.held].filter(([key]) => !source.get(key)));
   for (const [key, share] of [...new Map(held)].slice(0, MAX_RETIRED))

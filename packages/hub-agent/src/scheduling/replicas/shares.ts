@@ -28,7 +28,7 @@ export interface SharesParts {
 interface Answer {
   uid: string | undefined;
   byMember: Map<string, Share[]>;
-  workloads: Set<string>;
+
   /** Whether news of free resources could change it. */
   wanting: boolean;
 }
@@ -78,11 +78,6 @@ export class Shares {
     const source = selections.current(key)?.manifests;
     if (!source) return undefined;
     const last = this.#answers.get(key);
-    // A workload that was seen to go, with no revision to hold it, starts afresh if it returns.
-    const stays = ({ object }: Share): boolean =>
-      placement.spec.rollout !== undefined ||
-      source.get(object) !== undefined ||
-      !last?.workloads.has(object);
     const { byMember, problems, accounts, moves } = divideReplicas({
       placement,
       source,
@@ -91,7 +86,7 @@ export class Shares {
       bindings: this.#hub.bindingsOf(key),
       ownCluster,
       rebalance,
-      given: new Map(last?.byMember.entries().map(([member, shares]) => [member, shares.filter(stays)])),
+      given: last?.byMember,
       promised: (member) => this.#promises.to(member),
     });
     for (const move of moves) this.#promises.record(key, move);
@@ -99,7 +94,7 @@ export class Shares {
     this.#answers.set(key, {
       uid: placement.metadata.uid,
       byMember,
-      workloads: new Set(accounts.map(({ object }) => object)),
+
       wanting: accounts.some(
         ({ problem, portions }) =>
           problem !== undefined || portions.some(({ replicas }) => replicas === undefined),
