@@ -13,6 +13,9 @@ import { eventually, throughout } from "./harness/waiting.ts";
 
 /** A member reports its free resources at most every three seconds. This outlasts that. */
 const REPORTING_MS = 4000;
+/** A member has 16 cores, so four such pods fit beside the little else that it runs. */
+const POD_MILLIS = 3500;
+const POD_CPU = `${POD_MILLIS}m`;
 const TWO_TO_ONE = {
   mode: "Weighted",
   weights: [
@@ -60,9 +63,9 @@ async function watchCounts(
   return seen;
 }
 
-async function freeCores(): Promise<number[]> {
+async function roomLeft(): Promise<number[]> {
   const live = await Promise.all(members.map(({ name }) => hub.client.get(MEMBER_CLUSTERS, { name })));
-  return live.map((member) => Math.floor((member?.status?.free?.cpuMillis ?? 0) / 1000));
+  return live.map((member) => Math.floor((member?.status?.free?.cpuMillis ?? 0) / POD_MILLIS));
 }
 
 describe.concurrent("by weight", () => {
@@ -144,28 +147,27 @@ test("free resources are assigned once, a shortfall has numbers, and a restart m
   onTestFinished,
 }) => {
   onTestFinished(restoreFleet);
-  // Each member has two nodes of 8 cores, so it fits four of these pods.
-  await eventually(async () => expect(await freeCores()).toEqual([16, 16]));
-  const [first, second] = [sized(ns, 3, "first", "4"), sized(ns, 3, "second", "4")];
+  await eventually(async () => expect(await roomLeft()).toEqual([4, 4]));
+  const [first, second] = [sized(ns, 3, "first", POD_CPU), sized(ns, 3, "second", POD_CPU)];
   await hub.apply(first, second, ...[first, second].map((one) => dividing(ns, { mode: "Packed" }, one)));
   const packed = await eventually(async () => [await counts(first), await counts(second)]);
   expect(packed.map(String).sort()).toEqual(["0,3", "3,0"]);
-  await eventually(async () => expect(await freeCores()).toEqual([4, 4]));
+  await eventually(async () => expect(await roomLeft()).toEqual([1, 1]));
 
-  const third = sized(ns, 5, "third", "4");
+  const third = sized(ns, 5, "third", POD_CPU);
   const app = dividing(ns, { mode: "Capacity" }, third);
   await hub.apply(third, app);
   await runs(third, [1, 1]);
   const message = expect.stringContaining(
-    "3 of 5 replicas cannot be scheduled: each needs 4000m CPU, and the picked members have room for 2",
+    "3 of 5 replicas cannot be scheduled: each needs 3500m CPU, and the picked members have room for 2",
   );
   await hub.seesCondition(app, "Scheduled", { status: "False", reason: "Unschedulable", message });
 
-  await hub.apply(sized(ns, 0, "first", "4"));
+  await hub.apply(sized(ns, 0, "first", POD_CPU));
   const grown = packed[0]!.map((count) => count! + 1);
   await runs(third, grown);
   await ready(app);
-  await eventually(async () => expect(await freeCores()).toEqual([0, 0]));
+  await eventually(async () => expect(await roomLeft()).toEqual([0, 0]));
 
   const memberWrites = members.map((site) => site.recordWrites());
   await atRest();
