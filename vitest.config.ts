@@ -11,7 +11,7 @@ export default defineConfig({
           name: "e2e",
           include: ["e2e/**/*.test.ts"],
           globalSetup: ["e2e/harness/global-setup.ts"],
-          // Some files stop agents, so each worker has a fleet to itself. They start after the unit tests.
+          // Some files stop agents, so each worker has a fleet to itself. They do not overlap the unit tests.
           maxWorkers: FLEETS,
           isolate: false,
           sequence: { groupOrder: 1 },
