@@ -1,5 +1,6 @@
 import { InvalidArgumentError, type Command } from "commander";
 import { withCluster } from "../cluster/connect.ts";
+import { withPlacementName } from "../flags/placement-name.ts";
 import { duration, wholeNumber } from "../flags/values.ts";
 import type { UndoFlags } from "../rollouts/requests.ts";
 import type { RolloutStatusFlags } from "../rollouts/status.ts";
@@ -13,16 +14,7 @@ function parseBoolean(text: string): boolean {
 export function addRolloutCommands(program: Command): void {
   const rollout = program.command("rollout").description("on the hub: follow and steer a staged rollout");
   const subcommand = (name: string, description: string): Command =>
-    rollout
-      .command(name)
-      .description(description)
-      .argument("<name>", "NAME, placement/NAME or clusterplacement/NAME")
-      .hook("preAction", async (command) => {
-        const { candidateKeys, NAME_FORMS } = await import("../cluster/placements.ts");
-        const [text = ""] = command.args;
-        if (candidateKeys(text, "any").length === 0)
-          command.error(`"${text}" names no placement; ${NAME_FORMS}`);
-      });
+    withPlacementName(rollout.command(name).description(description));
 
   subcommand("status", "follow the rollout of the hub's current objects until it ends")
     .option("--watch [boolean]", "false prints the state once", parseBoolean, true)
