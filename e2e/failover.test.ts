@@ -2,8 +2,16 @@ import type { JsonRecord } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { afterAll, describe, expect } from "vitest";
 import { bindingsOf, boundTo, namesOf, settlesOn, Troupe } from "./harness/acting-member.ts";
-import { hub } from "./harness/fleet.ts";
-import { configMap, memberCluster, placement } from "./harness/objects.ts";
+import { withSpec } from "./harness/applying.ts";
+import { hub, member1, member2 } from "./harness/fleet.ts";
+import {
+  configMap,
+  deployment,
+  memberCluster,
+  placement,
+  selecting,
+  withMetadata,
+} from "./harness/objects.ts";
 import { statusSays } from "./harness/reports.ts";
 import { place, ready, restoreFleet, SETTLING_MS } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
@@ -54,29 +62,65 @@ describe.concurrent("when a member is cut off", () => {
     expect(steady.orders).toEqual(["put"]);
   });
 
-  test("it keeps its work if no other member can take it", async ({ ns }) => {
-    await using troupe = new Troupe(ns);
-    const [away, ...rest] = await troupe.addAll("a", "b", "c");
-    const app = await place(failing(ns, troupe, 3), configMap(ns));
-    away!.cutOff();
-    await seenAway(away!);
-    await staysOn(app, away!, ...rest);
-    await away!.connect();
-    await ready(app);
-    expect(away!.orders).toEqual(["put"]);
-  });
-
-  test.for([
-    ["without failover", undefined],
-    ["until `after` has passed", { after: "1h" }],
-  ] as const)("it keeps its work %s", async ([, failover], { ns }) => {
+  test("it keeps its work without failover, until `after` has passed, and if there is no room", async ({
+    ns,
+  }) => {
     await using troupe = new Troupe(ns);
     const away = await troupe.add("a");
-    const app = await place(failing(ns, troupe, 1, { failover }), configMap(ns));
-    await troupe.addAll("b", "c");
+    const named = (name: string, count: number, spec?: JsonRecord) =>
+      place(withMetadata(failing(ns, troupe, count, spec), { name }), configMap(ns));
+    const [witness, never, later] = await Promise.all([
+      named("witness", 1),
+      named("never", 1, { failover: undefined }),
+      named("later", 1, { failover: { after: "1h" } }),
+    ]);
+    const rest = await troupe.addAll("b", "c");
+    const full = await named("full", 3);
     away.cutOff();
-    await seenAway(away);
-    await staysOn(app, away);
+    await eventually(async () => expect(await boundTo(witness)).not.toContain(away.name), FRESH_HUB_MS);
+    const message = expect.stringContaining(`no member can take over from ${away.name}`);
+    await hub.seesCondition(full, "Scheduled", { status: "False", reason: "Unschedulable", message });
+    await Promise.all([staysOn(never, away), staysOn(later, away), staysOn(full, away, ...rest)]);
+    await away.connect();
+    await Promise.all([never, later, full].map(ready));
+    await eventually(() =>
+      expect([witness, never, later, full].map((app) => away.runs(app))).toEqual([false, true, true, true]),
+    );
+  });
+
+  test("it keeps its place if it returns before its replacement is healthy", async ({ ns }) => {
+    await using troupe = new Troupe(ns);
+    const old = await troupe.add("a");
+    const app = await place(failing(ns, troupe, 1), configMap(ns));
+    const next = await troupe.add("b");
+    next.setHealthy(false);
+    old.cutOff();
+    await eventually(() => expect(next.runs(app)).toBe(true), FRESH_HUB_MS);
+    await old.connect();
+    await eventually(() => expect(next.orders).toEqual(["put", "withdraw"]));
+    await ready(app);
+    expect(old.orders).toEqual(["put"]);
+  });
+
+  test("a real member's replicas start elsewhere, and its own run on", async ({ ns }) => {
+    // These two keep the members that are away a minority, whichever of the other tests have ended.
+    await using bystanders = new Troupe(ns);
+    await bystanders.addAll("a", "b");
+    const web = withSpec(deployment(ns), { replicas: 4 });
+    const divided = {
+      resources: selecting(web),
+      clusters: { names: ["member-?"] },
+      replicas: { mode: "Weighted" },
+    };
+    const app = await place(failing(ns, bystanders, 2, divided), web);
+    await member2.agent.stop("SIGKILL");
+    await eventually(async () => expect(await boundTo(app)).toEqual(["member-1"]), FRESH_HUB_MS);
+    expect(await member1.get(web)).toMatchObject({ spec: { replicas: 4 }, status: { readyReplicas: 4 } });
+    expect(await member2.get(web)).toMatchObject({ spec: { replicas: 2 } });
+    await member2.agent.start();
+    await member1.sees(web, { spec: { replicas: 2 } });
+    await member2.sees(web, { spec: { replicas: 2 } });
+    await ready(app);
   });
 });
 

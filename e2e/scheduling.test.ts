@@ -1,9 +1,10 @@
 import type { JsonRecord } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { describe, expect } from "vitest";
-import { boundTo, namesOf, settlesOn, Troupe } from "./harness/acting-member.ts";
+import { bindingsOf, boundTo, namesOf, settlesOn, Troupe } from "./harness/acting-member.ts";
+import { withSpec } from "./harness/applying.ts";
 import { hub } from "./harness/fleet.ts";
-import { configMap, memberCluster, placement } from "./harness/objects.ts";
+import { configMap, deployment, memberCluster, placement } from "./harness/objects.ts";
 import { naming } from "./harness/reports.ts";
 import { place, ready, SETTLING_MS } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
@@ -222,5 +223,22 @@ describe.concurrent("member drain", () => {
     await hub.cli("member", "drain", old.name, "--timeout=30s");
     expect(namesOf(troupe.running(app))).toEqual([other.name]);
     await ready(app);
+  });
+
+  test("hands divided replicas over, and the member keeps its share until they are healthy", async ({
+    ns,
+  }) => {
+    await using troupe = new Troupe(ns);
+    const [old, other] = [await troupe.add("a"), await troupe.add("b")];
+    const spec = { resources: [{ kind: "Deployment" }], replicas: { mode: "Weighted" } };
+    const app = await place(withSpec(on(ns, troupe), spec), withSpec(deployment(ns), { replicas: 6 }));
+    const shares = async () => (await bindingsOf(app)).map((binding) => binding.spec.shares?.[0]?.replicas);
+    other.setHealthy(false);
+    const draining = hub.cli("member", "drain", old.name);
+    await eventually(async () => expect(await shares()).toEqual([3, 6]));
+    await throughout(SETTLING_MS, () => expect(old.orders).toEqual(["put"]));
+    other.setHealthy(true);
+    await draining;
+    expect(await shares()).toEqual([6]);
   });
 });

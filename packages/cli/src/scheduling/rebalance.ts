@@ -65,5 +65,6 @@ export async function rebalance(client: KubeClient, name: string, flags: Rebalan
     throw new UserError(
       "the request stands, but the hub agent has not acted on it yet; see `fleetward doctor`",
     );
-  if (changes.length > 0) progress(`\`fleetward status ${name} --wait\` follows the move.`);
+  const scope = flags.namespace ? ` -n ${flags.namespace}` : "";
+  if (changes.length > 0) progress(`\`fleetward status ${name}${scope} --wait\` follows the move.`);
 }
