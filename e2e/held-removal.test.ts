@@ -32,7 +32,9 @@ describe.concurrent("a held removal", () => {
 
   test("deletes nothing while its members are relabelled one by one", async ({ ns, onTestFinished }) => {
     const setLabel = (site, value) => label(memberCluster(site.name), ns, value);
-    onTestFinished(async () => void (await Promise.all(members.map((site) => setLabel(site, null)))));
+    onTestFinished(async () => {
+      await Promise.all(members.map((site) => setLabel(site, null)));
+    });
     await Promise.all(members.map((site) => setLabel(site, "yes")));
     const settings = configMap(ns);
     const app = await place(

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { withCluster } from "../cluster/connect.ts";
+import { withPlacementName } from "../flags/placement-name.ts";
 import { collectPath, parseNonEmpty } from "../flags/values.ts";
 import type { DiffFlags } from "../preview/diff.ts";
 import type { RenderFlags } from "../preview/render.ts";
@@ -10,16 +11,11 @@ import { outputOption } from "../terminal/output.ts";
 const DIFF_FAILED = 2;
 
 export function addPreviewCommands(program: Command): void {
-  program
-    .command("render")
+  withPlacementName(program.command("render"))
     .description("on the hub: print the manifests that a placement gives one member")
-    .argument("<name>", "NAME, placement/NAME or clusterplacement/NAME")
     .requiredOption("--member <name>", "the member", parseNonEmpty)
     .addOption(outputOption())
     .action(async (name: string, _flags: RenderFlags, command: Command) => {
-      const { candidateKeys, NAME_FORMS } = await import("../cluster/placements.ts");
-      if (candidateKeys(name, "any").length === 0)
-        command.error(`"${name}" names no placement; ${NAME_FORMS}`);
       await withCluster<RenderFlags>(command, async (client, flags) =>
         (await import("../preview/render.ts")).printRendering(client, name, flags),
       );
