@@ -12,6 +12,7 @@ const GOOD_NEWS: string[] = [
   REASON.guarded,
   REASON.scheduled,
   REASON.rendered,
+  REASON.matched,
   REASON.ready,
   REASON.applied,
   REASON.healthy,
