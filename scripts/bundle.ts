@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { build, type BuildOptions, type Plugin } from "esbuild";
+import { build, type BuildOptions } from "esbuild";
 import { licenceNotices } from "./notices.ts";
 
 export interface BuiltFile {
@@ -7,27 +7,7 @@ export interface BuiltFile {
   contents: Uint8Array | string;
 }
 
-/**
- * client-node's KubeConfig imports its generated API and that API's HTTP library, for methods that Fleetward never
- * calls. Together they are 2 MB that every command and agent would load.
- */
-const withoutTypedClient: Plugin = {
-  name: "without-typed-client",
-  setup(bundler) {
-    bundler.onResolve({ filter: /^(undici|\.\/gen\/index\.js)$/ }, ({ importer }) =>
-      importer.endsWith("@kubernetes/client-node/dist/config.js")
-        ? { path: "typed-client", namespace: "left-out" }
-        : undefined,
-    );
-    bundler.onLoad({ filter: /./, namespace: "left-out" }, () => ({
-      contents: `function leftOut() { throw new Error("client-node's typed client is not in the bundle"); }
-        export { leftOut as Agent, leftOut as ProxyAgent, leftOut as createConfiguration, leftOut as ServerConfiguration };`,
-    }));
-  },
-};
-
 const COMMAND: BuildOptions = {
-  plugins: [withoutTypedClient],
   entryPoints: { fleetward: "packages/cli/src/main.ts" },
   splitting: true,
   target: "node24",

@@ -30,8 +30,6 @@ async function reuse(dir: string): Promise<Sandbox> {
  * fleet in that folder is used (and started first if need be), and is left running for the next run.
  */
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
-  // The tests are short of CPU and not of memory, so the control planes collect their garbage half as often.
-  process.env.GOGC ??= "200";
   const dir = process.env.FLEETWARD_E2E_DIR ? resolve(process.env.FLEETWARD_E2E_DIR) : undefined;
   const running = dir !== undefined && existsSync(join(dir, "env"));
   const fleets: Sandbox[] = [];
