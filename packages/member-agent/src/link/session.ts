@@ -88,6 +88,7 @@ export class Session {
       }
       return;
     }
+    if (message.type === "inventory" || message.type === "inventoryAck") return;
     const { placement } = message;
     const binding = ledger.binding(placement);
     this.#announced.add(placement);

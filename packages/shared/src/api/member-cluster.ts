@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { conditions } from "./conditions.ts";
+import { inventoryRules, inventoryStatus } from "./inventory.ts";
 import { CONDITION } from "./names.ts";
 import { taints } from "./scheduling.ts";
 import { conditionColumn, count, defineKind, text, withRules, type CustomObject } from "./schema.ts";
@@ -39,12 +40,18 @@ const spec = z.object({
     })
     .optional(),
   taints: taints.optional(),
+  inventory: inventoryRules
+    .describe(
+      "The kinds that the hub's inventory asks this member for. Omitted: the hub's default. Empty: none.",
+    )
+    .optional(),
   publicKey: text("The Ed25519 key that the member authenticates with, in base64url. Set at join.", 128),
 });
 
 const status = memberFacts.partial().extend({
   observedGeneration: count("The generation that this status describes.").optional(),
   conditions: conditions.optional(),
+  inventory: inventoryStatus.describe("What the member last said about the kinds that it shares.").optional(),
 });
 
 export type MemberStatus = z.infer<typeof status>;

@@ -4,6 +4,7 @@ import { memberFacts } from "../api/member-cluster.ts";
 import { onRemove, policy } from "../api/policy.ts";
 import { stringAt } from "../data/json.ts";
 import type { KubeObject } from "../kube/resource.ts";
+import { inventoryAck, inventoryRequest, inventoryState } from "./inventory.ts";
 
 export const SUBPROTOCOL = "fleetward.v1";
 
@@ -91,6 +92,7 @@ export const toHub = z.discriminatedUnion("type", [
   report,
   /** The answer to `withdraw`, once every object is gone or released. */
   z.object({ type: z.literal("withdrawn"), placement }),
+  inventoryState,
 ]);
 export type ToHub = z.infer<typeof toHub>;
 
@@ -117,5 +119,7 @@ export const toMember = z.discriminatedUnion("type", [
   z.object({ type: z.literal("withdraw"), placement, onRemove, spare: z.array(key) }),
   /** The hub no longer knows this binding, and orders nothing. */
   z.object({ type: z.literal("orphan"), placement }),
+  inventoryRequest,
+  inventoryAck,
 ]);
 export type ToMember = z.infer<typeof toMember>;
