@@ -50,8 +50,16 @@ rules:
       - resourcebindings/status
     verbs: [patch]
   - apiGroups: [""]
-    resources: [events]
+        resources: [events]
     verbs: [create]
+  # The hub's RBAC decides who reads the inventory.
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

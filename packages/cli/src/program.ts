@@ -4,6 +4,7 @@ import { addApproveCommand } from "./commands/approve.ts";
 import { addCrdsCommand } from "./commands/crds.ts";
 import { addDoctorCommand } from "./commands/doctor.ts";
 import { addHubCommands } from "./commands/hub.ts";
+import { addInventoryCommands } from "./commands/inventory.ts";
 import { addMemberCommands } from "./commands/member.ts";
 import { addPackCommand } from "./commands/pack.ts";
 import { addPreviewCommands } from "./commands/preview.ts";
@@ -32,6 +33,7 @@ export function createProgram(): Command {
   addRolloutCommands(program);
   addSchedulingCommands(program);
   addPreviewCommands(program);
+  addInventoryCommands(program);
   addPackCommand(program);
   addTokenCommands(program);
   addMemberCommands(program);

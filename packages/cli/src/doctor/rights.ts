@@ -40,6 +40,8 @@ function rightsOf(side: Side, namespace: string): Right[] {
     ...["validatingadmissionpolicies", "validatingadmissionpolicybindings"].flatMap((resource) =>
       may(["create", "patch"], { group: "admissionregistration.k8s.io", resource, name: HUB_GUARD }),
     ),
+    ...may(["create"], { group: "authentication.k8s.io", resource: "tokenreviews" }),
+    ...may(["create"], { group: "authorization.k8s.io", resource: "subjectaccessreviews" }),
     ...may(write, { group: "", resource: "secrets", namespace }),
     ...may(["create", "patch"], { group: "", resource: "configmaps", namespace }),
     ...may(["create", "patch"], { group: "coordination.k8s.io", resource: "leases", namespace }),

@@ -83,7 +83,7 @@ export function explainFailure(address: string, error: unknown): Error {
   const remedy = /certificate/i.test(cause)
     ? "if its CA has changed, set the member chart's hub.caBundle"
     : "check that it is up and that the address is right";
-  return new Error(`cannot reach the hub at ${address}: ${cause}; ${remedy}`);
+  return new Error(`cannot reach the hub at ${address}: ${cause}; ${remedy}`, { cause });
 }
 
 async function send(

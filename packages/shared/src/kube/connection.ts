@@ -44,17 +44,20 @@ export class Connection {
   }
 
   async open({ method, path, headers }: Outgoing): Promise<http.ClientRequest> {
-    if (!this.#credentials || Date.now() > this.#expires) {
-      this.#expires = Date.now() + CREDENTIALS_MS;
-      this.#credentials = this.#authenticate();
-    }
-    const credentials = await this.#credentials;
+    const credentials = await this.#current();
+
     return (this.server.protocol === "http:" ? http : https).request({
       ...credentials.options,
       method,
       path: this.server.pathname.replace(/\/$/, "") + path,
       headers: { ...credentials.headers, ...headers },
     });
+  }
+
+  /** The user's bearer token. One who signs in with a client certificate has none. */
+  async bearerToken(): Promise<string | undefined> {
+    const { headers } = await this.#current();
+    return /^Bearer (.+)$/.exec(headers.Authorization ?? headers.authorization ?? "")?.[1];
   }
 
   /** Drops every cached credential, so that a token which was rotated early is picked up. */
@@ -72,6 +75,14 @@ export class Connection {
 
   close(): void {
     this.#pool?.agent.destroy();
+  }
+
+  #current(): Promise<Credentials> {
+    if (!this.#credentials || Date.now() > this.#expires) {
+      this.#expires = Date.now() + CREDENTIALS_MS;
+      this.#credentials = this.#authenticate();
+    }
+    return this.#credentials;
   }
 
   async #authenticate(): Promise<Credentials> {

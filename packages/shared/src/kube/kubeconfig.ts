@@ -50,11 +50,14 @@ function merge(files: KubeConfig[]): KubeConfig {
   return config;
 }
 
+/** The files that are read when no flag names one. */
+export function defaultKubeconfigs(): string[] {
+  return (process.env.KUBECONFIG || path.join(homedir(), ".kube", "config")).split(path.delimiter);
+}
+
 /** Finds the cluster as kubectl does: the flag, KUBECONFIG, the home folder, then the pod's service account. */
 export function loadKubeconfig(flags: ClusterFlags): KubeConfig {
-  const candidates = (process.env.KUBECONFIG || path.join(homedir(), ".kube", "config")).split(
-    path.delimiter,
-  );
+  const candidates = defaultKubeconfigs();
   const files = flags.kubeconfig ? [flags.kubeconfig] : candidates.filter((file) => existsSync(file));
   const config = merge(files.map(loadFile));
   if (files.length === 0) {

@@ -1,0 +1,33 @@
+import { qualifiedPlural, type ReadableKind } from "@fleetward/shared/api/inventory-reading";
+import { truncate, UserError } from "@fleetward/shared/errors";
+import { groupOf } from "@fleetward/shared/kube/resource";
+
+/** Whether what follows a name's first dot, `GROUP` or `VERSION.GROUP`, fits. A group's first labels will do. */
+function fitsGroup({ apiVersion, apiVersions }: ReadableKind, qualifier: string): boolean {
+  const group = groupOf(apiVersion);
+  const forms = [group, ...apiVersions.map((served) => `${served.split("/").at(-1)}.${group}`)];
+  return qualifier === "" || forms.some((form) => form === qualifier || form.startsWith(`${qualifier}.`));
+}
+
+function isBuiltIn({ apiVersion }: ReadableKind): boolean {
+  return /^[^.]*$|\.k8s\.io$/.test(groupOf(apiVersion));
+}
+
+/** The kind that kubectl would take a name for: a plural, singular, Kind or short name, with or without a group. */
+export function resolveKind(kinds: readonly ReadableKind[], text: string): ReadableKind {
+  const [name = "", ...rest] = text.toLowerCase().split(".");
+  const qualifier = rest.join(".");
+  const inGroup = kinds.filter((kind) => fitsGroup(kind, qualifier));
+  const byName = inGroup.filter(({ plural, kind }) => name === plural || name === kind.toLowerCase());
+  const matches = byName.length > 0 ? byName : inGroup.filter(({ aliases }) => aliases.includes(name));
+  const found =
+    matches.find(({ apiVersion }) => groupOf(apiVersion) === qualifier) ??
+    (matches.length === 1 ? matches[0] : matches.find(isBuiltIn));
+  if (found) return found;
+  if (matches.length > 0)
+    throw new UserError(`"${text}" names several kinds; write ${matches.map(qualifiedPlural).join(" or ")}`);
+  const shared = truncate(kinds.map(qualifiedPlural).join(", "), 300) || "none yet";
+  throw new UserError(
+    `no member shares a kind named "${text}"; add it to a MemberCluster's spec.inventory, or pick one that is shared (${shared})`,
+  );
+}

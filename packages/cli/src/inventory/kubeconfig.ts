@@ -1,0 +1,77 @@
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { checkServerIdentity } from "node:tls";
+import { inventoryRoot } from "@fleetward/shared/api/inventory-reading";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { defaultKubeconfigs, loadKubeconfig } from "@fleetward/shared/kube/kubeconfig";
+import { HUB_SERVER_NAME } from "@fleetward/shared/link/routes";
+import { timestamp } from "@fleetward/shared/runtime/time";
+import type { GlobalFlags } from "../cluster/connect.ts";
+import { serialise, type OutputFlags } from "../terminal/output.ts";
+import { inventoryCredential } from "./credential.ts";
+import { GatewayReader } from "./gateway.ts";
+import type { InventoryOptions } from "./types.ts";
+
+const EXEC_VERSION = "client.authentication.k8s.io/v1";
+
+export interface KubeconfigFlags extends GlobalFlags, InventoryOptions, OutputFlags {
+  member?: string;
+  credential?: boolean;
+}
+
+/** By name where that finds it, which outlasts an upgrade, and otherwise the files that are running now. */
+function ownCommand(): string[] {
+  const folders = (process.env.PATH ?? "").split(path.delimiter);
+  // npx and package scripts put node_modules/.bin on the PATH only while they run.
+  const lasting = folders.filter((folder) => path.isAbsolute(folder) && !folder.includes("node_modules"));
+  if (lasting.some((folder) => existsSync(path.join(folder, "fleetward")))) return ["fleetward"];
+  return [process.execPath, ...process.argv.slice(1, 2)];
+}
+
+/** The plugin names the hub's kubeconfig and context, since kubectl will run it with KUBECONFIG set to another. */
+function execPlugin(flags: KubeconfigFlags, context: string): object {
+  const [command, ...args] = ownCommand();
+  const files = flags.kubeconfig ? [flags.kubeconfig] : defaultKubeconfigs().filter(Boolean);
+  const account = flags.serviceAccount ? [`--service-account=${flags.serviceAccount}`] : [];
+  return {
+    apiVersion: EXEC_VERSION,
+    command,
+    args: [...args, "kubeconfig", "--credential", `--context=${context}`, ...account],
+    env: [{ name: "KUBECONFIG", value: files.map((file) => path.resolve(file)).join(path.delimiter) }],
+    interactiveMode: "Never",
+  };
+}
+
+export async function printKubeconfig(client: KubeClient, flags: KubeconfigFlags): Promise<void> {
+  const gateway = new GatewayReader(client, flags);
+  const root = inventoryRoot(flags.member);
+  const { certificate } = await gateway.get(`${root}/version`);
+  const { address, ca } = await gateway.hub();
+  const host = new URL(`https://${address}`).hostname.replaceAll(/[[\]]/g, "");
+  const cluster = {
+    server: `https://${address}${root}`,
+    "certificate-authority-data": ca && btoa(ca),
+    // Only where it must be, since a proxy that passes TLS through routes by this name.
+    "tls-server-name": checkServerIdentity(host, certificate) && HUB_SERVER_NAME,
+  };
+  const hubContext = loadKubeconfig(flags).getCurrentContext();
+  const name = `${hubContext}-${flags.member ? `inventory-${flags.member}` : "inventory"}`;
+  const config = {
+    apiVersion: "v1",
+    kind: "Config",
+    "current-context": name,
+    clusters: [{ name, cluster }],
+    users: [{ name, user: { exec: execPlugin(flags, hubContext) } }],
+    contexts: [
+      { name, context: { cluster: name, user: name, namespace: flags.namespace ?? client.namespace } },
+    ],
+  };
+  process.stdout.write(await serialise(config, flags.output ?? "yaml"));
+}
+
+/** What kubectl asks of the plugin. */
+export async function printCredential(client: KubeClient, flags: KubeconfigFlags): Promise<void> {
+  const { token, renewAt } = await inventoryCredential(client, flags.serviceAccount);
+  const status = { token, expirationTimestamp: renewAt && timestamp(renewAt) };
+  process.stdout.write(await serialise({ apiVersion: EXEC_VERSION, kind: "ExecCredential", status }, "json"));
+}
