@@ -1,7 +1,7 @@
 import { describe, expect } from "vitest";
 import { sealed, statusNames, withSpec } from "./harness/applying.ts";
 import { hub, member1, member2 } from "./harness/fleet.ts";
-import { bindingOf, configMap, object, placement, widgetCrd } from "./harness/objects.ts";
+import { bindingOf, configMap, deadApiService, object, placement, widgetCrd } from "./harness/objects.ts";
 import { barrier, place, ready } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
 import { eventually } from "./harness/waiting.ts";
@@ -79,16 +79,7 @@ test("a dead APIService on a member stops no other kind, and deletes nothing", a
   onTestFinished,
 }) => {
   const group = `${ns}.example.com`;
-  // Its Service does not exist, so the API server dials nothing.
-  const dead = object("apiregistration.k8s.io/v1", "APIService", `v1.${group}`, {
-    spec: {
-      group,
-      version: "v1",
-      groupPriorityMinimum: 100,
-      versionPriority: 100,
-      service: { namespace: ns, name: "absent" },
-    },
-  });
+  const dead = deadApiService(group);
   const app = await place(placement(ns), configMap(ns), configMap(ns, "dropped"));
   const uids = await member1.uids(configMap(ns));
   onTestFinished(async () => {

@@ -1,7 +1,7 @@
 import { valueAt, type JsonRecord } from "@fleetward/shared/data/json";
 import { afterAll, describe, expect } from "vitest";
 import { hub, member1, type Site } from "./harness/fleet.ts";
-import { configMap, object, placement, service, widgetCrd } from "./harness/objects.ts";
+import { configMap, deadApiService, object, placement, service, widgetCrd } from "./harness/objects.ts";
 import { approve, statusSays } from "./harness/reports.ts";
 import { place, ready, restoreFleet, SETTLING_MS } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
@@ -77,16 +77,7 @@ test("a dead APIService on the hub stops no other kind and deletes nothing, even
   onTestFinished,
 }) => {
   const group = `dead.${ns}.example.com`;
-  // The Service does not exist, so the API server has nothing to dial.
-  const dead = object("apiregistration.k8s.io/v1", "APIService", `v1.${group}`, {
-    spec: {
-      group,
-      version: "v1",
-      groupPriorityMinimum: 100,
-      versionPriority: 100,
-      service: { namespace: ns, name: "absent" },
-    },
-  });
+  const dead = deadApiService(group);
   onTestFinished(async () => {
     await hub.delete(dead);
   });

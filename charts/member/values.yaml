@@ -53,6 +53,14 @@ guard:
       - system:serviceaccounts:kube-system
       - system:serviceaccounts:openshift-infra
 
+# What the hub's inventory may see of this cluster, whatever the hub asks for.
+inventory:
+  enabled: true
+  # As pods, deployments.apps or *.apps. A name with no group means the core group.
+  allow: ["*"]
+  # Outranks allow. A name with no group means every group.
+  deny: []
+
 # Environment variables for the agent, in the form that a container takes them.
 env: []
 

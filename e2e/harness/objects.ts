@@ -65,6 +65,14 @@ export function widgetCrd(group: string, spec?: JsonRecord): KubeObject {
   });
 }
 
+/** Claims v1 of a group. Its Service does not exist, so the API server has nothing to dial. */
+export function deadApiService(group: string): KubeObject {
+  const spec = { group, version: "v1", groupPriorityMinimum: 100, versionPriority: 100 };
+  return object("apiregistration.k8s.io/v1", "APIService", `v1.${group}`, {
+    spec: { ...spec, service: { namespace: "default", name: "absent" } },
+  });
+}
+
 /** Every ConfigMap of the namespace on member-1, unless `spec` says otherwise. */
 export function placement(ns: string, spec: JsonRecord = {}, name = "app"): KubeObject {
   return object(API_VERSION, "Placement", `${ns}/${name}`, {

@@ -57,6 +57,18 @@ spec:
             {{- range .Values.guard.exempt.groups | default (list "") }}
             - {{ printf "--exempt-group=%s" . | quote }}
             {{- end }}
+            {{- /* An upgrade with --reuse-values from a chart that had no such value leaves it unset. */}}
+            {{- with .Values.inventory }}
+            {{- if not .enabled }}
+            - --no-inventory
+            {{- end }}
+            {{- range .allow | default (list "") }}
+            - {{ printf "--inventory-allow=%s" . | quote }}
+            {{- end }}
+            {{- range .deny }}
+            - {{ printf "--inventory-deny=%s" . | quote }}
+            {{- end }}
+            {{- end }}
           {{- include "fleetward-member.route" . | nindent 10 }}
           ports:
             - name: health

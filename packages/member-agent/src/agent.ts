@@ -13,6 +13,7 @@ import { serveHealth } from "@fleetward/shared/runtime/health-server";
 import type { Log } from "@fleetward/shared/runtime/log";
 import { countApiRequest } from "@fleetward/shared/runtime/metrics";
 import { whenAborted } from "@fleetward/shared/runtime/time";
+import type { Consent } from "./inventory/consent.ts";
 import { findIdentitySecret } from "./membership/identity.ts";
 import { Lifecycle } from "./membership/lifecycle.ts";
 
@@ -29,6 +30,7 @@ export interface MemberOptions {
   healthListen: string;
   installCrds: boolean;
   exemptions: Exemptions;
+  consent: Consent;
   log: Log;
   signal: AbortSignal;
 }

@@ -1,7 +1,13 @@
 import { Option, type Command } from "commander";
 import { withCluster, type GlobalFlags } from "../cluster/connect.ts";
 import { runAgent, withAgentOptions } from "../flags/agent.ts";
-import { duration, parseHubAddress, parseMemberName, parseNonEmpty } from "../flags/values.ts";
+import {
+  collectResourcePattern,
+  duration,
+  parseHubAddress,
+  parseMemberName,
+  parseNonEmpty,
+} from "../flags/values.ts";
 import type { DrainFlags } from "../members/drain.ts";
 import type { LeaveFlags } from "../members/leave.ts";
 import { canAsk } from "../terminal/confirm.ts";
@@ -12,6 +18,9 @@ interface RunFlags {
   tokenSecret?: string;
   tokenSecretKey: string;
   hubAddress?: string;
+  inventory: boolean;
+  inventoryAllow?: string[];
+  inventoryDeny?: string[];
 }
 
 export function addMemberCommands(program: Command): void {
@@ -113,14 +122,33 @@ export function addMemberCommands(program: Command): void {
       "where the hub is now, instead of where the token says; env FLEETWARD_HUB_CA does the same for its CA",
       parseHubAddress,
     )
-    .option("--token-secret-key <key>", "the token's key in that Secret", parseNonEmpty, "token");
-  withAgentOptions(run).action(({ name, tokenSecret, tokenSecretKey, hubAddress }: RunFlags) =>
+    .option("--token-secret-key <key>", "the token's key in that Secret", parseNonEmpty, "token")
+    .option("--no-inventory", "share nothing with the hub's inventory")
+    .option(
+      "--inventory-allow <resource>",
+      "share only these, as pods, deployments.apps or *.apps; repeatable (default: *)",
+      collectResourcePattern,
+    )
+    .option("--inventory-deny <resource>", "never share these; repeatable", collectResourcePattern);
+  withAgentOptions(run).action(({ name, tokenSecret, tokenSecretKey, hubAddress, ...flags }: RunFlags) =>
     runAgent("member", run, async (settings) => {
       const { runMember } = await import("@fleetward/member-agent/agent");
       const token = tokenSecret
         ? { tokenSecret: { name: tokenSecret, key: tokenSecretKey } }
         : { token: process.env.FLEETWARD_TOKEN || undefined };
-      await runMember({ ...settings, name, ...token, hubAddress, hubCa: process.env.FLEETWARD_HUB_CA });
+      const consent = {
+        enabled: flags.inventory,
+        allow: flags.inventoryAllow ?? ["*"],
+        deny: flags.inventoryDeny ?? [],
+      };
+      await runMember({
+        ...settings,
+        name,
+        consent,
+        ...token,
+        hubAddress,
+        hubCa: process.env.FLEETWARD_HUB_CA,
+      });
     }),
   );
 }

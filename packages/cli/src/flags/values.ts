@@ -78,6 +78,13 @@ export function collectNonEmpty(text: string, list: readonly string[] = []): str
   return text === "" ? [...list] : [...list, text];
 }
 
+export function collectResourcePattern(text: string, list: readonly string[] = []): string[] {
+  if (/^((\*|[-a-z0-9]+)(\.\*|(\.[-a-z0-9]+)*))?$/.test(text)) return collectNonEmpty(text, list);
+  throw new InvalidArgumentError(
+    "Write RESOURCE or RESOURCE.GROUP in lower case, such as pods, deployments.apps or *.apps. Repeat the flag for each.",
+  );
+}
+
 export function collectPath(text: string, paths: readonly string[] = []): string[] {
   return [...paths, parseNonEmpty(text)];
 }

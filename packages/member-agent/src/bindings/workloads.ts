@@ -27,6 +27,7 @@ interface WorkloadsEvents {
 /** Everything that is placed on this member. It keeps running while the link is down. */
 export class Workloads extends EventEmitter<WorkloadsEvents> {
   readonly ledger: Ledger;
+  readonly catalog: LiveCatalog;
   readonly #live: LiveObjects;
   readonly #records: Records;
 
@@ -82,6 +83,7 @@ export class Workloads extends EventEmitter<WorkloadsEvents> {
       if (before) placements.addAfter(before.spec.placement, after ? RECORD_MS : 0);
     });
     this.ledger = ledger;
+    this.catalog = catalog;
     this.#live = live;
     this.#records = records;
   }

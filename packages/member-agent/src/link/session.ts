@@ -1,4 +1,5 @@
 import { closeLink, receive } from "@fleetward/shared/link/channel";
+import { INVENTORY_FEATURE } from "@fleetward/shared/link/inventory";
 import { LIMITS, toMember, type Held, type ToHub, type ToMember } from "@fleetward/shared/link/protocol";
 import type { Log } from "@fleetward/shared/runtime/log";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
@@ -6,6 +7,7 @@ import { messageOf } from "@fleetward/shared/errors";
 import type { WebSocket } from "ws";
 import type { Binding, Claim } from "../bindings/ledger.ts";
 import type { Workloads } from "../bindings/workloads.ts";
+import { InventorySource, type Sharing } from "../inventory/source.ts";
 import type { Facts } from "./facts.ts";
 
 const REPORT_MS = 100;
@@ -22,6 +24,7 @@ const UNKNOWN_PLACEMENT =
 export interface SessionOptions {
   workloads: Workloads;
   facts: Facts;
+  sharing: Sharing;
   log: Log;
 }
 
@@ -35,6 +38,7 @@ export class Session {
   readonly #socket: WebSocket;
   readonly #options: SessionOptions;
   readonly #outbox: WorkQueue;
+  readonly #inventory: InventorySource;
   /** How far each binding has come on this link. */
   readonly #phases = new Map<string, "asked" | "answered" | "reporting">();
   readonly #lastSent = new Map<string, string>();
@@ -42,7 +46,7 @@ export class Session {
   #lateClaims: Claim[] = [];
 
   constructor(socket: WebSocket, options: SessionOptions) {
-    const { workloads, facts, log } = options;
+    const { workloads, facts, sharing, log } = options;
     const { ledger } = workloads;
     const closed = new AbortController();
     this.#socket = socket;
@@ -52,6 +56,8 @@ export class Session {
       reconcile: (key) => this.#flush(key),
       onError: (_key, error) => log.warn(`cannot report to the hub: ${messageOf(error)}`),
     });
+    const write = (message: string | Buffer): void => socket.send(message);
+    this.#inventory = new InventorySource({ ...sharing, write, log, signal: closed.signal });
     const onBinding = ({ placement }: Binding): void => this.#outbox.addAfter(placement, REPORT_MS);
     const onFacts = (): void => this.#outbox.addAfter(FACTS, REPORT_MS);
     const onListed = (): void => this.#phases.forEach((_phase, placement) => this.#answer(placement));
@@ -75,7 +81,7 @@ export class Session {
 
     const recorded = ledger.bindings.values().filter(({ policy, claims }) => policy || claims.size > 0);
     this.#announced = new Set(recorded.map(({ placement }) => placement).take(LIMITS.bindingsPerMember));
-    this.#send({ type: "hello", features: [], placements: [...this.#announced] });
+    this.#send({ type: "hello", features: [INVENTORY_FEATURE], placements: [...this.#announced] });
     this.#flush(FACTS);
   }
 
@@ -88,7 +94,8 @@ export class Session {
       }
       return;
     }
-    if (message.type === "inventory" || message.type === "inventoryAck") return;
+    if (message.type === "inventory") return this.#inventory.ask(message.rules);
+    if (message.type === "inventoryAck") return this.#inventory.acknowledge(message);
     const { placement } = message;
     const binding = ledger.binding(placement);
     this.#announced.add(placement);

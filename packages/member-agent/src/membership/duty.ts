@@ -8,6 +8,7 @@ import type { Log } from "@fleetward/shared/runtime/log";
 import { countApiRequest } from "@fleetward/shared/runtime/metrics";
 import { backoffDelay, pause } from "@fleetward/shared/runtime/time";
 import { Workloads } from "../bindings/workloads.ts";
+import type { Consent } from "../inventory/consent.ts";
 import { Facts } from "../link/facts.ts";
 import type { SessionOptions } from "../link/session.ts";
 import { awaitGuard } from "./guard.ts";
@@ -18,6 +19,7 @@ export interface DutyOptions {
   installCrds: boolean;
   kubernetesVersion: string;
   guard: Guard;
+  consent: Consent;
   log: Log;
   /** The hub's id. */
   hub: string;
@@ -97,7 +99,13 @@ export function startDuty(options: DutyOptions): Duty {
     );
     // A member whose guard fails still talks to the hub, to say so. It applies nothing.
     await guardTried.promise;
-    return workloads && !signal.aborted ? { workloads, facts, log } : undefined;
+    if (!workloads || signal.aborted) return undefined;
+    return {
+      workloads,
+      facts,
+      sharing: { client, catalog: workloads.catalog, consent: options.consent },
+      log,
+    };
   }
 
   void raiseGuard();

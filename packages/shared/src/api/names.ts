@@ -60,6 +60,8 @@ export const ANNOTATION = {
   /** On a placement: a new value asks for its members and shares to be chosen afresh, once. */
   rebalance: `${GROUP}/rebalance`,
   agentVersion: `${GROUP}/agent-version`,
+  /** "true" in the inventory, on an object that was too large to send whole. */
+  truncated: `${GROUP}/truncated`,
 } as const;
 
 export const TAINT = {
@@ -155,4 +157,10 @@ export const REASON = {
   healthy: "Healthy",
   unhealthy: "Unhealthy",
   orphaned: "Orphaned",
+  // In the inventory
+  notShared: "NotShared",
+  discoveryFailed: "DiscoveryFailed",
+  watchFailed: "WatchFailed",
+  overQuota: "OverQuota",
+  storeUnavailable: "StoreUnavailable",
 } as const;

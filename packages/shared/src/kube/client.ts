@@ -18,12 +18,16 @@ export interface ListOptions {
   fieldSelector?: string | undefined;
   /** Asks for each object's metadata alone. */
   metadataOnly?: boolean;
+  /** Roughly how much JSON to ask for at a time. */
+  pageBytes?: number;
   signal?: AbortSignal;
 }
 
 export interface Page<T> {
   items: T[];
   resourceVersion: string;
+  /** Whether another page follows. */
+  more: boolean;
 }
 
 export interface WriteOptions {
@@ -92,7 +96,7 @@ export class KubeClient {
     resource: Resource<T>,
     options: ListOptions = {},
   ): AsyncGenerator<Page<T>> {
-    const { namespace, labelSelector, fieldSelector, metadataOnly, signal } = options;
+    const { namespace, labelSelector, fieldSelector, metadataOnly, pageBytes = PAGE_BYTES, signal } = options;
     let limit = metadataOnly ? MAX_PAGE_ITEMS : FIRST_PAGE_ITEMS;
     let next: string | undefined;
     do {
@@ -111,10 +115,10 @@ export class KubeClient {
       next = page.metadata.continue || undefined;
       if (next && items.length > 0) {
         const sample = items.slice(-FIRST_PAGE_ITEMS);
-        const fitting = Math.floor((PAGE_BYTES * sample.length) / JSON.stringify(sample).length);
+        const fitting = Math.floor((pageBytes * sample.length) / JSON.stringify(sample).length);
         limit = Math.max(1, Math.min(MAX_PAGE_ITEMS, limit * 5, fitting));
       }
-      yield { items, resourceVersion: page.metadata.resourceVersion };
+      yield { items, resourceVersion: page.metadata.resourceVersion, more: next !== undefined };
     } while (next);
   }
 

@@ -3,7 +3,7 @@ import type { Log } from "../runtime/log.ts";
 import { WorkQueue } from "../runtime/work-queue.ts";
 import type { KubeClient } from "./client.ts";
 import { discover, type Catalog } from "./discovery.ts";
-import { API_SERVICES, CRDS } from "./resource.ts";
+import { API_SERVICES, CRDS, type Resource } from "./resource.ts";
 import { WatchCache } from "./watch-cache.ts";
 
 /** Discovery trails a CRD or APIService by a moment, so it is read again at each of these delays. */
@@ -17,6 +17,7 @@ export class LiveCatalog {
   readonly #listeners = new Set<() => void>();
   readonly #definitionListeners = new Set<(name: string) => void>();
   readonly #queue: WorkQueue;
+  readonly #crds: WatchCache;
   #rereads: number[] = [];
 
   static async start(client: KubeClient, log: Log, signal: AbortSignal): Promise<LiveCatalog> {
@@ -37,8 +38,8 @@ export class LiveCatalog {
         for (const listener of this.#listeners) listener();
       },
     });
-    for (const resource of [CRDS, API_SERVICES]) {
-      new WatchCache(client, resource, {
+    const follow = (resource: Resource): WatchCache => {
+      const cache = new WatchCache(client, resource, {
         log,
         signal,
         metadataOnly: true,
@@ -47,20 +48,31 @@ export class LiveCatalog {
           kind,
           metadata: { name, resourceVersion },
         }),
-      }).onChange(({ key }) => {
+      });
+      cache.onChange(({ key }) => {
         this.refresh();
         for (const listener of this.#definitionListeners) listener(key);
       });
-    }
+      return cache;
+    };
+    this.#crds = follow(CRDS);
+    follow(API_SERVICES);
   }
 
-  onChange(listener: () => void): void {
+  /** The names of the cluster's CRDs, or undefined until they have been listed. */
+  crdNames(): Set<string> | undefined {
+    return this.#crds.synced ? new Set(this.#crds.values().map(({ metadata }) => metadata.name)) : undefined;
+  }
+
+  onChange(listener: () => void, until?: AbortSignal): void {
     this.#listeners.add(listener);
+    until?.addEventListener("abort", () => this.#listeners.delete(listener), { once: true });
   }
 
   /** Tells the name of each CRD or APIService that changes, even if the served kinds stay the same. */
-  onDefinition(listener: (name: string) => void): void {
+  onDefinition(listener: (name: string) => void, until?: AbortSignal): void {
     this.#definitionListeners.add(listener);
+    until?.addEventListener("abort", () => this.#definitionListeners.delete(listener), { once: true });
   }
 
   /** Asks for discovery to be read again soon. */

@@ -8,9 +8,13 @@ export interface WatchHandlers<T> {
   /** A full list begins; `listed` is then called for every object that exists, and `synced` at its end. */
   listing: () => void;
   listed: (object: T) => void;
+  /** Awaited after each page of a list, before the next is asked for. */
+  paged?: (more: boolean) => Promise<void>;
   synced: () => void;
   changed: (object: T) => void;
   deleted: (object: T) => void;
+  /** Awaited after each run of changes, before more are read. */
+  drain?: () => Promise<void>;
   /** Told when the list or the watch fails, and with undefined when it works again. */
   failed: (error: unknown) => void;
 }
@@ -56,6 +60,7 @@ export async function listAndWatch<T extends KubeObject>(
       signal.throwIfAborted();
       for (const object of page.items) handlers.listed(object);
       listedAt = page.resourceVersion;
+      if (handlers.paged) await handlers.paged(page.more);
     }
     handlers.synced();
     return listedAt;
@@ -100,6 +105,7 @@ export async function listAndWatch<T extends KubeObject>(
         else if (type !== "BOOKMARK") handlers.changed(object);
         version = object.metadata.resourceVersion;
       }
+      if (handlers.drain) await handlers.drain();
     }
   }
 

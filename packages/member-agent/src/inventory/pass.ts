@@ -1,0 +1,143 @@
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { kindKey } from "@fleetward/shared/kube/object-key";
+import type { KubeObject, Resource } from "@fleetward/shared/kube/resource";
+import { listAndWatch } from "@fleetward/shared/kube/watch";
+import { objectVersion } from "@fleetward/shared/link/inventory";
+import { pause } from "@fleetward/shared/runtime/time";
+import { Backlog } from "./backlog.ts";
+import { isSecret, redact } from "./redact.ts";
+import type { Turnstile } from "./turnstile.ts";
+import { runs, type Answer, type Uplink } from "./uplink.ts";
+
+const COALESCE_MS = 300;
+const PAGE_BYTES = 1 << 20;
+
+export type Refusal = NonNullable<Answer["refused"]>;
+
+export interface PassOptions {
+  client: KubeClient;
+  uplink: Uplink;
+  /** Held while a kind of more than one page is listed, so that only one large page is in memory. */
+  longListings: Turnstile;
+  resource: Resource;
+  /** A listing has ended. */
+  onListed: () => void;
+  /** The hub lacks something from now on, which only another pass makes up for. */
+  onRefused: (refusal: Refusal) => void;
+  /** As `WatchHandlers.failed`. */
+  onFailure: (error: unknown) => void;
+  signal: AbortSignal;
+}
+
+/** Lists one kind, sends what the hub lacks, and then sends each change. */
+export class Pass {
+  readonly #options: PassOptions;
+  readonly #kind: string;
+  readonly #ending = new AbortController();
+  readonly #signal: AbortSignal;
+  readonly #backlog = new Backlog();
+  #page: KubeObject[] = [];
+  #first = true;
+  #overQuota = false;
+  #flushing: Promise<void> | undefined;
+  #endTurn: (() => void) | undefined;
+
+  constructor(options: PassOptions) {
+    this.#options = options;
+    this.#kind = kindKey(options.resource);
+    this.#signal = AbortSignal.any([options.signal, this.#ending.signal]);
+  }
+
+  /** Ends when the signal is aborted, or the hub refuses something that the pass cannot go on without. */
+  async run(): Promise<void> {
+    const { client, resource, onListed, onFailure } = this.#options;
+    const options = { signal: this.#signal, metadataOnly: isSecret(resource), pageBytes: PAGE_BYTES };
+    await listAndWatch(client, resource, options, {
+      listing: () => {
+        this.#leaveTurn();
+        this.#backlog.take();
+        this.#first = true;
+      },
+      listed: (object) => void this.#page.push(redact(object)),
+      paged: (more) => this.#offerPage(more),
+      synced: onListed,
+      changed: (object) => this.#backlog.changed(object),
+      deleted: (object) => this.#backlog.deleted(object),
+      drain: async () => {
+        if (!this.#backlog.isEmpty) this.#flushing ??= this.#flush();
+        // The API server holds what is not read. If that grows too old, the kind is listed again.
+        if (this.#backlog.isFull) await this.#flushing;
+      },
+      failed: (error) => {
+        this.#leaveTurn();
+        if (!this.#backlog.isEmpty) this.#flushing ??= this.#flush();
+        onFailure(error);
+      },
+    });
+    this.#leaveTurn();
+  }
+
+  #leaveTurn(): void {
+    this.#endTurn?.();
+    this.#endTurn = undefined;
+  }
+
+  async #offerPage(more: boolean): Promise<void> {
+    const { uplink, resource, longListings } = this.#options;
+    const parts = [...runs(this.#page.splice(0), ({ metadata }) => metadata.name.length)];
+    if (parts.length === 0) parts.push([]);
+    // A change from before this listing must not land after it.
+    await this.#flushing;
+    if (more) this.#endTurn ??= await longListings.enter();
+    for (const part of parts) {
+      const items = part.map((object): [string, string, string] => [
+        object.metadata.namespace ?? "",
+        object.metadata.name,
+        objectVersion(object),
+      ]);
+      const place = { first: this.#first, last: !more && part === parts.at(-1) };
+      const offer = { op: "offer", kind: this.#kind, apiVersion: resource.apiVersion, items } as const;
+      const { want = [], refused } = await uplink.send({ ...offer, ...place }, this.#signal);
+      this.#first = false;
+      if (refused) this.#giveUp(refused);
+      // Over quota, the listing still goes on to its end, which makes room by dropping what is gone.
+      if (this.#overQuota) continue;
+      const wanted = want.values().flatMap((index) => (part[index] ? [JSON.stringify(part[index])] : []));
+      this.#heed(await uplink.put(this.#kind, wanted, this.#signal));
+    }
+    if (!more) this.#leaveTurn();
+  }
+
+  async #flush(): Promise<void> {
+    const { uplink } = this.#options;
+    const kind = this.#kind;
+    try {
+      do {
+        if (!this.#backlog.isFull) await pause(COALESCE_MS, this.#signal);
+        const { objects, deleted } = this.#backlog.take();
+        // Deletions go first and alone, so that they get through when there is no room for more.
+        for (const run of runs(deleted, ([, name]) => name.length))
+          this.#heed(await uplink.send({ op: "put", kind, objects: [], deleted: run }, this.#signal));
+        this.#heed(await uplink.put(kind, objects, this.#signal));
+      } while (!this.#backlog.isEmpty);
+    } catch (error) {
+      if (!this.#signal.aborted) this.#options.onFailure(error);
+      this.#ending.abort();
+    } finally {
+      this.#flushing = undefined;
+    }
+  }
+
+  #heed({ refused }: Answer): void {
+    if (refused === "Unavailable") this.#giveUp(refused);
+    if (refused !== "OverQuota") return;
+    this.#overQuota = true;
+    this.#options.onRefused(refused);
+  }
+
+  #giveUp(refusal: Refusal): void {
+    this.#options.onRefused(refusal);
+    this.#ending.abort();
+    this.#signal.throwIfAborted();
+  }
+}

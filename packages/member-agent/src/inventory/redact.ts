@@ -1,0 +1,30 @@
+import { ANNOTATION } from "@fleetward/shared/api/names";
+import { kindKey } from "@fleetward/shared/kube/object-key";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+
+const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
+export function isSecret(type: { apiVersion: string; kind: string }): boolean {
+  return kindKey(type) === "/Secret";
+}
+
+/** An object as the hub may see it. */
+export function redact(object: KubeObject): KubeObject {
+  const { managedFields: _fields, annotations = {}, ...metadata } = object.metadata;
+  // Many tools besides kubectl copy what they applied into an annotation, so a Secret keeps none.
+  if (isSecret(object)) return { apiVersion: object.apiVersion, kind: object.kind, metadata };
+  const kept = Object.entries(annotations).filter(([key]) => key !== LAST_APPLIED);
+  if (kept.length === 0) return { ...object, metadata };
+  return { ...object, metadata: { ...metadata, annotations: Object.fromEntries(kept) } };
+}
+
+/** What stands for an object that is too large to send. */
+export function outline({ apiVersion, kind, metadata }: KubeObject): KubeObject {
+  const { name, namespace, uid, resourceVersion, creationTimestamp, labels } = metadata;
+  const annotations = { [ANNOTATION.truncated]: "true" };
+  return {
+    apiVersion,
+    kind,
+    metadata: { name, namespace, uid, resourceVersion, creationTimestamp, labels, annotations },
+  };
+}

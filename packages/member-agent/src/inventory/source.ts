@@ -1,0 +1,135 @@
+import type { InventoryRule, KindState } from "@fleetward/shared/api/inventory";
+import { messageOf } from "@fleetward/shared/errors";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import type { ServedResource } from "@fleetward/shared/kube/discovery";
+import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
+import { kindKey } from "@fleetward/shared/kube/object-key";
+import type { InventoryState, SharedKind } from "@fleetward/shared/link/inventory";
+import type { Log } from "@fleetward/shared/runtime/log";
+import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
+import type { Consent } from "./consent.ts";
+import { Feed } from "./feed.ts";
+import { negotiate, type Agreement } from "./negotiate.ts";
+import { summarize } from "./summary.ts";
+import { Turnstile } from "./turnstile.ts";
+import { Uplink, type Answer } from "./uplink.ts";
+
+const TERMS = "terms";
+const STATE = "state";
+const COALESCE_MS = 100;
+/** A listing that ends sooner than this is never reported as Syncing, which saves the hub two writes. */
+const QUIET_SYNC_MS = 5000;
+
+/** What outlasts a link. */
+export interface Sharing {
+  client: KubeClient;
+  catalog: LiveCatalog;
+  consent: Consent;
+}
+
+export interface SourceOptions extends Sharing {
+  /** Sends one message: text as text, and bytes as a binary frame. */
+  write: (message: string | Buffer) => void;
+  log: Log;
+  /** Aborted when the link closes. */
+  signal: AbortSignal;
+}
+
+function sharedKind(resource: ServedResource): SharedKind {
+  const { apiVersion, plural, namespaced, aliases } = resource;
+  return { kind: kindKey(resource), apiVersion, plural, namespaced, aliases: aliases.slice(0, 64) };
+}
+
+function feedKey(resource: ServedResource): string {
+  return `${resource.apiVersion}/${resource.kind}/${resource.plural}/${resource.namespaced}`;
+}
+
+/** The member's side of the inventory, for as long as one link lasts. It is silent until the hub asks. */
+export class InventorySource {
+  readonly #options: SourceOptions;
+  readonly #uplink: Uplink;
+  readonly #queue: WorkQueue;
+  readonly #longListings = new Turnstile();
+  readonly #feeds = new Map<string, Feed>();
+  #rules: readonly InventoryRule[] | undefined;
+  #problems: KindState[] = [];
+  #announced: string | undefined;
+  #reported: string | undefined;
+  #quietUntil = 0;
+
+  constructor(options: SourceOptions) {
+    const { catalog, write, log, signal } = options;
+    this.#options = options;
+    this.#uplink = new Uplink(write, signal);
+    this.#queue = new WorkQueue({
+      signal,
+      // One at a time, so that no state is reported halfway through a change of terms.
+      concurrency: 1,
+      maxBackoffMs: 10_000,
+      reconcile: (key) => (key === TERMS ? this.#renegotiate() : this.#report()),
+      onError: (_key, error) => log.warn(`cannot share the inventory: ${messageOf(error)}`),
+    });
+    const onKinds = (): void => this.#queue.addAfter(TERMS, COALESCE_MS);
+    catalog.onChange(onKinds, signal);
+    catalog.onDefinition(onKinds, signal);
+  }
+
+  ask(rules: readonly InventoryRule[]): void {
+    this.#rules = rules;
+    this.#queue.add(TERMS);
+  }
+
+  acknowledge(answer: Answer): void {
+    this.#uplink.acknowledge(answer);
+  }
+
+  async #renegotiate(): Promise<void> {
+    const { catalog, consent } = this.#options;
+    const rules = this.#rules;
+    if (!rules) return;
+    const crds = rules.some(({ customOnly }) => customOnly) ? catalog.crdNames() : new Set<string>();
+    // Without them every custom kind would seem to be gone.
+    if (!crds) return this.#queue.addAfter(TERMS, COALESCE_MS);
+    const agreement = negotiate({ rules, consent, catalog: catalog.current, crds });
+    const wanted = new Map(agreement.watched.map((resource) => [feedKey(resource), resource]));
+    for (const [key, feed] of this.#feeds) {
+      if (wanted.has(key)) continue;
+      feed.stop();
+      this.#feeds.delete(key);
+    }
+    await this.#announce(agreement);
+    const onState = (): void => this.#queue.addAfter(STATE, COALESCE_MS);
+    const shared = { ...this.#options, uplink: this.#uplink, longListings: this.#longListings, onState };
+    for (const [key, resource] of wanted) {
+      if (this.#feeds.has(key)) continue;
+      this.#feeds.set(key, new Feed({ ...shared, resource }));
+      if (Date.now() > this.#quietUntil) this.#quietUntil = Date.now() + QUIET_SYNC_MS;
+    }
+    this.#problems = agreement.problems;
+    onState();
+  }
+
+  async #announce({ watched, paused, undecidedGroups }: Agreement): Promise<void> {
+    const kinds = [...watched, ...paused].map(sharedKind);
+    const text = JSON.stringify([kinds, undecidedGroups]);
+    if (text === this.#announced) return;
+    this.#announced = undefined;
+    const { refused } = await this.#uplink.send(
+      { op: "kinds", kinds, undecidedGroups },
+      this.#options.signal,
+    );
+    if (refused) throw new Error(`the hub refused the list of kinds (${refused}); read the hub agent's log`);
+    this.#announced = text;
+  }
+
+  #report(): void {
+    if (this.#announced === undefined) return;
+    const states = [...this.#problems, ...this.#feeds.values().map((feed) => feed.state)];
+    const quietMs = this.#quietUntil - Date.now();
+    if (quietMs > 0 && states.some(({ state }) => state === "Syncing"))
+      return this.#queue.addAfter(STATE, quietMs);
+    const text = JSON.stringify({ type: "inventoryState", ...summarize(states) } satisfies InventoryState);
+    if (text !== this.#reported) this.#options.write(text);
+    this.#reported = text;
+  }
+}

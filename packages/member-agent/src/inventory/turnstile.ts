@@ -1,0 +1,13 @@
+/** Lets one holder through at a time, in the order of asking. */
+export class Turnstile {
+  #last: Promise<void> = Promise.resolve();
+
+  /** Gives the function that ends the turn. */
+  async enter(): Promise<() => void> {
+    const before = this.#last;
+    const { promise, resolve } = Promise.withResolvers<void>();
+    this.#last = promise;
+    await before;
+    return resolve;
+  }
+}

@@ -1,0 +1,99 @@
+import { promisify } from "node:util";
+import { deflateRaw } from "node:zlib";
+import { parseJson } from "@fleetward/shared/data/json";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { ProtocolError } from "@fleetward/shared/link/channel";
+import { INVENTORY_LIMITS, type InventoryAck, type InventoryBatch } from "@fleetward/shared/link/inventory";
+import { LIMITS } from "@fleetward/shared/link/protocol";
+import { outline } from "./redact.ts";
+import { Turnstile } from "./turnstile.ts";
+
+export type Answer = Omit<InventoryAck, "type">;
+
+/** A frame of several objects is at most this long, so that a report never waits behind much. */
+const FRAME_BYTES = 64 << 10;
+/** JSON that usually deflates to less than that. */
+export const BATCH_CHARACTERS = 256 << 10;
+
+const deflate = promisify(deflateRaw);
+
+/** Cuts a list into runs that each fit one batch. */
+export function* runs<T>(items: Iterable<T>, size: (item: T) => number): Generator<T[]> {
+  let run: T[] = [];
+  let total = 0;
+  for (const item of items) {
+    const full = total + size(item) > BATCH_CHARACTERS || run.length === INVENTORY_LIMITS.itemsPerBatch;
+    if (full && run.length > 0) {
+      yield run;
+      run = [];
+      total = 0;
+    }
+    run.push(item);
+    total += size(item);
+  }
+  if (run.length > 0) yield run;
+}
+
+/** Sends batches to the hub in order, each only once the one before has been answered. */
+export class Uplink {
+  readonly #write: (frame: Buffer) => void;
+  readonly #turns = new Turnstile();
+  #awaited: PromiseWithResolvers<Answer> | undefined;
+
+  /** Every signal that is passed to a method must be aborted when `closed` is. */
+  constructor(write: (frame: Buffer) => void, closed: AbortSignal) {
+    this.#write = write;
+    closed.addEventListener("abort", () => this.#awaited?.reject(closed.reason), { once: true });
+  }
+
+  acknowledge(answer: Answer): void {
+    if (!this.#awaited) throw new ProtocolError("the inventoryAck message answers no batch");
+    this.#awaited.resolve(answer);
+    this.#awaited = undefined;
+  }
+
+  async send(batch: InventoryBatch, signal: AbortSignal): Promise<Answer> {
+    const answer = await this.#exchange(JSON.stringify(batch), LIMITS.bytesToHub, signal);
+    if (!answer) throw new Error(`the ${batch.op} batch is too large for the link`);
+    return answer;
+  }
+
+  /** Sends objects, given as JSON, and stops at the first refusal. */
+  async put(kind: string, objects: Iterable<string>, signal: AbortSignal): Promise<Answer> {
+    for (const run of runs(objects, (json) => json.length)) {
+      const answer = await this.#putRun(kind, run, signal);
+      if (answer.refused) return answer;
+    }
+    return {};
+  }
+
+  async #putRun(kind: string, run: string[], signal: AbortSignal): Promise<Answer> {
+    const text = `{"op":"put","kind":${JSON.stringify(kind)},"objects":[${run.join(",")}],"deleted":[]}`;
+    const answer = await this.#exchange(text, run.length > 1 ? FRAME_BYTES : LIMITS.bytesToHub, signal);
+    if (answer) return answer;
+    if (run.length === 1) {
+      const objects = run.map((json) => outline(parseJson(json) as KubeObject));
+      return this.send({ op: "put", kind, objects, deleted: [] }, signal);
+    }
+    const half = run.length >> 1;
+    const first = await this.#putRun(kind, run.slice(0, half), signal);
+    return first.refused ? first : this.#putRun(kind, run.slice(half), signal);
+  }
+
+  /** Gives undefined, having sent nothing, when the batch is too large. */
+  async #exchange(text: string, maxBytes: number, signal: AbortSignal): Promise<Answer | undefined> {
+    if (Buffer.byteLength(text) > INVENTORY_LIMITS.inflatedBytes) return undefined;
+    const leave = await this.#turns.enter();
+    try {
+      signal.throwIfAborted();
+      const frame = await deflate(text);
+      signal.throwIfAborted();
+      if (frame.length > maxBytes) return undefined;
+      const awaited = (this.#awaited = Promise.withResolvers<Answer>());
+      this.#write(frame);
+      return await awaited.promise;
+    } finally {
+      leave();
+    }
+  }
+}
