@@ -50,7 +50,7 @@ rules:
       - resourcebindings/status
     verbs: [patch]
   - apiGroups: [""]
-        resources: [events]
+    resources: [events]
     verbs: [create]
   # The hub's RBAC decides who reads the inventory.
   - apiGroups: [authentication.k8s.io]
@@ -59,7 +59,6 @@ rules:
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
     verbs: [create]
-
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
