@@ -38,6 +38,9 @@ importers:
 
   e2e:
     dependencies:
+      '@fleetward/cli':
+        specifier: workspace:*
+        version: link:../packages/cli
       '@fleetward/hub-agent':
         specifier: workspace:*
         version: link:../packages/hub-agent
