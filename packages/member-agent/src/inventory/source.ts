@@ -55,6 +55,7 @@ export class InventorySource {
   #problems: KindState[] = [];
   #announced: string | undefined;
   #reported: string | undefined;
+  #askedAnew = false;
   #quietUntil = 0;
 
   constructor(options: SourceOptions) {
@@ -74,8 +75,10 @@ export class InventorySource {
     catalog.onDefinition(onKinds, signal);
   }
 
+  /** Every request lists all kinds again, since the hub also asks when it has lost what it had. */
   ask(rules: readonly InventoryRule[]): void {
     this.#rules = rules;
+    this.#askedAnew = true;
     this.#queue.add(TERMS);
   }
 
@@ -93,10 +96,12 @@ export class InventorySource {
     const agreement = negotiate({ rules, consent, catalog: catalog.current, crds });
     const wanted = new Map(agreement.watched.map((resource) => [feedKey(resource), resource]));
     for (const [key, feed] of this.#feeds) {
-      if (wanted.has(key)) continue;
+      if (wanted.has(key) && !this.#askedAnew) continue;
       feed.stop();
       this.#feeds.delete(key);
     }
+    if (this.#askedAnew) this.#announced = undefined;
+    this.#askedAnew = false;
     await this.#announce(agreement);
     const onState = (): void => this.#queue.addAfter(STATE, COALESCE_MS);
     const shared = { ...this.#options, uplink: this.#uplink, longListings: this.#longListings, onState };

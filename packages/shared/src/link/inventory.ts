@@ -67,8 +67,13 @@ export function objectVersion({ metadata }: KubeObject): string {
   return `${metadata.uid ?? ""}:${metadata.resourceVersion ?? ""}`;
 }
 
-/** What the hub asks for. Sent after `welcome`, and when it changes. */
-export const inventoryRequest = z.object({ type: z.literal("inventory"), rules: inventoryRules });
+/** What the hub asks for. Sent after `welcome`, when it changes, and to have every kind listed again. */
+export const inventoryRequest = z.object({
+  type: z.literal("inventory"),
+  rules: inventoryRules,
+  /** The hub may have lost rows, so the member names its kinds and lists each of them again. */
+  relist: z.boolean().optional(),
+});
 
 /** The answer to each batch. `want` has the indexes of the offered items that the hub does not have as offered. */
 export const inventoryAck = z.object({
