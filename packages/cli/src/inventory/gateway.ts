@@ -9,10 +9,12 @@ import { parseJson, stringAt } from "@fleetward/shared/data/json";
 import { messageOf, UserError } from "@fleetward/shared/errors";
 import { hasStatus } from "@fleetward/shared/kube/api-error";
 import type { KubeClient } from "@fleetward/shared/kube/client";
+import { pause } from "@fleetward/shared/runtime/time";
 import { inventoryCredential, type Credential } from "./credential.ts";
 import type { InventoryOptions } from "./types.ts";
 
 const ANSWER_MS = 60_000;
+const BUSY_RETRIES = 5;
 
 interface Answer {
   status: number;
@@ -88,6 +90,10 @@ export class GatewayReader {
     if (answer.status === 401) {
       this.#credential = undefined;
       this.#client.transport.connection.forgetCredentials();
+      answer = await this.#attempt(path, accept);
+    }
+    for (let tries = 0; answer.status === 429 && tries < BUSY_RETRIES; tries++) {
+      await pause(1000);
       answer = await this.#attempt(path, accept);
     }
     if (answer.status === 200) return answer;

@@ -17,6 +17,9 @@ import { WebSocketServer } from "ws";
 import type { z } from "zod";
 import type { HubContext } from "../context.ts";
 import type { Serving } from "../identity/serving.ts";
+import { isInventoryUrl } from "../inventory/api/route.ts";
+import type { InventoryApi } from "../inventory/api/server.ts";
+import { unsupported } from "../inventory/api/status.ts";
 import { authenticate } from "../membership/authenticate.ts";
 import { Joins } from "../membership/join.ts";
 import { rotateKey } from "../membership/rotate.ts";
@@ -51,7 +54,7 @@ async function readRequest<T>(request: IncomingMessage, schema: z.ZodType<T>): P
   );
 }
 
-/** The HTTPS server that members dial. */
+/** The HTTPS server that members, and readers of the inventory, dial. */
 export class Gateway {
   readonly server: Server;
   readonly #hub: HubContext;
@@ -66,7 +69,7 @@ export class Gateway {
   });
   #ca: string | undefined;
 
-  constructor(hub: HubContext, hubId: string, links: Links) {
+  constructor(hub: HubContext, hubId: string, links: Links, inventory: InventoryApi) {
     this.#hub = hub;
     this.#hubId = hubId;
     this.#links = links;
@@ -77,7 +80,11 @@ export class Gateway {
       requestTimeout: REQUEST_MS,
       connectionsCheckingInterval: 5000,
     };
-    this.server = createServer(deadlines, (request, response) => void this.#answer(request, response));
+    this.server = createServer(deadlines, (request, response) => {
+      void (isInventoryUrl(request.url)
+        ? inventory.answer(request, response)
+        : this.#answer(request, response));
+    });
     this.server.on("upgrade", (request, socket, head) => void this.#upgrade(request, socket, head));
     hub.signal.addEventListener("abort", () => this.server.close().closeAllConnections(), { once: true });
   }
@@ -140,7 +147,9 @@ export class Gateway {
         this.#links.accept(member, instance, link),
       );
     } catch (error) {
-      const [status, refusal] = this.#refuse(request, error);
+      const [status, refusal] = isInventoryUrl(request.url)
+        ? [405, unsupported("exec, attach or port-forward").body]
+        : this.#refuse(request, error);
       const body = JSON.stringify(refusal);
       const headers = `Connection: close\r\nContent-Type: application/json\r\nContent-Length: ${Buffer.byteLength(body)}`;
       socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${body}`, () =>

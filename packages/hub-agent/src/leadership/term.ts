@@ -17,6 +17,8 @@ import { Links } from "../gateway/links.ts";
 import { Gateway } from "../gateway/server.ts";
 import { ensureIdentity, keepIdentity } from "../identity/authority.ts";
 import { keepServing, type ServingOptions } from "../identity/serving.ts";
+import { InventoryApi } from "../inventory/api/server.ts";
+import { Inventory, type InventorySettings } from "../inventory/inventory.ts";
 import { OverrideIndex } from "../rendering/override-index.ts";
 import { Targets } from "../rendering/targets.ts";
 import { RecordStore } from "../rollout/record-store.ts";
@@ -35,6 +37,7 @@ export interface TermOptions extends ServingOptions {
   cluster: ClusterFlags;
   namespace: string;
   exemptions: Exemptions;
+  inventory: InventorySettings;
   log: Log;
 }
 
@@ -76,9 +79,10 @@ export async function startTerm(options: TermOptions, term: AbortController): Pr
   new Reporter(hub, { rollouts, selections, scheduler, deliveries, overrides, revisions });
   reportOnOverrides(hub, { selections, overrides, targets });
   clearSpentApprovals(hub);
-  const links = new Links(hub, deliveries);
+  const inventory = new Inventory(hub, identity.id, options.inventory);
+  const links = new Links(hub, deliveries, inventory);
   membersConnected(() => links.size, signal);
-  const gateway = new Gateway(hub, identity.id, links);
+  const gateway = new Gateway(hub, identity.id, links, new InventoryApi(hub, catalog, inventory));
   await keepServing(hub, identity, options, (serving) => gateway.use(serving));
   // The server is handed its connections and never listens, but this event starts its request deadlines.
   gateway.server.emit("listening");

@@ -29,7 +29,7 @@ export interface TableColumn {
 }
 
 /** `pods` or `deployments.apps`: the name in RBAC rules, and one that kubectl takes. */
-export function qualifiedPlural({ apiVersion, plural }: Resource): string {
+export function qualifiedPlural({ apiVersion, plural }: Pick<Resource, "apiVersion" | "plural">): string {
   return [plural, groupOf(apiVersion)].filter(Boolean).join(".");
 }
 
