@@ -1,7 +1,7 @@
 # `make setup` links the pinned tools into .tools, and the other targets use them from there.
 WITH_TOOLS := PATH="$(CURDIR)/.tools:$(CURDIR)/node_modules/.bin:$$PATH"
 
-.PHONY: image test-pods setup build package test-package demo test lint format typecheck
+.PHONY: bench image test-dashboard test-pods setup build package test-package demo test lint format typecheck
 
 setup:
 	@scripts/toolchain.sh
@@ -15,12 +15,18 @@ demo: build
 test: build
 	@$(WITH_TOOLS) vitest run
 
+bench: build
+	@$(WITH_TOOLS) node e2e/bench/main.ts $(PARTS)
+
 package: setup
 	@$(WITH_TOOLS) scripts/prepare.sh
 	@$(WITH_TOOLS) pnpm pack
 
 test-package: package
 	@$(WITH_TOOLS) vitest run --config scripts/install-tests/vitest.config.ts
+
+test-dashboard: build
+	@$(WITH_TOOLS) e2e/dashboard/run.sh
 
 test-pods: build
 	@$(WITH_TOOLS) e2e/pods/run.sh
@@ -37,3 +43,4 @@ format: setup
 
 typecheck: setup
 	@$(WITH_TOOLS) tsc
+	@$(WITH_TOOLS) tsc --project packages/cli/src/dashboard/page

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { build, type BuildOptions } from "esbuild";
+import { bundlePage } from "./bundle-page.ts";
 import { licenceNotices } from "./notices.ts";
 
 export interface BuiltFile {
@@ -13,15 +14,22 @@ const COMMAND: BuildOptions = {
   target: "node24",
 };
 
+/** Shares no chunk with the command, so that the thread loads only what it uses. */
+const INVENTORY_WORKER: BuildOptions = {
+  entryPoints: { "inventory-worker": "packages/hub-agent/src/inventory/worker.ts" },
+  target: "node24",
+};
+
 const NODE_FETCHER: BuildOptions = {
   entryPoints: ["packages/sandbox/src/tools/fetch-node.ts"],
   target: "node20",
 };
 
-/** The files that belong in `outdir`: the command, what fetches a Node for it, and their licence notices. */
+/** The files that belong in `outdir`: the command, its worker and page, what fetches a Node, and licence notices. */
 export async function bundleCommand(root: string, outdir: string): Promise<BuiltFile[]> {
-  const results = await Promise.all(
-    [COMMAND, NODE_FETCHER].map((options) =>
+  const results = await Promise.all([
+    bundlePage(root, outdir),
+    ...[COMMAND, INVENTORY_WORKER, NODE_FETCHER].map((options) =>
       build({
         ...options,
         absWorkingDir: root,
@@ -40,7 +48,7 @@ export async function bundleCommand(root: string, outdir: string): Promise<Built
         },
       }),
     ),
-  ).catch((error: unknown) => {
+  ]).catch((error: unknown) => {
     // esbuild has already printed the faults that it found in the sources.
     if (error instanceof Error && "errors" in error) process.exit(1);
     throw error;

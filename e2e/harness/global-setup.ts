@@ -34,7 +34,7 @@ export default async function setup(project: TestProject): Promise<() => Promise
   const running = dir !== undefined && existsSync(join(dir, "env"));
   const fleets: Sandbox[] = [];
   // One after another: a dozen control planes that start at once on two cores miss their deadlines.
-  while (fleets.length < FLEETS)
+  while (fleets.length < Math.min(FLEETS, project.config.maxWorkers || FLEETS))
     fleets.push(running ? await reuse(dir) : await startFleet({ ...SHAPE, dir }));
   project.provide(
     "sandboxDirs",

@@ -2,6 +2,7 @@ import { VERSION } from "@fleetward/shared/version";
 import { Command } from "commander";
 import { addApproveCommand } from "./commands/approve.ts";
 import { addCrdsCommand } from "./commands/crds.ts";
+import { addDashboardCommand } from "./commands/dashboard.ts";
 import { addDoctorCommand } from "./commands/doctor.ts";
 import { addHubCommands } from "./commands/hub.ts";
 import { addInventoryCommands } from "./commands/inventory.ts";
@@ -35,6 +36,7 @@ export function createProgram(): Command {
   addPreviewCommands(program);
   addInventoryCommands(program);
   addPackCommand(program);
+  addDashboardCommand(program);
   addTokenCommands(program);
   addMemberCommands(program);
   addHubCommands(program);

@@ -1,4 +1,4 @@
-import { findCondition } from "@fleetward/shared/api/conditions";
+import { findCondition, type Condition } from "@fleetward/shared/api/conditions";
 import { MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CONDITION, LABEL } from "@fleetward/shared/api/names";
 import type { KubeClient } from "@fleetward/shared/kube/client";
@@ -10,8 +10,13 @@ import { taintList } from "./taints.ts";
 const SHOWN = [CONDITION.ready, CONDITION.guarded];
 
 /** The labels that people set. Every member has the hub's own mark, so it tells nothing. */
-function chosenLabels({ metadata }: MemberCluster): Record<string, string> {
+export function chosenLabels({ metadata }: MemberCluster): Record<string, string> {
   return Object.fromEntries(Object.entries(metadata.labels ?? {}).filter(([key]) => key !== LABEL.generated));
+}
+
+/** The first of a member's conditions that does not hold. */
+export function memberTrouble(member: MemberCluster): Condition | undefined {
+  return SHOWN.map((type) => findCondition(member, type)).find((item) => item && item.status !== "True");
 }
 
 /** A table of members, then a line for each condition that does not hold. */
@@ -28,9 +33,7 @@ export function memberLines(members: readonly MemberCluster[], now: number): str
     labelList(chosenLabels(member)),
   ]);
   const troubles = members.flatMap((member) => {
-    const failing = SHOWN.map((type) => findCondition(member, type)).find(
-      (item) => item && item.status !== "True",
-    );
+    const failing = memberTrouble(member);
     return failing ? [`${member.metadata.name}: ${failing.reason}: ${failing.message}`] : [];
   });
   const header = ["NAME", "READY", "GUARDED", "KUBERNETES", "NODES", "AGENT", "AGE", "TAINTS", "LABELS"];

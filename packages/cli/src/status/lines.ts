@@ -22,6 +22,16 @@ function section(heading: string, lines: string[]): string[] {
   return lines.length === 0 ? [] : [heading, ...lines.map((line) => `  ${line}`)];
 }
 
+export function allProblems(view: PlacementView): MemberProblem[] {
+  // A member that is held up by no one object, such as one that is away, has only its condition to explain it.
+  const unexplained = view.members.flatMap(({ member, state, message }) =>
+    message && state !== REASON.pending && !view.problems.some((problem) => problem.member === member)
+      ? [{ member, reason: state, message }]
+      : [],
+  );
+  return [...view.problems, ...unexplained];
+}
+
 function viewLines(view: PlacementView): string[] {
   const rows = view.members.map(({ member, state, objects, applied, healthy }) => [
     member,
@@ -30,12 +40,6 @@ function viewLines(view: PlacementView): string[] {
     applied,
     healthy,
   ]);
-  // A member that is held up by no one object, such as one that is away, has only its condition to explain it.
-  const unexplained = view.members.flatMap(({ member, state, message }) =>
-    message && state !== REASON.pending && !view.problems.some((problem) => problem.member === member)
-      ? [{ member, reason: state, message }]
-      : [],
-  );
   // The headline may have said what the rollout waits for.
   const rollout =
     view.rollout &&
@@ -45,7 +49,7 @@ function viewLines(view: PlacementView): string[] {
     ...[
       ...(rollout ? [`Rollout: ${rolloutLine(rollout)}`] : []),
       ...(rows.length > 0 ? table([["MEMBER", "STATE", "OBJECTS", "APPLIED", "HEALTHY"], ...rows]) : []),
-      ...section("Problems:", [...view.problems, ...unexplained].map(problemLine)),
+      ...section("Problems:", allProblems(view).map(problemLine)),
       ...section("Notes:", view.notes.map(problemLine)),
     ].map((line) => `  ${line}`),
   ];

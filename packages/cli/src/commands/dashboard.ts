@@ -1,0 +1,21 @@
+import { Option, type Command } from "commander";
+import { withCluster } from "../cluster/connect.ts";
+import type { DashboardFlags } from "../dashboard/run.ts";
+import { withInventoryFlags } from "../flags/inventory.ts";
+import { wholeNumber } from "../flags/values.ts";
+
+export function addDashboardCommand(program: Command): void {
+  withInventoryFlags(program.command("dashboard"))
+    .description("on the hub: serve a live, read-only page about the fleet on this machine")
+    .addOption(
+      new Option("--port <number>", "the port on 127.0.0.1")
+        .argParser(wholeNumber(0, 65_535))
+        .default(0, "a free one"),
+    )
+
+    .action((_flags, command: Command) =>
+      withCluster<DashboardFlags>(command, async (client, flags) =>
+        (await import("../dashboard/run.ts")).runDashboard(client, flags),
+      ),
+    );
+}

@@ -1,0 +1,131 @@
+import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
+import { HUB_LEASE } from "@fleetward/shared/api/names";
+import { CLUSTER_OVERRIDES, OVERRIDES } from "@fleetward/shared/api/override";
+import { CLUSTER_PLACEMENTS, PLACEMENTS } from "@fleetward/shared/api/placement";
+import { RESOURCE_BINDINGS } from "@fleetward/shared/api/resource-binding";
+import { sortedBy } from "@fleetward/shared/data/order";
+import { messageOf } from "@fleetward/shared/errors";
+import { hasStatus } from "@fleetward/shared/kube/api-error";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { LEASES, nameKey, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
+import { WatchCache } from "@fleetward/shared/kube/watch-cache";
+import { createLog } from "@fleetward/shared/runtime/log";
+import { serverOf, type GlobalFlags } from "../cluster/connect.ts";
+import { memberEntry, overrideEntry, placementEntries } from "./entries.ts";
+import type { Access, Entry, HubEntry, Notice } from "./model.ts";
+
+/** A leader renews its Lease every few seconds. The silence is timed here, so the hub's clock does not matter. */
+const AGENT_SILENCE_MS = 30_000;
+
+type Watched = Pick<WatchCache, "synced" | "failure"> & { resource: { kind: string; namespaced: boolean } };
+
+const AGENT_DOWN: Notice = {
+  tone: "bad",
+  title: "The hub agent is not running",
+  detail:
+    "Workloads keep running, but no change is delivered and no status is updated. Run `fleetward doctor`.",
+};
+
+function accessTo({ synced, failure }: Watched): Access {
+  if (failure !== undefined) return hasStatus(failure, 403) ? "forbidden" : "failing";
+  return synced ? "read" : "loading";
+}
+
+/** What was read before a failure still shows, but not what the user has lost the right to. */
+function shows(cache: Watched | undefined): boolean {
+  return cache !== undefined && cache.synced && accessTo(cache) !== "forbidden";
+}
+
+function objectsOf<T extends KubeObject>(cache: WatchCache<T> | undefined): T[] {
+  return cache && shows(cache) ? sortedBy(cache.values(), ({ metadata }) => nameKey(metadata)) : [];
+}
+
+function accessNotices(caches: Watched[], namespace: string | undefined): Notice[] {
+  const notices: Notice[] = [];
+  const failing = caches.find((cache) => accessTo(cache) === "failing");
+  if (failing) {
+    const detail = `${messageOf(failing.failure)}. This page shows the last known state, and keeps trying.`;
+    notices.push({ tone: "bad", title: "Cannot read the hub", detail });
+  }
+  const refused = caches.filter((cache) => accessTo(cache) === "forbidden").map(({ resource }) => resource);
+  if (refused.length > 0) {
+    const narrow = namespace === undefined && refused.some(({ namespaced }) => namespaced);
+    notices.push({
+      tone: "waiting",
+      title: `You may not list and watch ${refused.map(({ kind }) => `${kind}s`).join(", ")}`,
+      detail: narrow
+        ? "If your rights cover one namespace, run `fleetward dashboard -n NAMESPACE`."
+        : "They are left out of this page. A cluster admin can give you that right.",
+    });
+  }
+  return notices;
+}
+
+/** Follows the hub, or one namespace of it. Gives a function that tells what the page should show now. */
+export function watchHub(
+  client: KubeClient,
+  flags: GlobalFlags,
+  signal: AbortSignal,
+  changed: () => void,
+): () => Map<string, Entry> {
+  const { namespace } = flags;
+  // The page reports what fails.
+  const log = createLog("dashboard", "silent");
+  const watch = <T extends KubeObject>(resource: Resource<T>): WatchCache<T> => {
+    const cache = new WatchCache(client, resource, { namespace, signal, log, onState: changed });
+    cache.onChange(changed);
+    return cache;
+  };
+  const members = watch(MEMBER_CLUSTERS);
+  const placements = watch(PLACEMENTS);
+  const bindings = watch(RESOURCE_BINDINGS);
+  const overrides = watch(OVERRIDES);
+  const clusterPlacements = namespace ? undefined : watch(CLUSTER_PLACEMENTS);
+  const clusterOverrides = namespace ? undefined : watch(CLUSTER_OVERRIDES);
+  const caches = [members, placements, clusterPlacements, bindings, overrides, clusterOverrides].filter(
+    (cache) => cache !== undefined,
+  );
+
+  let agentDown = false;
+  const judgeAgent = (silent: boolean): void => {
+    const held = [...leases.values()].some(({ spec }) => spec?.holderIdentity);
+    const down = accessTo(leases) === "read" && (silent || !held);
+    if (down !== agentDown) changed();
+    agentDown = down;
+  };
+  const silence = setTimeout(() => judgeAgent(true), AGENT_SILENCE_MS).unref();
+  const heard = (): void => {
+    silence.refresh();
+    judgeAgent(false);
+  };
+  const fieldSelector = `metadata.name=${HUB_LEASE}`;
+  const leases = new WatchCache(client, LEASES, { fieldSelector, signal, log, onState: heard });
+  leases.onChange(heard);
+
+  return () => {
+    const hub: HubEntry = {
+      type: "hub",
+      server: serverOf(client),
+      namespace,
+      members: accessTo(members),
+      placements: accessTo(placements),
+      loading: caches.some((cache) => accessTo(cache) === "loading"),
+      stale: agentDown || caches.some((cache) => accessTo(cache) === "failing"),
+      notices: [...accessNotices(caches, namespace), ...(agentDown ? [AGENT_DOWN] : [])],
+    };
+    // Without its placement, a binding would pass for the remains of a deleted one.
+    const bound = objectsOf(bindings).filter(({ spec }) =>
+      shows(spec.placement.kind === PLACEMENTS.kind ? placements : clusterPlacements),
+    );
+    const placed = placementEntries(
+      [...objectsOf(placements), ...objectsOf(clusterPlacements)],
+      bound,
+      flags,
+    );
+    const overriding = [...objectsOf(overrides), ...objectsOf(clusterOverrides)].map(overrideEntry);
+    const entries = new Map<string, Entry>([["hub", hub]]);
+    for (const entry of objectsOf(members).map(memberEntry)) entries.set(`Member ${entry.name}`, entry);
+    for (const entry of [...placed, ...overriding]) entries.set(entry.title, entry);
+    return entries;
+  };
+}

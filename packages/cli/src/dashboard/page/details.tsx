@@ -1,0 +1,186 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Cell, Fault, PlacementEntry, Verdict } from "../model.ts";
+import { needsAttention, type Fleet, type Subject, type ViewProps } from "./fleet.ts";
+import { Badge, Card, Empty, Prose } from "./marks.tsx";
+import { Pager, usePage } from "./paging.tsx";
+import { Approval, Faults, Stages, type FaultRow } from "./reports.tsx";
+import { Table } from "./table.tsx";
+
+function faultsOn(member: string | undefined, faults: Fault[]): Fault[] {
+  if (member === undefined) return faults;
+  return faults.flatMap((fault) => {
+    if (fault.members.length === 0) return fault;
+    return fault.members.includes(member) ? { ...fault, members: [member] } : [];
+  });
+}
+
+function Summary({ verdict }: { verdict: Verdict }): VNode {
+  return (
+    <p>
+      <Badge {...verdict} /> <Prose text={verdict.message} />
+    </p>
+  );
+}
+
+function FaultCard({
+  title,
+  rows,
+  open,
+}: {
+  title: string;
+  rows: FaultRow[];
+  open?: ViewProps["open"];
+}): VNode | null {
+  if (rows.length === 0) return null;
+  return (
+    <Card title={title}>
+      <Faults rows={rows} open={open} />
+    </Card>
+  );
+}
+
+function Counts({
+  noun,
+  cells,
+}: {
+  noun: "Member" | "Placement";
+  cells: (Cell & { name: string })[];
+}): VNode | null {
+  const page = usePage(
+    [...cells.filter(needsAttention), ...cells.filter((cell) => !needsAttention(cell))],
+    20,
+  );
+  if (cells.length === 0) return null;
+  return (
+    <div class="card">
+      <Table label={`${noun}s`} columns={[noun, "State", "Objects", "Applied", "Healthy"]}>
+        {page.items.map((cell) => (
+          <tr key={cell.name}>
+            <th scope="row">{cell.name}</th>
+            <td>
+              <Badge {...cell} />
+            </td>
+            <td>{cell.objects ?? "–"}</td>
+            <td>{cell.applied ?? "–"}</td>
+            <td>{cell.healthy ?? "–"}</td>
+          </tr>
+        ))}
+      </Table>
+      <Pager noun={`${noun.toLowerCase()}s`} page={page} />
+    </div>
+  );
+}
+
+function OfPlacement({
+  fleet,
+  placement,
+  member,
+}: {
+  fleet: Fleet;
+  placement: PlacementEntry;
+  member: string | undefined;
+}): VNode {
+  const cells = placement.cells.filter((cell) => member === undefined || cell.member === member);
+  const verdict = member === undefined ? placement : cells[0];
+  if (!verdict)
+    return (
+      <Empty
+        title="Not placed on this member"
+        detail="`fleetward explain` says why each member is picked or not."
+      />
+    );
+  const overrides = fleet.overrides.filter((override) => override.placement === placement.key);
+  return (
+    <>
+      <Summary verdict={verdict} />
+      <FaultCard title="Problems" rows={faultsOn(member, placement.faults)} />
+      {placement.approval && (
+        <Card title="Waiting for approval">
+          <div class="stack">
+            <Approval {...placement.approval} />
+          </div>
+        </Card>
+      )}
+      {placement.rollout && (
+        <Card title="Rollout">
+          <div class="stack">
+            <Stages rollout={placement.rollout} />
+          </div>
+        </Card>
+      )}
+      {overrides.map(({ title, faults }) => (
+        <FaultCard key={title} title={title} rows={faultsOn(member, faults)} />
+      ))}
+      <FaultCard title="Notes" rows={faultsOn(member, placement.notes)} />
+      <Counts noun="Member" cells={cells.map((cell) => ({ ...cell, name: cell.member }))} />
+      {overrides.length > 0 && (
+        <p class="quiet">Changed by {overrides.map(({ title }) => title).join(", ")}.</p>
+      )}
+    </>
+  );
+}
+
+function OfMember({ fleet, name, open }: ViewProps & { name: string }): VNode {
+  const member = fleet.members.find((item) => item.name === name);
+  const problems = fleet.placements.flatMap(({ key, title, faults }) =>
+    faults
+      .filter(({ members }) => members.includes(name))
+      .map((fault) => ({
+        ...fault,
+        members: [name],
+        owner: { title, subject: { placement: key, member: name } },
+      })),
+  );
+  const cells = fleet.placements.flatMap(({ key, cells: all }) =>
+    all.filter((cell) => cell.member === name).map((cell) => ({ ...cell, name: key })),
+  );
+  return (
+    <>
+      {member && <Summary verdict={member} />}
+      <FaultCard title="Problems" rows={problems} open={open} />
+      <Counts noun="Placement" cells={cells} />
+      <FaultCard title="Inventory" rows={member?.unshared ?? []} />
+      {cells.length === 0 && <Empty title="No placement shown here uses this member" />}
+    </>
+  );
+}
+
+/** A modal dialog, which the browser closes on Escape and then returns the focus from. */
+export function Details({
+  fleet,
+  open,
+  subject,
+  close,
+}: ViewProps & { subject: Subject; close: () => void }): VNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const closer = useRef<HTMLButtonElement>(null);
+  useLayoutEffect(() => {
+    if (!dialog.current?.open) dialog.current?.showModal();
+    closer.current?.focus();
+  }, [subject]);
+  const { placement: key, member } = subject;
+  const placement = fleet.placements.find((item) => item.key === key);
+  const title =
+    key === undefined ? `Member ${member}` : `${placement?.title ?? key}${member ? ` on ${member}` : ""}`;
+  return (
+    <dialog
+      ref={dialog}
+      aria-label={title}
+      onClose={close}
+      onClick={({ target }) => target === dialog.current && dialog.current?.close()}
+    >
+      <div class="panel">
+        <div class="spread">
+          <h1>{title}</h1>
+          <button ref={closer} onClick={() => dialog.current?.close()}>
+            Close
+          </button>
+        </div>
+        {key === undefined && <OfMember fleet={fleet} open={open} name={member ?? ""} />}
+        {placement && <OfPlacement fleet={fleet} placement={placement} member={member} />}
+        {key !== undefined && !placement && <Empty title="The hub has no such placement now" />}
+      </div>
+    </dialog>
+  );
+}

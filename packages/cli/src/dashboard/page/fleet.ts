@@ -1,0 +1,80 @@
+import { useEffect, useMemo, useState } from "preact/hooks";
+import type { Entry, HubEntry, MemberEntry, OverrideEntry, PlacementEntry, Tone, Update } from "../model.ts";
+
+export interface Fleet {
+  hub: HubEntry;
+  members: MemberEntry[];
+  placements: PlacementEntry[];
+  overrides: OverrideEntry[];
+}
+
+/** What the details panel is about: a placement, a member, or the one on the other. */
+export interface Subject {
+  placement?: string | undefined;
+  member?: string | undefined;
+}
+
+export interface ViewProps {
+  fleet: Fleet;
+  open: (subject: Subject) => void;
+}
+
+export const byName = new Intl.Collator("en", { numeric: true }).compare;
+
+export function needsAttention({ tone }: { tone: Tone }): boolean {
+  return tone !== "ok" && tone !== "busy";
+}
+
+/** Whether each word of a filter is part of one of the texts. */
+export function matches(filter: string, texts: string[]): boolean {
+  const all = texts.join(" ").toLowerCase();
+  return filter
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => all.includes(word));
+}
+
+function fleetOf(entries: Map<string, Entry>): Fleet | undefined {
+  const hub = entries.get("hub");
+  if (hub?.type !== "hub") return undefined;
+  const all = [...entries.values()];
+  return {
+    hub,
+    members: all.filter((entry) => entry.type === "member").sort((a, b) => byName(a.name, b.name)),
+    placements: all.filter((entry) => entry.type === "placement").sort((a, b) => byName(a.key, b.key)),
+    overrides: all.filter((entry) => entry.type === "override").sort((a, b) => byName(a.title, b.title)),
+  };
+}
+
+/** The fleet as the command last described it, and whether the stream from the command has broken. */
+export function useFleet(): { fleet: Fleet | undefined; lost: boolean } {
+  const [entries, setEntries] = useState(new Map<string, Entry>());
+  const [lost, setLost] = useState(false);
+  useEffect(() => {
+    let source: EventSource | undefined;
+    let held = new Map<string, Entry>();
+    const follow = (): void => {
+      source?.close();
+      // A browser allows six connections to a host, so a tab that is out of sight gives its own up.
+      if (document.hidden) return;
+      source = new EventSource("events");
+      source.onopen = () => (held = new Map());
+      source.onerror = () => setLost(true);
+      source.onmessage = ({ data }: MessageEvent<string>) => {
+        for (const [id, entry] of Object.entries(JSON.parse(data) as Update)) {
+          if (entry) held.set(id, entry);
+          else held.delete(id);
+        }
+        setEntries(new Map(held));
+        setLost(false);
+      };
+    };
+    follow();
+    document.addEventListener("visibilitychange", follow);
+    return () => {
+      document.removeEventListener("visibilitychange", follow);
+      source?.close();
+    };
+  }, []);
+  return { fleet: useMemo(() => fleetOf(entries), [entries]), lost };
+}

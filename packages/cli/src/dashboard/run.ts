@@ -1,0 +1,43 @@
+import { setMaxListeners } from "node:events";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { whenAborted } from "@fleetward/shared/runtime/time";
+import type { GlobalFlags } from "../cluster/connect.ts";
+import { requireHub } from "../cluster/hub.ts";
+import { openInventory } from "../inventory/client.ts";
+import type { InventoryClient, InventoryOptions } from "../inventory/types.ts";
+import { print, progress } from "../terminal/output.ts";
+import { Feed } from "./feed.ts";
+import { watchHub } from "./hub-watch.ts";
+import { startServer } from "./server.ts";
+
+export interface DashboardFlags extends GlobalFlags, InventoryOptions {
+  port: number;
+}
+
+/** Serves the dashboard until SIGINT or SIGTERM. */
+export async function runDashboard(client: KubeClient, flags: DashboardFlags): Promise<void> {
+  await requireHub(client);
+  const stop = new AbortController();
+  const { signal } = stop;
+  setMaxListeners(0, signal);
+  process.once("SIGINT", () => stop.abort()).once("SIGTERM", () => stop.abort());
+
+  // Opened by the first search, so that the rest of the page works for a user who cannot read the inventory.
+  let opened: Promise<InventoryClient> | undefined;
+  const inventory = (): Promise<InventoryClient> =>
+    (opened ??= openInventory(client, flags).catch((error: unknown) => {
+      opened = undefined;
+      throw error;
+    }));
+
+  try {
+    const feed: Feed = new Feed(watchHub(client, flags, signal, () => feed.changed()));
+    print([await startServer({ port: flags.port, feed, inventory, signal })]);
+    progress(
+      "Open this address in a browser. Anyone on this machine who has it can read as you. Ctrl-C stops it.",
+    );
+    await whenAborted(signal);
+  } finally {
+    stop.abort();
+  }
+}
