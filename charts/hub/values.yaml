@@ -97,6 +97,22 @@ tenants:
   # Which of Role, RoleBinding, ResourceQuota and LimitRange a Placement may carry.
   allowKinds: []
 
+inventory:
+  # What to ask of a member whose MemberCluster has no spec.inventory. An empty list asks for nothing.
+  defaultRules:
+    - group: ""
+      resources: [pods, services, nodes, namespaces]
+    - group: apps
+      resources: [deployments, statefulsets, daemonsets, replicasets]
+    - group: batch
+      resources: [jobs, cronjobs]
+  # The most that one member may store. Its size is that of its objects as JSON.
+  quota:
+    objects: 100000
+    sizeMiB: 512
+  # The size at which the database takes no more. It is in an emptyDir, on the node's disk.
+  storageMiB: 8192
+
 # Needs the Prometheus Operator's CRDs.
 serviceMonitor:
   enabled: false

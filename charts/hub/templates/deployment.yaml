@@ -32,6 +32,10 @@ spec:
           labelSelector:
             matchLabels:
               {{- include "fleetward-hub.selector" . | nindent 14 }}
+      volumes:
+        {{- /* No sizeLimit: passing one evicts the pod, where the agent's own limit only refuses more rows. */}}
+        - name: inventory
+          emptyDir: {}
       containers:
         - name: agent
           {{- include "fleetward-hub.container" . | nindent 10 }}
@@ -66,6 +70,19 @@ spec:
             {{- range (.Values.tenants).allowKinds }}
             - --tenant-kind={{ . }}
             {{- end }}
+            - --inventory-dir=/var/cache/fleetward
+            {{- with (.Values.inventory).defaultRules }}
+            - {{ printf "--inventory-rules=%s" (toJson .) | quote }}
+            {{- end }}
+            {{- with ((.Values.inventory).quota).objects }}
+            - --inventory-quota-objects={{ int64 . }}
+            {{- end }}
+            {{- with ((.Values.inventory).quota).sizeMiB }}
+            - --inventory-quota-mib={{ int64 . }}
+            {{- end }}
+            {{- with (.Values.inventory).storageMiB }}
+            - --inventory-storage-mib={{ int64 . }}
+            {{- end }}
             {{- /* Without the flag the agent would use its defaults, so an empty list is one empty value. */}}
             {{- range .Values.guard.exempt.users | default (list "") }}
             - {{ printf "--exempt-user=%s" . | quote }}
@@ -81,6 +98,9 @@ spec:
             {{- with .Values.env }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
+          volumeMounts:
+            - name: inventory
+              mountPath: /var/cache/fleetward
           ports:
             - name: link
               containerPort: 8443

@@ -2,10 +2,11 @@ import { PRIVILEGED_KINDS } from "@fleetward/shared/api/tenancy";
 import { Option, type Command } from "commander";
 import { withCluster, type GlobalFlags } from "../cluster/connect.ts";
 import { runAgent, withAgentOptions } from "../flags/agent.ts";
+import { inventorySettings, withInventoryOptions, type InventoryFlags } from "../flags/hub-inventory.ts";
 import { duration, parseHubAddress, parseListenAddress, parseNonEmpty } from "../flags/values.ts";
 import { outputOption, type OutputFlags } from "../terminal/output.ts";
 
-interface RunFlags {
+interface RunFlags extends InventoryFlags {
   listen: string;
   address?: string[];
   service?: string;
@@ -56,7 +57,7 @@ export function addHubCommands(program: Command): void {
       "how long a certificate from the hub's own CA lasts (default: 90d)",
       duration(5000),
     );
-  withAgentOptions(run).action(
+  withAgentOptions(withInventoryOptions(run)).action(
     ({
       listen,
       advertise,
@@ -66,6 +67,7 @@ export function addHubCommands(program: Command): void {
       systemTrust,
       certificateLifetime,
       tenantKind,
+      ...flags
     }: RunFlags) =>
       runAgent("hub", run, async (settings) => {
         const { runHub } = await import("@fleetward/hub-agent/agent");
@@ -76,7 +78,8 @@ export function addHubCommands(program: Command): void {
           systemTrust,
           certificateLifetimeMs: certificateLifetime,
         };
-        await runHub({ ...settings, ...serving, listen, advertise, tenantKinds: tenantKind });
+        const inventory = await inventorySettings(flags);
+        await runHub({ ...settings, ...serving, listen, advertise, inventory, tenantKinds: tenantKind });
       }),
   );
 }

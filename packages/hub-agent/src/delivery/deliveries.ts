@@ -5,6 +5,7 @@ import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 
 import { messageOf } from "@fleetward/shared/errors";
 import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
+import { INVENTORY_FEATURE } from "@fleetward/shared/link/inventory";
 import type { ToHub } from "@fleetward/shared/link/protocol";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { specChanged, type HubContext } from "../context.ts";
@@ -77,7 +78,11 @@ export class Deliveries {
     this.#parts.scheduler.heardOf(link.member, recorded);
     this.#links.set(link.member, { link, refusals: 0 });
     const deliveries = this.#on(link.member);
-    link.send({ type: "welcome", features: [], placements: deliveries.map(({ placement }) => placement) });
+    link.send({
+      type: "welcome",
+      features: [INVENTORY_FEATURE],
+      placements: deliveries.map(({ placement }) => placement),
+    });
     for (const delivery of deliveries) delivery.open(link);
   }
 

@@ -1,10 +1,12 @@
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { ProtocolError, receive } from "@fleetward/shared/link/channel";
+import { INVENTORY_FEATURE } from "@fleetward/shared/link/inventory";
 import { CLOSE, toHub, type ToHub } from "@fleetward/shared/link/protocol";
 import { REFUSAL } from "@fleetward/shared/link/routes";
 import type { WebSocket } from "ws";
 import type { HubContext } from "../context.ts";
 import type { Deliveries } from "../delivery/deliveries.ts";
+import type { Inventory } from "../inventory/inventory.ts";
 import { Presence } from "../membership/presence.ts";
 import { Link } from "./link.ts";
 import { Refusal } from "./refusal.ts";
@@ -17,12 +19,14 @@ const HELLO_MS = 30_000;
 export class Links {
   readonly #hub: HubContext;
   readonly #deliveries: Deliveries;
+  readonly #inventory: Inventory;
   readonly #presence: Presence;
   readonly #links = new Map<string, Link>();
 
-  constructor(hub: HubContext, deliveries: Deliveries) {
+  constructor(hub: HubContext, deliveries: Deliveries, inventory: Inventory) {
     this.#hub = hub;
     this.#deliveries = deliveries;
+    this.#inventory = inventory;
     this.#presence = new Presence(hub);
     hub.members.onChange(({ key, before, after }) => {
       if (before && !this.#isCurrent(before, after))
@@ -55,17 +59,20 @@ export class Links {
     const link = new Link(name, instance, socket);
     let greeted = false;
     const silence = setTimeout(() => link.close(CLOSE.malformed, "no hello"), HELLO_MS);
-    receive(socket, toHub, log, (message: ToHub) => {
+    const handle = (message: ToHub): void => {
       if (greeted === (message.type === "hello"))
         throw new ProtocolError("hello must be the first message, and come once");
       greeted = true;
       if (message.type === "facts") this.#presence.heard(name, message);
+      else if (message.type === "inventoryState") this.#presence.heardOfInventory(name, message);
       else if (message.type !== "hello") this.#deliveries.heard(link, message);
       else {
         clearTimeout(silence);
         this.#deliveries.connected(link, message.placements);
+        if (message.features.includes(INVENTORY_FEATURE)) this.#inventory.connected(link);
       }
-    });
+    };
+    receive(socket, toHub, log, handle, (frame) => this.#inventory.heard(link, frame));
     socket.on("close", (code) => {
       clearTimeout(silence);
       log.info({ code }, "disconnected");
@@ -93,6 +100,7 @@ export class Links {
   #forget(link: Link): void {
     this.#links.delete(link.member);
     this.#deliveries.disconnected(link);
+    this.#inventory.disconnected(link);
     this.#presence.lost(link.member);
   }
 }

@@ -1,3 +1,4 @@
+import type { InventoryRule } from "@fleetward/shared/api/inventory";
 import type { InventoryPage, InventoryQuery, StoredKind } from "./query.ts";
 
 export interface Quota {
@@ -6,7 +7,8 @@ export interface Quota {
 }
 
 export interface StoreSettings {
-  folder: string;
+  /** Without one, the database lasts only as long as its worker. */
+  folder?: string | undefined;
   /** A file that another hub wrote is replaced. */
   hubId: string;
   /** For each member. */
@@ -18,12 +20,7 @@ export interface StoreSettings {
 export interface Admitted {
   name: string;
   clusterId: string;
-  rules: {
-    group?: string | undefined;
-    resources?: string[] | undefined;
-    versions?: string[] | undefined;
-    customOnly?: boolean | undefined;
-  }[];
+  rules: InventoryRule[];
 }
 
 export interface WorkerSettings extends StoreSettings {
@@ -52,5 +49,7 @@ export interface Calls {
   ingest: { input: { member: string; session: number; bytes: Uint8Array }; output: Ingested };
 }
 
-export type Request = { [M in keyof Calls]: { id: number; method: M; input: Calls[M]["input"] } }[keyof Calls];
+export type Request = {
+  [M in keyof Calls]: { id: number; method: M; input: Calls[M]["input"] };
+}[keyof Calls];
 export type Answer = { id: number; output: unknown } | { id: number; error: string; byUser: boolean };

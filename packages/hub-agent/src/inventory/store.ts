@@ -125,7 +125,7 @@ export class InventoryStore {
     worker.on("message", (answer: Answer) => this.#calls.get(answer.id)?.(answer));
     worker.on("error", (error) => {
       damaged = error instanceof Error && "damaged" in error;
-      log.error(`the inventory's store in ${folder} failed, and will start again: ${messageOf(error)}`);
+      log.error(`the inventory's store failed, and will start again: ${messageOf(error)}`);
     });
     worker.on("exit", () => {
       this.#worker = undefined;

@@ -1,4 +1,5 @@
 import { findCondition, type Finding } from "@fleetward/shared/api/conditions";
+import type { InventoryStatus } from "@fleetward/shared/api/inventory";
 import type { MemberFacts } from "@fleetward/shared/api/member-cluster";
 import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
 import { writeStatus } from "@fleetward/shared/api/status-writer";
@@ -47,6 +48,7 @@ export class Presence {
   readonly #hub: HubContext;
   readonly #queue: PacedQueue;
   readonly #connected = new Map<string, Said>();
+  readonly #inventories = new Map<string, InventoryStatus>();
   readonly #graceEnds = new Map<string, number>();
 
   constructor(hub: HubContext) {
@@ -55,13 +57,18 @@ export class Presence {
     for (const { metadata } of hub.members.values()) this.#allow(metadata.name, GRACE_MS.start);
     hub.members.onChange(({ key, before, after }) => {
       if (after && !before) this.#allow(key, GRACE_MS.disconnect);
-      if (!after) this.#graceEnds.delete(key);
+      if (!after) for (const map of [this.#graceEnds, this.#inventories]) map.delete(key);
       this.#queue.addAfter(key, 0);
     });
   }
 
   heard(name: string, said: Said): void {
     this.#connected.set(name, said);
+    this.#queue.addAfter(name, 0);
+  }
+
+  heardOfInventory(name: string, { kinds, omitted }: InventoryStatus): void {
+    this.#inventories.set(name, { kinds, ...(omitted ? { omitted } : {}) });
     this.#queue.addAfter(name, 0);
   }
 
@@ -85,7 +92,8 @@ export class Presence {
       return false;
     }
     const { conditions: _conditions, ...last } = member.status ?? {};
-    const fields = { ...last, ...said?.facts, observedGeneration: member.metadata.generation };
+    const inventory = this.#inventories.get(name) ?? last.inventory;
+    const fields = { ...last, ...said?.facts, inventory, observedGeneration: member.metadata.generation };
     const wrote = await writeStatus(client, members, member, {
       manager: MANAGER.hub,
       fields,

@@ -18,6 +18,9 @@ import { type Deployment, deploymentSchema, type Invocation, invocationOf } from
 /** The member chart's only volume. A local process gets it as a file. */
 const EXTRA_CAS = { name: "fleetward-member-extra-cas", path: "/etc/fleetward/extra-cas/ca.crt" };
 
+/** The hub chart's only volume, an emptyDir. A local process gets a folder, which outlasts it as one would. */
+const INVENTORY_DIR = "--inventory-dir=/var/cache/fleetward";
+
 export interface StartOptions {
   /** Come last, so they outrank the chart's flags and the sandbox's. */
   args?: string[];
@@ -50,6 +53,11 @@ export class Agent {
     this.address = `127.0.0.1:${cluster.ports.link}`;
     this.healthUrl = `http://127.0.0.1:${cluster.ports.health}`;
     this.process = layout.daemon(`${cluster.name}.agent`);
+  }
+
+  /** Where a hub keeps its inventory. */
+  get inventoryDir(): string {
+    return join(dirname(this.cluster.mastersKubeconfig), "inventory");
   }
 
   /** Installs the chart, or upgrades it with `values` laid over the earlier ones. Leaves the process alone. */
@@ -111,6 +119,8 @@ export class Agent {
         (await read(CONFIG_MAPS, EXTRA_CAS.name))?.data?.["ca.crt"] ?? "",
       );
     }
+    if (args.includes(INVENTORY_DIR))
+      args[args.indexOf(INVENTORY_DIR)] = `--inventory-dir=${this.inventoryDir}`;
     // A proxy from the user's shell could not reach the sandbox's loopback ports.
     return { args, env: { no_proxy: "127.0.0.1", NO_PROXY: "127.0.0.1", ...env } };
   }

@@ -44,6 +44,7 @@ export function receive<S extends Messages>(
   schema: S,
   log: Log,
   handle: (message: z.infer<S>) => void,
+  handleBinary?: (frame: Buffer) => void,
 ): void {
   let missed = 0;
   const alive = (): void => void (missed = 0);
@@ -58,10 +59,11 @@ export function receive<S extends Messages>(
     log.warn(`the link failed: ${messageOf(error)}`);
     closeLink(socket, CLOSE.malformed, "");
   });
-  socket.on("message", (data: RawData) => {
+  socket.on("message", (data: RawData, binary: boolean) => {
     alive();
     if (socket.readyState !== socket.OPEN) return;
     try {
+      if (binary && handleBinary) return handleBinary(data as Buffer);
       const message = decodeMessage(schema, (data as Buffer).toString());
       if (message !== undefined) handle(message);
     } catch (error) {

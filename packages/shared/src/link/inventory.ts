@@ -71,8 +71,6 @@ export function objectVersion({ metadata }: KubeObject): string {
 export const inventoryRequest = z.object({
   type: z.literal("inventory"),
   rules: inventoryRules,
-  /** The hub may have lost rows, so the member names its kinds and lists each of them again. */
-  relist: z.boolean().optional(),
 });
 
 /** The answer to each batch. `want` has the indexes of the offered items that the hub does not have as offered. */

@@ -1,0 +1,135 @@
+import { messageOf } from "@fleetward/shared/errors";
+import type { InventoryBatch } from "@fleetward/shared/link/inventory";
+import { DenseBatch, groupOf, MalformedBatch, readBatch } from "./batch.ts";
+import type { Calls, Ingested, Stored, StoreSettings } from "./calls.ts";
+import { isDamage, type Database } from "./database.ts";
+import { isStorable, toEntry } from "./entry.ts";
+import { ShelfWriter, type Shelf } from "./shelf.ts";
+import type { Shelves } from "./shelves.ts";
+import type { Task } from "./turns.ts";
+
+type Batch<Op> = Extract<InventoryBatch, { op: Op }>;
+type Outcome = Omit<Stored, "current">;
+type Limits = Pick<StoreSettings, "quota" | "maxBytes">;
+
+/** What is known of a member's listings since it last started them over. */
+interface Session {
+  id: number;
+  member: string;
+  /** The kinds whose listing has lost no page so far. */
+  listing: Set<string>;
+  /** The kinds whose rows may be out of date. Undefined until the member names its kinds. */
+  behind?: Set<string>;
+  /** The kinds whose listing is over but for the objects that its last page was asked for. */
+  finishing: Set<string>;
+}
+
+/** Applies members' batches, one at a time. */
+export class Intake {
+  readonly #db: Database;
+  readonly #shelves: Shelves;
+  readonly #limits: Limits;
+  readonly #sessions = new Map<string, Session>();
+
+  constructor(db: Database, shelves: Shelves, limits: Limits) {
+    this.#db = db;
+    this.#shelves = shelves;
+    this.#limits = limits;
+  }
+
+  forget(member: string): void {
+    this.#sessions.delete(member);
+  }
+
+  *take({ member, session: id, bytes }: Calls["ingest"]["input"]): Task<Ingested> {
+    const known = this.#sessions.get(member);
+    const session: Session =
+      known?.id === id ? known : { id, member, listing: new Set(), finishing: new Set() };
+    this.#sessions.set(member, session);
+
+    let batch: InventoryBatch | undefined;
+    let outcome: Outcome;
+    try {
+      batch = readBatch(bytes);
+      yield;
+      outcome = yield* this.#apply(session, batch);
+    } catch (error) {
+      if (isDamage(error)) throw error;
+
+      if (error instanceof MalformedBatch) return { malformed: error.message };
+      outcome = {
+        refused: error instanceof DenseBatch ? "OverQuota" : "Unavailable",
+        cause: messageOf(error),
+      };
+    }
+    if (outcome.refused === "Unavailable" && batch && batch.op !== "kinds") {
+      // A listing that has lost a page must drop nothing at its end.
+      session.listing.delete(batch.kind);
+      session.behind?.add(batch.kind);
+    } else if (batch?.op === "put" && session.finishing.delete(batch.kind))
+      session.behind?.delete(batch.kind);
+    return { ...outcome, current: session.behind?.size === 0 };
+  }
+
+  *#apply(session: Session, batch: InventoryBatch): Task<Outcome> {
+    if (batch.op === "kinds") return this.#declare(session, batch);
+    const shelf = this.#shelves.find(session.member, batch.kind);
+    // The rules may have changed while the batch was on its way.
+    if (!shelf) return batch.op === "offer" ? { want: [] } : {};
+    return batch.op === "put" ? this.#put(session, shelf, batch) : yield* this.#offer(session, shelf, batch);
+  }
+
+  #declare(session: Session, { kinds, undecidedGroups }: Batch<"kinds">): Outcome {
+    const fits = this.#shelves.declare(session.member, kinds, undecidedGroups);
+    const shelves = this.#shelves.of(session.member);
+    const shared = new Set(kinds.map(({ kind }) => kind));
+    // One dead APIService does not make all of a member's rows stale.
+    const behind = shelves
+      .filter(({ kind }) => !undecidedGroups.includes(groupOf(kind)))
+      .filter(({ kind, objects }) => session.behind?.has(kind) ?? objects > 0);
+    session.behind = new Set(behind.map(({ kind }) => kind)).intersection(shared);
+    session.listing = session.listing.intersection(shared);
+    session.finishing = session.finishing.intersection(shared);
+    return fits ? {} : { refused: "OverQuota", cause: "it shares too many kinds" };
+  }
+
+  *#offer(
+    session: Session,
+    shelf: Shelf,
+    { kind, apiVersion, first, last, items }: Batch<"offer">,
+  ): Task<Outcome> {
+    const want = ShelfWriter.with(this.#db, shelf, (writer) => {
+      if (first) this.#db.run("UPDATE shelves SET listing = ? WHERE id = ?", ++shelf.listing, shelf.id);
+      return items.flatMap(([namespace, name, version], i) =>
+        !isStorable(namespace) ||
+        !isStorable(name) ||
+        writer.see(namespace, name) === `${apiVersion} ${version}`
+          ? []
+          : [i],
+      );
+    });
+    if (first) session.listing.add(kind);
+    if (!last || !session.listing.delete(kind)) return { want };
+    let after: number | undefined;
+    do {
+      yield;
+      after = ShelfWriter.with(this.#db, shelf, (writer) => writer.dropUnseen(after));
+    } while (after !== undefined);
+    if (want.length > 0) session.finishing.add(kind);
+    else session.behind?.delete(kind);
+    return { want };
+  }
+
+  #put({ member }: Session, shelf: Shelf, { objects, deleted }: Batch<"put">): Outcome {
+    const { quota, maxBytes } = this.#limits;
+    const used = this.#shelves.usage(member);
+    const room = { objects: quota.objects - used.objects, bytes: quota.bytes - used.bytes };
+    const full = objects.length > 0 && this.#db.usedBytes >= maxBytes;
+    return ShelfWriter.with(this.#db, shelf, (writer): Outcome => {
+      for (const [namespace, name] of deleted) writer.delete(namespace, name);
+      if (full) return { refused: "Unavailable", cause: "the database is full; raise inventory.storageMiB" };
+      const left = objects.map(toEntry).filter((entry) => entry && !writer.put(entry, room));
+      return left.length > 0 ? { refused: "OverQuota", cause: "it is over inventory.quota" } : {};
+    });
+  }
+}

@@ -1,0 +1,117 @@
+import type { InventoryRule } from "@fleetward/shared/api/inventory";
+import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
+import { sameJson } from "@fleetward/shared/data/json";
+import { messageOf } from "@fleetward/shared/errors";
+import { ProtocolError } from "@fleetward/shared/link/channel";
+import { CLOSE } from "@fleetward/shared/link/protocol";
+import type { HubContext } from "../context.ts";
+import type { Link } from "../gateway/link.ts";
+import type { Admitted, Ingested, StoreSettings } from "./calls.ts";
+import { InventoryStore } from "./store.ts";
+
+export interface InventorySettings extends Omit<StoreSettings, "hubId"> {
+  /** For members whose spec has none. */
+  defaultRules: InventoryRule[];
+}
+
+/** A link over which a member shares. */
+interface Feed {
+  link: Link;
+  session: number;
+  /** Whether a batch awaits its acknowledgement. */
+  busy: boolean;
+  current: boolean;
+  /** The cause of the last refusal that was logged. */
+  cause?: string;
+}
+
+/** Keeps the store true to the MemberClusters, and passes it what their links bring. */
+export class Inventory {
+  readonly store: InventoryStore;
+  readonly #hub: HubContext;
+  readonly #defaultRules: InventoryRule[];
+  readonly #feeds = new Map<string, Feed>();
+  #sessions = 0;
+
+  constructor(hub: HubContext, hubId: string, { defaultRules, ...settings }: InventorySettings) {
+    this.#hub = hub;
+    this.#defaultRules = defaultRules;
+    this.store = new InventoryStore({
+      ...settings,
+      hubId,
+      log: hub.log,
+      signal: hub.signal,
+      members: () => [...hub.members.values()].flatMap((member) => this.#admitted(member) ?? []),
+      onRestart: () => this.#feeds.forEach((feed) => this.#startOver(feed)),
+    });
+    hub.members.onChange(({ key, before, after }) => {
+      const [was, now] = [this.#admitted(before), this.#admitted(after)];
+      if (sameJson(was, now)) return;
+      // It fails only with its worker, and the next worker starts from the present members.
+      (now ? this.store.admit(now) : this.store.remove(key)).catch(() => undefined);
+      const feed = this.#feeds.get(key);
+      if (feed) this.#ask(feed);
+    });
+  }
+
+  /** True while the member is unlinked, or has yet to list again what the store has of it. */
+  isStale(member: string): boolean {
+    return !this.store.running || !this.#feeds.get(member)?.current;
+  }
+
+  /** Call it after the welcome, for a member that named the feature. */
+  connected(link: Link): void {
+    const feed = { link, session: 0, busy: false, current: false };
+    this.#feeds.set(link.member, feed);
+    this.#startOver(feed);
+  }
+
+  disconnected(link: Link): void {
+    if (this.#feeds.get(link.member)?.link === link) this.#feeds.delete(link.member);
+  }
+
+  heard(link: Link, frame: Uint8Array): void {
+    const feed = this.#feeds.get(link.member);
+    if (feed?.link !== link) throw new ProtocolError("an inventory batch came unasked");
+    if (feed.busy) throw new ProtocolError("an inventory batch came before the last was acknowledged");
+    feed.busy = true;
+    this.store.ingest(link.member, feed.session, frame).then(
+      (result) => this.#acknowledge(feed, result),
+      (error: unknown) =>
+        this.#acknowledge(feed, { refused: "Unavailable", cause: messageOf(error), current: feed.current }),
+    );
+  }
+
+  #acknowledge(feed: Feed, result: Ingested): void {
+    const { link } = feed;
+    const { log, signal } = this.#hub;
+    if (signal.aborted) return;
+    if ("malformed" in result) {
+      const reason = `a bad inventory batch: ${result.malformed}`;
+      log.warn({ member: link.member }, `closing the link: ${reason}`);
+      return link.close(CLOSE.malformed, reason);
+    }
+    const { want, refused, cause, current } = result;
+    if (cause && cause !== feed.cause) log.warn({ member: link.member }, `refused inventory: ${cause}`);
+    Object.assign(feed, { busy: false, current, cause: cause ?? feed.cause });
+    link.send({ type: "inventoryAck", want, refused });
+  }
+
+  #startOver(feed: Feed): void {
+    feed.session = ++this.#sessions;
+    feed.current = false;
+    this.#ask(feed);
+  }
+
+  #ask({ link }: Feed): void {
+    const member = this.#hub.members.get(link.member);
+    // The member answers each request by listing everything again.
+    if (member) link.send({ type: "inventory", rules: member.spec.inventory ?? this.#defaultRules });
+  }
+
+  #admitted(member: MemberCluster | undefined): Admitted | undefined {
+    if (!member || member.metadata.deletionTimestamp) return undefined;
+    const { clusterId, inventory = this.#defaultRules } = member.spec;
+    return { name: member.metadata.name, clusterId, rules: inventory };
+  }
+}

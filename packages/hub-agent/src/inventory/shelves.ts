@@ -1,0 +1,133 @@
+import type { SharedKind } from "@fleetward/shared/link/inventory";
+import { groupOf, MAX_KINDS } from "./batch.ts";
+import type { Admitted, Quota } from "./calls.ts";
+import type { Database } from "./database.ts";
+import type { StoredKind } from "./query.ts";
+import { ShelfWriter, type Shelf } from "./shelf.ts";
+
+/** Groups in which no CustomResourceDefinition defines a kind. */
+const BUILT_IN =
+  /^[^.]*$|^(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io$/;
+
+type Named = Pick<SharedKind, "kind" | "plural">;
+type Held = Shelf & Named & { objects: number };
+type KindRow = Omit<StoredKind, "namespaced" | "aliases"> & { namespaced: number; aliases: string };
+
+function asksFor({ rules }: Admitted, { kind, plural }: Named): boolean {
+  const group = groupOf(kind);
+  return rules.some(
+    (rule) =>
+      (rule.group === "*" || rule.group === group) &&
+      (rule.resources.includes("*") || rule.resources.includes(plural)) &&
+      !(rule.customOnly && BUILT_IN.test(group)),
+  );
+}
+
+/** Which members have which kinds. A dropped shelf is out of sight at once, and its rows are swept later. */
+export class Shelves {
+  readonly #db: Database;
+  readonly #admitted = new Map<string, Admitted>();
+  #fleetKinds: StoredKind[] | undefined;
+
+  constructor(db: Database, members: Admitted[]) {
+    this.#db = db;
+    for (const member of members) this.admit(member);
+    for (const { name } of db.all<{ name: string }>("SELECT name FROM members"))
+      if (!this.#admitted.has(name)) this.remove(name);
+  }
+
+  admit(member: Admitted): void {
+    const { name, clusterId } = member;
+    this.#admitted.set(name, member);
+    this.#db.transaction(() => {
+      const same = this.#db.get("SELECT 1 FROM members WHERE name = ? AND cluster = ?", name, clusterId);
+      if (!same) this.#db.run("REPLACE INTO members VALUES (?, ?)", name, clusterId);
+      for (const shelf of this.of(name)) if (!same || !asksFor(member, shelf)) this.#drop(shelf);
+    });
+  }
+
+  remove(member: string): void {
+    this.#admitted.delete(member);
+    this.#db.transaction(() => {
+      for (const shelf of this.of(member)) this.#drop(shelf);
+      this.#db.run("DELETE FROM members WHERE name = ?", member);
+    });
+  }
+
+  /** Makes a member's shelves those of the kinds that it shares and is asked for. Gives whether all fit. */
+  declare(name: string, kinds: SharedKind[], undecidedGroups: string[]): boolean {
+    const member = this.#admitted.get(name);
+    const wanted = new Map(
+      kinds.filter((one) => member && asksFor(member, one)).map((one) => [one.kind, one]),
+    );
+    const undecided = new Set(undecidedGroups);
+    this.#fleetKinds = undefined;
+    return this.#db.transaction(() => {
+      const kept = new Set<string>();
+      for (const shelf of this.of(name)) {
+        if (wanted.has(shelf.kind) || undecided.has(groupOf(shelf.kind))) kept.add(shelf.kind);
+        else this.#drop(shelf);
+      }
+      for (const { kind, apiVersion, plural, namespaced, aliases } of wanted.values()) {
+        if (kept.add(kind).size > MAX_KINDS) return false;
+        this.#db.run(
+          `INSERT INTO shelves (member, kind, apiVersion, plural, namespaced, aliases) VALUES (?1,?2,?3,?4,?5,?6)
+           ON CONFLICT DO UPDATE SET (apiVersion, plural, namespaced, aliases) = (?3,?4,?5,?6)`,
+          ...[name, kind, apiVersion, plural, Number(namespaced), JSON.stringify(aliases)],
+        );
+      }
+      return true;
+    });
+  }
+
+  of(member: string): Held[] {
+    return this.#db.all("SELECT id, kind, listing, plural, objects FROM shelves WHERE member = ?", member);
+  }
+
+  find(member: string, kind: string): Shelf | undefined {
+    return this.#db.get("SELECT id, kind, listing FROM shelves WHERE kind = ? AND member = ?", kind, member);
+  }
+
+  usage(member: string): Quota {
+    const sql = "SELECT total(objects) AS objects, total(bytes) AS bytes FROM shelves WHERE member = ?";
+    return this.#db.get<Quota>(sql, member) ?? { objects: 0, bytes: 0 };
+  }
+
+  /** Where members describe one kind differently, the description that most of them give. */
+  kinds(member?: string): StoredKind[] {
+    if (member === undefined && this.#fleetKinds) return this.#fleetKinds;
+    const rows = this.#db.all<KindRow>(
+      `SELECT kind, apiVersion, plural, namespaced, aliases FROM shelves
+       WHERE ${member === undefined ? "member IS NOT NULL" : "member = ?"} GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, count(*)`,
+      ...(member === undefined ? [] : [member]),
+    );
+    const kinds = [...new Map(rows.map((row) => [`${row.kind} ${row.apiVersion}`, row])).values()].map(
+      (row) => ({
+        ...row,
+        namespaced: row.namespaced === 1,
+        aliases: JSON.parse(row.aliases) as string[],
+      }),
+    );
+    if (member === undefined) this.#fleetKinds = kinds;
+    return kinds;
+  }
+
+  /** Frees some rows of dropped shelves. Gives whether there may be more. */
+  sweep(): boolean {
+    const shelf = this.#db.get<Shelf>(
+      "SELECT id, kind, listing + 1 AS listing FROM shelves WHERE member IS NULL",
+    );
+    if (!shelf) return false;
+    if (ShelfWriter.with(this.#db, shelf, (writer) => writer.dropUnseen()) === undefined)
+      this.#db.run("DELETE FROM shelves WHERE id = ?", shelf.id);
+    return true;
+  }
+
+  #drop({ id, objects }: Held): void {
+    this.#fleetKinds = undefined;
+    this.#db.run(
+      objects > 0 ? "UPDATE shelves SET member = NULL WHERE id = ?" : "DELETE FROM shelves WHERE id = ?",
+      id,
+    );
+  }
+}
