@@ -22,8 +22,8 @@ import { test } from "./harness/test.ts";
 import { eventually } from "./harness/waiting.ts";
 
 async function kubectlApply(...items: KubeObject[]) {
-  const file = scratchFile("list.json");
-  writeFileSync(file, JSON.stringify({ apiVersion: "v1", kind: "List", items }));
+  const file = scratchFile("objects.json");
+  writeFileSync(file, items.map((item) => JSON.stringify(item)).join("\n"));
   await run(sandbox.layout.read().tools.kubectl, [
     `--kubeconfig=${member1.cluster.kubeconfig}`,
     "apply",

@@ -30,9 +30,10 @@ const ON_HUB = `--kubeconfig=${hub.cluster.kubeconfig}`;
 const override = (ns, ...entries) =>
   object(API_VERSION, "Override", `${ns}/tuning`, { spec: { placement: "app", entries } });
 
+/** Not a List, for which kubectl downloads the whole OpenAPI document. */
 function fileOf(...objects) {
   const path = scratchFile("proposal.json");
-  writeFileSync(path, JSON.stringify({ apiVersion: "v1", kind: "List", items: objects }));
+  writeFileSync(path, objects.map((one) => JSON.stringify(one)).join("\n"));
   return path;
 }
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { build, type BuildOptions } from "esbuild";
 import { bundlePage } from "./bundle-page.ts";
+import { requiredBuiltins, withoutTypedClient } from "./bundle-plugins.ts";
 import { licenceNotices } from "./notices.ts";
 
 export interface BuiltFile {
@@ -41,6 +42,9 @@ export async function bundleCommand(root: string, outdir: string): Promise<Built
         platform: "node",
         write: false,
         metafile: true,
+        plugins: [withoutTypedClient, requiredBuiltins],
+        // A process keeps its source in memory.
+        minifyWhitespace: true,
         logLevel: "warning",
         // CommonJS dependencies call require() for Node's own modules.
         banner: {
