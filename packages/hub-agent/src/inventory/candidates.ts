@@ -33,7 +33,9 @@ export class Candidates {
     const row = this.#db.get<{ ids: string }>(
       `SELECT json_group_array(id) AS ids FROM (
          SELECT rowid AS id FROM terms WHERE terms MATCH ? AND rowid >= ? AND rowid < ? ORDER BY rowid LIMIT ${WINDOW})`,
-      ...[this.#match, BigInt(from * IDS_PER_SHELF), BigInt(end * IDS_PER_SHELF)],
+      this.#match,
+      BigInt(from * IDS_PER_SHELF),
+      BigInt(end * IDS_PER_SHELF),
     );
     const ids = JSON.parse(row?.ids ?? "[]") as number[];
     const shelfOf = (id = 0): number => Math.floor(id / IDS_PER_SHELF);

@@ -205,7 +205,7 @@ test("matches that outnumber one read of the index are all found, in order", () 
   expect(store.names({ image: "web" })).toEqual(expected);
 });
 
-test("after any changes, each search gives what a plain filter would", () => {
+test("after any changes, each search gives what a plain filter would", async () => {
   const pick = fc.constantFrom;
   const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
   const member = pick("a", "b", "c");
@@ -304,6 +304,6 @@ test("after any changes, each search gives what a plain filter would", () => {
       expect(store.shelves.usage("a").objects).toBe(rows.filter((row) => row.member === "a").length);
     },
   );
-  fc.assert(property, { seed: 7, numRuns: 20 });
+  await fc.assert(property, { seed: 7, numRuns: 20 });
   expect(found).toBeGreaterThan(300);
 });

@@ -100,7 +100,8 @@ export function* search(db: Database, query: InventoryQuery): Task<InventoryPage
   const members = query.members && new Set(query.members);
   const shelves = db.all<{ id: number; member: string }>(
     "SELECT id, member FROM shelves WHERE kind = ? AND member >= ? ORDER BY member",
-    ...[query.kind, start?.[0] ?? ""],
+    query.kind,
+    start?.[0] ?? "",
   );
   let bytes = 0;
   let last: Position | undefined;

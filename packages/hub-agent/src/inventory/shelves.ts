@@ -73,7 +73,12 @@ export class Shelves {
         this.#db.run(
           `INSERT INTO shelves (member, kind, apiVersion, plural, namespaced, aliases) VALUES (?1,?2,?3,?4,?5,?6)
            ON CONFLICT DO UPDATE SET (apiVersion, plural, namespaced, aliases) = (?3,?4,?5,?6)`,
-          ...[name, kind, apiVersion, plural, Number(namespaced), JSON.stringify(aliases)],
+          name,
+          kind,
+          apiVersion,
+          plural,
+          Number(namespaced),
+          JSON.stringify(aliases),
         );
       }
       return true;
