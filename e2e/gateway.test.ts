@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { writeFileSync } from "node:fs";
 import { connect } from "node:tls";
 import { HUB_NAMESPACE } from "@fleetward/shared/api/names";
 import { decodeToken, pinOf } from "@fleetward/shared/link/join-token";
@@ -6,7 +7,8 @@ import { HUB_SERVER_NAME, ROUTE } from "@fleetward/shared/link/routes";
 import { createAuthority, issueCertificate, type KeyedCertificate } from "@fleetward/shared/pki/certificates";
 import { afterAll, beforeAll, describe, expect } from "vitest";
 import { FaultProxy } from "./harness/fault-proxy.ts";
-import { hub, spare } from "./harness/fleet.ts";
+import { fleetKubectl } from "./harness/fleet-kubeconfig.ts";
+import { hub, scratchFile, spare } from "./harness/fleet.ts";
 import { secret } from "./harness/objects.ts";
 import { reaches } from "./harness/reach.ts";
 import { askGateway, ScriptedMember } from "./harness/scripted-member.ts";
@@ -122,6 +124,7 @@ test("a supplied certificate is pinned by tokens, follows its Secret, and outliv
   const token = await newToken();
   expect(decodeToken(token).pin).toBe(pinOf(authority.cert));
   await joinSpare(token);
+  expect(await (await fleetKubectl()).kubectl("api-versions")).toMatchObject({ status: 0 });
 
   const [hubLog, spareLog] = [hub.recordLog(), spare.recordLog()];
   await hub.apply(holding({ cert: second.cert, key: first.key }));
@@ -134,7 +137,14 @@ test("a supplied certificate is pinned by tokens, follows its Secret, and outliv
   expect(spareLog()).not.toContain("closed");
 });
 
-test("with --system-trust, tokens carry no pin", async () => {
+test("with --system-trust, tokens carry no pin, and readers rely on the system's CAs", async () => {
   await hub.restartAgent({ args: ["--system-trust"] });
   expect(decodeToken(await newToken()).pin).toBeUndefined();
+
+  await expect(fleetKubectl()).rejects.toThrow(/certificate.*NODE_EXTRA_CA_CERTS/);
+  const ca = scratchFile("ca.pem");
+  writeFileSync(ca, (await askGateway(ROUTE.ca)).body);
+  const reader = await fleetKubectl([], { env: { NODE_EXTRA_CA_CERTS: ca, SSL_CERT_FILE: ca } });
+  expect(reader.config).not.toContain("certificate-authority");
+  expect(await reader.kubectl("api-versions")).toMatchObject({ status: 0 });
 });

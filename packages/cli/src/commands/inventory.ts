@@ -34,10 +34,9 @@ export function addInventoryCommands(program: Command): void {
     .option("--member <name>", "read only this member", parseMemberName)
     .addOption(outputOption())
     .addOption(new Option("--credential", "print a token, as kubectl's exec plugin").hideHelp())
-    .action((_flags: unknown, command: Command) =>
-      withCluster<KubeconfigFlags>(command, async (client, flags) => {
-        const { printCredential, printKubeconfig } = await import("../inventory/kubeconfig.ts");
-        await (flags.credential ? printCredential : printKubeconfig)(client, flags);
-      }),
-    );
+    .action(async (_flags: unknown, command: Command) => {
+      const { printCredential, printKubeconfig } = await import("../inventory/kubeconfig.ts");
+      const flags = command.optsWithGlobals<KubeconfigFlags>();
+      await (flags.credential ? printCredential(flags) : withCluster(command, printKubeconfig));
+    });
 }

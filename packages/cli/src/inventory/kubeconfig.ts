@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import path from "node:path";
 import { checkServerIdentity } from "node:tls";
 import { inventoryRoot } from "@fleetward/shared/api/inventory-reading";
-import type { KubeClient } from "@fleetward/shared/kube/client";
+import { KubeClient } from "@fleetward/shared/kube/client";
 import { defaultKubeconfigs, loadKubeconfig } from "@fleetward/shared/kube/kubeconfig";
 import { HUB_SERVER_NAME } from "@fleetward/shared/link/routes";
 import { timestamp } from "@fleetward/shared/runtime/time";
@@ -69,9 +69,12 @@ export async function printKubeconfig(client: KubeClient, flags: KubeconfigFlags
   process.stdout.write(await serialise(config, flags.output ?? "yaml"));
 }
 
-/** What kubectl asks of the plugin. */
-export async function printCredential(client: KubeClient, flags: KubeconfigFlags): Promise<void> {
-  const { token, renewAt } = await inventoryCredential(client, flags.serviceAccount);
+/** What kubectl asks of the plugin, on every run. For a user with a token of their own, it makes no request. */
+export async function printCredential(flags: KubeconfigFlags): Promise<void> {
+  const client = new KubeClient(flags);
+  const { token, renewAt } = await inventoryCredential(client, flags.serviceAccount).finally(() =>
+    client.close(),
+  );
   const status = { token, expirationTimestamp: renewAt && timestamp(renewAt) };
   process.stdout.write(await serialise({ apiVersion: EXEC_VERSION, kind: "ExecCredential", status }, "json"));
 }

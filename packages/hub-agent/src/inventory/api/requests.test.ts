@@ -64,9 +64,7 @@ test.each([
   "a='",
   "a,".repeat(20) + "a",
   "a".repeat(5000),
-])("refuses the label selector (%#)", (text) =>
-  expect(() => parseLabelSelector(text)).toThrow(refusal(400)),
-);
+])("refuses the label selector (%#)", (text) => expect(() => parseLabelSelector(text)).toThrow(refusal(400)));
 
 test.each(["a", "a..b=1", "=1", "a=b=c", "a=\\x", "a[0]=1", `${"a.".repeat(16)}a=1`])(
   "refuses the field selector %s",
