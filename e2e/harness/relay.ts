@@ -5,6 +5,8 @@ export interface Relay extends Disposable {
   /** HOST:PORT */
   address: string;
   connections: number;
+  /** What the clients have sent so far. */
+  bytesSent: number;
   /** What each client of an HTTP proxy asked for, such as `CONNECT 127.0.0.1:6443`. */
   tunnels: string[];
   /** Stops forwarding on the open connections, and tells neither end. New ones work. */
@@ -19,6 +21,7 @@ export async function relayTo(port: number, { asHttpProxy = false } = {}): Promi
     const upstream = connect(port, "127.0.0.1").on("error", () => silent.has(client) || client.destroy());
     sockets.add(upstream);
     client.pipe(upstream).pipe(client);
+    client.on("data", (chunk: Buffer) => (relay.bytesSent += chunk.length));
   };
   const server = createServer((client) => {
     relay.connections++;
@@ -34,6 +37,7 @@ export async function relayTo(port: number, { asHttpProxy = false } = {}): Promi
   const relay: Relay = {
     address: `127.0.0.1:${(server.address() as AddressInfo).port}`,
     connections: 0,
+    bytesSent: 0,
     tunnels: [],
     silence() {
       for (const socket of sockets) silent.add(socket.unpipe().pause());
