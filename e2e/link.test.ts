@@ -1,3 +1,5 @@
+import { frame, kinds, pod, put } from "@fleetward/hub-agent/inventory/test-batches";
+import { INVENTORY_FEATURE } from "@fleetward/shared/link/inventory";
 import { generateMemberKey, signAssertion } from "@fleetward/shared/link/member-key";
 import { CLOSE, LIMITS } from "@fleetward/shared/link/protocol";
 import { MAX_REQUEST_BYTES, ROUTE } from "@fleetward/shared/link/routes";
@@ -40,6 +42,17 @@ describe.concurrent("the hub", () => {
     const link = await member.connect();
     link.socket.send(message);
     expect(await link.closed()).toBe(code);
+    await expectOtherLinksToWork(ns);
+  });
+
+  test("takes a good inventory batch, and closes only the link that carries a bad one", async ({ ns }) => {
+    await using member = await ScriptedMember.join(token);
+    const link = await member.connect([], [INVENTORY_FEATURE]);
+    await link.receives({ type: "inventory" });
+    link.socket.send(frame(kinds(["/Pod"])));
+    await link.receives({ type: "inventoryAck" });
+    link.socket.send(frame(put([pod("disguised", { kind: "Secret" })])));
+    expect(await link.closed()).toBe(CLOSE.malformed);
     await expectOtherLinksToWork(ns);
   });
 

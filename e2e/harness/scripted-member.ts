@@ -112,10 +112,10 @@ export class ScriptedMember implements AsyncDisposable {
   }
 
   /** Opens a link and greets the hub, claiming a record of these placements. */
-  async connect(placements: string[] = []): Promise<Link> {
+  async connect(placements: string[] = [], features: string[] = []): Promise<Link> {
     const link = await Link.open(await signAssertion(this.key, this.name, this.hubId));
     this.#links.push(link);
-    link.send({ type: "hello", features: [], placements });
+    link.send({ type: "hello", features, placements });
     link.send({ type: "facts", facts: FACTS });
     await link.receives({ type: "welcome" });
     return link;
