@@ -72,7 +72,7 @@ test("the page says when the hub agent, the hub or the command is down, and keep
   }
   await restoreFleet();
   await shows(header, "Live");
-  expect(await page.getByRole("alert").count()).toBe(0);
+  await expect.poll(() => page.getByRole("alert").count()).toBe(0);
 
   await dashboard.stop();
   await shows(main, "Disconnected from the dashboard command");

@@ -5,9 +5,10 @@ import { overrideKind, placementKeyOfOverride, type Override } from "@fleetward/
 import type { MemberProblem, Placement } from "@fleetward/shared/api/placement";
 import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { RolloutStatus, StageStatus } from "@fleetward/shared/api/rollout";
+import { counted } from "@fleetward/shared/data/plural";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import { heldRemovals, removalLines } from "../approvals/removals.ts";
-import { stageLines, stageToApprove } from "../approvals/stage.ts";
+import { stageToApprove } from "../approvals/stage.ts";
 import type { GlobalFlags } from "../cluster/connect.ts";
 import { chosenLabels, memberTrouble } from "../members/list.ts";
 import { taintList } from "../members/taints.ts";
@@ -90,7 +91,9 @@ export function placementEntries(
     const key = nameKey(view);
     const removal = view.deleted ? [] : removalLines(heldRemovals(bound.get(key) ?? []));
     const waiting = stageToApprove(rollout);
-    const stage = waiting ? stageLines(key, waiting) : [];
+    const stage =
+      waiting &&
+      `Revision ${waiting.revision} waits to enter stage ${waiting.name}, of ${counted(waiting.count, "member")}.`;
     const problems = allProblems(view);
     // Some states, such as having no members, come with no problem to explain them.
     if (!view.ready && !problems.some(({ reason }) => reason === state))
@@ -112,9 +115,7 @@ export function placementEntries(
       notes: faultsOf(view.notes, "busy"),
       rollout: rollout && rolloutOf(rollout),
       approval:
-        removal.length + stage.length > 0
-          ? { removal, stage, command: approveCommand(view, flags) }
-          : undefined,
+        removal.length > 0 || stage ? { removal, stage, command: approveCommand(view, flags) } : undefined,
     };
   });
 }

@@ -24,7 +24,7 @@ export function Icon({ tone }: { tone: Tone }): VNode {
 
 export function Badge({ tone, state }: Verdict): VNode {
   return (
-    <span class={`badge ${tone}`}>
+    <span class={`badge ${tone}`} title={state}>
       <Icon tone={tone} />
       <span>{state}</span>
     </span>
@@ -83,8 +83,4 @@ export function Command({ text }: { text: string }): VNode {
       </button>
     </div>
   );
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

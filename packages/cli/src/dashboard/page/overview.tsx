@@ -1,8 +1,9 @@
+import { counted } from "@fleetward/shared/data/plural";
 import type { VNode } from "preact";
 import type { Tone } from "../model.ts";
 import { NoMembers, NoPlacements } from "./absence.tsx";
 import { needsAttention, type Fleet, type ViewProps } from "./fleet.ts";
-import { Card, counted, Icon } from "./marks.tsx";
+import { Card, Icon } from "./marks.tsx";
 import { Pager, usePage } from "./paging.tsx";
 import { Approval, Faults, Stages, type FaultRow } from "./reports.tsx";
 
@@ -42,6 +43,8 @@ function headline({ hub, placements }: Fleet, problems: number, approvals: numbe
   const waits = approvals > 0 ? [`${counted(approvals, "approval")} waiting`] : [];
   if (problems > 0) return ["bad", [counted(problems, "problem"), ...waits].join(", ")];
   if (approvals > 0) return ["waiting", waits.join()];
+  if (hub.placements !== "read" && placements.length === 0)
+    return ["away", "The state of the fleet is unknown"];
   if (hub.stale) return ["away", "No problems when last seen"];
   if (hub.notices.length > 0) return ["away", "No problems in what you may see"];
   const busy = placements.filter(({ tone }) => tone === "busy").length;
@@ -75,6 +78,7 @@ export function Overview({ fleet, open }: ViewProps): VNode {
   const [tone, text] = headline(fleet, problems.length, approvals.total);
   const ready = (all: { tone: Tone }[], access: string): number | undefined =>
     all.length > 0 || access === "read" ? all.filter((item) => item.tone === "ok").length : undefined;
+  const known = placements.length > 0 || hub.placements === "read";
   const link = (key: string, title: string): VNode => (
     <button class="link" onClick={() => open({ placement: key })}>
       {title}
@@ -88,8 +92,8 @@ export function Overview({ fleet, open }: ViewProps): VNode {
       <dl class="tiles">
         <Tile label="Members ready" value={ready(members, hub.members)} of={members.length} />
         <Tile label="Placements ready" value={ready(placements, hub.placements)} of={placements.length} />
-        <Tile label="Unfinished rollouts" value={rollouts.total} />
-        <Tile label="Waiting for approval" value={approvals.total} />
+        <Tile label="Unfinished rollouts" value={known ? rollouts.total : undefined} />
+        <Tile label="Waiting for approval" value={known ? approvals.total : undefined} />
       </dl>
       {problems.length > 0 && (
         <Card title="Problems">

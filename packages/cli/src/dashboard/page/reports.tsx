@@ -84,7 +84,7 @@ export function Stages({ rollout }: { rollout: Rollout }): VNode {
 export function Approval({ removal, stage, command }: NonNullable<PlacementEntry["approval"]>): VNode {
   return (
     <>
-      {stage.length > 0 && <p>{stage.join(" ")}.</p>}
+      {stage && <p>{stage}</p>}
       {removal.length > 0 && (
         <>
           <p>This removal is held. The objects keep running until you approve it or they match again.</p>

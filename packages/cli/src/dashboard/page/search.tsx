@@ -1,8 +1,9 @@
+import { counted } from "@fleetward/shared/data/plural";
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { SearchPage } from "../../inventory/types.ts";
 import { Field } from "./fields.tsx";
-import { Badge, Banner, counted, Empty } from "./marks.tsx";
+import { Badge, Banner, Empty } from "./marks.tsx";
 import { Steps } from "./paging.tsx";
 import { Table } from "./table.tsx";
 
