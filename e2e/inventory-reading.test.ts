@@ -238,7 +238,9 @@ describe.concurrent("the hub's RBAC", () => {
       (await findHubInfo(hub.client)).hubId,
     );
     const joinToken = (await hub.cli("token", "create")).trim();
-    onTestFinished(async () => void (await hub.cli("token", "revoke", decodeToken(joinToken).id)));
+    onTestFinished(async () => {
+      await hub.cli("token", "revoke", decodeToken(joinToken).id);
+    });
     for (const token of [jwt, joinToken, undefined])
       for (const path of [WEB, "/apis", "/members/member-1/api/v1/pods"])
         await expect(ask(token, path)).rejects.toMatchObject({ status: 401, reason: "Unauthorized" });
@@ -252,7 +254,9 @@ describe.concurrent("the hub's RBAC", () => {
     const { cert, key } = await issueCertificate(authority, { commonName: ns, lifetimeMs });
     const grant = binding(`${ns}-certificate`, INVENTORY_READER, { apiGroup: RBAC, kind: "User", name: ns });
     await hub.apply(grant);
-    onTestFinished(async () => void (await hub.delete(grant)));
+    onTestFinished(async () => {
+      await hub.delete(grant);
+    });
     await using replica = await startReplica(hub, [`--client-ca-file=${fileOf(authority.cert)}`]);
     const user = { "client-certificate-data": btoa(cert), "client-key-data": btoa(key) };
     const reader = await fleetKubectl([], {

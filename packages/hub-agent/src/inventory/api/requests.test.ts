@@ -71,10 +71,13 @@ test.each(["a", "a..b=1", "=1", "a=b=c", "a=\\x", "a[0]=1", `${"a.".repeat(16)}a
   (text) => expect(() => parseFieldSelector(text)).toThrow(refusal(400)),
 );
 
-test("a field selector carries any escaped value", () => {
-  const term = fc.tuple(fc.constantFrom("=", "==", "!="), fc.string({ unit: fc.constantFrom(..."a,=\\! ") }));
-  fc.assert(
-    fc.property(fc.array(term, { maxLength: 5 }), (terms) => {
+test("a field selector carries any escaped value", async () => {
+  const term = fc.tuple(
+    fc.constantFrom("=", "==", "!="),
+    fc.string({ unit: fc.constantFrom("a", ",", "=", "\\", "!", " ") }),
+  );
+  await fc.assert(
+    fc.asyncProperty(fc.array(term, { maxLength: 5 }), async (terms) => {
       const text = terms.map(([sign, value]) => `a.b${sign}${value.replaceAll(/[\\,=]/g, "\\$&")}`).join();
       expect(parseFieldSelector(text)).toEqual(
         terms.map(([sign, value]) => ({ path: ["a", "b"], value, negated: sign === "!=" })),
