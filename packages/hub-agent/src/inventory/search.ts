@@ -51,8 +51,11 @@ function rowsAfter(
       shelf.member,
       query.kind,
     ],
-    ids ? ["id IN (SELECT value FROM json_each(?))", JSON.stringify(ids)] : ["shelf = ?", shelf.id],
   ];
+  if (!ids) tests.push(["shelf = ?", shelf.id]);
+  // A list and a sort each need a scratch table, which costs far more than reading one row.
+  else if (ids.length === 1) tests.push(["id = ?", ...ids]);
+  else tests.push(["id IN (SELECT value FROM json_each(?))", JSON.stringify(ids)]);
   if (query.namespace === undefined) tests.push(["(namespace, name) > (?, ?)", after[1], after[2]]);
   else tests.push(["namespace = ? AND name > ?", query.namespace, after[2]]);
   if (query.name !== undefined) tests.push(["name = ?", query.name]);
