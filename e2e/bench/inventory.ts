@@ -58,7 +58,9 @@ async function prepareBaseline(client: KubeClient) {
     const { metadata, spec, status } = runningPod(0, n);
     const name = { name: metadata.name, namespace: "default" };
     const own = { ...name, labels: metadata.labels };
-    await client.create(PODS, { metadata: own, spec: { ...(spec as object), serviceAccountName: "bench" } });
+    // A pod on a node that does not exist would be collected.
+    const unbound = { ...(spec as object), nodeName: undefined, serviceAccountName: "bench" };
+    await client.create(PODS, { metadata: own, spec: unbound });
     // Members drop managedFields, so they must not weigh on the baseline.
     const body = JSON.stringify({ metadata: { managedFields: [{}] }, status });
     const patch = { method: "PATCH", contentType: "application/merge-patch+json", body };
