@@ -1,5 +1,5 @@
 import { nameKey, parseNameKey, type KubeObject } from "@fleetward/shared/kube/resource";
-import { redact } from "./redact.ts";
+import { toSharedJson } from "./redact.ts";
 import { BATCH_CHARACTERS } from "./uplink.ts";
 
 export interface Changes {
@@ -23,7 +23,7 @@ export class Backlog {
   }
 
   changed(object: KubeObject): void {
-    this.#set(nameKey(object.metadata), JSON.stringify(redact(object)));
+    this.#set(nameKey(object.metadata), toSharedJson(object));
   }
 
   deleted(object: KubeObject): void {

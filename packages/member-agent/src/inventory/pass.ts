@@ -5,7 +5,7 @@ import { listAndWatch } from "@fleetward/shared/kube/watch";
 import { objectVersion } from "@fleetward/shared/link/inventory";
 import { pause } from "@fleetward/shared/runtime/time";
 import { Backlog } from "./backlog.ts";
-import { isSecret, redact } from "./redact.ts";
+import { isSecret, redact, toSharedJson } from "./redact.ts";
 import type { Turnstile } from "./turnstile.ts";
 import { runs, type Answer, type Uplink } from "./uplink.ts";
 
@@ -61,7 +61,9 @@ export class Pass {
       listed: (object) => void this.#page.push(redact(object)),
       paged: (more) => this.#offerPage(more),
       synced: onListed,
-      changed: (object) => this.#backlog.changed(object),
+      // The hub closes the link over an object of another kind, which an aggregated API server may send.
+      changed: (object) =>
+        this.#backlog.changed({ ...object, apiVersion: resource.apiVersion, kind: resource.kind }),
       deleted: (object) => this.#backlog.deleted(object),
       drain: async () => {
         if (!this.#backlog.isEmpty) this.#flushing ??= this.#flush();
@@ -100,12 +102,23 @@ export class Pass {
       const { want = [], refused } = await uplink.send({ ...offer, ...place }, this.#signal);
       this.#first = false;
       if (refused) this.#giveUp(refused);
+      const wanted = want.flatMap((index) => part[index] ?? []);
       // Over quota, the listing still goes on to its end, which makes room by dropping what is gone.
-      if (this.#overQuota) continue;
-      const wanted = want.values().flatMap((index) => (part[index] ? [JSON.stringify(part[index])] : []));
-      this.#heed(await uplink.put(this.#kind, wanted, this.#signal));
+      if (this.#overQuota) await this.#leaveOut(wanted);
+      else this.#heed(await uplink.put(this.#kind, wanted.values().map(toSharedJson), this.#signal));
     }
     if (!more) this.#leaveTurn();
+  }
+
+  /** The hub may have older copies of objects that are not sent, and would serve them as current. */
+  async #leaveOut(objects: KubeObject[]): Promise<void> {
+    if (objects.length === 0) return;
+    const deleted = objects.map(({ metadata }): [string, string] => [
+      metadata.namespace ?? "",
+      metadata.name,
+    ]);
+    const batch = { op: "put" as const, kind: this.#kind, objects: [], deleted };
+    this.#heed(await this.#options.uplink.send(batch, this.#signal));
   }
 
   async #flush(): Promise<void> {

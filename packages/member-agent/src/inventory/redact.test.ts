@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { redact } from "./redact.ts";
+import { redact, toSharedJson } from "./redact.ts";
 
 const annotations = { "kubectl.kubernetes.io/last-applied-configuration": "{}", note: "x" };
 const metadata = { name: "a", labels: { app: "a" } };
@@ -15,4 +15,16 @@ test("a Secret loses its data and annotations, even if the API server sent it wh
 test("any other object loses only its managed fields and last applied configuration", () => {
   const original = whole("v1", "ConfigMap");
   expect(redact(original)).toEqual({ ...original, metadata: { ...metadata, annotations: { note: "x" } } });
+});
+
+test.each([
+  ["deep", `${'{"a":'.repeat(100_000)}1${"}".repeat(100_000)}`, true],
+  ["dense", `[${"0,".repeat(700_000)}0]`, true],
+  ["long", `"${"x".repeat(700_000)}"`, false],
+])("an object that is %s is sent in a form that the hub takes", (_name, spec, outlined) => {
+  const sent = JSON.parse(toSharedJson({ ...whole("a.io/v1", "Widget"), spec: JSON.parse(spec) }));
+  expect(["spec" in sent, "fleetward.dev/truncated" in sent.metadata.annotations]).toEqual([
+    !outlined,
+    outlined,
+  ]);
 });

@@ -4,6 +4,9 @@ import type { KubeObject } from "@fleetward/shared/kube/resource";
 
 const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
+/** Below the number of values at which the hub refuses a batch. */
+const MAX_VALUES = 500_000;
+
 export function isSecret(type: { apiVersion: string; kind: string }): boolean {
   return kindKey(type) === "/Secret";
 }
@@ -27,4 +30,15 @@ export function outline({ apiVersion, kind, metadata }: KubeObject): KubeObject 
     kind,
     metadata: { name, namespace, uid, resourceVersion, creationTimestamp, labels, annotations },
   };
+}
+
+/** An object as it is sent. One that is too deep or too dense goes as its outline, so that it does not hold up its kind. */
+export function toSharedJson(object: KubeObject): string {
+  try {
+    const json = JSON.stringify(redact(object));
+    if (json.length <= MAX_VALUES || json.replaceAll(/[^,[{]+/g, "").length <= MAX_VALUES) return json;
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+  }
+  return JSON.stringify(outline(object));
 }

@@ -46,10 +46,13 @@ test("an object that no frame holds is sent as marked metadata", async () => {
   expect(objects).toEqual([{ apiVersion: "v1", kind: "ConfigMap", metadata }, fitting]);
 });
 
-test("nothing follows a refusal", async () => {
+test.each([
+  ["Unavailable", 1],
+  ["OverQuota", 3],
+] as const)("a hub that answers %s is sent %i of three batches", async (refused, sent) => {
   const many = Array.from({ length: 2500 }, (_, i) => configMap(`small-${i}`));
-  const { answers, frames } = await put([many], { refused: "OverQuota" });
-  expect([answers, frames.length]).toEqual([[{ refused: "OverQuota" }], 1]);
+  const { answers, frames } = await put([many], { refused });
+  expect([answers, frames.length]).toEqual([[{ refused }], sent]);
 });
 
 test("a link that closes ends the wait for its answer", async () => {

@@ -58,13 +58,23 @@ export class Uplink {
     return answer;
   }
 
-  /** Sends objects, given as JSON, and stops at the first refusal. */
+  /** Sends objects, given as JSON. It goes on over quota, since the hub must replace or drop its older copies. */
   async put(kind: string, objects: Iterable<string>, signal: AbortSignal): Promise<Answer> {
-    for (const run of runs(objects, (json) => json.length)) {
+    return this.#putRuns(
+      kind,
+      runs(objects, (json) => json.length),
+      signal,
+    );
+  }
+
+  async #putRuns(kind: string, all: Iterable<string[]>, signal: AbortSignal): Promise<Answer> {
+    let outcome: Answer = {};
+    for (const run of all) {
       const answer = await this.#putRun(kind, run, signal);
-      if (answer.refused) return answer;
+      if (answer.refused === "Unavailable") return answer;
+      if (answer.refused) outcome = answer;
     }
-    return {};
+    return outcome;
   }
 
   async #putRun(kind: string, run: string[], signal: AbortSignal): Promise<Answer> {
@@ -76,8 +86,7 @@ export class Uplink {
       return this.send({ op: "put", kind, objects, deleted: [] }, signal);
     }
     const half = run.length >> 1;
-    const first = await this.#putRun(kind, run.slice(0, half), signal);
-    return first.refused ? first : this.#putRun(kind, run.slice(half), signal);
+    return this.#putRuns(kind, [run.slice(0, half), run.slice(half)], signal);
   }
 
   /** Gives undefined, having sent nothing, when the batch is too large. */
