@@ -102,5 +102,7 @@ export function readBatch(frame: Uint8Array): InventoryBatch {
     batch.objects.some((one) => `${groupOf(one.apiVersion)}/${one.kind}` !== batch.kind)
   )
     throw new MalformedBatch("an object is not of the batch's kind");
+  if (batch.op === "kinds" && batch.kinds.some((one) => groupOf(one.apiVersion) !== groupOf(one.kind)))
+    throw new MalformedBatch("a kind's apiVersion is of another group");
   return batch;
 }

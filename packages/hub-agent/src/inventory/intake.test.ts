@@ -114,6 +114,14 @@ test.for([{ objects: 2 }, { bytes: JSON.stringify(one).length * 2 + 10 }])(
   },
 );
 
+test("one member's plural for a kind finds no rows of the others", () => {
+  using store = open();
+  store.send(JSON.stringify(kinds(["x.io/Widget"])).replace("widgets", "gadgets"), "b");
+  for (const member of ["a", "b"]) store.send(put([widget], [], "x.io/Widget"), member);
+  const holders = (plural) => store.all({ kind: "x.io/Widget", plural }).map(({ member }) => member);
+  expect(["widgets", "gadgets", undefined].map(holders)).toEqual([["a"], ["b"], ["a", "b"]]);
+});
+
 test("a full database takes deletions only", () => {
   using store = open();
   store.send(put([one, two]));
@@ -166,6 +174,7 @@ test.for([
   ["too many items", offer(Array(INVENTORY_LIMITS.itemsPerBatch + 1).fill(one)), "items"],
   ["a Secret among Pods", put([pod("s", { kind: "Secret" })]), "kind"],
   ["a kind with no group", kinds(["Pod"]), "kinds"],
+  ["Pods in another group", JSON.stringify(kinds(["/Pod"])).replace('"v1"', '"x.io/v9"'), "another group"],
 ] as const)("a batch with %s is malformed", ([, batch, problem]) => {
   using store = open();
   expect(store.send(batch)).toEqual({ malformed: expect.stringContaining(problem) });

@@ -22,6 +22,8 @@ export interface FieldRequirement {
 
 export interface InventoryQuery {
   kind: string;
+  /** Leaves out the members that have another plural for the kind. */
+  plural?: string | undefined;
   members?: string[] | undefined;
   namespace?: string | undefined;
   name?: string | undefined;

@@ -102,8 +102,9 @@ export function* search(db: Database, query: InventoryQuery): Task<InventoryPage
   const candidates = match === undefined ? undefined : new Candidates(db, match);
   const members = query.members && new Set(query.members);
   const shelves = db.all<{ id: number; member: string }>(
-    "SELECT id, member FROM shelves WHERE kind = ? AND member >= ? ORDER BY member",
+    "SELECT id, member FROM shelves WHERE kind = ? AND plural = coalesce(?, plural) AND member >= ? ORDER BY member",
     query.kind,
+    query.plural ?? null,
     start?.[0] ?? "",
   );
   let bytes = 0;

@@ -141,6 +141,8 @@ export class InventoryApi {
       : asObjects(kind, route.apiVersion);
     const scope = {
       kind: kindKey(kind),
+      // The right is to a plural. One member's name for a kind must not open the rows of the others.
+      plural: this.#catalog.current.preferred(kindKey(kind)) ? undefined : route.plural,
       namespace: route.namespace,
       members: members.length > 0 ? members : undefined,
     };
