@@ -171,6 +171,9 @@ test("a dead APIService and a failing list lose no rows, even for an agent that 
   const dead = deadApiService(group);
   await spare.patch(dead, { metadata: { labels: null }, spec: dead.spec });
   await statusSays({ group, resource: "widgets", state: "Failed", reason: "DiscoveryFailed" });
+  await eventually(async () =>
+    expect((await inventory.search({ kind, namespace: ns })).rows).toMatchObject([{ stale: true }]),
+  );
   expect(await stored(kind)).toMatchObject([widget()]);
 
   using proxy = await FaultProxy.before(spare);

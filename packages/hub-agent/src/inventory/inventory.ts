@@ -1,5 +1,6 @@
 import type { InventoryRule } from "@fleetward/shared/api/inventory";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
+import { REASON } from "@fleetward/shared/api/names";
 import { sameJson } from "@fleetward/shared/data/json";
 import { messageOf } from "@fleetward/shared/errors";
 import { ProtocolError } from "@fleetward/shared/link/channel";
@@ -7,6 +8,7 @@ import { CLOSE } from "@fleetward/shared/link/protocol";
 import type { HubContext } from "../context.ts";
 import type { Link } from "../gateway/link.ts";
 import type { Admitted, Ingested, StoreSettings } from "./calls.ts";
+import type { InventoryQuery } from "./query.ts";
 import { InventoryStore } from "./store.ts";
 
 export interface InventorySettings extends Omit<StoreSettings, "hubId"> {
@@ -54,9 +56,17 @@ export class Inventory {
     });
   }
 
-  /** True while the member is unlinked, or has yet to list again what the store has of it. */
-  isStale(member: string): boolean {
-    return !this.store.running || !this.#feeds.get(member)?.current;
+  /** True while the member is unlinked, has yet to list again what the store has of it, or cannot follow the kind. */
+  isStale(member: string, { kind, plural }: Pick<InventoryQuery, "kind" | "plural">): boolean {
+    if (!this.store.running || !this.#feeds.get(member)?.current) return true;
+    return (this.#hub.members.get(member)?.status?.inventory?.kinds ?? []).some(
+      ({ state, reason, group, resource }) =>
+        state === "Failed" &&
+        // Over its quota, a member has rows missing, but none out of date.
+        reason !== REASON.overQuota &&
+        kind.startsWith(`${group}/`) &&
+        (resource === "*" || resource === plural),
+    );
   }
 
   /** Call it after the welcome, for a member that named the feature. */

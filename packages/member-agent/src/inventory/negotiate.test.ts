@@ -88,3 +88,16 @@ test("a status that cannot name every kind keeps the problems", () => {
   const { kinds, omitted } = summarize([...fine, { group: "z", resource: "z", state: "Failed" }]);
   expect([kinds.length, kinds[0]?.state, omitted]).toEqual([200, "Failed", 51]);
 });
+
+test("kinds past the limit are named, and the rest are shared", () => {
+  const many = Array.from({ length: 5001 }, (_, i) => served("a.io/v1", `K${i}`));
+  const consent = { enabled: true, allow: ["*"], deny: [] };
+  const { watched, problems } = negotiate({
+    rules: [ALL],
+    consent,
+    catalog: new Catalog(many, []),
+    crds: new Set(),
+  });
+  expect(watched).toHaveLength(5000);
+  expect(problems).toMatchObject([{ resource: "k5000s", reason: "OverQuota" }]);
+});

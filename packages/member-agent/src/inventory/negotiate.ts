@@ -3,6 +3,7 @@ import { REASON } from "@fleetward/shared/api/names";
 import type { Catalog, ServedResource } from "@fleetward/shared/kube/discovery";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import { groupOf } from "@fleetward/shared/kube/resource";
+import { INVENTORY_LIMITS } from "@fleetward/shared/link/inventory";
 import { fits, permits, type Consent } from "./consent.ts";
 
 export interface Terms {
@@ -44,6 +45,12 @@ const BROKEN: Verdict = {
   state: "Failed",
   reason: REASON.discoveryFailed,
   message: "the group's API server does not answer, so the hub keeps what it had; check its APIService",
+};
+
+const TOO_MANY: Verdict = {
+  state: "Failed",
+  reason: REASON.overQuota,
+  message: `a member shares at most ${INVENTORY_LIMITS.kinds} kinds; narrow the rules`,
 };
 
 export function versionOf({ apiVersion }: ServedResource): string {
@@ -104,6 +111,8 @@ export function negotiate(terms: Terms): Agreement {
       const versions = watchable.map(versionOf).slice(0, 5).join(", ");
       const other = notServed(`the member serves it only as ${versions}; change the rule's versions`);
       settle(group, plural, catalog.isBroken(group) ? BROKEN : other);
+    } else if (agreement.watched.length + agreement.paused.length >= INVENTORY_LIMITS.kinds) {
+      settle(group, plural, TOO_MANY);
     } else if (catalog.broken.includes(chosen.apiVersion)) {
       agreement.paused.push(chosen);
       settle(group, plural, BROKEN);

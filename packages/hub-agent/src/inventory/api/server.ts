@@ -25,7 +25,7 @@ const HEADERS = { "content-type": "application/json", "cache-control": "no-store
 
 interface Source {
   store: InventoryStore;
-  isStale(member: string): boolean;
+  isStale(member: string, query: InventoryQuery): boolean;
 }
 
 interface Page {
@@ -183,7 +183,7 @@ export class InventoryApi {
       left -= page.rows.length;
       next = page.continue;
       yield {
-        rows: page.rows.map((row) => ({ ...row, stale: this.#source.isStale(row.member) })),
+        rows: page.rows.map((row) => ({ ...row, stale: this.#source.isStale(row.member, query) })),
         continue: next,
       };
     } while (next && left > 0);
