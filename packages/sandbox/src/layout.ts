@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { messageOf, UserError } from "@fleetward/shared/errors";
-import { z } from "zod";
+import * as z from "zod";
 import { checkClusterNames, CLUSTER_NAME } from "./names.ts";
 import { Daemon } from "./processes/daemon.ts";
 

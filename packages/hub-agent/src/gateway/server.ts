@@ -14,7 +14,7 @@ import {
   ROUTE,
 } from "@fleetward/shared/link/routes";
 import { WebSocketServer } from "ws";
-import type { z } from "zod";
+import type * as z from "zod";
 import type { HubContext } from "../context.ts";
 import type { Serving } from "../identity/serving.ts";
 import { isInventoryUrl } from "../inventory/api/route.ts";

@@ -1,6 +1,6 @@
 import { revisionEntry, type RevisionEntry } from "@fleetward/shared/api/rollout";
 import { digestJson } from "@fleetward/shared/data/digest";
-import { z } from "zod";
+import * as z from "zod";
 
 export const REVISIONS_KEPT = 10;
 

@@ -6,7 +6,7 @@ import { pinOf } from "@fleetward/shared/link/join-token";
 import { HUB_SERVER_NAME, REFUSAL, refusal, ROUTE } from "@fleetward/shared/link/routes";
 import { pemCertificates } from "@fleetward/shared/pki/bundle";
 import { proxyAgentFor } from "@fleetward/shared/runtime/proxy";
-import type { z } from "zod";
+import type * as z from "zod";
 
 export const HUB_DEADLINE_MS = 10_000;
 const MAX_ANSWER_BYTES = 65_536;

@@ -3,7 +3,7 @@ import { UserError } from "@fleetward/shared/errors";
 import { unless } from "@fleetward/shared/kube/api-error";
 import { ONLY_IF_ABSENT, type KubeClient } from "@fleetward/shared/kube/client";
 import { encodeSecretData, SECRETS, secretValue, type DataObject } from "@fleetward/shared/kube/resource";
-import { z } from "zod";
+import * as z from "zod";
 
 export const IDENTITY_SECRET = "fleetward-member-identity";
 const COMPONENT = "member-identity";

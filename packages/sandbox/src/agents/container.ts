@@ -1,5 +1,5 @@
 import { UserError } from "@fleetward/shared/errors";
-import { z } from "zod";
+import * as z from "zod";
 
 const variableSchema = z.object({
   name: z.string(),

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { basename, join } from "node:path";
 import { UserError } from "@fleetward/shared/errors";
-import { z } from "zod";
+import * as z from "zod";
 import { identify } from "./identity.ts";
 import { waitUntil } from "./wait.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { digestText, fitName } from "../data/digest.ts";
 import { conditions, MAX_MESSAGE, problemList } from "./conditions.ts";
 import { CONDITION } from "./names.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { sortedBy } from "../data/order.ts";
 import { truncate } from "../errors.ts";
 import { timestamp } from "../runtime/time.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { digestJson } from "../data/digest.ts";
 import { isRecord, type JsonRecord } from "../data/json.ts";
 import { CRDS, type KubeObject } from "../kube/resource.ts";

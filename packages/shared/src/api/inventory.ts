@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { count, text } from "./schema.ts";
 
 /** Kinds that one status names. Those with a problem come first. */

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { encodeSecretData, secretValue, type DataObject } from "../kube/resource.ts";
 import { LABEL } from "./names.ts";
 

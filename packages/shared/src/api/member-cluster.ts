@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { conditions } from "./conditions.ts";
 import { inventoryRules, inventoryStatus } from "./inventory.ts";
 import { CONDITION } from "./names.ts";

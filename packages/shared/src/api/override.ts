@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { nameKey } from "../kube/resource.ts";
 import { conditions, MAX_PROBLEMS, problem } from "./conditions.ts";
 import { CONDITION } from "./names.ts";

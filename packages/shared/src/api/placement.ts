@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { conditions, MAX_PROBLEMS, problem } from "./conditions.ts";
 import { CONDITION } from "./names.ts";
 import { policyFields } from "./policy.ts";

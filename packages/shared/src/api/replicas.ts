@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { count, text, withRules } from "./schema.ts";
 import { clusterSelector } from "./selectors.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fitName } from "../data/digest.ts";
 import { nameKey, parseNameKey, type ObjectName } from "../kube/resource.ts";
 import { conditions, problemList } from "./conditions.ts";

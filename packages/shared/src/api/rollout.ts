@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DURATION } from "../runtime/time.ts";
 import { MAX_MESSAGE } from "./conditions.ts";
 import { count, DNS_LABEL, text, withRules } from "./schema.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DURATION } from "../runtime/time.ts";
 import { keyedBy, LABEL_KEY, LABEL_VALUE, text, withRules } from "./schema.ts";
 import { clusterFields, NAMES_OR_LABELS } from "./selectors.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LABEL_KEY, LABEL_VALUE, text, withRules } from "./schema.ts";
 
 const labelValue = z.string().max(63).regex(LABEL_VALUE);

@@ -1,5 +1,5 @@
 import type { RawData, WebSocket } from "ws";
-import type { z } from "zod";
+import type * as z from "zod";
 import { parseJson, stringAt } from "../data/json.ts";
 import { messageOf, truncate } from "../errors.ts";
 import type { Log } from "../runtime/log.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { inventoryRules, inventoryStatus } from "../api/inventory.ts";
 import { stringAt } from "../data/json.ts";
 import type { KubeObject } from "../kube/resource.ts";

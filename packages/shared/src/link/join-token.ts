@@ -1,5 +1,5 @@
 import { hash, X509Certificate } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { digestText } from "../data/digest.ts";
 import { UserError } from "../errors.ts";
 import { joinRequest } from "./routes.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { problemList } from "../api/conditions.ts";
 import { memberFacts } from "../api/member-cluster.ts";
 import { onRemove, policy } from "../api/policy.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DNS_LABEL } from "../api/schema.ts";
 
 /** The gateway's HTTPS routes. All but `ca` and `join` take a member's JWT as a bearer token. */
