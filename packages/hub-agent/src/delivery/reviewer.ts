@@ -1,0 +1,130 @@
+import { approvedRemovals } from "@fleetward/shared/api/approvals";
+import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { messageOf } from "@fleetward/shared/errors";
+import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
+import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
+import type { HubContext } from "../context.ts";
+import type { Scheduler } from "../scheduling/scheduler.ts";
+import type { Selections } from "../selection/selections.ts";
+import type { Delivery } from "./delivery.ts";
+import { planRemoval, SETTLE_MS } from "./removal.ts";
+import { describeExtras, gatherEvidence, strangers } from "./review.ts";
+
+const BUSY_RETRY_MS = 100;
+/** How often held and undecided objects are looked at again. It costs no request while nothing has changed. */
+const RECHECK_MS = 2000;
+
+export interface ReviewerParts {
+  catalog: LiveCatalog;
+  selections: Selections;
+  scheduler: Scheduler;
+}
+
+/** The deliveries under review. */
+export interface Reviewed {
+  byId: (id: string) => Delivery | undefined;
+  on: (member: string) => Delivery[];
+  /** Told when a delivery's held removals may have changed. */
+  reviewed: (delivery: Delivery) => void;
+}
+
+/** Gives the orders to remove objects and to withdraw placements. No other part of the hub sends them. */
+export class Reviewer {
+  readonly #hub: HubContext;
+  readonly #parts: ReviewerParts;
+  readonly #deliveries: Reviewed;
+  readonly #queue: WorkQueue;
+
+  constructor(hub: HubContext, parts: ReviewerParts, deliveries: Reviewed) {
+    this.#hub = hub;
+    this.#parts = parts;
+    this.#deliveries = deliveries;
+    this.#queue = new WorkQueue({
+      name: "removal",
+      signal: hub.signal,
+      concurrency: 4,
+      maxBackoffMs: 10_000,
+      reconcile: (id) => this.#review(id),
+      onError: (id, error) =>
+        hub.log.warn({ binding: id }, `cannot decide on a removal: ${messageOf(error)}`),
+    });
+  }
+
+  /** Call it when a delivery may have something to remove. */
+  readonly consider = ({ id }: Delivery): void => this.#queue.add(id);
+
+  /** Claims go before removals: an object that moves between placements must be claimed by the second first. */
+  #claimsAreSent({ placement, link, member, holdings }: Delivery): boolean {
+    const { selections, scheduler } = this.#parts;
+    if (!selections.settled || !scheduler.settled || !link?.drained) return false;
+    const isWithdrawn = (key: string): boolean => this.#hub.binding(key, member)?.spec.withdraw === true;
+    const leaving = (): string[] =>
+      isWithdrawn(placement) ? [...holdings.entries()].map(([key]) => key) : [...holdings.extras];
+    const awaitsBinding = (other: string): boolean => {
+      const manifests = !this.#hub.binding(other, member) && selections.current(other)?.manifests;
+      return manifests ? leaving().some((key) => manifests.get(key)) : false;
+    };
+    const owes = ({ placement: other, target, holdings: theirs }: Delivery): boolean => {
+      const delayed =
+        target?.blocked || target?.rendering.withheld.size || this.#hub.placement(other)?.spec.rollout;
+      const manifests =
+        delayed && other !== placement && !isWithdrawn(other) && selections.current(other)?.manifests;
+      return manifests
+        ? leaving().some((key) => manifests.get(key) && !theirs.get(key) && !target?.rendering.omits(key))
+        : false;
+    };
+    return (
+      this.#deliveries.on(member).every((other) => other.isOpen && !owes(other)) &&
+      !scheduler.failures.keys().some(awaitsBinding)
+    );
+  }
+
+  async #review(id: string): Promise<void> {
+    const delivery = this.#deliveries.byId(id);
+    const binding = delivery && this.#hub.binding(delivery.placement, delivery.member);
+    if (!delivery?.isOpen || !binding) return;
+    if (!binding.spec.withdraw) return this.#reviewExtras(delivery, binding);
+    if (delivery.withdrawing === binding.spec.onRemove) return;
+    if (!this.#claimsAreSent(delivery)) return this.#queue.addAfter(id, BUSY_RETRY_MS);
+    delivery.withdraw(binding.spec.onRemove, strangers(delivery, binding));
+  }
+
+  async #reviewExtras(delivery: Delivery, binding: ResourceBinding): Promise<void> {
+    const { catalog, selections } = this.#parts;
+    const { id, placement, member, target } = delivery;
+    if (!target || delivery.isFrozen) return;
+    if (delivery.holdings.extras.size === 0) {
+      delivery.inheritsHold = false;
+      return this.#deliveries.reviewed(delivery);
+    }
+    const selection = selections.current(placement);
+    if (!selection || !this.#claimsAreSent(delivery)) return this.#queue.addAfter(id, BUSY_RETRY_MS);
+    const evidence = await gatherEvidence(this.#hub, catalog.current, delivery, selection, binding);
+    // Nothing is awaited from here on, so the order rests on the state that is checked.
+    if (
+      selections.current(placement) !== selection ||
+      delivery.target !== target ||
+      delivery.isFrozen ||
+      !this.#claimsAreSent(delivery)
+    ) {
+      return this.#queue.addAfter(id, BUSY_RETRY_MS);
+    }
+    const { held, inheritsHold, lastMovement } = delivery;
+    const settling = lastMovement + SETTLE_MS - Date.now();
+    const circumstances = { left: target.manifests.size, settled: settling <= 0, held, inheritsHold };
+    const plan = planRemoval(describeExtras(delivery, selection, evidence), circumstances);
+
+    delivery.held = plan.held;
+    const approvals = approvedRemovals(this.#hub.placement(placement));
+    const approved =
+      approvals.length > 0 && approvals.includes(delivery.tokenFor(binding, plan.held.keys()))
+        ? [...plan.held.keys()]
+        : [];
+    delivery.remove([...plan.remove, ...approved]);
+    const objects = plan.remove.length + approved.length;
+    if (objects > 0) this.#hub.log.info({ placement, member, objects }, "ordered a removal");
+    delivery.inheritsHold &&= plan.waiting;
+    if (plan.waiting || plan.held.size > 0) this.#queue.addAfter(id, settling > 0 ? settling : RECHECK_MS);
+    this.#deliveries.reviewed(delivery);
+  }
+}
