@@ -1,10 +1,17 @@
 import { once } from "node:events";
 import { closeLink } from "@fleetward/shared/link/channel";
 import type { ToMember } from "@fleetward/shared/link/protocol";
+import type { Log } from "@fleetward/shared/runtime/log";
 import type { WebSocket } from "ws";
 
 /** Unsent bytes beyond which a link waits. What waits is keys, so a slow member's backlog stays bounded. */
-const HIGH_WATER_BYTES = 512 << 10;
+export const HIGH_WATER_BYTES = 512 << 10;
+
+/**
+ * Orders, acknowledgements and pongs do not wait, so a link with more than this unsent is cut. Messages are counted
+ * too, since a small one takes far more memory than its bytes.
+ */
+export const MAX_BACKLOG = { bytes: 32 << 20, messages: 50_000 };
 
 /** Something with messages to send when the link has room. */
 export interface Sender {
@@ -17,13 +24,25 @@ export class Link {
   readonly member: string;
   readonly instance: string;
   readonly #socket: WebSocket;
+  readonly #log: Log;
   readonly #waiting = new Set<Sender>();
+  #unsentMessages = 0;
   #scheduled = false;
 
-  constructor(member: string, instance: string, socket: WebSocket) {
+  /** The socket must not answer pings by itself. */
+  constructor(member: string, instance: string, socket: WebSocket, log: Log) {
     this.member = member;
     this.instance = instance;
     this.#socket = socket;
+    this.#log = log;
+    socket.on("ping", (data) => {
+      if (this.#admitsMessage()) socket.pong(data, false, this.#written);
+    });
+  }
+
+  /** The bytes that wait in this process for the member to read. */
+  get backlog(): number {
+    return this.#socket.bufferedAmount;
   }
 
   /** Whether every sender has sent all it has. */
@@ -36,7 +55,7 @@ export class Link {
   }
 
   sendFrame(frame: string | Buffer): void {
-    this.#socket.send(frame, { binary: false }, this.#resume);
+    if (this.#admitsMessage()) this.#socket.send(frame, { binary: false }, this.#written);
   }
 
   wake(sender: Sender): void {
@@ -58,17 +77,35 @@ export class Link {
     closeLink(this.#socket, code, reason);
   }
 
-  readonly #resume = (): void => {
+  /** Counts one more message as unsent, unless the link is closed or has to be. */
+  #admitsMessage(): boolean {
+    if (this.#socket.readyState !== this.#socket.OPEN) return false;
+    if (this.backlog <= MAX_BACKLOG.bytes && this.#unsentMessages < MAX_BACKLOG.messages) {
+      this.#unsentMessages++;
+      return true;
+    }
+    const unsent = { bytes: this.backlog, messages: this.#unsentMessages };
+    this.#log.warn(unsent, "the member does not read its link; closing it");
+    // A close frame would only join the backlog.
+    this.#socket.terminate();
+    return false;
+  }
+
+  readonly #written = (): void => {
+    this.#unsentMessages--;
+    this.#resume();
+  };
+
+  #resume(): void {
     if (this.#scheduled || this.drained) return;
     this.#scheduled = true;
     queueMicrotask(this.#pump);
-  };
+  }
 
   readonly #pump = (): void => {
     this.#scheduled = false;
     for (const sender of this.#waiting) {
-      if (this.#socket.readyState !== this.#socket.OPEN || this.#socket.bufferedAmount > HIGH_WATER_BYTES)
-        return;
+      if (this.#socket.readyState !== this.#socket.OPEN || this.backlog > HIGH_WATER_BYTES) return;
       this.#waiting.delete(sender);
       if (sender.sendNext()) this.#waiting.add(sender);
     }

@@ -3,17 +3,22 @@ import { ProtocolError, receive } from "@fleetward/shared/link/channel";
 import { INVENTORY_FEATURE } from "@fleetward/shared/link/inventory";
 import { CLOSE, toHub, type ToHub } from "@fleetward/shared/link/protocol";
 import { REFUSAL } from "@fleetward/shared/link/routes";
+import { gauge } from "@fleetward/shared/runtime/metrics";
 import type { WebSocket } from "ws";
 import type { HubContext } from "../context.ts";
 import type { Deliveries } from "../delivery/deliveries.ts";
 import type { Inventory } from "../inventory/inventory.ts";
 import { Presence } from "../membership/presence.ts";
-import { Link } from "./link.ts";
+import { HIGH_WATER_BYTES, Link } from "./link.ts";
 import { Refusal } from "./refusal.ts";
 
 const GOING_AWAY = 1001;
 const RIVAL_PING_MS = 2000;
 const HELLO_MS = 30_000;
+
+const membersConnected = gauge("members_connected", "Members with an open link. Only the leader has any.");
+const membersBehind = gauge("members_behind", "Members whose deliveries wait until they read their link.");
+const largestBacklog = gauge("link_backlog_bytes", "The most unsent bytes that any one link has.");
 
 /** The members' links: at most one for each, and only while its key is registered. */
 export class Links {
@@ -35,10 +40,10 @@ export class Links {
     hub.signal.addEventListener("abort", () => {
       for (const name of this.#links.keys()) this.#cut(name, GOING_AWAY, "the hub agent is stopping");
     });
-  }
-
-  get size(): number {
-    return this.#links.size;
+    const backlogs = (): number[] => [...this.#links.values()].map(({ backlog }) => backlog);
+    membersConnected(() => this.#links.size, hub.signal);
+    membersBehind(() => backlogs().filter((bytes) => bytes > HIGH_WATER_BYTES).length, hub.signal);
+    largestBacklog(() => backlogs().reduce((most, bytes) => Math.max(most, bytes), 0), hub.signal);
   }
 
   /** Refuses a second agent of a member for as long as the first one answers. */
@@ -56,7 +61,7 @@ export class Links {
   accept(member: MemberCluster, instance: string, socket: WebSocket): void {
     const { name } = member.metadata;
     const log = this.#hub.log.child({ member: name });
-    const link = new Link(name, instance, socket);
+    const link = new Link(name, instance, socket, log);
     let greeted = false;
     const silence = setTimeout(() => link.close(CLOSE.malformed, "no hello"), HELLO_MS);
     const handle = (message: ToHub): void => {

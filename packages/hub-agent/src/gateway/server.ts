@@ -13,6 +13,7 @@ import {
   rotateRequest,
   ROUTE,
 } from "@fleetward/shared/link/routes";
+import { readShape } from "@fleetward/shared/link/shape";
 import { WebSocketServer } from "ws";
 import type * as z from "zod";
 import type { HubContext } from "../context.ts";
@@ -45,13 +46,9 @@ async function readRequest<T>(request: IncomingMessage, schema: z.ZodType<T>): P
   } catch {
     throw new Refusal(400, REFUSAL.badRequest, "the request is not JSON");
   }
-  const result = schema.safeParse(body);
-  if (result.success) return result.data;
-  throw new Refusal(
-    400,
-    REFUSAL.badRequest,
-    `the request has a bad ${result.error.issues[0]?.path.join(".") || "body"}`,
-  );
+  const result = readShape(schema, body);
+  if ("bad" in result) throw new Refusal(400, REFUSAL.badRequest, `the request has a bad ${result.bad}`);
+  return result.data;
 }
 
 /** The HTTPS server that members, and readers of the inventory, dial. */
@@ -64,6 +61,7 @@ export class Gateway {
   readonly #sockets = new WebSocketServer({
     noServer: true,
     clientTracking: false,
+    autoPong: false,
     maxPayload: LIMITS.bytesToHub,
     handleProtocols: () => SUBPROTOCOL,
   });

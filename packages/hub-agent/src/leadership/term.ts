@@ -9,7 +9,7 @@ import type { ClusterFlags } from "@fleetward/shared/kube/kubeconfig";
 import { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
 
 import type { Log } from "@fleetward/shared/runtime/log";
-import { countApiRequest, gauge } from "@fleetward/shared/runtime/metrics";
+import { countApiRequest } from "@fleetward/shared/runtime/metrics";
 import { HubContext } from "../context.ts";
 import { Deliveries } from "../delivery/deliveries.ts";
 import { clearSpentApprovals } from "../delivery/spent-approvals.ts";
@@ -30,8 +30,6 @@ import { Scheduler } from "../scheduling/scheduler.ts";
 import { Selections } from "../selection/selections.ts";
 import { reportOnOverrides } from "../status/override-reporter.ts";
 import { Reporter } from "../status/reporter.ts";
-
-const membersConnected = gauge("members_connected", "Members with an open link. Only the leader has any.");
 
 export interface TermOptions extends ServingOptions {
   cluster: ClusterFlags;
@@ -81,7 +79,7 @@ export async function startTerm(options: TermOptions, term: AbortController): Pr
   clearSpentApprovals(hub);
   const inventory = new Inventory(hub, identity.id, options.inventory);
   const links = new Links(hub, deliveries, inventory);
-  membersConnected(() => links.size, signal);
+
   const gateway = new Gateway(hub, identity.id, links, new InventoryApi(hub, catalog, inventory));
   await keepServing(hub, identity, options, (serving) => gateway.use(serving));
   // The server is handed its connections and never listens, but this event starts its request deadlines.
