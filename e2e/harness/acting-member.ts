@@ -1,11 +1,11 @@
 import { LABEL } from "@fleetward/shared/api/names";
 import { RESOURCE_BINDINGS, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
-import { objectKey } from "@fleetward/shared/kube/object-key";
 import { nameKey, type KubeObject } from "@fleetward/shared/kube/resource";
-import type { Held, ToMember } from "@fleetward/shared/link/protocol";
+import type { ToMember } from "@fleetward/shared/link/protocol";
 import { expect } from "vitest";
 import { hub } from "./fleet.ts";
 import { memberCluster } from "./objects.ts";
+import { Pretence } from "./pretence.ts";
 import { ScriptedMember, type Link } from "./scripted-member.ts";
 import { newToken } from "./spare.ts";
 import { eventually } from "./waiting.ts";
@@ -18,8 +18,7 @@ export class ActingMember implements AsyncDisposable {
   /** Every order that changed what it runs, on all its links. */
   readonly orders: ("put" | "remove" | "withdraw")[] = [];
   readonly #member: ScriptedMember;
-  readonly #placements = new Map<string, { digest: string; objects: Map<string, Held> }>();
-  #healthy = true;
+  readonly #pretence = new Pretence();
   #link: Link | undefined;
 
   private constructor(member: ScriptedMember) {
@@ -35,7 +34,7 @@ export class ActingMember implements AsyncDisposable {
   }
 
   async connect(): Promise<void> {
-    const link = await this.#member.connect([...this.#placements.keys()]);
+    const link = await this.#member.connect(this.#pretence.placements);
     this.#link = link;
     let answered = 0;
     const catchUp = (): void => {
@@ -52,12 +51,12 @@ export class ActingMember implements AsyncDisposable {
   }
 
   setHealthy(healthy: boolean): void {
-    this.#healthy = healthy;
-    for (const placement of this.#placements.keys()) this.#report(placement);
+    this.#pretence.healthy = healthy;
+    for (const placement of this.#pretence.placements) this.#link?.send(this.#pretence.report(placement));
   }
 
   runs({ metadata }: KubeObject): boolean {
-    return Boolean(this.#placements.get(nameKey(metadata))?.objects.size);
+    return this.#pretence.runs(nameKey(metadata));
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -65,43 +64,11 @@ export class ActingMember implements AsyncDisposable {
   }
 
   #answer(link: Link, message: ToMember): void {
-    if (message.type === "welcome" || message.type === "orphan") return;
-    const { placement } = message;
-    const record = this.#placements.get(placement) ?? { digest: "", objects: new Map<string, Held>() };
-    if (message.type === "open")
-      return link.send({ type: "holding", placement, objects: [...record.objects.values()], more: false });
-    if (message.type !== "put" || message.objects.length > 0) this.orders.push(message.type);
-    if (message.type === "withdraw") {
-      this.#placements.delete(placement);
-      return link.send({ type: "withdrawn", placement });
-    }
-    if (message.type === "remove") for (const key of message.keys) record.objects.delete(key);
-    else {
-      record.digest = message.digest ?? "";
-      for (const { digest, origin, manifest } of message.objects) {
-        const key = objectKey(manifest);
-        record.objects.set(key, {
-          key,
-          digest,
-          origin,
-          since: record.objects.get(key)?.since ?? message.stamp,
-        });
-      }
-    }
-    this.#placements.set(placement, record);
-    this.#report(placement);
-  }
-
-  #report(placement: string): void {
-    const { digest, objects } = this.#placements.get(placement)!;
-    const counts = {
-      objects: objects.size,
-      applied: objects.size,
-      healthy: this.#healthy ? objects.size : 0,
-    };
-    const unhealthy = this.#healthy ? [] : [{ reason: "Unhealthy", message: "the test says so" }];
-    const rest = { pending: 0, failed: 0, problems: [], notes: [] };
-    this.#link?.send({ type: "report", placement, digest, ...counts, unhealthy, ...rest });
+    const { type } = message;
+    if (type === "remove" || type === "withdraw" || (type === "put" && message.objects.length > 0))
+      this.orders.push(type);
+    const answer = this.#pretence.answer(message);
+    if (answer) link.send(answer);
   }
 }
 

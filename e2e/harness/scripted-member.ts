@@ -11,15 +11,9 @@ import { expect } from "vitest";
 import { WebSocket } from "ws";
 import { hub } from "./fleet.ts";
 import { memberCluster } from "./objects.ts";
+import { FACTS } from "./pretence.ts";
 import { uniqueName } from "./test.ts";
 import { eventually } from "./waiting.ts";
-
-const FACTS = {
-  kubernetesVersion: "v1.34.0",
-  agentVersion: "0.1.0",
-  nodes: 0,
-  capacity: { cpuMillis: 0, memoryMiB: 0, pods: 0 },
-};
 
 /** One request to the hub's gateway. Like a real member, it has yet to learn the CA when it joins. */
 export async function askGateway(
