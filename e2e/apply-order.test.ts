@@ -1,7 +1,6 @@
 import { numberAt } from "@fleetward/shared/data/json";
 import { objectPath, type KubeObject } from "@fleetward/shared/kube/resource";
 import { describe, expect } from "vitest";
-import { resourceOf } from "./harness/api.ts";
 import { anywhere, operatorIn, sealed, statusNames } from "./harness/applying.ts";
 import { hub, member1 } from "./harness/fleet.ts";
 import {
@@ -15,6 +14,7 @@ import {
   placement,
   service,
   widgetCrd,
+  resourceOf,
 } from "./harness/objects.ts";
 import { place, ready } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";

@@ -3,9 +3,8 @@ import { numberAt, recordAt, type JsonRecord } from "@fleetward/shared/data/json
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { WatchCache } from "@fleetward/shared/kube/watch-cache";
 import { describe, expect } from "vitest";
-import { resourceOf } from "./harness/api.ts";
 import { hub, member1, member2, members, type Site } from "./harness/fleet.ts";
-import { deployment, object, placement, selecting, widgetCrd } from "./harness/objects.ts";
+import { deployment, object, placement, selecting, widgetCrd, resourceOf } from "./harness/objects.ts";
 import { only, override } from "./harness/overriding.ts";
 import { atRest, place, ready, restoreFleet } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";

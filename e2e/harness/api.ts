@@ -1,13 +1,9 @@
 import type { JsonRecord } from "@fleetward/shared/data/json";
 import { KubeClient, type DeleteOptions } from "@fleetward/shared/kube/client";
-import { objectPath, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
+import { objectPath, type KubeObject } from "@fleetward/shared/kube/resource";
 import { expect } from "vitest";
+import { resourceOf } from "./objects.ts";
 import { eventually } from "./waiting.ts";
-
-export function resourceOf<T extends KubeObject>({ apiVersion, kind, metadata }: T): Resource<T> {
-  const plural = `${kind.toLowerCase().replace(/s$/, "se").replace(/y$/, "ie")}s`;
-  return { apiVersion, kind, plural, namespaced: metadata.namespace !== undefined };
-}
 
 function describe({ kind, metadata }: KubeObject): string {
   return `${kind} ${metadata.name}`;

@@ -1,9 +1,9 @@
 import type { JsonRecord } from "@fleetward/shared/data/json";
 import { objectPath, type KubeObject } from "@fleetward/shared/kube/resource";
 import { expect } from "vitest";
-import { Api, resourceOf } from "./api.ts";
+import { Api } from "./api.ts";
 import { hub, member1 } from "./fleet.ts";
-import { bindingOf, configMap, envelopeOf } from "./objects.ts";
+import { bindingOf, configMap, envelopeOf, resourceOf } from "./objects.ts";
 import { naming } from "./reports.ts";
 import { eventually } from "./waiting.ts";
 

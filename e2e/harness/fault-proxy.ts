@@ -12,8 +12,21 @@ export interface Seen {
   at: number;
 }
 
+/** With `carriedOut`, the API server acts on the request all the same, and its own answer is lost. */
+interface Refusal {
+  status: number;
+  retryAfter?: number;
+  carriedOut?: boolean;
+}
+
 /** Answer with a status, pass the request on late, or hold it until `heal`. Undefined passes it on. */
-export type Fault = { status: number; retryAfter?: number } | { delayMs: number } | "hold" | undefined;
+export type Fault = Refusal | { delayMs: number } | "hold" | undefined;
+
+function refuse(response: ServerResponse, { status, retryAfter }: Refusal): void {
+  if (retryAfter) response.setHeader("retry-after", retryAfter);
+  response.writeHead(status, { "content-type": "application/json" });
+  response.end(JSON.stringify({ kind: "Status", code: status, message: "injected fault" }));
+}
 
 /** An HTTPS proxy on loopback in front of a real API server. It serves that server's own certificate. */
 export class FaultProxy implements Disposable {
@@ -26,7 +39,7 @@ export class FaultProxy implements Disposable {
   #fault: (request: Seen) => Fault = () => undefined;
   #held: (() => void)[] = [];
 
-  private constructor({ files, cluster }: Site) {
+  private constructor({ files, cluster }: Pick<Site, "files" | "cluster">) {
     const cert = readFileSync(files.certificate);
     const key = readFileSync(files.certificate.replace(/crt$/, "key"));
     this.upstream = cluster.server;
@@ -35,7 +48,7 @@ export class FaultProxy implements Disposable {
     this.#server.on("connection", () => this.connections++);
   }
 
-  static async before(site: Site): Promise<FaultProxy> {
+  static async before(site: Pick<Site, "files" | "cluster">): Promise<FaultProxy> {
     const proxy = new FaultProxy(site);
     await once(proxy.#server.listen(0, "127.0.0.1"), "listening");
     return proxy;
@@ -72,18 +85,17 @@ export class FaultProxy implements Disposable {
     if (fault === undefined) forward();
     else if (fault === "hold") this.#held.push(forward);
     else if ("delayMs" in fault) setTimeout(forward, fault.delayMs);
-    else {
-      if (fault.retryAfter) response.setHeader("retry-after", fault.retryAfter);
-      response.writeHead(fault.status, { "content-type": "application/json" });
-      response.end(JSON.stringify({ kind: "Status", code: fault.status, message: "injected fault" }));
-    }
+    else if (fault.carriedOut) this.#forward(request, response, fault);
+    else refuse(response, fault);
   }
 
-  #forward(request: IncomingMessage, response: ServerResponse): void {
+  #forward(request: IncomingMessage, response: ServerResponse, instead?: Refusal): void {
     if (request.socket.destroyed) return;
     const { method, headers, url: path } = request;
     const outgoing = https.request(this.upstream, { method, headers, path, agent: this.#agent }, (answer) => {
       if (response.destroyed) return void answer.destroy();
+      if (instead) return void answer.resume().on("close", () => refuse(response, instead));
+
       response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
       pipeline(answer, response, () => undefined);
     });

@@ -1,11 +1,16 @@
 import { API_VERSION, HUB_NAMESPACE } from "@fleetward/shared/api/names";
 import type { JsonRecord } from "@fleetward/shared/data/json";
-import type { KubeObject } from "@fleetward/shared/kube/resource";
+import type { KubeObject, Resource } from "@fleetward/shared/kube/resource";
 
 /** Any object. `id` is `namespace/name`, or `name` for one that is cluster-wide. */
 export function object(apiVersion: string, kind: string, id: string, fields: JsonRecord = {}): KubeObject {
   const [name = "", namespace] = id.split("/").reverse();
   return { apiVersion, kind, metadata: { name, ...(namespace && { namespace }) }, ...fields };
+}
+
+export function resourceOf<T extends KubeObject>({ apiVersion, kind, metadata }: T): Resource<T> {
+  const plural = `${kind.toLowerCase().replace(/s$/, "se").replace(/y$/, "ie")}s`;
+  return { apiVersion, kind, plural, namespaced: metadata.namespace !== undefined };
 }
 
 export function withMetadata(base: KubeObject, metadata: Partial<KubeObject["metadata"]>): KubeObject {

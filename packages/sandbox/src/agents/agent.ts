@@ -87,6 +87,17 @@ export class Agent {
 
   /** Starts the agent as its Deployment now describes it. */
   async start({ until = "ready", signal, ...options }: StartOptions = {}): Promise<void> {
+    const launch = await this.launcher(options);
+    await launch();
+    if (until === "spawned") return;
+    const probe = `${this.healthUrl}/${until === "ready" ? "readyz" : "healthz"}`;
+    await this.process.waitFor(`become ${until}`, () => answers(probe), signal);
+  }
+
+  /** Reads the Deployment once, and gives a function that starts the process without asking the API server. */
+  async launcher(
+    options: Omit<StartOptions, "until" | "signal">,
+  ): Promise<(args?: string[]) => Promise<void>> {
     const deployment = await this.#deployment();
     const { args, env } = await this.invocation(deployment);
     const account = deployment.spec.template.spec.serviceAccountName;
@@ -95,13 +106,11 @@ export class Agent {
       (await this.cluster.serviceAccountKubeconfig(this.namespace, account, options.server));
     const local = [`--kubeconfig=${kubeconfig}`, `--health-listen=127.0.0.1:${this.cluster.ports.health}`];
     if (this.role === "hub") local.push(`--listen=${this.address}`);
-    await this.process.start(fleetwardProgram(), [...args, ...local, ...(options.args ?? [])], {
-      ...env,
-      ...options.env,
-    });
-    if (until === "spawned") return;
-    const probe = `${this.healthUrl}/${until === "ready" ? "readyz" : "healthz"}`;
-    await this.process.waitFor(`become ${until}`, () => answers(probe), signal);
+    return (more = []) =>
+      this.process.start(fleetwardProgram(), [...args, ...local, ...(options.args ?? []), ...more], {
+        ...env,
+        ...options.env,
+      });
   }
 
   /** The arguments and environment of the local process that stands in for a pod. */
