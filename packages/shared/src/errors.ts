@@ -5,7 +5,7 @@ export class UserError extends Error {}
 export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
   const text = error instanceof Error ? error.message : String(error);
-  return text.replaceAll(/\s*\n\s*/g, " ").trim();
+  return text.replaceAll(/\s+/g, (gap) => (gap.includes("\n") ? " " : gap)).trim();
 }
 
 export function truncate(text: string, limit: number): string {

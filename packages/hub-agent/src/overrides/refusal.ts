@@ -1,3 +1,4 @@
+import { escapeUnprintable } from "@fleetward/shared/data/display";
 import { isRecord } from "@fleetward/shared/data/json";
 import { UserError } from "@fleetward/shared/errors";
 import { MAX_DEPTH, MIB, TOO_DEEP } from "@fleetward/shared/manifests/limits";
@@ -8,7 +9,7 @@ export const TOO_LARGE = `the result is larger than the limit of ${MAX_RESULT_BY
 
 /** The message reaches a status, so it may name paths and keys but never an object's data. */
 export function refuse(message: string): never {
-  throw new UserError(message);
+  throw new UserError(escapeUnprintable(message));
 }
 
 /** Refuses a value that would nest too deeply if it were put `depth` levels down. */

@@ -2,10 +2,10 @@ import { ANNOTATION, LABEL } from "../api/names.ts";
 import { canonicalJson } from "../data/json.ts";
 import { sortedBy } from "../data/order.ts";
 import { UserError } from "../errors.ts";
-import { describeKey, objectKey } from "../kube/object-key.ts";
+import { objectKey } from "../kube/object-key.ts";
 import { encodeSecretData, type KubeObject, type ObjectMeta, type ObjectName } from "../kube/resource.ts";
 import { Budget, MIB, refusal } from "../manifests/limits.ts";
-import type { Manifest } from "../manifests/objects.ts";
+import { describeManifest, type Manifest } from "../manifests/objects.ts";
 import { distinct, locateManifests } from "../manifests/read.ts";
 import { packDigest, partList, SECRETS_DIGEST_KEY, SLICE_KEY, streamDigest } from "./format.ts";
 import { compressInSlices } from "./slices.ts";
@@ -13,12 +13,12 @@ import { compressInSlices } from "./slices.ts";
 /** An API server refuses a larger request. */
 const MAX_OBJECT_MIB = 3;
 
-function lineOf({ object, where }: Manifest): Buffer {
-  const line = Buffer.from(`${canonicalJson(object)}\n`);
+function lineOf(manifest: Manifest): Buffer {
+  const line = Buffer.from(`${canonicalJson(manifest.object)}\n`);
   if (line.length <= MAX_OBJECT_MIB * MIB) return line;
-  const name = describeKey(objectKey(object));
+  const name = describeManifest(manifest);
   throw refusal(
-    where(),
+    manifest.where(),
     `${name} is over the ${MAX_OBJECT_MIB} MiB that Kubernetes accepts; make it smaller`,
   );
 }

@@ -31,6 +31,12 @@ test.each([
   expect(() => decodeMessage(toMember, text)).toThrow(new ProtocolError(message));
 });
 
+test("the densest object that an API server takes is within a message's limits", () => {
+  const manifest = `{"apiVersion":"v1","kind":"X","metadata":{"name":"a"},"x":[${"[],".repeat(1 << 20)}0]}`;
+  const text = `{"type":"put","placement":"a","stamp":1,"objects":[{"digest":"d","manifest":${manifest}}]}`;
+  expect(decodeMessage(toMember, text).objects).toHaveLength(1);
+});
+
 test("a known message with junk for its placement is always a protocol error", async () => {
   const junk = fc.jsonValue().filter((value) => typeof value !== "string");
   await fc.assert(

@@ -2,8 +2,10 @@ import type { RawData, WebSocket } from "ws";
 import type * as z from "zod";
 import { parseJson, stringAt } from "../data/json.ts";
 import { messageOf, truncate } from "../errors.ts";
+import { measureJson } from "../manifests/json-extent.ts";
 import type { Log } from "../runtime/log.ts";
-import { CLOSE } from "./protocol.ts";
+import { CLOSE, LIMITS } from "./protocol.ts";
+import { readShape } from "./shape.ts";
 
 type Messages = z.ZodDiscriminatedUnion<readonly z.ZodObject<{ type: z.ZodLiteral<string> }>[]>;
 
@@ -15,8 +17,30 @@ const PING_MS = 10_000;
 const MISSED_PINGS = 2;
 const CLOSE_GRACE_MS = 1000;
 
+/** Parsing takes about a hundred bytes for each value, however short its text. */
+function checkDensity(text: string): void {
+  if (text.length <= LIMITS.valuesPerMessage) return;
+  const { values, tooDeep } = measureJson(text, 0, LIMITS.depth);
+  if (tooDeep) throw new ProtocolError(`the message nests deeper than ${LIMITS.depth} levels`);
+  if (values > LIMITS.valuesPerMessage)
+    throw new ProtocolError(`the message has more than ${LIMITS.valuesPerMessage} values`);
+}
+
+/** The schema library lists every fault that it finds, so it must not be shown too many fields. */
+function checkFields(message: unknown): void {
+  const fields = [message];
+  for (const field of fields) {
+    if (typeof field !== "object" || field === null) continue;
+    const inner = Array.isArray(field) ? field : Object.values({ ...field, manifest: null });
+    if (fields.length + inner.length > LIMITS.fieldsPerMessage)
+      throw new ProtocolError(`the message has more than ${LIMITS.fieldsPerMessage} fields`);
+    for (const item of inner) fields.push(item);
+  }
+}
+
 /** Reads one message. Gives undefined for a type that only a later version knows. */
 export function decodeMessage<S extends Messages>(schema: S, text: string): z.infer<S> | undefined {
+  checkDensity(text);
   let value: unknown;
   try {
     value = parseJson(text);
@@ -27,9 +51,10 @@ export function decodeMessage<S extends Messages>(schema: S, text: string): z.in
   const type = stringAt(value, "type");
   if (type === undefined) throw new ProtocolError("the message has no type");
   if (!schema.options.some((option) => option.shape.type.value === type)) return undefined;
-  const result = schema.safeParse(value);
-  if (result.success) return result.data;
-  throw new ProtocolError(`the ${type} message has a bad ${result.error.issues[0]?.path.join(".")}`);
+  if (text.length > LIMITS.fieldsPerMessage) checkFields(value);
+  const result = readShape(schema, value);
+  if ("bad" in result) throw new ProtocolError(`the ${type} message has a bad ${result.bad}`);
+  return result.data as z.infer<S>;
 }
 
 /** Closes a link, without waiting long for a peer that does not answer. */

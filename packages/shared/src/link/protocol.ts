@@ -12,6 +12,11 @@ export const LIMITS = {
   /** A message to a member holds whole objects, and an API server takes up to 3 MiB for one. */
   bytesToMember: 16 << 20,
   bytesToHub: 1 << 20,
+  /** More values than fit in such an object, and more levels than an API server takes. */
+  valuesPerMessage: 2_500_000,
+  depth: 10_100,
+  /** Values outside manifests. The longest list of them is a binding's keys. */
+  fieldsPerMessage: 150_000,
   /** Keys in one `holding` or `remove` message. */
   keysPerMessage: 1000,
   objectsPerBinding: 100_000,
@@ -42,12 +47,12 @@ const manifest = z.custom<KubeObject>(
 /** Where a manifest came from, when that is not the hub object of the same key. */
 const origin = z.string().max(900).optional();
 
-const delivered = z.object({ digest, origin, manifest });
+export const delivered = z.object({ digest, origin, manifest });
 export type Delivered = z.infer<typeof delivered>;
 
 const held = z.object({
   key,
-  /** Empty when the member has the object but not its manifest, as after a restart. */
+  /** Empty when the member has the object but not its manifest. */
   digest,
   /** The stamp of the `put` that first brought the object. */
   since: amount,

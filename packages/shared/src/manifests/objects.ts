@@ -1,4 +1,7 @@
+import { printable } from "../data/display.ts";
 import { isRecord, type JsonRecord } from "../data/json.ts";
+import { truncate } from "../errors.ts";
+import { describeKey, objectKey } from "../kube/object-key.ts";
 import type { KubeObject } from "../kube/resource.ts";
 import { refusal, type Budget } from "./limits.ts";
 import type { Document, Source } from "./source.ts";
@@ -8,6 +11,11 @@ export interface Manifest {
   object: KubeObject;
   /** `FILE:LINE`, which is slow to work out. */
   where: () => string;
+}
+
+/** For a refusal. No API server has seen the kind or the name yet, so they may be of any length. */
+export function describeManifest({ object }: Manifest): string {
+  return printable(truncate(describeKey(objectKey(object)), 400));
 }
 
 const API_VERSION = /^([a-z\d][-a-z\d.]*\/)?[a-z\d][-a-z\d]*$/i;

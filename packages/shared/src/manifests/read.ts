@@ -1,9 +1,9 @@
 import { sameJson } from "../data/json.ts";
-import { describeKey, objectKey } from "../kube/object-key.ts";
+import { objectKey } from "../kube/object-key.ts";
 import type { KubeObject } from "../kube/resource.ts";
 import { jsonDocuments } from "./json-stream.ts";
 import { Budget, refusal } from "./limits.ts";
-import { manifestsOf, type Manifest } from "./objects.ts";
+import { describeManifest, manifestsOf, type Manifest } from "./objects.ts";
 import { Source, type Document } from "./source.ts";
 import { yamlDocuments } from "./yaml-stream.ts";
 
@@ -57,7 +57,7 @@ export function distinct(manifests: readonly Manifest[], namespace?: string): Ma
     const first = seen.get(key);
     if (!first) seen.set(key, manifest);
     else if (!sameJson(placed(first), placed(manifest))) {
-      const name = describeKey(objectKey(manifest.object));
+      const name = describeManifest(manifest);
       throw refusal(manifest.where(), `${name} differs from its copy at ${first.where()}; keep one`);
     }
   }
