@@ -6,6 +6,7 @@ export default defineConfig({
   test: {
     projects: [
       { test: { name: "unit", include: ["packages/**/*.test.ts"], testTimeout: 30_000 } },
+      { test: { name: "fuzz", include: ["e2e/fuzz/*.fuzz.ts"] } },
       {
         test: {
           name: "e2e",
