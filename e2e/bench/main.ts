@@ -3,7 +3,13 @@ import { availableParallelism, loadavg } from "node:os";
 import type { Row } from "./rows.ts";
 
 const PARTS: Record<string, () => Promise<{ run: () => Promise<Row[]> }>> = {
+  latency: () => import("./real/latency.ts"),
+  burst: () => import("./real/burst.ts"),
+  rest: () => import("./real/rest.ts"),
+  growth: () => import("./real/growth.ts"),
+  secrets: () => import("./real/secrets.ts"),
   inventory: () => import("./inventory.ts"),
+  scale: () => import("./scale/main.ts"),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);

@@ -31,19 +31,37 @@ export async function compare(
     runs = 7,
   }: { work: () => Promise<unknown>; baseline: () => Promise<unknown>; maxRatio: number; runs?: number },
 ): Promise<Row> {
-  const [ours, theirs]: [number[], number[]] = [[], []];
-  for (let run = 0; run < runs; run++) {
-    theirs.push(await timed(baseline));
-    ours.push(await timed(work));
-  }
-  const ratio = median(ours) / median(theirs);
-  const show = (times: number[]) => `${median(times).toFixed(1)} ms`;
-  return {
-    what,
-    measured: show(ours),
-    baseline: show(theirs),
-    ratio,
-    target: `ratio <= ${maxRatio}`,
-    met: ratio <= maxRatio,
-  };
+  const times = [];
+  for (let run = 0; run < runs; run++)
+    times.push({ baseline: await timed(baseline), measured: await timed(work) });
+  return ratioRow(what, "ms", times, maxRatio);
+}
+
+/** The value that this share of the samples does not exceed. */
+export function percentile(samples: number[], share: number): number {
+  return samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * share) - 1]!;
+}
+
+const UNITS = {
+  ms: (value: number) => `${value.toFixed(1)} ms`,
+  s: (milliseconds: number) => `${(milliseconds / 1000).toFixed(2)} s`,
+  MiB: (value: number) => `${value.toFixed(0)} MiB`,
+};
+
+/** Compares the medians of two series of runs. Times are given in milliseconds, whatever unit they are shown in. */
+export function ratioRow(
+  what: string,
+  unit: keyof typeof UNITS,
+  runs: { measured: number; baseline: number }[],
+  maxRatio?: number,
+): Row {
+  const measured = median(runs.map((run) => run.measured));
+  const baseline = median(runs.map((run) => run.baseline));
+  const ratio = measured / baseline;
+  const row = { what, measured: UNITS[unit](measured), baseline: UNITS[unit](baseline), ratio };
+  return maxRatio === undefined ? row : { ...row, target: `ratio <= ${maxRatio}`, met: ratio <= maxRatio };
+}
+
+export function memoryRow(what: string, runs: number[], maxMiB: number): Row {
+  return { what, measured: UNITS.MiB(median(runs)), target: `<= ${maxMiB} MiB`, met: median(runs) <= maxMiB };
 }

@@ -1,0 +1,46 @@
+import type { Agent } from "@fleetward/sandbox/agents/agent";
+import { startFleet } from "@fleetward/sandbox/fleet";
+import { run } from "@fleetward/sandbox/processes/run";
+import type { Sandbox } from "@fleetward/sandbox/sandbox";
+import { KubeClient } from "@fleetward/shared/kube/client";
+
+export interface Site {
+  agent: Agent;
+  /** An ordinary cluster admin. */
+  client: KubeClient;
+  /** A user whom the guard lets delete a placed object. */
+  exempt: KubeClient;
+}
+
+/** A real hub and real members, with their charts' default values. */
+export interface Rig {
+  sandbox: Sandbox;
+  hub: Site;
+  members: Site[];
+  signal: AbortSignal;
+}
+
+export async function withRig<T>(memberCount: number, use: (rig: Rig) => Promise<T>): Promise<T> {
+  const names = Array.from({ length: memberCount }, (_, i) => `member-${i + 1}`);
+  const sandbox = await startFleet({ members: names });
+  const stop = new AbortController();
+  const { signal } = stop;
+  const site = (name: string): Site => {
+    const { kubeconfig, mastersKubeconfig } = sandbox.cluster(name);
+    return {
+      agent: sandbox.agent(name),
+      client: new KubeClient({ kubeconfig }, { signal }),
+      exempt: new KubeClient({ kubeconfig: mastersKubeconfig }, { signal }),
+    };
+  };
+  try {
+    return await use({ sandbox, hub: site("hub"), members: names.map(site), signal });
+  } finally {
+    stop.abort();
+    await sandbox.down();
+  }
+}
+
+export async function residentMiB({ process }: Agent): Promise<number> {
+  return Number(await run("ps", ["-o", "rss=", "-p", String(process.pid)])) / 1024;
+}
