@@ -1,7 +1,7 @@
 # `make setup` links the pinned tools into .tools, and the other targets use them from there.
 WITH_TOOLS := PATH="$(CURDIR)/.tools:$(CURDIR)/node_modules/.bin:$$PATH"
 
-.PHONY: bench image test-dashboard test-pods setup build package test-package demo test lint format typecheck
+.PHONY: chaos bench image test-dashboard test-pods setup build package test-package demo test lint format typecheck
 
 setup:
 	@scripts/toolchain.sh
@@ -17,6 +17,9 @@ test: build
 
 bench: build
 	@$(WITH_TOOLS) node e2e/bench/main.ts $(PARTS)
+
+chaos: build
+	@$(WITH_TOOLS) node e2e/chaos/main.ts
 
 package: setup
 	@$(WITH_TOOLS) scripts/prepare.sh
