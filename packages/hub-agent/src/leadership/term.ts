@@ -22,6 +22,7 @@ import { Inventory, type InventorySettings } from "../inventory/inventory.ts";
 import { OverrideIndex } from "../rendering/override-index.ts";
 import { Targets } from "../rendering/targets.ts";
 import { RecordStore } from "../rollout/record-store.ts";
+import { findStored } from "../rollout/revision-store.ts";
 import { Revisions } from "../rollout/revisions.ts";
 import { Rollouts } from "../rollout/rollouts.ts";
 import { ScalableKinds } from "../scheduling/replicas/hub-kinds.ts";
@@ -63,7 +64,13 @@ export async function startTerm(options: TermOptions, term: AbortController): Pr
   const overrides = new OverrideIndex(hub);
   const scalableKinds = new ScalableKinds(hub);
   const records = new RecordStore(hub);
-  await Promise.all([hub.synced(), records.synced(), overrides.synced(), scalableKinds.ready]);
+  const [hadRevisions] = await Promise.all([
+    findStored(client, namespace),
+    hub.synced(),
+    records.synced(),
+    overrides.synced(),
+    scalableKinds.ready,
+  ]);
   signal.throwIfAborted();
 
   const selections = new Selections(hub, catalog, options.tenantKinds ?? []);
@@ -71,9 +78,10 @@ export async function startTerm(options: TermOptions, term: AbortController): Pr
   const revisions = new Revisions(hub, { selections, overrides, salt });
   const targets = new Targets(hub, { selections, overrides, revisions, salt, ownCluster });
   const shares = new Shares(hub, { selections, overrides, scalableKinds, ownCluster });
-  const scheduler = new Scheduler(hub, { targets, shares });
+  const rollouts = new Rollouts(hub, { records, revisions, targets, hadRevisions });
+  const scheduler = new Scheduler(hub, { targets, shares, rollouts });
   const deliveries = new Deliveries(hub, { catalog, selections, scheduler, targets });
-  const rollouts = new Rollouts(hub, { records, revisions, targets });
+
   new Reporter(hub, { rollouts, selections, scheduler, deliveries, overrides, revisions });
   reportOnOverrides(hub, { selections, overrides, targets });
   clearSpentApprovals(hub);

@@ -72,8 +72,11 @@ export class RecordStore {
     this.#cache.observe(await this.#hub.client.apply(SECRETS, body, { manager: MANAGER.rollout }));
   }
 
+  /** Asks the server, since the cache may not yet have a record whose write went unanswered. */
   async delete(placement: string): Promise<void> {
-    const { metadata } = this.#secret(placement) ?? {};
+    const { metadata } =
+      (await this.#hub.client.get(SECRETS, this.#name(placement))) ?? this.#secret(placement) ?? {};
+
     if (!metadata) return;
     await this.#hub.client.delete(SECRETS, metadata, { uid: metadata.uid });
     this.#deleted.set(placement, metadata.uid);

@@ -40,6 +40,17 @@ function ownerOf(placement: string): string {
   return digestText(placement).slice(0, 16);
 }
 
+/** Reads, once, which placements have parts of a revision stored. */
+export async function findStored(
+  client: KubeClient,
+  namespace: string,
+): Promise<(placement: string) => boolean> {
+  const labelSelector = `${LABEL.component}=revision`;
+  const secrets = await client.list(SECRETS, { namespace, labelSelector, metadataOnly: true });
+  const owners = new Set(secrets.map(({ metadata }) => metadata.labels?.[LABEL.placement]));
+  return (placement) => owners.has(ownerOf(placement));
+}
+
 /** Revisions as gzipped JSON, cut into Secrets in the hub agent's namespace. Part 0 is written last, and deleted first. */
 export class RevisionStore {
   readonly #client: KubeClient;

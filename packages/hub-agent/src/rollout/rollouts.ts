@@ -1,5 +1,5 @@
 import type { Problem } from "@fleetward/shared/api/conditions";
-import { ANNOTATION, REASON } from "@fleetward/shared/api/names";
+import { ANNOTATION, FINALIZER, REASON } from "@fleetward/shared/api/names";
 import { placementKind, type Placement } from "@fleetward/shared/api/placement";
 import type { RolloutStatus } from "@fleetward/shared/api/rollout";
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
@@ -26,6 +26,8 @@ export interface RolloutParts {
   records: RecordStore;
   revisions: Revisions;
   targets: Targets;
+  /** Whether a placement had revisions when this leader began. */
+  hadRevisions: (placement: string) => boolean;
 }
 
 export interface RolloutReport {
@@ -51,6 +53,8 @@ export class Rollouts {
   readonly #running = new Map<string, Running>();
   /** When placements were seen to be deleted, until their rollouts are cleared away. */
   readonly #deleted = new Map<string, number>();
+  /** Placements that may have revisions or a record, even if no write of one was seen to succeed. */
+  readonly #stored = new Set<string>();
   readonly #failures = new Map<string, string>();
   readonly #listeners: ((placement: string) => void)[] = [];
 
@@ -88,13 +92,20 @@ export class Rollouts {
     hub.confirmations.onChange(check);
     parts.records.onChange(check);
     for (const key of hub.placementKeys()) {
+      if (hub.placement(key) && parts.hadRevisions(key)) this.#stored.add(key);
       this.#noteDeletion(key, hub.placement(key), false);
+
       if (this.#concerns(key) || hub.bindingsOf(key).some(({ spec }) => spec.revision)) this.#queue.add(key);
     }
   }
 
   onChange(listener: (placement: string) => void): void {
     this.#listeners.push(listener);
+  }
+
+  /** Whether a deleted placement has to stay for now. Once it is gone, its Secrets look like the start of a restore. */
+  isClearing(key: string): boolean {
+    return this.#deleted.has(key);
   }
 
   /** The rollout's share of a placement's status. Undefined while a new leader has nothing to correct it with. */
@@ -126,16 +137,18 @@ export class Rollouts {
   }
 
   #concerns(key: string): boolean {
-    return (
-      Boolean(this.#hub.placement(key)?.spec.rollout) ||
-      this.#running.has(key) ||
-      this.#parts.records.has(key)
-    );
+    return Boolean(this.#hub.placement(key)?.spec.rollout) || this.#hasState(key);
+  }
+
+  #hasState(key: string): boolean {
+    return this.#stored.has(key) || this.#parts.records.has(key);
   }
 
   #noteDeletion(key: string, object: Pick<Placement, "metadata"> | undefined, gone: boolean): void {
     const at = object?.metadata.deletionTimestamp;
-    if ((at || gone) && this.#concerns(key)) this.#deleted.set(key, at ? Date.parse(at) : Date.now());
+    if (!(at || gone) || !this.#hasState(key)) return;
+    this.#deleted.set(key, at ? Date.parse(at) : Date.now());
+    this.#queue.add(key);
   }
 
   #notify(key: string): void {
@@ -153,9 +166,13 @@ export class Rollouts {
     const placement = hub.placement(key);
     if (!placement || placement.metadata.deletionTimestamp) return void this.#running.delete(key);
     if (!placement.spec.rollout) return this.#clear(key);
-    const { namespace } = placement.metadata;
+    const { namespace, finalizers } = placement.metadata;
+    // Without its finalizer, a placement could go before what is stored for it is cleared.
+    if (!finalizers?.includes(FINALIZER)) return;
+
     if (namespace !== undefined && isReservedNamespace(namespace, hub.namespace)) return;
     if (Date.now() < this.#termStart + START_MS) this.#wake(key, this.#termStart + START_MS);
+    this.#stored.add(key);
     // A change that cannot be stored must not hold up the rollout in flight, or its rollback.
     const saving = this.#parts.revisions.save(key);
     await this.#step(key, await saving.catch(() => undefined));
@@ -236,6 +253,8 @@ export class Rollouts {
     await writePins(this.#hub, this.#hub.bindingsOf(key), () => undefined);
     await revisions.collect(key, new Set());
     await records.delete(key);
+    this.#stored.delete(key);
+
     this.#running.delete(key);
   }
 }

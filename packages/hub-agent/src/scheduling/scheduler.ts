@@ -12,6 +12,7 @@ import type { Change } from "@fleetward/shared/kube/watch-cache";
 import { inParallel } from "@fleetward/shared/runtime/parallel";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { specChanged, type HubContext } from "../context.ts";
+import type { Rollouts } from "../rollout/rollouts.ts";
 import { Assigner, type AssignerParts, type Outcome } from "./assigner.ts";
 import { dropBinding, WRITES_AT_ONCE } from "./binding-writes.ts";
 import { restoreWait } from "./input.ts";
@@ -33,6 +34,8 @@ export class Scheduler {
   readonly #hub: HubContext;
   readonly #queue: WorkQueue;
   readonly #assigner: Assigner;
+  readonly #rollouts: Rollouts;
+
   readonly #outcomes = new Map<string, Outcome>();
   /** By placement: the members that wait to be replaced. */
   readonly #replaced = new Index<string>();
@@ -44,8 +47,10 @@ export class Scheduler {
   readonly failures = new Map<string, string>();
   readonly #listeners: ((placement: string) => void)[] = [];
 
-  constructor(hub: HubContext, parts: AssignerParts) {
+  constructor(hub: HubContext, parts: AssignerParts & { rollouts: Rollouts }) {
     this.#hub = hub;
+    this.#rollouts = parts.rollouts;
+
     this.#assigner = new Assigner(hub, parts);
     this.#queue = new WorkQueue({
       name: "scheduling",
@@ -77,6 +82,7 @@ export class Scheduler {
     hub.confirmations.onChange((key) => this.#recheckMove(key));
     this.#assigner.noteReachability();
     parts.targets.onChange((key) => this.#recheckMove(key));
+    parts.rollouts.onChange((key) => hub.placement(key)?.metadata.deletionTimestamp && this.#queue.add(key));
     parts.shares.onChange((key) => {
       const outcome = this.#outcomes.get(key);
       if (outcome) outcome.undivided = true;
@@ -167,7 +173,9 @@ export class Scheduler {
     if (!placement || placement.metadata.deletionTimestamp) {
       this.#assigner.forget(key);
       this.#outcomes.delete(key);
-      return placement ? endPlacement(hub, placement, bindings) : markOrphans(hub, key, bindings);
+      return placement
+        ? endPlacement(hub, placement, bindings, this.#rollouts)
+        : markOrphans(hub, key, bindings);
     }
     if (await followNamespace(hub, placement, bindings)) return;
     const { name, namespace, uid, finalizers } = placement.metadata;

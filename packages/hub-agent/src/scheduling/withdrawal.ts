@@ -6,6 +6,8 @@ import { NAMESPACES, nameKey } from "@fleetward/shared/kube/resource";
 import { inParallel } from "@fleetward/shared/runtime/parallel";
 import type { HubContext } from "../context.ts";
 import { servedSince } from "../delivery/kind-history.ts";
+import type { Rollouts } from "../rollout/rollouts.ts";
+
 import {
   deleteBinding,
   dropBinding,
@@ -33,11 +35,12 @@ export async function withdraw(
   });
 }
 
-/** Deleting a placement is an order, unless it only goes because its CRD does. */
+/** Deleting a placement is an order, unless it only goes because its CRD does. It is let go once its rollout is cleared. */
 export async function endPlacement(
   hub: HubContext,
   placement: Placement,
   bindings: ResourceBinding[],
+  rollouts: Pick<Rollouts, "isClearing">,
 ): Promise<void> {
   const kind = placementKind(nameKey(placement.metadata));
   const ordered =
@@ -45,7 +48,7 @@ export async function endPlacement(
   await inParallel(bindings, WRITES_AT_ONCE, (binding) =>
     ordered ? withdraw(hub, binding, placement.spec.onRemove) : dropBinding(hub, binding),
   );
-  await dropFinalizer(hub.client, kind, placement);
+  if (!rollouts.isClearing(nameKey(placement.metadata))) await dropFinalizer(hub.client, kind, placement);
 }
 
 /** Deleting a namespace is an order too, and may reach the bindings before the placement. Gives whether it has. */
