@@ -1,4 +1,6 @@
+import { findCondition } from "@fleetward/shared/api/conditions";
 import { MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
+import { CONDITION } from "@fleetward/shared/api/names";
 import { CLUSTER_PLACEMENTS, PLACEMENTS, type Placement } from "@fleetward/shared/api/placement";
 import {
   placementKeyOf,
@@ -14,6 +16,8 @@ import type { Log } from "@fleetward/shared/runtime/log";
 import { Confirmations } from "./status/confirmations.ts";
 import { EventRecorder } from "./status/events.ts";
 
+const GATHER_MS_PER_MEMBER = 0.5;
+
 /** What every part of the hub agent works with: its cluster, and Fleetward's own objects in it. */
 export class HubContext {
   readonly client: KubeClient;
@@ -26,7 +30,8 @@ export class HubContext {
   readonly bindings: WatchCache<ResourceBinding>;
   readonly #placements: WatchCache<Placement>;
   readonly #clusterPlacements: WatchCache<Placement>;
-  readonly #membersOf = new Index<string>();
+  /** By placement, then by member: the binding's key in its cache. */
+  readonly #bindingKeys = new Map<string, Map<string, string>>();
   readonly #placementsOn = new Index<string>();
   readonly #bindingListeners: ((
     placement: string,
@@ -64,20 +69,29 @@ export class HubContext {
   /** The keys of all placements, and of those that only their bindings still name. */
   placementKeys(): Set<string> {
     const live = [...this.#placements.values(), ...this.#clusterPlacements.values()];
-    return new Set([...live.map(({ metadata }) => nameKey(metadata)), ...this.#membersOf.keys()]);
+    return new Set([...live.map(({ metadata }) => nameKey(metadata)), ...this.#bindingKeys.keys()]);
   }
 
   binding(placement: string, member: string): ResourceBinding | undefined {
-    if (!this.#membersOf.get(placement).has(member)) return undefined;
-    return this.bindings.get(nameKey(bindingName(placement, member, this.namespace)));
+    const key = this.#bindingKeys.get(placement)?.get(member);
+    return key === undefined ? undefined : this.bindings.get(key);
   }
 
   bindingsOf(placement: string): ResourceBinding[] {
-    return [...this.#membersOf.get(placement)].flatMap((member) => this.binding(placement, member) ?? []);
+    const keys = [...(this.#bindingKeys.get(placement)?.values() ?? [])];
+    return keys.map((key) => this.bindings.get(key)).filter((binding) => binding !== undefined);
   }
 
   placementsOn(member: string): ReadonlySet<string> {
     return this.#placementsOn.get(member);
+  }
+
+  /**
+   * How long to gather events before a pass over a whole placement. Such a pass takes time in step with the fleet, and
+   * so does this wait, so that a stream of events from a large fleet does not keep the agent busy with passes.
+   */
+  gatherMs(leastMs: number): number {
+    return leastMs + Math.floor(this.members.size * GATHER_MS_PER_MEMBER);
   }
 
   onPlacement(listener: (change: Change<Placement>) => void): void {
@@ -95,7 +109,11 @@ export class HubContext {
     const [placement, { member }] = [placementKeyOf(binding), binding.spec];
     // Anyone with the right may create a binding. One that is not where the hub would put it speaks for nothing.
     if (nameKey(bindingName(placement, member, this.namespace)) !== change.key) return;
-    this.#membersOf.set(placement, member, change.after !== undefined);
+    const keys = this.#bindingKeys.get(placement) ?? new Map<string, string>();
+    if (change.after) keys.set(member, change.key);
+    else keys.delete(member);
+    if (keys.size > 0) this.#bindingKeys.set(placement, keys);
+    else this.#bindingKeys.delete(placement);
     this.#placementsOn.set(member, placement, change.after !== undefined);
     for (const listener of this.#bindingListeners) listener(placement, member, change);
   }
@@ -109,4 +127,10 @@ export function specChanged({ before, after }: Change<Placement | ResourceBindin
       JSON.stringify([uid, generation, labels, annotations, finalizers, deletionTimestamp]),
   );
   return a !== b;
+}
+
+/** Whether a member that was there before, and still is, has become reachable or stopped being so. */
+export function reachabilityChanged({ before, after }: Change<MemberCluster>): boolean {
+  if (!before || !after) return false;
+  return findCondition(before, CONDITION.ready)?.status !== findCondition(after, CONDITION.ready)?.status;
 }

@@ -6,8 +6,11 @@ import { writeStatus } from "@fleetward/shared/api/status-writer";
 import type { HubContext } from "../context.ts";
 import { PacedQueue } from "../status/paced-queue.ts";
 
-/** How long a member may be away before it is shown so. After the hub's own start, all need time to dial. */
-export const GRACE_MS = { disconnect: 3000, start: 25_000 };
+/**
+ * How long a member may be away before it is shown so. After the hub's own start all need time to dial, and a large
+ * fleet may need more than `start`: the wait then goes on until none has come back for `lull`, up to `longest`.
+ */
+export const GRACE_MS = { disconnect: 3000, start: 25_000, lull: 5000, longest: 120_000 };
 
 interface Said {
   facts: MemberFacts;
@@ -50,20 +53,29 @@ export class Presence {
   readonly #connected = new Map<string, Said>();
   readonly #inventories = new Map<string, InventoryStatus>();
   readonly #graceEnds = new Map<string, number>();
+  /** The members from before this leader that it has yet to hear from. */
+  readonly #awaited = new Set<string>();
+  readonly #started = Date.now();
+  #lullEnds = 0;
 
   constructor(hub: HubContext) {
     this.#hub = hub;
     this.#queue = new PacedQueue(hub, "member_status", (name) => this.#write(name));
-    for (const { metadata } of hub.members.values()) this.#allow(metadata.name, GRACE_MS.start);
+    for (const { metadata } of hub.members.values()) {
+      this.#awaited.add(metadata.name);
+      this.#allow(metadata.name, GRACE_MS.start);
+    }
     hub.members.onChange(({ key, before, after }) => {
       if (after && !before) this.#allow(key, GRACE_MS.disconnect);
-      if (!after) for (const map of [this.#graceEnds, this.#inventories]) map.delete(key);
+      if (!after) for (const map of [this.#graceEnds, this.#inventories, this.#awaited]) map.delete(key);
       this.#queue.addAfter(key, 0);
     });
   }
 
   heard(name: string, said: Said): void {
     this.#connected.set(name, said);
+    if (this.#awaited.delete(name))
+      this.#lullEnds = Math.min(Date.now() + GRACE_MS.lull, this.#started + GRACE_MS.longest);
     this.#queue.addAfter(name, 0);
   }
 
@@ -86,7 +98,8 @@ export class Presence {
     const member = members.get(name);
     if (!member) return false;
     const said = this.#connected.get(name);
-    const grace = (this.#graceEnds.get(name) ?? 0) - Date.now();
+    const graceEnds = Math.max(this.#graceEnds.get(name) ?? 0, this.#awaited.has(name) ? this.#lullEnds : 0);
+    const grace = graceEnds - Date.now();
     if (!said && grace > 0) {
       this.#queue.addAfter(name, grace);
       return false;

@@ -5,7 +5,7 @@ import type { RolloutStatus } from "@fleetward/shared/api/rollout";
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
 import { messageOf } from "@fleetward/shared/errors";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
-import { specChanged, type HubContext } from "../context.ts";
+import { reachabilityChanged, specChanged, type HubContext } from "../context.ts";
 import { servedSince } from "../delivery/kind-history.ts";
 import type { Targets } from "../rendering/targets.ts";
 import { Observer } from "./observer.ts";
@@ -78,16 +78,18 @@ export class Rollouts {
       },
     });
     const check = (key: string): void => {
-      if (this.#concerns(key)) this.#queue.addAfter(key, GATHER_MS);
+      if (this.#concerns(key)) this.#queue.addAfter(key, hub.gatherMs(GATHER_MS));
     };
     hub.onPlacement((change) => {
       this.#noteDeletion(change.key, change.after ?? change.deleted, change.deleted !== undefined);
       if (specChanged(change)) check(change.key);
     });
     hub.onBinding((key, _member, { after }) =>
-      after?.spec.revision ? this.#queue.addAfter(key, GATHER_MS) : check(key),
+      after?.spec.revision ? this.#queue.addAfter(key, hub.gatherMs(GATHER_MS)) : check(key),
     );
-    hub.members.onChange(({ key }) => hub.placementsOn(key).forEach(check));
+    hub.members.onChange((change) => {
+      if (specChanged(change) || reachabilityChanged(change)) hub.placementsOn(change.key).forEach(check);
+    });
     parts.targets.onChange(check);
     hub.confirmations.onChange(check);
     parts.records.onChange(check);

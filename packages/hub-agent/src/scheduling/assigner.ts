@@ -1,5 +1,5 @@
-import { findCondition, type Problem } from "@fleetward/shared/api/conditions";
-import { ANNOTATION, CONDITION, REASON } from "@fleetward/shared/api/names";
+import type { Problem } from "@fleetward/shared/api/conditions";
+import { ANNOTATION, REASON } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
@@ -7,11 +7,11 @@ import { Index } from "@fleetward/shared/data/index";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import { inParallel } from "@fleetward/shared/runtime/parallel";
 import type { HubContext } from "../context.ts";
-import { GRACE_MS } from "../membership/presence.ts";
 import type { Targets } from "../rendering/targets.ts";
 import { standingOf } from "../status/standing.ts";
 import { dropBinding, markScheduled, writeBinding, WRITES_AT_ONCE } from "./binding-writes.ts";
 import { Brake } from "./brake.ts";
+import type { Fleet } from "./fleet.ts";
 import { awaitedTakers, type Taker } from "./handover.ts";
 import { pickInput } from "./input.ts";
 import { pickMembers, type Picks } from "./pick.ts";
@@ -25,9 +25,6 @@ export interface AssignerParts {
   targets: Targets;
   shares: Shares;
 }
-
-/** Twice the longest that a member waits between dials. */
-const REDIAL_MS = 10_000;
 
 export interface Outcome {
   /** Why replicas could not be divided. */
@@ -53,27 +50,17 @@ export class Assigner {
   readonly orphans = new Index<string>();
   readonly #hub: HubContext;
   readonly #parts: AssignerParts;
+  readonly #fleet: Fleet;
   readonly #brake: Brake;
-  /** Members need time to dial a new leader, and the time without one is not their fault. */
-  #countFrom = Date.now() + GRACE_MS.start;
-  #mostAway = false;
   #nextFailover = 0;
   /** By placement: bindings that someone deleted, which hold their members' places until they have successors. */
   readonly #deleted = new Map<string, Map<string, ResourceBinding>>();
 
-  constructor(hub: HubContext, parts: AssignerParts) {
+  constructor(hub: HubContext, parts: AssignerParts, fleet: Fleet) {
     this.#hub = hub;
     this.#parts = parts;
+    this.#fleet = fleet;
     this.#brake = new Brake(hub);
-  }
-
-  /** After most of the fleet was away, its members redial one by one, and the last of them are not to blame. */
-  noteReachability(): void {
-    const members = [...this.#hub.members.values()];
-    const away = members.filter((member) => findCondition(member, CONDITION.ready)?.status === "False");
-    const mostAway = away.length * 2 > members.length;
-    if (this.#mostAway && !mostAway) this.#countFrom = Math.max(this.#countFrom, Date.now() + REDIAL_MS);
-    this.#mostAway = mostAway;
   }
 
   forget(key: string): void {
@@ -84,7 +71,7 @@ export class Assigner {
   pick(placement: Placement, mayFailOver: boolean): Picks {
     const [hub, key] = [this.#hub, nameKey(placement.metadata)];
     const bindings = [...(this.#deleted.get(key)?.values() ?? []), ...hub.bindingsOf(key)];
-    const leader = { countFrom: this.#countFrom, mayFailOver, orphans: this.orphans.get(key) };
+    const leader = { countFrom: this.#fleet.countFrom, mayFailOver, orphans: this.orphans.get(key) };
     return pickMembers(pickInput(placement, hub.members.values(), bindings, Date.now(), leader));
   }
 

@@ -1,6 +1,6 @@
-import { findCondition, type Problem } from "@fleetward/shared/api/conditions";
-import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
-import { CONDITION, FINALIZER, MANAGER, REASON } from "@fleetward/shared/api/names";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Problem } from "@fleetward/shared/api/conditions";
+import { FINALIZER, MANAGER, REASON } from "@fleetward/shared/api/names";
 import { placementKind, type Placement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
@@ -8,22 +8,18 @@ import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
 import { Index } from "@fleetward/shared/data/index";
 import { messageOf } from "@fleetward/shared/errors";
 import { nameKey } from "@fleetward/shared/kube/resource";
-import type { Change } from "@fleetward/shared/kube/watch-cache";
 import { inParallel } from "@fleetward/shared/runtime/parallel";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
-import { specChanged, type HubContext } from "../context.ts";
+import { reachabilityChanged, specChanged, type HubContext } from "../context.ts";
 import type { Rollouts } from "../rollout/rollouts.ts";
 import { Assigner, type AssignerParts, type Outcome } from "./assigner.ts";
 import { dropBinding, WRITES_AT_ONCE } from "./binding-writes.ts";
+import { Fleet } from "./fleet.ts";
 import { restoreWait } from "./input.ts";
 import { endPlacement, followNamespace, markOrphans } from "./withdrawal.ts";
 
 /** Gathers a burst of status changes into one pass. */
 const RECHECK_MS = 100;
-
-function reachabilityChanged({ before, after }: Change<MemberCluster>): boolean {
-  return findCondition(before, CONDITION.ready)?.status !== findCondition(after, CONDITION.ready)?.status;
-}
 
 function isReplaced(binding: ResourceBinding | undefined): boolean {
   return !binding?.spec.withdraw && (binding?.spec.replacedFor ?? "None") !== "None";
@@ -33,6 +29,7 @@ function isReplaced(binding: ResourceBinding | undefined): boolean {
 export class Scheduler {
   readonly #hub: HubContext;
   readonly #queue: WorkQueue;
+  readonly #fleet: Fleet;
   readonly #assigner: Assigner;
   readonly #rollouts: Rollouts;
 
@@ -51,7 +48,8 @@ export class Scheduler {
     this.#hub = hub;
     this.#rollouts = parts.rollouts;
 
-    this.#assigner = new Assigner(hub, parts);
+    this.#fleet = new Fleet(hub);
+    this.#assigner = new Assigner(hub, parts, this.#fleet);
     this.#queue = new WorkQueue({
       name: "scheduling",
       signal: hub.signal,
@@ -63,7 +61,6 @@ export class Scheduler {
         this.#notify(key);
       },
     });
-    const scheduleAll = (): void => hub.placementKeys().forEach((key) => this.#owe(key));
     hub.onPlacement((change) => specChanged(change) && this.#owe(change.key));
     for (const key of hub.placementKeys())
       for (const binding of hub.bindingsOf(key))
@@ -76,11 +73,10 @@ export class Scheduler {
       else this.#recheckMove(placement);
     });
     hub.members.onChange((change) => {
-      if (specChanged(change)) scheduleAll();
-      else if (reachabilityChanged(change)) this.#recheckReachability();
+      if (specChanged(change)) for (const key of this.#fleet.affectedBy(change)) this.#owe(key);
+      if (reachabilityChanged(change)) this.#recheckReachability();
     });
     hub.confirmations.onChange((key) => this.#recheckMove(key));
-    this.#assigner.noteReachability();
     parts.targets.onChange((key) => this.#recheckMove(key));
     parts.rollouts.onChange((key) => hub.placement(key)?.metadata.deletionTimestamp && this.#queue.add(key));
     parts.shares.onChange((key) => {
@@ -88,7 +84,7 @@ export class Scheduler {
       if (outcome) outcome.undivided = true;
       this.#queue.add(key);
     });
-    scheduleAll();
+    for (const key of hub.placementKeys()) this.#owe(key);
   }
 
   /** Whether no placement is waiting for its bindings. Passes that only look at health or shares do not count. */
@@ -133,18 +129,15 @@ export class Scheduler {
 
   /** Health matters only to a placement with a member that waits to be replaced. */
   #recheckMove(key: string): void {
-    if (this.#replaced.get(key).size > 0) this.#queue.addAfter(key, RECHECK_MS);
+    if (this.#replaced.get(key).size > 0) this.#recheck(key);
   }
 
   #recheckReachability(): void {
-    this.#assigner.noteReachability();
-    for (const key of this.#hub.placementKeys()) {
-      const { clusters, failover } = this.#hub.placement(key)?.spec ?? {};
-      const tainted = ({ spec }: ResourceBinding): boolean =>
-        Boolean(this.#hub.members.get(spec.member)?.spec.taints?.length);
-      if (clusters?.count || failover || this.#hub.bindingsOf(key).some(tainted))
-        this.#queue.addAfter(key, RECHECK_MS);
-    }
+    for (const key of this.#fleet.dependingOnReachability()) this.#recheck(key);
+  }
+
+  #recheck(key: string): void {
+    this.#queue.addAfter(key, this.#hub.gatherMs(RECHECK_MS));
   }
 
   #notify(key: string): void {
@@ -152,6 +145,9 @@ export class Scheduler {
   }
 
   async #pass(key: string): Promise<void> {
+    // Many passes with nothing to write would otherwise keep the links and the Lease waiting.
+    await nextTurn();
+    if (this.#hub.signal.aborted) return;
     if (this.#owed.waiting.delete(key)) this.#owed.running.add(key);
     try {
       await this.#reconcile(key);

@@ -26,16 +26,22 @@ export class Inputs {
   }
 }
 
+/** Each roll-up of a placement's status reads every member's digest, and a cached object never changes. */
+const memberDigests = new WeakMap<MemberCluster, string>();
+
+function digestOf(member: MemberCluster): string {
+  const { uid, generation, labels } = member.metadata;
+  const digest = memberDigests.get(member) ?? digestJson([uid, generation, labels]);
+  memberDigests.set(member, digest);
+  return digest;
+}
+
 /** The members that a placement matches, as far as they bear on it. */
 export function memberInputs(placement: Placement, members: Iterable<MemberCluster>): Record<string, string> {
   const inputs = new Inputs();
-  for (const { metadata } of members) {
-    if (!matchesMember(placement.spec.clusters, metadata)) continue;
-    inputs.replace(
-      "fleetward.dev/MemberCluster",
-      undefined,
-      digestJson([metadata.uid, metadata.generation, metadata.labels]),
-    );
+  for (const member of members) {
+    if (matchesMember(placement.spec.clusters, member.metadata))
+      inputs.replace("fleetward.dev/MemberCluster", undefined, digestOf(member));
   }
   return inputs.toRecord();
 }

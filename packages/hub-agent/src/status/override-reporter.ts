@@ -41,7 +41,7 @@ export function reportOnOverrides(
     return (await Promise.all(writes)).includes(true);
   });
   const report = (key: string): void => {
-    if (overrides.of(key).length > 0) queue.addAfter(key, DELAY_MS);
+    if (overrides.of(key).length > 0) queue.addAfter(key, hub.gatherMs(DELAY_MS));
   };
   selections.onChange(report);
   targets.onChange(report);

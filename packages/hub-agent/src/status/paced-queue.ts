@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf } from "@fleetward/shared/errors";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../context.ts";
@@ -22,7 +23,9 @@ export class PacedQueue {
         const rest = (this.#resting.get(key) ?? 0) - Date.now();
         if (rest > 0) return this.#queue.addAfter(key, rest);
         this.#resting.delete(key);
-        if (!(await write(key))) return;
+        // Thousands of keys with nothing to write would otherwise keep the links and the Lease waiting.
+        await nextTurn();
+        if (signal.aborted || !(await write(key))) return;
         this.#resting.set(key, Date.now() + GAP_MS);
         // The next run finds nothing to write and forgets the key.
         this.#queue.addAfter(key, GAP_MS);

@@ -4,7 +4,7 @@ import type { Placement } from "@fleetward/shared/api/placement";
 import type { BindingStatus, ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { writeStatus, type StatusPart } from "@fleetward/shared/api/status-writer";
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
-import type { HubContext } from "../context.ts";
+import { reachabilityChanged, specChanged, type HubContext } from "../context.ts";
 import type { Deliveries } from "../delivery/deliveries.ts";
 import { deliveryId, type Delivery } from "../delivery/delivery.ts";
 import { rereadRecord } from "../delivery/review.ts";
@@ -47,19 +47,25 @@ export class Reporter {
     this.#bindings = new PacedQueue(hub, "binding_status", (id) => this.#writeBinding(id));
     this.#placements = new PacedQueue(hub, "placement_status", (key) => this.#writePlacement(key));
     parts.selections.onChange((key) => this.#sourcesChanged(key));
-    parts.revisions.onChange((key) => this.#placements.addAfter(key, DELAY_MS.placementAfterSource));
+    parts.revisions.onChange((key) => this.#rollUp(key, DELAY_MS.placementAfterSource));
     parts.overrides.onChange((key) => this.#sourcesChanged(key));
-    parts.rollouts.onChange((key) => this.#placements.addAfter(key, DELAY_MS.placement));
-    parts.scheduler.onChange((key) => this.#placements.addAfter(key, DELAY_MS.placementAfterSource));
+    parts.rollouts.onChange((key) => this.#rollUp(key, DELAY_MS.placement));
+    parts.scheduler.onChange((key) => this.#rollUp(key, DELAY_MS.placementAfterSource));
     parts.deliveries.onChange(({ id }) => this.#bindings.addAfter(id, DELAY_MS.binding));
     hub.onBinding((placement, member) => {
       this.#bindings.addAfter(deliveryId(placement, member), DELAY_MS.binding);
-      this.#placements.addAfter(placement, DELAY_MS.placement);
+      this.#rollUp(placement, DELAY_MS.placement);
     });
-    hub.onPlacement(({ key }) => this.#placements.addAfter(key, DELAY_MS.placementAfterSource));
-    hub.members.onChange(({ key }) =>
-      hub.placementsOn(key).forEach((placement) => this.#placements.addAfter(placement, DELAY_MS.placement)),
-    );
+    hub.onPlacement(({ key }) => this.#rollUp(key, DELAY_MS.placementAfterSource));
+    // A busy member reports its free resources every few seconds, and no placement's status shows them.
+    hub.members.onChange((change) => {
+      if (specChanged(change) || reachabilityChanged(change))
+        for (const placement of hub.placementsOn(change.key)) this.#rollUp(placement, DELAY_MS.placement);
+    });
+  }
+
+  #rollUp(placement: string, delayMs: number): void {
+    this.#placements.addAfter(placement, this.#hub.gatherMs(delayMs));
   }
 
   #sourcesChanged(key: string): void {
@@ -69,7 +75,7 @@ export class Reporter {
       this.#changed.delete(key);
       for (const { spec } of this.#hub.bindingsOf(key))
         this.#bindings.addAfter(deliveryId(key, spec.member), 0);
-      this.#placements.addAfter(key, DELAY_MS.placementAfterSource - DELAY_MS.binding);
+      this.#rollUp(key, DELAY_MS.placementAfterSource - DELAY_MS.binding);
     }, DELAY_MS.binding).unref();
   }
 
@@ -98,7 +104,7 @@ export class Reporter {
     let wrote = false;
     for (const part of this.#bindingParts(delivery, binding))
       wrote = (await writeStatus(client, bindings, binding, part)) || wrote;
-    this.#placements.addAfter(placement, DELAY_MS.placement);
+    this.#rollUp(placement, DELAY_MS.placement);
     return wrote;
   }
 
