@@ -1,5 +1,6 @@
 import { findCondition } from "@fleetward/shared/api/conditions";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
+import { sentRecord } from "@fleetward/shared/api/resource-binding";
 import { INVENTORY_FEATURE } from "@fleetward/shared/link/inventory";
 import type { ToHub } from "@fleetward/shared/link/protocol";
 import { specChanged, type HubContext } from "../context.ts";
@@ -35,7 +36,7 @@ export class Deliveries {
     });
     hub.onBinding((placement, member, change) => {
       if (specChanged(change)) this.#sync(placement, member);
-      if (change.after) this.get(placement, member)?.holdings.observeRecord(change.after.status?.sentThrough);
+      if (change.after) this.get(placement, member)?.holdings.observeRecord(sentRecord(change.after));
     });
     hub.members.onChange((change) => {
       if (specChanged(change))
@@ -124,7 +125,7 @@ export class Deliveries {
     }
     if (!delivery) {
       delivery = new Delivery(placement, member, this.#reviewer.consider);
-      delivery.holdings.observeRecord(binding.status?.sentThrough);
+      delivery.holdings.observeRecord(sentRecord(binding));
       delivery.inheritsHold = findCondition(binding, CONDITION.rendered)?.reason === REASON.removalHeld;
       this.#deliveries.set(delivery.id, delivery);
       delivery.open(link);

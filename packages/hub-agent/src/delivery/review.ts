@@ -1,4 +1,4 @@
-import { RESOURCE_BINDINGS, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { RESOURCE_BINDINGS, sentRecord, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { HubContext } from "../context.ts";
@@ -33,7 +33,7 @@ export async function rereadRecord(
 ): Promise<void> {
   const live = await hub.client.get(RESOURCE_BINDINGS, binding.metadata);
   hub.bindings.observe(live);
-  holdings.observeRecord(live?.status?.sentThrough);
+  holdings.observeRecord(sentRecord(live));
   holdings.inDoubt = false;
 }
 

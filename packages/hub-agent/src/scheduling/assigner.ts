@@ -2,7 +2,7 @@ import type { Problem } from "@fleetward/shared/api/conditions";
 import { ANNOTATION, REASON } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
-import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { sentRecord, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { Index } from "@fleetward/shared/data/index";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import { inParallel } from "@fleetward/shared/runtime/parallel";
@@ -53,7 +53,7 @@ export class Assigner {
   readonly #fleet: Fleet;
   readonly #brake: Brake;
   #nextFailover = 0;
-  /** By placement: bindings that someone deleted, which hold their members' places until they have successors. */
+  /** By placement: deleted bindings of picked members, until they have successors. Unless withdrawn, they hold their places. */
   readonly #deleted = new Map<string, Map<string, ResourceBinding>>();
 
   constructor(hub: HubContext, parts: AssignerParts, fleet: Fleet) {
@@ -70,7 +70,8 @@ export class Assigner {
 
   pick(placement: Placement, mayFailOver: boolean): Picks {
     const [hub, key] = [this.#hub, nameKey(placement.metadata)];
-    const bindings = [...(this.#deleted.get(key)?.values() ?? []), ...hub.bindingsOf(key)];
+    const standing = [...(this.#deleted.get(key)?.values() ?? [])].filter(({ spec }) => !spec.withdraw);
+    const bindings = [...standing, ...hub.bindingsOf(key)];
     const leader = { countFrom: this.#fleet.countFrom, mayFailOver, orphans: this.orphans.get(key) };
     return pickMembers(pickInput(placement, hub.members.values(), bindings, Date.now(), leader));
   }
@@ -146,10 +147,11 @@ export class Assigner {
       const existing = hub.binding(key, member);
       // A deleted binding cannot be revived. It goes without an order, and its successor claims the same objects.
       if (existing?.metadata.deletionTimestamp) {
-        if (!existing.spec.withdraw) deleted.set(member, existing);
+        deleted.set(member, existing);
         return dropBinding(hub, existing);
       }
-      const before = existing ?? deleted.get(member);
+      const predecessor = deleted.get(member);
+      const before = existing ?? (predecessor?.spec.withdraw ? undefined : predecessor);
       const isNew = !before || before.spec.withdraw || before.spec.standIn;
       const binding = await writeBinding(hub, key, member, {
         onRemove: placement.spec.onRemove,
@@ -158,6 +160,8 @@ export class Assigner {
         replacedFor: "None",
         standIn: Boolean(othersLeave && isNew && placement.spec.clusters.count),
         rebalanced: this.#rebalanced(round, before),
+        sentEarlier: (predecessor?.spec.withdraw && sentRecord(predecessor)) || undefined,
+
         shares: division && !keepsShares ? (division.byMember.get(member) ?? []) : before?.spec.shares,
       });
       deleted.delete(member);

@@ -25,13 +25,14 @@ export type Choice = Omit<BindingSpec, "placement" | "member" | "revision">;
  * restore the scheduler no longer owns it, and leaving it out would not remove it.
  */
 function carried(before: BindingSpec | undefined, choice: Choice): Partial<Choice> {
-  const { shares, replacedFor, standIn, rebalanced } = choice;
+  const { shares, replacedFor, standIn, rebalanced, sentEarlier } = choice;
   return {
     shares: shares && (shares.length > 0 || before?.shares) ? shares : before?.shares,
     replacedFor:
       replacedFor && (replacedFor !== "None" || before?.replacedFor) ? replacedFor : before?.replacedFor,
     standIn: standIn || (before?.standIn && (standIn ?? true)),
     rebalanced: rebalanced ?? before?.rebalanced,
+    sentEarlier: before ? before.sentEarlier : sentEarlier,
   };
 }
 

@@ -28,6 +28,10 @@ const spec = z.object({
     .optional(),
   revision: text("The revision that the member runs, if the placement has a rollout.").optional(),
   ...moveFields,
+  sentEarlier: count(
+    "The `status.sentThrough` of the binding whose withdrawal this one called off.",
+  ).optional(),
+
   withdraw: z.boolean().describe("The order to take the placement's objects off the member.").optional(),
 });
 
@@ -90,6 +94,11 @@ export function bindingName(
 ): Required<ObjectName> {
   const { name, namespace = hubNamespace } = parseNameKey(placementKey);
   return { name: `${fitName(name, 180)}.${member}`, namespace };
+}
+
+/** The hub's record of what it sent, under this binding or those that it replaced. */
+export function sentRecord(binding: ResourceBinding | undefined): number {
+  return Math.max(binding?.status?.sentThrough ?? 0, binding?.spec.sentEarlier ?? 0);
 }
 
 export function placementKeyOf({ metadata, spec: { placement } }: ResourceBinding): string {
