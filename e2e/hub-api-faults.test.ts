@@ -1,7 +1,14 @@
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
-import { FaultProxy, type Fault } from "./harness/fault-proxy.ts";
+import { FaultProxy, type Fault, type Seen } from "./harness/fault-proxy.ts";
 import { hub, member1 } from "./harness/fleet.ts";
-import { configMap, placement, secret, serviceAccount } from "./harness/objects.ts";
+import {
+  bindingOf,
+  clusterPlacement,
+  configMap,
+  placement,
+  secret,
+  serviceAccount,
+} from "./harness/objects.ts";
 import { barrier, place, ready, restoreFleet, SETTLING_MS } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
 import { eventually, throughout } from "./harness/waiting.ts";
@@ -30,6 +37,26 @@ test("changes are delivered while every write to the hub's API server hangs", as
   }
   proxy.heal();
   await hub.sees(app, { status: { objects: 3, readyMembers: 1 } });
+});
+
+test("an object that moves to a placement whose watch is down is not deleted on the way", async ({ ns }) => {
+  const old = await place(placement(ns), configMap(ns));
+  const uids = await member1.uids(configMap(ns));
+  const watches = ({ url }: Seen) => url.includes("watch=true") && url.includes("/clusterplacements");
+  const start = proxy.requests.length;
+  proxy.inject((request) => (watches(request) ? "hold" : undefined));
+  proxy.cut();
+  await eventually(() => expect(proxy.requests.slice(start).some(watches)).toBe(true));
+
+  const next = clusterPlacement(ns, { resources: [{ kind: "ConfigMap", namespace: ns }] });
+  await hub.apply(next);
+  await hub.delete(old);
+  await hub.loses(old);
+  await throughout(SETTLING_MS, () => member1.uids(configMap(ns)));
+  proxy.heal();
+  await ready(next);
+  await hub.loses(bindingOf(old));
+  expect(await member1.uids(configMap(ns))).toEqual(uids);
 });
 
 test.for<[string, Fault]>([

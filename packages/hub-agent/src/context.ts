@@ -58,6 +58,11 @@ export class HubContext {
     );
   }
 
+  /** Whether a change to a placement or a member may be missing, because its watch is down. */
+  get isBehind(): boolean {
+    return [this.members, this.#placements, this.#clusterPlacements].some(({ behindSince }) => behindSince);
+  }
+
   placementCache(key: string): WatchCache<Placement> {
     return key.includes("/") ? this.#placements : this.#clusterPlacements;
   }

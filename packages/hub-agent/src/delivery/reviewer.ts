@@ -2,8 +2,10 @@ import { approvedRemovals } from "@fleetward/shared/api/approvals";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { messageOf } from "@fleetward/shared/errors";
 import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
+import { kindOfKey } from "@fleetward/shared/kube/object-key";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../context.ts";
+import type { OverrideIndex } from "../rendering/override-index.ts";
 import type { Scheduler } from "../scheduling/scheduler.ts";
 import type { Selections } from "../selection/selections.ts";
 import type { Delivery } from "./delivery.ts";
@@ -17,6 +19,8 @@ const RECHECK_MS = 2000;
 export interface ReviewerParts {
   catalog: LiveCatalog;
   selections: Selections;
+  overrides: OverrideIndex;
+
   scheduler: Scheduler;
 }
 
@@ -55,11 +59,15 @@ export class Reviewer {
 
   /** Claims go before removals: an object that moves between placements must be claimed by the second first. */
   #claimsAreSent({ placement, link, member, holdings }: Delivery): boolean {
-    const { selections, scheduler } = this.#parts;
+    const { selections, scheduler, overrides } = this.#parts;
     if (!selections.settled || !scheduler.settled || !link?.drained) return false;
     const isWithdrawn = (key: string): boolean => this.#hub.binding(key, member)?.spec.withdraw === true;
     const leaving = (): string[] =>
       isWithdrawn(placement) ? [...holdings.entries()].map(([key]) => key) : [...holdings.extras];
+    // Each kind has a watch of its own, so one that is down may hide the claim that was made first.
+    if (this.#hub.isBehind || overrides.isBehind) return false;
+    const behind = selections.catchingUp();
+    if (behind.size > 0 && leaving().some((key) => behind.has(kindOfKey(key)))) return false;
     const awaitsBinding = (other: string): boolean => {
       const manifests = !this.#hub.binding(other, member) && selections.current(other)?.manifests;
       return manifests ? leaving().some((key) => manifests.get(key)) : false;

@@ -80,7 +80,7 @@ export async function startTerm(options: TermOptions, term: AbortController): Pr
   const shares = new Shares(hub, { selections, overrides, scalableKinds, ownCluster });
   const rollouts = new Rollouts(hub, { records, revisions, targets, hadRevisions });
   const scheduler = new Scheduler(hub, { targets, shares, rollouts });
-  const deliveries = new Deliveries(hub, { catalog, selections, scheduler, targets });
+  const deliveries = new Deliveries(hub, { catalog, selections, overrides, scheduler, targets });
 
   new Reporter(hub, { rollouts, selections, scheduler, deliveries, overrides, revisions });
   reportOnOverrides(hub, { selections, overrides, targets });

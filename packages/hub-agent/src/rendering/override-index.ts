@@ -44,6 +44,10 @@ export class OverrideIndex {
     await Promise.all([this.#namespaced.ready, this.#clusterWide.ready]);
   }
 
+  get isBehind(): boolean {
+    return [this.#namespaced, this.#clusterWide].some(({ behindSince }) => behindSince);
+  }
+
   cacheOf(key: string): WatchCache<Override> {
     return key.includes("/") ? this.#namespaced : this.#clusterWide;
   }

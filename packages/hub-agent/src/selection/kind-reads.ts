@@ -8,7 +8,7 @@ import type { Source } from "./source.ts";
 import { resourceId, type KindView, type Reader, type Sources } from "./sources.ts";
 
 /** How long a kind may take over its first list, or keep failing, before it is reported and passed over. */
-const PATIENCE_MS = 15_000;
+export const PATIENCE_MS = 15_000;
 const RETRY_MS = { trailing: 100, failing: 5000 };
 
 export interface Progress {

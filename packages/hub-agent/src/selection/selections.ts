@@ -8,7 +8,7 @@ import { SourceKinds } from "./source-kind.ts";
 /** Keeps a Selection for every placement. */
 export class Selections {
   readonly #hub: HubContext;
-  readonly #host: SelectionHost;
+  readonly #host: SelectionHost & { sources: SourceKinds };
   readonly #queue: WorkQueue;
   readonly #selections = new Map<string, Selection>();
   readonly #unsettled = new Set<string>();
@@ -42,6 +42,11 @@ export class Selections {
   /** Whether every placement's objects are known. */
   get settled(): boolean {
     return this.#queue.depth === 0 && this.#unsettled.size === 0;
+  }
+
+  /** The kinds whose watch has just gone down, so that changes to their objects may be missing. */
+  catchingUp(): Set<string> {
+    return this.#host.sources.catchingUp();
   }
 
   /** A placement's selection, while it is true to the placement's current spec. */

@@ -1,8 +1,10 @@
 import { Index } from "@fleetward/shared/data/index";
 import type { KubeClient } from "@fleetward/shared/kube/client";
+import { kindKey } from "@fleetward/shared/kube/object-key";
 import { nameKey, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
 import { WatchCache } from "@fleetward/shared/kube/watch-cache";
 import type { Log } from "@fleetward/shared/runtime/log";
+import { PATIENCE_MS } from "./kind-reads.ts";
 import { toSource, type Source } from "./source.ts";
 import { resourceId, type KindView, type Reader, type Sources } from "./sources.ts";
 
@@ -47,6 +49,11 @@ class SourceKind implements KindView {
 
   get failure(): unknown {
     return this.#cache.failure;
+  }
+
+  /** A kind that stays down is passed over, so that one dead API does not hold up every removal. */
+  get isCatchingUp(): boolean {
+    return Date.now() - (this.#cache.behindSince ?? 0) < PATIENCE_MS;
   }
 
   get(key: string): Source | undefined {
@@ -117,6 +124,11 @@ export class SourceKinds implements Sources {
 
   constructor(client: KubeClient, log: Log, signal: AbortSignal) {
     this.#start = (resource) => new SourceKind(client, resource, log, signal);
+  }
+
+  catchingUp(): Set<string> {
+    const behind = this.#kinds.values().filter(({ isCatchingUp }) => isCatchingUp);
+    return new Set(behind.map(({ resource }) => kindKey(resource)));
   }
 
   subscribe(resource: Resource, reader: Reader): SourceKind {

@@ -39,6 +39,9 @@ export class WatchCache<T extends KubeObject = KubeObject> {
   synced = false;
   /** What the list or the watch fails with at present. */
   failure: unknown;
+  /** Since when no watch has been open, so that changes may be missing. */
+  behindSince: number | undefined = Date.now();
+
   readonly #objects = new Map<string, T>();
   readonly #tombstones = new Map<string, string | undefined>();
   readonly #listeners = new Set<(change: Change<T>) => void>();
@@ -68,6 +71,7 @@ export class WatchCache<T extends KubeObject = KubeObject> {
       },
       changed: (object) => this.#put(object, false),
       deleted: (object) => this.#delete(object),
+      following: (live) => (this.behindSince = live ? undefined : (this.behindSince ?? Date.now())),
       failed: (error) => {
         if (error !== undefined && messageOf(error) !== messageOf(this.failure)) {
           options.log.warn(

@@ -15,6 +15,8 @@ export interface WatchHandlers<T> {
   deleted: (object: T) => void;
   /** Awaited after each run of changes, before more are read. */
   drain?: () => Promise<void>;
+  /** Told whether changes arrive as they happen. A kind that does not exist has none to miss. */
+  following?: (live: boolean) => void;
   /** Told when the list or the watch fails, and with undefined when it works again. */
   failed: (error: unknown) => void;
 }
@@ -92,7 +94,10 @@ export async function listAndWatch<T extends KubeObject>(
     };
     const accept = metadataOnly ? metadataAccept("PartialObjectMetadata") : undefined;
     const call = { method: "GET", path: collectionPath(resource, namespace), query, accept, signal };
+    handlers.following?.(false);
     const stream = await client.transport.stream(call, seconds * 1000 + GRACE_MS);
+    handlers.following?.(true);
+
     if (failures > 0) handlers.failed(undefined);
     for await (const batch of lines(stream.setEncoding("utf8"))) {
       for (const line of batch) {
@@ -120,6 +125,7 @@ export async function listAndWatch<T extends KubeObject>(
       if (Date.now() - started < 1000) await pause(500, signal);
     } catch (error) {
       if (signal.aborted) return;
+      handlers.following?.(hasStatus(error, 404));
       if (isExpired(error)) version = undefined;
       if (!hasStatus(error, 410)) handlers.failed(error);
       if (Date.now() - started > 10_000) failures = 0;
