@@ -1,7 +1,8 @@
 // Times the store from the hub's main thread, without the gateway's HTTP and authorisation. Both sides of each
 // comparison parse the objects that they get.
 import { admitted, frame, kinds, put } from "@fleetward/hub-agent/inventory/test-batches";
-import { InventoryStore, type InventoryQuery } from "@fleetward/hub-agent/inventory/store";
+import type { InventoryQuery } from "@fleetward/hub-agent/inventory/query";
+import { InventoryStore } from "@fleetward/hub-agent/inventory/store";
 import { Sandbox } from "@fleetward/sandbox/sandbox";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { PODS } from "@fleetward/shared/kube/resource";

@@ -57,6 +57,7 @@ class Replica {
     await supportedVersion(client);
     // A follower that could never lead must not be Ready, or a rolling update would stop the last replica that can.
     if (tlsSecret) await readSupplied(client, namespace, tlsSecret);
+    // Only a check. Each term reads the identity again, since a restore may replace it meanwhile.
     await ensureIdentity(client, namespace);
     await ensureCrds(client, "hub", installCrds);
     const door = new FrontDoor(() => this.#gateway ?? this.#election?.leaderAddress, signal);

@@ -1,5 +1,6 @@
+import { conditionHolds } from "@fleetward/shared/api/conditions";
 import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
-import { recordsAt } from "@fleetward/shared/data/json";
+import { CONDITION } from "@fleetward/shared/api/names";
 import type { Agent, StartOptions } from "./agents/agent.ts";
 import { HUB } from "./names.ts";
 import { run } from "./processes/run.ts";
@@ -78,9 +79,7 @@ async function waitForMember(
 ): Promise<void> {
   const isReady = async (): Promise<boolean> => {
     const member = await sandbox.cluster(HUB).withClient((client) => client.get(MEMBER_CLUSTERS, { name }));
-    return recordsAt(member, "status", "conditions").some(
-      ({ type, status }) => type === "Ready" && status === "True",
-    );
+    return conditionHolds(member, CONDITION.ready);
   };
   await agent.process.waitFor("join the hub", isReady, signal);
 }

@@ -1,4 +1,4 @@
-import { HUB_NAMESPACE } from "@fleetward/shared/api/names";
+import { HUB_NAMESPACE, MEMBER_NAMESPACE } from "@fleetward/shared/api/names";
 import { UserError } from "@fleetward/shared/errors";
 
 export const HUB = "hub";
@@ -7,7 +7,7 @@ export const MAX_MEMBERS = 50;
 
 export const RELEASES = {
   hub: { name: "fleetward-hub", namespace: HUB_NAMESPACE },
-  member: { name: "fleetward-member", namespace: "fleetward-member" },
+  member: { name: "fleetward-member", namespace: MEMBER_NAMESPACE },
 } as const;
 
 export function numberedMembers(count: number): string[] {

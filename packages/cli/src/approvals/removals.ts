@@ -1,10 +1,9 @@
+import { isDeleted } from "@fleetward/member-agent/apply/removal";
 import { heldToken } from "@fleetward/shared/api/approvals";
-import type { OnRemove } from "@fleetward/shared/api/policy";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { counted } from "@fleetward/shared/data/plural";
-import { rulesFor } from "@fleetward/shared/kinds/index";
-import { describeKey, kindOfKey } from "@fleetward/shared/kube/object-key";
+import { describeKey } from "@fleetward/shared/kube/object-key";
 
 export interface HeldRemoval {
   member: string;
@@ -17,12 +16,6 @@ export interface HeldRemoval {
   objects: { object: string; action: "delete" | "release" }[];
 }
 
-function actionFor(key: string, onRemove: OnRemove): "delete" | "release" {
-  return onRemove === "Keep" || (onRemove === "DeleteExceptData" && rulesFor(kindOfKey(key)).data)
-    ? "release"
-    : "delete";
-}
-
 export function heldRemovals(bindings: ResourceBinding[]): HeldRemoval[] {
   return sortedBy(bindings, ({ spec }) => spec.member).flatMap((binding) => {
     const { spec, status } = binding;
@@ -31,7 +24,7 @@ export function heldRemovals(bindings: ResourceBinding[]): HeldRemoval[] {
     const { count = 0, kinds = {}, objects = [] } = status?.heldRemoval ?? {};
     const listed = objects.map((key) => ({
       object: describeKey(key),
-      action: actionFor(key, spec.onRemove),
+      action: isDeleted(key, spec.onRemove, false) ? ("delete" as const) : ("release" as const),
     }));
     return { member: spec.member, token, everything: spec.held === true, count, kinds, objects: listed };
   });

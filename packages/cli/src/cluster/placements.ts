@@ -1,3 +1,4 @@
+import { MANAGER } from "@fleetward/shared/api/names";
 import { describePlacement, placementKind, type Placement } from "@fleetward/shared/api/placement";
 import { UserError } from "@fleetward/shared/errors";
 import { hasStatus, unless } from "@fleetward/shared/kube/api-error";
@@ -59,4 +60,14 @@ export async function resolvePlacement(
   if (key !== undefined) return key;
   const missing = candidates.map(describePlacement).join(" or ");
   throw refusal ?? new UserError(`there is no ${missing}; check -n, or see \`fleetward status -A\``);
+}
+
+/** The UID keeps a request from reaching a new placement of the same name. Null removes an annotation. */
+export async function annotate(
+  client: KubeClient,
+  { metadata }: Placement,
+  annotations: Record<string, string | null>,
+): Promise<void> {
+  const patch = { metadata: { uid: metadata.uid, annotations } };
+  await client.patch(placementKind(nameKey(metadata)), metadata, patch, { manager: MANAGER.cli });
 }

@@ -1,14 +1,13 @@
 import { Option, type Command } from "commander";
 import { withCluster } from "../cluster/connect.ts";
+import { withPlacementName } from "../flags/placement-name.ts";
 import { duration } from "../flags/values.ts";
 import type { StatusFlags } from "../status/show.ts";
 import { outputOption } from "../terminal/output.ts";
 
 export function addStatusCommand(program: Command): void {
-  program
-    .command("status")
+  withPlacementName(program.command("status"), "all")
     .description("on the hub: show placements by member, with their problems")
-    .argument("[name]", "NAME, placement/NAME or clusterplacement/NAME (default: all)")
     .option("-A, --all-namespaces", "show the Placements of every namespace")
     .option("--wait", "wait until members run the hub's current objects in good health")
     .addOption(
@@ -19,12 +18,8 @@ export function addStatusCommand(program: Command): void {
     )
     .addOption(outputOption())
     .action(async (name: string | undefined, { allNamespaces }: StatusFlags, command: Command) => {
-      if (name !== undefined) {
-        const { candidateKeys, NAME_FORMS } = await import("../cluster/placements.ts");
-        if (candidateKeys(name, "any").length === 0)
-          command.error(`"${name}" names no placement; ${NAME_FORMS}`);
-        if (allNamespaces) command.error("give a name or -A, not both; -n sets the name's namespace");
-      }
+      if (name !== undefined && allNamespaces)
+        command.error("give a name or -A, not both; -n sets the name's namespace");
       await withCluster<StatusFlags>(command, async (client, flags) =>
         (await import("../status/show.ts")).showStatus(client, name, flags),
       );

@@ -1,5 +1,5 @@
 import type { Writable } from "node:stream";
-import { printable } from "../terminal/text.ts";
+import { printable } from "@fleetward/shared/data/display";
 import type { Entry } from "./model.ts";
 
 const COALESCE_MS = 250;

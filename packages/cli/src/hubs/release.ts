@@ -7,7 +7,8 @@ import { UserError } from "@fleetward/shared/errors";
 import { hasStatus, unless } from "@fleetward/shared/kube/api-error";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import type { KubeObject, Resource } from "@fleetward/shared/kube/resource";
-import { serverOf, type GlobalFlags } from "../cluster/connect.ts";
+import type { GlobalFlags } from "../cluster/connect.ts";
+import { notAHub } from "../cluster/hub.ts";
 import { printResult, type OutputFlags } from "../terminal/output.ts";
 import { currentLeader } from "./lease.ts";
 
@@ -46,11 +47,7 @@ export async function releaseHub(client: KubeClient, flags: GlobalFlags & Output
   const counts = [];
   for (const resource of [RESOURCE_BINDINGS, PLACEMENTS, CLUSTER_PLACEMENTS])
     counts.push(await releaseKind(client, resource));
-  if (counts.every((count) => count === undefined)) {
-    throw new UserError(
-      `the cluster at ${serverOf(client)} is not a Fleetward hub; choose the hub with --kubeconfig or --context`,
-    );
-  }
+  if (counts.every((count) => count === undefined)) throw notAHub(client);
   const [bindings = 0, namespaced = 0, clusterWide = 0] = counts;
   const placements = namespaced + clusterWide;
   await printResult(flags, { placements, bindings }, [

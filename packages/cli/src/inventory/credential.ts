@@ -17,7 +17,7 @@ const LIFETIME_SECONDS = 600;
 
 export interface Credential {
   token: string;
-  /** When to get another, in this machine's time. The user's own token is good until it is refused. */
+  /** When to get another, in this machine's time. Without it, the kubeconfig is asked each time. */
   renewAt?: number;
 }
 

@@ -1,16 +1,16 @@
 import { qualifiedPlural, type ReadableKind } from "@fleetward/shared/api/inventory-reading";
 import { truncate, UserError } from "@fleetward/shared/errors";
-import { groupOf } from "@fleetward/shared/kube/resource";
+import { groupOf, isKubernetesGroup, versionOf } from "@fleetward/shared/kube/resource";
 
 /** Whether what follows a name's first dot, `GROUP` or `VERSION.GROUP`, fits. A group's first labels will do. */
 function fitsGroup({ apiVersion, apiVersions }: ReadableKind, qualifier: string): boolean {
   const group = groupOf(apiVersion);
-  const forms = [group, ...apiVersions.map((served) => `${served.split("/").at(-1)}.${group}`)];
+  const forms = [group, ...apiVersions.map((served) => `${versionOf(served)}.${group}`)];
   return qualifier === "" || forms.some((form) => form === qualifier || form.startsWith(`${qualifier}.`));
 }
 
 function isBuiltIn({ apiVersion }: ReadableKind): boolean {
-  return /^[^.]*$|\.k8s\.io$/.test(groupOf(apiVersion));
+  return isKubernetesGroup(groupOf(apiVersion));
 }
 
 /** The kind that kubectl would take a name for: a plural, singular, Kind or short name, with or without a group. */

@@ -2,6 +2,7 @@ import { clusterCell } from "@fleetward/shared/api/inventory-reading";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import type { GlobalFlags } from "../cluster/connect.ts";
+import { namespaceOf } from "../cluster/placements.ts";
 import { print, progress, serialise, type Format } from "../terminal/output.ts";
 import { table } from "../terminal/text.ts";
 import { openInventory, PAGE_ROWS } from "./client.ts";
@@ -44,8 +45,7 @@ export async function search(client: KubeClient, kindName: string, flags: Search
   const { output, fieldSelector, name, image, limit } = flags;
   const inventory = await openInventory(client, flags);
   const kind = await inventory.resolve(kindName);
-  const namespace =
-    kind.namespaced && !flags.allNamespaces ? (flags.namespace ?? client.namespace ?? "default") : undefined;
+  const namespace = kind.namespaced && !flags.allNamespaces ? namespaceOf(client, flags) : undefined;
   const request: SearchRequest = {
     kind: kindName,
     namespace,

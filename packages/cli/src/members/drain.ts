@@ -6,7 +6,7 @@ import { UserError } from "@fleetward/shared/errors";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import type { GlobalFlags } from "../cluster/connect.ts";
 import { requireHub } from "../cluster/hub.ts";
-import { keepLooking, type Outcome } from "../status/wait.ts";
+import { keepLooking, type Outcome } from "../cluster/keep-looking.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
 import { drainState, type DrainState, type Fleet } from "./drain-state.ts";
 import { addTaint, noSuchMember } from "./taints.ts";

@@ -1,10 +1,11 @@
 import { findCondition, type Condition } from "@fleetward/shared/api/conditions";
 import { MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CONDITION, LABEL } from "@fleetward/shared/api/names";
+import { roughDuration } from "@fleetward/shared/data/display";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { requireHub } from "../cluster/hub.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
-import { labelList, roughDuration, table } from "../terminal/text.ts";
+import { labelList, table } from "../terminal/text.ts";
 import { taintList } from "./taints.ts";
 
 const SHOWN = [CONDITION.ready, CONDITION.guarded];
@@ -20,7 +21,7 @@ export function memberTrouble(member: MemberCluster): Condition | undefined {
 }
 
 /** A table of members, then a line for each condition that does not hold. */
-export function memberLines(members: readonly MemberCluster[], now: number): string[] {
+function memberLines(members: readonly MemberCluster[], now: number): string[] {
   if (members.length === 0) return [];
   const rows = members.map((member) => [
     member.metadata.name,

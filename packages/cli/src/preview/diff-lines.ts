@@ -1,7 +1,7 @@
 import { isFailure } from "@fleetward/hub-agent/preview/problems";
 import type { Fate } from "./fates.ts";
 import type { Group } from "./groups.ts";
-import { describeProblem } from "./notes.ts";
+import { problemWithReason } from "./notes.ts";
 
 const MEMBERSHIP: Record<Group["membership"], string> = {
   kept: "",
@@ -24,7 +24,7 @@ export function groupLines(group: Group): string[] {
   return [
     `=== ${group.placement} on ${group.members.join(", ")}${MEMBERSHIP[group.membership]}`,
     ...group.problems.map(
-      (problem) => `${isFailure(problem) ? "failure" : "problem"} ${describeProblem(problem)}`,
+      (problem) => `${isFailure(problem) ? "failure" : "problem"} ${problemWithReason(problem)}`,
     ),
     ...group.resolved.map(({ reason, object }) => `resolved ${[reason, object].filter(Boolean).join(": ")}`),
     ...(group.settings ? ["change the placement's settings", ...linesOf(group.settings)] : []),

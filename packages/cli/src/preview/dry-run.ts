@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { LAST_APPLIED } from "@fleetward/hub-agent/selection/strip";
 import { canonicalJson, stringAt, toApplyBody } from "@fleetward/shared/data/json";
+import { LAST_APPLIED } from "@fleetward/shared/kinds/authorship";
 import { hasStatus, unless, type ApiError } from "@fleetward/shared/kube/api-error";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { describeKey, objectKey } from "@fleetward/shared/kube/object-key";

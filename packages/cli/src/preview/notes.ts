@@ -8,7 +8,7 @@ import { describePlacement, type Placement } from "@fleetward/shared/api/placeme
 import { nameKey } from "@fleetward/shared/kube/resource";
 import { progress } from "../terminal/output.ts";
 
-export function describeProblem({ reason, object, message }: Problem): string {
+export function problemWithReason({ reason, object, message }: Problem): string {
   return [reason, object, message].filter(Boolean).join(": ");
 }
 

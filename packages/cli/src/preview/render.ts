@@ -11,7 +11,7 @@ import { getPlacement, namespaceOf, resolvePlacement } from "../cluster/placemen
 import { errorLine } from "../terminal/failure.ts";
 import { progress, serialiseObjects, type OutputFlags } from "../terminal/output.ts";
 import { masked } from "./mask.ts";
-import { describeProblem, noteRollout, warnOfUnread } from "./notes.ts";
+import { problemWithReason, noteRollout, warnOfUnread } from "./notes.ts";
 
 export interface RenderFlags extends GlobalFlags, OutputFlags {
   member: string;
@@ -35,7 +35,7 @@ export async function printRendering(client: KubeClient, name: string, flags: Re
   noteRollout(placement);
   const problems = problemsOf(plan, member);
   for (const problem of problems) {
-    const text = `on ${member}: ${describeProblem(problem)}`;
+    const text = `on ${member}: ${problemWithReason(problem)}`;
     if (isFailure(problem)) process.stderr.write(errorLine(text));
     else progress(`warning: ${text}`);
   }

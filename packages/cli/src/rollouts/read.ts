@@ -7,6 +7,9 @@ import type { GlobalFlags } from "../cluster/connect.ts";
 import { requireHub } from "../cluster/hub.ts";
 import { getPlacement, namespaceOf, resolvePlacement } from "../cluster/placements.ts";
 
+export const UNSEEN =
+  "the hub agent has not yet seen this version; if that lasts, check that the agent is running";
+
 export async function resolveKey(client: KubeClient, name: string, flags: GlobalFlags): Promise<string> {
   await requireHub(client);
   return resolvePlacement(client, name, namespaceOf(client, flags));

@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { ANNOTATION, MANAGER } from "@fleetward/shared/api/names";
-import { describePlacement, placementKind, type Placement } from "@fleetward/shared/api/placement";
+import { ANNOTATION } from "@fleetward/shared/api/names";
+import { describePlacement, type Placement } from "@fleetward/shared/api/placement";
 import type { RolloutStatus } from "@fleetward/shared/api/rollout";
 import { UserError } from "@fleetward/shared/errors";
 import type { KubeClient } from "@fleetward/shared/kube/client";
-import { nameKey } from "@fleetward/shared/kube/resource";
 import type { GlobalFlags } from "../cluster/connect.ts";
+import { annotate } from "../cluster/placements.ts";
 import { print, progress } from "../terminal/output.ts";
 import { findRollout } from "./read.ts";
 
@@ -13,17 +13,7 @@ export interface UndoFlags extends GlobalFlags {
   toRevision?: number;
 }
 
-/** The UID keeps a request from reaching a new placement of the same name. Null removes an annotation. */
-export async function annotate(
-  client: KubeClient,
-  { metadata }: Placement,
-  annotations: Record<string, string | null>,
-): Promise<void> {
-  const patch = { metadata: { uid: metadata.uid, annotations } };
-  await client.patch(placementKind(nameKey(metadata)), metadata, patch, { manager: MANAGER.cli });
-}
-
-export function isPaused({ metadata }: Placement): boolean {
+function isPaused({ metadata }: Placement): boolean {
   return metadata.annotations?.[ANNOTATION.paused] === "true";
 }
 

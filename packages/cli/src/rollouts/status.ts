@@ -2,15 +2,15 @@ import { changedInputs } from "@fleetward/hub-agent/status/live-inputs";
 import { findCondition } from "@fleetward/shared/api/conditions";
 import { CONDITION } from "@fleetward/shared/api/names";
 import { describePlacement, type Placement } from "@fleetward/shared/api/placement";
+import { roughDuration } from "@fleetward/shared/data/display";
 import { UserError } from "@fleetward/shared/errors";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import type { GlobalFlags } from "../cluster/connect.ts";
+import { keepLooking, type Outcome } from "../cluster/keep-looking.ts";
 import { getPlacement } from "../cluster/placements.ts";
-import { keepLooking, type Outcome } from "../status/wait.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
-import { roughDuration } from "../terminal/text.ts";
 import { rolloutLine, stageLines } from "./lines.ts";
-import { hasFailed, requireRollout, resolveKey, undoIsPending } from "./read.ts";
+import { hasFailed, requireRollout, resolveKey, undoIsPending, UNSEEN } from "./read.ts";
 
 export interface RolloutStatusFlags extends GlobalFlags, OutputFlags {
   watch: boolean;
@@ -24,8 +24,7 @@ async function staleness(
   compare: boolean,
 ): Promise<string | undefined> {
   const seen = findCondition(placement, CONDITION.ready)?.observedGeneration;
-  if (seen !== placement.metadata.generation)
-    return "the hub agent has not yet seen this version; if that lasts, check that the agent is running";
+  if (seen !== placement.metadata.generation) return UNSEEN;
   if (undoIsPending(placement)) return "the hub agent has not yet seen the undo";
   if (!placement.status?.rollout || placement.status.rollout.settling)
     return "the hub's objects have not yet made a revision; if that lasts, see `fleetward status`";

@@ -3,7 +3,7 @@ import { counted } from "@fleetward/shared/data/plural";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { describeKey } from "@fleetward/shared/kube/object-key";
 import type { GlobalFlags } from "../cluster/connect.ts";
-import { describeProblem, warnOfUnread } from "../preview/notes.ts";
+import { problemWithReason, warnOfUnread } from "../preview/notes.ts";
 import { printResult, type OutputFlags } from "../terminal/output.ts";
 import { table } from "../terminal/text.ts";
 import { explanationOf, readSubject, type Explanation, type WorkloadShares } from "./explanation.ts";
@@ -34,7 +34,7 @@ function explanationLines(explanation: Explanation): string[] {
     `${describePlacement(placement)} picks ${taken.length} of ${counted(members.length, "member")}.`,
     ...(rows.length > 0 ? ["", ...table([["MEMBER", "CHOICE", "BINDING", "WHY"], ...rows])] : []),
     ...sharesLines(explanation),
-    ...(problems.length > 0 ? ["", ...problems.map(describeProblem)] : []),
+    ...(problems.length > 0 ? ["", ...problems.map(problemWithReason)] : []),
   ];
 }
 

@@ -1,12 +1,13 @@
 import { randomBytes } from "node:crypto";
-import { ANNOTATION, MANAGER } from "@fleetward/shared/api/names";
-import { describePlacement, placementKind } from "@fleetward/shared/api/placement";
+import { ANNOTATION } from "@fleetward/shared/api/names";
+import { describePlacement } from "@fleetward/shared/api/placement";
 import { UserError } from "@fleetward/shared/errors";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { describeKey } from "@fleetward/shared/kube/object-key";
 import { pollUntil, timestamp } from "@fleetward/shared/runtime/time";
 import type { GlobalFlags } from "../cluster/connect.ts";
-import { describeProblem, warnOfUnread } from "../preview/notes.ts";
+import { annotate } from "../cluster/placements.ts";
+import { problemWithReason, warnOfUnread } from "../preview/notes.ts";
 import { readOne } from "../status/read.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
 import { explanationOf, readSubject, type Explanation } from "./explanation.ts";
@@ -43,17 +44,14 @@ export async function rebalance(client: KubeClient, name: string, flags: Rebalan
   const outcome = await explanationOf({ ...subject, placement: { ...subject.placement, metadata: asked } });
   const key = outcome.placement;
   if (outcome.mode !== "Duplicate") warnOfUnread(subject.hub);
-  if (!flags.dryRun) {
-    const patch = { metadata: { uid: metadata.uid, annotations } };
-    await client.patch(placementKind(key), metadata, patch, { manager: MANAGER.cli });
-  }
+  if (!flags.dryRun) await annotate(client, subject.placement, annotations);
   const changes = changeLines(outcome);
   await printResult(flags, outcome, [
     changes.length === 0
       ? `${describePlacement(key)} is balanced already.`
       : `${flags.dryRun ? "Would rebalance" : "Rebalancing"} ${describePlacement(key)}:`,
     ...changes,
-    ...outcome.problems.map(describeProblem),
+    ...outcome.problems.map(problemWithReason),
   ]);
   if (flags.dryRun) return;
   // An annotation makes no new generation, so until the hub has acted, `status --wait` would see the old Ready.

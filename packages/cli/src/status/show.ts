@@ -1,11 +1,11 @@
 import { describePlacement } from "@fleetward/shared/api/placement";
+import { roughDuration } from "@fleetward/shared/data/display";
 import { UserError } from "@fleetward/shared/errors";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import type { GlobalFlags } from "../cluster/connect.ts";
 import { requireHub } from "../cluster/hub.ts";
 import { namespaceOf, resolvePlacement } from "../cluster/placements.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
-import { roughDuration } from "../terminal/text.ts";
 import { statusLines } from "./lines.ts";
 import { readAll, readOne, type Snapshot } from "./read.ts";
 import { placementViews } from "./view.ts";

@@ -5,7 +5,7 @@ import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/reso
 import type { RolloutStatus } from "@fleetward/shared/api/rollout";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { nameKey, parseNameKey } from "@fleetward/shared/kube/resource";
-import { undoIsPending } from "../rollouts/read.ts";
+import { undoIsPending, UNSEEN } from "../rollouts/read.ts";
 
 export interface MemberView {
   member: string;
@@ -68,9 +68,7 @@ function placementState(placement: Placement | undefined): State & Pick<Placemen
     condition.observedGeneration !== placement.metadata.generation ||
     undoIsPending(placement)
   ) {
-    const message =
-      "the hub agent has not yet seen this version; if that lasts, check that the agent is running";
-    return { ready: false, state: REASON.pending, message };
+    return { ready: false, state: REASON.pending, message: UNSEEN };
   }
   const ready = condition.status === "True";
   return {
@@ -87,7 +85,7 @@ function distinct(problems: MemberProblem[]): MemberProblem[] {
   return sortedBy(new Map(problems.map((problem) => [identity(problem), problem])).values(), identity);
 }
 
-export function placementView(
+function placementView(
   key: string,
   placement: Placement | undefined,
   bindings: readonly ResourceBinding[],

@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline/promises";
-import { printable } from "./text.ts";
+import { printable } from "@fleetward/shared/data/display";
 
 export function canAsk(): boolean {
   return process.stdin.isTTY && process.stderr.isTTY;

@@ -1,7 +1,7 @@
+import { printable } from "@fleetward/shared/data/display";
 import { messageOf, truncate } from "@fleetward/shared/errors";
 import { hasStatus } from "@fleetward/shared/kube/api-error";
 import { CommanderError } from "commander";
-import { printable } from "./text.ts";
 
 const MAX_LINE = 4000;
 

@@ -1,10 +1,11 @@
+import { isPrintable, printable, roughDuration } from "@fleetward/shared/data/display";
 import { ApiError } from "@fleetward/shared/kube/api-error";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { errorLine, explain } from "./failure.ts";
 import { serialise } from "./output.ts";
-import { isPrintable, printable, roughDuration, table } from "./text.ts";
+import { table } from "./text.ts";
 
 const hostile = fc.string({
   unit: fc.constantFrom(..."a [2J:#'\"\\\n\r\t\0\x07\x1b\x7f\x85\x9b\u2028\u202e".split(""), "🚢"),

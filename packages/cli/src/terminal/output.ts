@@ -1,5 +1,5 @@
+import { escapeUnprintable, isPrintable, printable } from "@fleetward/shared/data/display";
 import { Option } from "commander";
-import { escapeUnprintable, isPrintable, printable } from "./text.ts";
 
 export type Format = "json" | "yaml";
 

@@ -1,7 +1,5 @@
 import { printable } from "@fleetward/shared/data/display";
 
-export { escapeUnprintable, isPrintable, printable, roughDuration } from "@fleetward/shared/data/display";
-
 /** Rows as aligned columns. An empty cell shows as a dash, so that `awk` counts the same columns in each. */
 export function table(rows: readonly (readonly (string | number | undefined)[])[]): string[] {
   const cells = rows.map((row) => row.map((cell) => printable(String(cell ?? "")).trim() || "-"));

@@ -10,7 +10,7 @@ import { createAuthority, type KeyedCertificate } from "@fleetward/shared/pki/ce
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../context.ts";
 
-export const IDENTITY_SECRET = "fleetward-hub-identity";
+const IDENTITY_SECRET = "fleetward-hub-identity";
 /** Members pin the CA, so it must outlast them. */
 const CA_LIFETIME_MS = 50 * 365 * 86_400_000;
 
@@ -25,7 +25,7 @@ export interface HubIdentity {
   salt: string;
 }
 
-export function readIdentity(secret: DataObject | undefined): HubIdentity | undefined {
+function readIdentity(secret: DataObject | undefined): HubIdentity | undefined {
   const [id, cert, key, salt] = ["id", "ca.crt", "ca.key", "salt"].map((field) => secretValue(secret, field));
   return id && cert && key && salt ? { id, authority: { cert, key }, salt } : undefined;
 }

@@ -1,6 +1,7 @@
 // Checked by hand, since the schema library would add a large share to the worker's memory.
 import { inflateRawSync } from "node:zlib";
 import { isRecord, parseJson, stringAt, type JsonRecord } from "@fleetward/shared/data/json";
+import { groupOf } from "@fleetward/shared/kube/resource";
 import type { INVENTORY_LIMITS, InventoryBatch } from "@fleetward/shared/link/inventory";
 
 const LIMITS: Pick<typeof INVENTORY_LIMITS, "inflatedBytes" | "itemsPerBatch" | "kinds"> = {
@@ -9,7 +10,7 @@ const LIMITS: Pick<typeof INVENTORY_LIMITS, "inflatedBytes" | "itemsPerBatch" | 
   kinds: 5000,
 };
 export const MAX_KINDS = LIMITS.kinds;
-export const MAX_DEPTH = 100;
+const MAX_DEPTH = 100;
 /** An API server takes 10,000 levels, so only a batch that none could have held is malformed. */
 const ABSURD_DEPTH = 10_100;
 const MAX_VALUES = 600_000;
@@ -78,11 +79,6 @@ function attempt<T>(problem: string, step: () => T): T {
   } catch {
     throw new MalformedBatch(problem);
   }
-}
-
-/** The group of an apiVersion, or of a kind's key. */
-export function groupOf(name: string): string {
-  return name.slice(0, Math.max(0, name.indexOf("/")));
 }
 
 export function readBatch(frame: Uint8Array): InventoryBatch {

@@ -1,4 +1,5 @@
 import { isRecord, recordAt, recordsAt, stringAt, valueAt } from "@fleetward/shared/data/json";
+import { LAST_APPLIED } from "@fleetward/shared/kinds/authorship";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 
 /** The fields that are indexed. Any other is matched by reading each object. */
@@ -7,7 +8,6 @@ export const INDEXED_FIELDS = [
   ["spec", "nodeName"],
 ];
 const CONTAINER_LISTS = new Set(["containers", "initContainers", "ephemeralContainers"]);
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 const MAX_IMAGES = 200;
 const MAX_TEXT = 1024;
 

@@ -1,6 +1,7 @@
 import { messageOf } from "@fleetward/shared/errors";
+import { groupOf } from "@fleetward/shared/kube/resource";
 import type { InventoryBatch } from "@fleetward/shared/link/inventory";
-import { DenseBatch, groupOf, MalformedBatch, readBatch } from "./batch.ts";
+import { DenseBatch, MalformedBatch, readBatch } from "./batch.ts";
 import type { Calls, Ingested, Stored, StoreSettings } from "./calls.ts";
 import { isDamage, type Database } from "./database.ts";
 import { isStorable, toEntry } from "./entry.ts";

@@ -1,5 +1,6 @@
+import { groupOf } from "@fleetward/shared/kube/resource";
 import type { SharedKind } from "@fleetward/shared/link/inventory";
-import { groupOf, MAX_KINDS } from "./batch.ts";
+import { MAX_KINDS } from "./batch.ts";
 import type { Admitted, Quota } from "./calls.ts";
 import type { Database } from "./database.ts";
 import type { StoredKind } from "./query.ts";

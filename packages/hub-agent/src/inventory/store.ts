@@ -6,8 +6,6 @@ import { backoffDelay } from "@fleetward/shared/runtime/time";
 import type { Admitted, Answer, Calls, Ingested, Request, StoreSettings, WorkerSettings } from "./calls.ts";
 import type { InventoryPage, InventoryQuery, StoredKind } from "./query.ts";
 
-export type { InventoryPage, InventoryQuery, LabelRequirement, StoredKind } from "./query.ts";
-
 /** Batches that wait for the worker, of all members together. */
 const WAITING_BYTES = 32 << 20;
 /** A member's own batch, and one that its last link left behind. */

@@ -1,5 +1,5 @@
+import { LAST_APPLIED } from "@fleetward/shared/kinds/authorship";
 import { expect, test } from "vitest";
-import { LAST_APPLIED } from "../selection/strip.ts";
 import { lostNulls } from "./lost-nulls.ts";
 
 test.each([

@@ -1,6 +1,6 @@
 import type { Override } from "@fleetward/shared/api/override";
-import { isRecord, parseJson, sameJson, valueAt } from "@fleetward/shared/data/json";
-import { LAST_APPLIED } from "../selection/strip.ts";
+import { isRecord, sameJson, valueAt } from "@fleetward/shared/data/json";
+import { lastApplied } from "@fleetward/shared/kinds/authorship";
 
 function withoutNulls(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutNulls);
@@ -13,14 +13,6 @@ function withoutNulls(value: unknown): unknown {
 /** Whether an override means what it says only if it is applied on the server's side. */
 export function mergesNulls({ spec }: Override): boolean {
   return spec.entries.some(({ merge }) => !sameJson(merge, withoutNulls(merge)));
-}
-
-function lastApplied({ metadata }: Override): unknown {
-  try {
-    return parseJson(metadata.annotations?.[LAST_APPLIED] ?? "{}");
-  } catch {
-    return undefined;
-  }
 }
 
 /**

@@ -1,5 +1,12 @@
 import type { Patch } from "@fleetward/shared/api/override-entry";
-import { cloneJson, isRecord, sameJson, valueAt, type JsonRecord } from "@fleetward/shared/data/json";
+import {
+  cloneJson,
+  isRecord,
+  sameJson,
+  setField,
+  valueAt,
+  type JsonRecord,
+} from "@fleetward/shared/data/json";
 import { truncate, UserError } from "@fleetward/shared/errors";
 import { bytesOf, checkDepth, MAX_RESULT_BYTES, refuse, TOO_LARGE } from "./refusal.ts";
 
@@ -20,11 +27,6 @@ function keysOf(pointer: string | undefined): string[] {
 
 function childOf(parent: unknown, key: string): unknown {
   return Array.isArray(parent) && !INDEX.test(key) ? undefined : valueAt(parent, key);
-}
-
-/** Assignment would take a key named `__proto__` for the prototype. */
-function define(parent: Parent, key: string, value: unknown): void {
-  Object.defineProperty(parent, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
 function read(root: JsonRecord, keys: string[]): unknown {
@@ -53,7 +55,7 @@ function createParents(root: JsonRecord, keys: string[]): void {
     if (isRecord(parent) && (childOf(parent, key) ?? null) === null) {
       if (INDEX.test(next) && !FREE_KEYS.has(key))
         refuse(`the object has no list ${JSON.stringify(key)} there; end the path with /- to start one`);
-      define(parent, key, next === "-" ? [] : {});
+      setField(parent, key, next === "-" ? [] : {});
     }
     parent = childOf(parent, key);
   }
@@ -62,7 +64,7 @@ function createParents(root: JsonRecord, keys: string[]): void {
 function add(root: JsonRecord, keys: string[], value: unknown): void {
   checkDepth(value, keys.length);
   const [parent, key] = slotOf(root, keys);
-  if (!Array.isArray(parent)) define(parent, key, value);
+  if (!Array.isArray(parent)) setField(parent, key, value);
   else if (key === "-") parent.push(value);
   else if (INDEX.test(key) && Number(key) <= parent.length) parent.splice(Number(key), 0, value);
   else refuse(`the list has no such position; give 0 to ${parent.length}, or - for its end`);
@@ -93,7 +95,7 @@ function applyPatch(root: JsonRecord, patch: Patch, spent: { copied: number }): 
     case "replace":
       read(root, keys);
       checkDepth(patch.value, keys.length);
-      return define(...slotOf(root, keys), valueOf(patch));
+      return setField(...slotOf(root, keys), valueOf(patch));
     case "move":
       if (patch.path.startsWith(`${patch.from}/`))
         refuse("a value cannot move into itself; correct the path");

@@ -3,7 +3,7 @@ import { numberAt, recordAt, recordsAt, type JsonRecord } from "@fleetward/share
 import { rulesFor } from "@fleetward/shared/kinds/index";
 import { CONTAINER_LISTS } from "@fleetward/shared/kinds/pod-spec";
 import { kindKey } from "@fleetward/shared/kube/object-key";
-import { groupOf, type KubeObject } from "@fleetward/shared/kube/resource";
+import { groupOf, isKubernetesGroup, type KubeObject } from "@fleetward/shared/kube/resource";
 import { BUILT_IN_SCALABLE, setCount } from "../scheduling/replicas/scalable.ts";
 import { changeImage, formatImage, parseImage, type ImageReference } from "./image-reference.ts";
 import { refuse } from "./refusal.ts";
@@ -20,7 +20,7 @@ export function setReplicas(object: KubeObject, entry: Changes, countPath?: read
   if (!BUILT_IN_SCALABLE.has(kindKey(object)) && numberAt(object, "spec", "replicas") === undefined) {
     if (!insists(entry)) return;
     // A custom kind may have a count that its manifest leaves to a default.
-    if (/^[^.]*$|\.k8s\.io$/.test(groupOf(object.apiVersion)))
+    if (isKubernetesGroup(groupOf(object.apiVersion)))
       refuse(`a ${object.kind} has no replica count; take replicas out of the entry, or change its target`);
   }
   object.spec = { ...recordAt(object, "spec"), replicas: entry.replicas };

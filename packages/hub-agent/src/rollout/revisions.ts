@@ -3,12 +3,12 @@ import { REASON } from "@fleetward/shared/api/names";
 import type { Override } from "@fleetward/shared/api/override";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import { messageOf } from "@fleetward/shared/errors";
+import { LAST_APPLIED } from "@fleetward/shared/kinds/authorship";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../context.ts";
 import type { OverrideIndex } from "../rendering/override-index.ts";
 import { replicaPath } from "../scheduling/replicas/scalable.ts";
 import type { Selections } from "../selection/selections.ts";
-import { LAST_APPLIED } from "../selection/strip.ts";
 import { revisionId } from "./revision-id.ts";
 import { RevisionStore, toRevision, type Revision } from "./revision-store.ts";
 

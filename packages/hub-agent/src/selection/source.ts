@@ -1,11 +1,12 @@
 import { digestText } from "@fleetward/shared/data/digest";
 import { envelopeRole } from "@fleetward/shared/envelope/role";
+import { LAST_APPLIED } from "@fleetward/shared/kinds/authorship";
 import { rulesFor } from "@fleetward/shared/kinds/index";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { isSelectable } from "./eligibility.ts";
 import { toManifest, type Manifest } from "./manifest-set.ts";
-import { LAST_APPLIED, strip } from "./strip.ts";
+import { strip } from "./strip.ts";
 
 type EnvelopeRole = NonNullable<ReturnType<typeof envelopeRole>>;
 

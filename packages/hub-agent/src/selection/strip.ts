@@ -1,10 +1,9 @@
 import { ANNOTATION, GROUP } from "@fleetward/shared/api/names";
 import { cloneJson } from "@fleetward/shared/data/json";
+import { LAST_APPLIED } from "@fleetward/shared/kinds/authorship";
 import { rulesFor } from "@fleetward/shared/kinds/index";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
-
-export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 /** Marks by which a tool on the hub claims an object. On a member, the same tool would prune or adopt the copy. */
 const OWNERSHIP_PREFIXES = [

@@ -1,4 +1,4 @@
-import { cloneJson, sameJson, valueAt, type JsonRecord } from "@fleetward/shared/data/json";
+import { cloneJson, sameJson, setField, valueAt, type JsonRecord } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { locate, type Hop } from "./locate.ts";
 import { ownEntry, setOf, without } from "./ownership.ts";
@@ -10,7 +10,7 @@ export interface Shaped {
 }
 
 function put({ container, step }: Hop, value: unknown): void {
-  Object.defineProperty(container, step, { value, enumerable: true, writable: true, configurable: true });
+  setField(container, step, value);
 }
 
 /** The path to the highest node that holds nothing but this field. */

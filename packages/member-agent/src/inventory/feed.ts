@@ -2,9 +2,8 @@ import type { KindState } from "@fleetward/shared/api/inventory";
 import { REASON } from "@fleetward/shared/api/names";
 import { messageOf, truncate } from "@fleetward/shared/errors";
 import type { ServedResource } from "@fleetward/shared/kube/discovery";
-import { groupOf } from "@fleetward/shared/kube/resource";
+import { groupOf, versionOf } from "@fleetward/shared/kube/resource";
 import { backoffDelay, pause } from "@fleetward/shared/runtime/time";
-import { versionOf } from "./negotiate.ts";
 import { Pass, type PassOptions, type Refusal } from "./pass.ts";
 
 const RETRY_MS = { first: 1000, most: 120_000 };
@@ -43,7 +42,7 @@ export class Feed {
 
   get state(): KindState {
     const { apiVersion, plural } = this.resource;
-    const kind = { group: groupOf(apiVersion), resource: plural, version: versionOf(this.resource) };
+    const kind = { group: groupOf(apiVersion), resource: plural, version: versionOf(apiVersion) };
     if (this.#failure !== undefined) {
       const message = `cannot list or watch it, so the hub keeps what it had: ${this.#failure}`;
       return { ...kind, state: "Failed", reason: REASON.watchFailed, message: truncate(message, 512) };

@@ -2,7 +2,7 @@ import type { InventoryRule, KindState } from "@fleetward/shared/api/inventory";
 import { REASON } from "@fleetward/shared/api/names";
 import type { Catalog, ServedResource } from "@fleetward/shared/kube/discovery";
 import { kindKey } from "@fleetward/shared/kube/object-key";
-import { groupOf } from "@fleetward/shared/kube/resource";
+import { groupOf, versionOf } from "@fleetward/shared/kube/resource";
 import { INVENTORY_LIMITS } from "@fleetward/shared/link/inventory";
 import { fits, permits, type Consent } from "./consent.ts";
 
@@ -53,10 +53,6 @@ const TOO_MANY: Verdict = {
   message: `a member shares at most ${INVENTORY_LIMITS.kinds} kinds; narrow the rules`,
 };
 
-export function versionOf({ apiVersion }: ServedResource): string {
-  return apiVersion.slice(apiVersion.indexOf("/") + 1);
-}
-
 function isWatchable({ verbs }: ServedResource): boolean {
   return verbs.includes("list") && verbs.includes("watch");
 }
@@ -70,7 +66,7 @@ function asksFor(rule: InventoryRule, group: string, plural: string, { crds }: T
 function chooseVersion(rules: InventoryRule[], served: ServedResource[]): ServedResource | undefined {
   return rules
     .flatMap(({ versions = ["*"] }) => versions)
-    .flatMap((version) => served.filter((resource) => fits(version, versionOf(resource))))[0];
+    .flatMap((version) => served.filter((resource) => fits(version, versionOf(resource.apiVersion))))[0];
 }
 
 /** The resources that rules may want from a group whose kinds are unknown. */
@@ -108,7 +104,10 @@ export function negotiate(terms: Terms): Agreement {
     } else if (!permits(consent, group, plural, aliases)) {
       settle(group, plural, WITHHELD);
     } else if (!chosen) {
-      const versions = watchable.map(versionOf).slice(0, 5).join(", ");
+      const versions = watchable
+        .slice(0, 5)
+        .map((one) => versionOf(one.apiVersion))
+        .join(", ");
       const other = notServed(`the member serves it only as ${versions}; change the rule's versions`);
       settle(group, plural, catalog.isBroken(group) ? BROKEN : other);
     } else if (agreement.watched.length + agreement.paused.length >= INVENTORY_LIMITS.kinds) {

@@ -1,8 +1,7 @@
 import { ANNOTATION } from "@fleetward/shared/api/names";
+import { LAST_APPLIED } from "@fleetward/shared/kinds/authorship";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
-
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 /** Below the number of values at which the hub refuses a batch. */
 const MAX_VALUES = 500_000;

@@ -20,7 +20,7 @@ const DEPLOYMENTS: Resource = {
 /** Selects the pods of the member chart's pre-delete hook. These are run, where all others are simulated. */
 export const HOOK_LABEL = { key: "app.kubernetes.io/name", value: "fleetward-member-leave" };
 
-interface Context {
+export interface Context {
   client: KubeClient;
   log: Log;
   signal: AbortSignal;

@@ -12,10 +12,10 @@ import {
   SERVICES,
 } from "@fleetward/shared/kube/resource";
 import { WatchCache } from "@fleetward/shared/kube/watch-cache";
-import { createLog, type Log } from "@fleetward/shared/runtime/log";
+import { createLog } from "@fleetward/shared/runtime/log";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { Agent } from "../agents/agent.ts";
-import { HOOK_LABEL, serveUninstalls } from "../agents/uninstall.ts";
+import { HOOK_LABEL, serveUninstalls, type Context } from "../agents/uninstall.ts";
 import { Cluster } from "../control-plane/cluster.ts";
 import { Layout } from "../layout.ts";
 import { nextStep, type Pod, type PodStep } from "./pod-step.ts";
@@ -25,12 +25,6 @@ const MANAGER = "fleetward-sandbox";
 interface Service extends KubeObject {
   spec: { type?: string; clusterIP?: string };
   status?: { loadBalancer?: { ingress?: unknown[] } };
-}
-
-interface Context {
-  client: KubeClient;
-  log: Log;
-  signal: AbortSignal;
 }
 
 /** Stands in for the scheduler, kubelets and load balancers of each cluster with nodes, while the sandbox lasts. */

@@ -13,7 +13,7 @@ import type { KindDefinition } from "./schema.ts";
 
 export type Side = "hub" | "member";
 
-export const KINDS: Record<Side, readonly KindDefinition[]> = {
+const KINDS: Record<Side, readonly KindDefinition[]> = {
   hub: [MEMBER_CLUSTERS, PLACEMENTS, CLUSTER_PLACEMENTS, OVERRIDES, CLUSTER_OVERRIDES, RESOURCE_BINDINGS],
   member: [APPLIED_BINDINGS],
 };

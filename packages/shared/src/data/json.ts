@@ -38,6 +38,12 @@ export function isRecord(value: unknown): value is JsonRecord {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !JSON.isRawJSON(value);
 }
 
+/** Assignment would take a key named `__proto__` for the prototype. */
+export function setField(holder: object, key: string | number, value: unknown): void {
+  if (key !== "__proto__") (holder as JsonRecord)[key] = value;
+  else Object.defineProperty(holder, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
 export function cloneJson<T>(value: T): T {
   if (Array.isArray(value)) return value.map(cloneJson) as T;
   if (!isRecord(value)) return value;
@@ -53,8 +59,24 @@ export function canonicalJson(value: unknown): string {
   return `{${fields.join(",")}}`;
 }
 
+/** Whether two values have the same canonical JSON. It runs several times for each change, so it builds no text. */
 export function sameJson(a: unknown, b: unknown): boolean {
-  return a === b || canonicalJson(a) === canonicalJson(b);
+  if (a === b) return true;
+  if (Array.isArray(a))
+    return Array.isArray(b) && a.length === b.length && a.every((item, i) => sameJson(item, b[i]));
+  if (isRecord(a)) return isRecord(b) && sameFields(a, b);
+  return !Array.isArray(b) && !isRecord(b) && canonicalJson(a) === canonicalJson(b);
+}
+
+function sameFields(a: JsonRecord, b: JsonRecord): boolean {
+  let unmatched = 0;
+  for (const key of Object.keys(b)) if (b[key] !== undefined) unmatched++;
+  for (const key of Object.keys(a)) {
+    if (a[key] === undefined) continue;
+    if (!Object.hasOwn(b, key) || b[key] === undefined || !sameJson(a[key], b[key])) return false;
+    unmatched--;
+  }
+  return unmatched === 0;
 }
 
 /** The value at a path of own properties, if there is one. */

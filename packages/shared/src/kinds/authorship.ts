@@ -1,5 +1,7 @@
-import { valueAt } from "../data/json.ts";
+import { parseJson, valueAt } from "../data/json.ts";
 import type { KubeObject, ManagedFieldsEntry } from "../kube/resource.ts";
+
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 /** A step to a field: its name, or the keys of a list item in alphabetical order. */
 export type Step = string | Record<string, unknown>;
@@ -29,9 +31,7 @@ function isItem(item: unknown, keys: Record<string, unknown>): boolean {
 export function lastApplied(object: KubeObject, ...path: Step[]): unknown {
   let current: unknown;
   try {
-    current = JSON.parse(
-      object.metadata.annotations?.["kubectl.kubernetes.io/last-applied-configuration"] ?? "{}",
-    );
+    current = parseJson(object.metadata.annotations?.[LAST_APPLIED] ?? "{}");
   } catch {
     return undefined;
   }

@@ -95,6 +95,15 @@ export function groupOf(apiVersion: string): string {
   return slash < 0 ? "" : apiVersion.slice(0, slash);
 }
 
+export function versionOf(apiVersion: string): string {
+  return apiVersion.slice(apiVersion.indexOf("/") + 1);
+}
+
+/** Whether the group has a name that is kept for Kubernetes' own projects. */
+export function isKubernetesGroup(group: string): boolean {
+  return !group.includes(".") || group.endsWith(".k8s.io");
+}
+
 export function apiRoot(apiVersion: string): string {
   const escaped = apiVersion.split("/").map(encodeURIComponent).join("/");
   return apiVersion.includes("/") ? `/apis/${escaped}` : `/api/${escaped}`;

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { inventoryRules, inventoryStatus } from "../api/inventory.ts";
-import { stringAt } from "../data/json.ts";
 import type { KubeObject } from "../kube/resource.ts";
+import { kubeObject } from "./shape.ts";
 
 /** Nothing in this file is sent unless both `hello` and `welcome` name this feature. */
 export const INVENTORY_FEATURE = "inventory";
@@ -27,12 +27,6 @@ const sharedKind = z.object({
 });
 export type SharedKind = z.infer<typeof sharedKind>;
 
-const object = z.custom<KubeObject>(
-  (value) =>
-    Boolean(stringAt(value, "apiVersion") && stringAt(value, "kind") && stringAt(value, "metadata", "name")),
-  "not a Kubernetes object",
-);
-
 /** One binary frame from a member: deflateRaw of this JSON. The next may follow only the hub's `inventoryAck`. */
 export const inventoryBatch = z.discriminatedUnion("op", [
   /** All that is shared now. The hub drops every other kind, except in the groups whose discovery failed. */
@@ -56,7 +50,7 @@ export const inventoryBatch = z.discriminatedUnion("op", [
   z.object({
     op: z.literal("put"),
     kind,
-    objects: z.array(object).max(INVENTORY_LIMITS.itemsPerBatch),
+    objects: z.array(kubeObject).max(INVENTORY_LIMITS.itemsPerBatch),
     deleted: z.array(z.tuple([z.string(), z.string()])).max(INVENTORY_LIMITS.itemsPerBatch),
   }),
 ]);

@@ -2,9 +2,8 @@ import * as z from "zod";
 import { problemList } from "../api/conditions.ts";
 import { memberFacts } from "../api/member-cluster.ts";
 import { onRemove, policy } from "../api/policy.ts";
-import { stringAt } from "../data/json.ts";
-import type { KubeObject } from "../kube/resource.ts";
 import { inventoryAck, inventoryRequest, inventoryState } from "./inventory.ts";
+import { kubeObject } from "./shape.ts";
 
 export const SUBPROTOCOL = "fleetward.v1";
 
@@ -38,16 +37,10 @@ const digest = z.string().max(64);
 const amount = z.int().min(0);
 const features = z.array(z.string().max(64)).max(64);
 
-const manifest = z.custom<KubeObject>(
-  (value) =>
-    Boolean(stringAt(value, "apiVersion") && stringAt(value, "kind") && stringAt(value, "metadata", "name")),
-  "not a Kubernetes object",
-);
-
 /** Where a manifest came from, when that is not the hub object of the same key. */
 const origin = z.string().max(900).optional();
 
-export const delivered = z.object({ digest, origin, manifest });
+export const delivered = z.object({ digest, origin, manifest: kubeObject });
 export type Delivered = z.infer<typeof delivered>;
 
 const held = z.object({

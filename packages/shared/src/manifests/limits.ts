@@ -13,7 +13,7 @@ export interface Limits {
   remedy: string;
 }
 
-export const PACK_LIMITS: Limits = {
+const PACK_LIMITS: Limits = {
   bytes: 64 * MIB,
   values: 4_000_000,
   objects: 20_000,

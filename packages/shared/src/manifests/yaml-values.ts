@@ -6,7 +6,7 @@ import {
   type Event,
   type ScalarEvent,
 } from "js-yaml";
-import { cloneJson, isRecord, type JsonRecord } from "../data/json.ts";
+import { cloneJson, isRecord, setField, type JsonRecord } from "../data/json.ts";
 import { MAX_DEPTH, refusal, TOO_DEEP, type Budget } from "./limits.ts";
 import type { Document } from "./source.ts";
 import { keyOf, plainScalar, taggedScalar } from "./yaml-scalar.ts";
@@ -17,12 +17,6 @@ interface Anchor {
   values: number;
   bytes: number;
   height: number;
-}
-
-/** Assigning `__proto__` would set the prototype instead. */
-function put(map: JsonRecord, key: string, value: unknown): void {
-  if (key !== "__proto__") map[key] = value;
-  else Object.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
 /** Builds the value of one YAML document from its parser's events, by kubectl's rules. */
@@ -146,7 +140,7 @@ export class YamlValues {
       const value = this.#value(depth);
       if (key === "<<" && event?.type === EVENT_ID.SCALAR && event.style === SCALAR_STYLE.PLAIN)
         this.#merge(map, value);
-      else put(map, key, value);
+      else setField(map, key, value);
     }
     return map;
   }
@@ -158,7 +152,7 @@ export class YamlValues {
       const entries = Object.entries(merged);
       // Merges inside merges copy the same keys again at every level.
       this.#budget.spend("values", entries.length, this.#where);
-      for (const [key, item] of entries) put(map, key, item);
+      for (const [key, item] of entries) setField(map, key, item);
     }
   }
 }

@@ -1,7 +1,6 @@
 import { pino, destination, stdTimeFunctions, type Logger } from "pino";
 
 export type Log = Logger;
-export const LOG_LEVELS = ["debug", "info", "warn", "error"] as const;
 
 /** JSON lines on standard error. */
 export function createLog(name: string, level: string): Log {

@@ -2,7 +2,7 @@ import { qualifiedPlural, type ReadableKind } from "@fleetward/shared/api/invent
 import { compareText, sortedBy } from "@fleetward/shared/data/order";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { kindKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
-import { groupOf } from "@fleetward/shared/kube/resource";
+import { groupOf, versionOf } from "@fleetward/shared/kube/resource";
 import type { StoredKind } from "../query.ts";
 import { noSuchPath, type Route } from "./route.ts";
 
@@ -19,10 +19,6 @@ const ALL = new Set([
   "batch/CronJob",
   "batch/Job",
 ]);
-
-function versionOf(apiVersion: string): string {
-  return apiVersion.slice(apiVersion.indexOf("/") + 1);
-}
 
 function rank(apiVersion: string): number {
   const match = /^v(\d{1,4})(?:(alpha|beta)(\d{1,4}))?$/.exec(versionOf(apiVersion));

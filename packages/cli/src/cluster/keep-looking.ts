@@ -1,0 +1,60 @@
+import { messageOf } from "@fleetward/shared/errors";
+import { ApiError, UnreachableError } from "@fleetward/shared/kube/api-error";
+import { backoffDelay, pause } from "@fleetward/shared/runtime/time";
+
+export interface Patience {
+  timeoutMs: number;
+  progress: (message: string) => void;
+}
+
+export interface Outcome<T> {
+  /** The last state that could be read. */
+  snapshot: T | undefined;
+  /** What is still not so. Empty when the wait succeeded. */
+  reasons: string[];
+  /** Why waiting longer is of no use. */
+  failure?: string;
+}
+
+/** How long the last look may run past the timeout. */
+const GRACE_MS = 5000;
+
+function passes(error: unknown): boolean {
+  return (
+    error instanceof UnreachableError ||
+    (error instanceof ApiError && (error.status >= 500 || error.status === 429))
+  );
+}
+
+async function within<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
+  const done = new AbortController();
+  try {
+    // A timer cannot hold more than 2^31 ms, and no single look lasts that long.
+    return await Promise.race([work, pause(Math.min(ms, 2 ** 31 - 1), done.signal).then(() => undefined)]);
+  } finally {
+    done.abort();
+  }
+}
+
+/** Looks until nothing is wanting, or the time is up. It rides out an API server's restart. */
+export async function keepLooking<T>(
+  lookOnce: () => Promise<Outcome<T>>,
+  options: Patience,
+): Promise<Outcome<T>> {
+  const deadline = Date.now() + options.timeoutMs;
+  let outcome: Outcome<T> = { snapshot: undefined, reasons: [] };
+  for (let attempt = 1; ; attempt++) {
+    const { snapshot, reasons: before } = outcome;
+    try {
+      const seen = await within(deadline + GRACE_MS - Date.now(), lookOnce());
+      outcome = seen ?? { snapshot, reasons: ["the API server did not answer in time"] };
+    } catch (error) {
+      if (!passes(error)) throw error;
+      outcome = { snapshot, reasons: [messageOf(error)] };
+    }
+    if (outcome.reasons.length === 0 || outcome.failure || Date.now() >= deadline) return outcome;
+    for (const reason of outcome.reasons)
+      if (!before.includes(reason)) options.progress(`Waiting: ${reason}`);
+    await pause(Math.min(backoffDelay(attempt, 100, 1500), deadline - Date.now()));
+  }
+}
