@@ -1,17 +1,18 @@
 import { fetchAuthority } from "@fleetward/member-agent/link/hub-requests";
 import { conditionHolds } from "@fleetward/shared/api/conditions";
 import { findHubInfo } from "@fleetward/shared/api/hub-info";
+import { qualifiedPlural } from "@fleetward/shared/api/inventory-reading";
 import { MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
-import { CONDITION } from "@fleetward/shared/api/names";
+import { ANNOTATION, CONDITION } from "@fleetward/shared/api/names";
 import { stringAt } from "@fleetward/shared/data/json";
-import { counted } from "@fleetward/shared/data/plural";
 import { hubGuards } from "@fleetward/shared/guard/hub-guards";
 import { DEFAULT_EXEMPTIONS } from "@fleetward/shared/guard/policy";
 import { unless } from "@fleetward/shared/kube/api-error";
-import { SERVICES } from "@fleetward/shared/kube/resource";
+import { CRDS, SERVICES } from "@fleetward/shared/kube/resource";
 import { agentName } from "../cluster/agent-deployment.ts";
 import { currentLeader } from "../hubs/lease.ts";
-import { failed, ok, some, warning, type Checks, type Verdict } from "./finding.ts";
+import { failed, ok, warning, type Checks, type Verdict } from "./finding.ts";
+import { judgeMembers } from "./fleet.ts";
 import { checkGuards, checkKubernetes, checkVersion, seeLog, type Installation } from "./installation.ts";
 import { checkReach } from "./reach.ts";
 import { checkRights } from "./rights.ts";
@@ -50,15 +51,8 @@ async function checkAddress(hub: Installation): Promise<Verdict> {
 }
 
 async function checkMembers(hub: Installation): Promise<Verdict> {
-  const members = await listMembers(hub);
-  const unwell = members.filter(
-    (member) => !conditionHolds(member, CONDITION.ready) || !conditionHolds(member, CONDITION.guarded),
-  );
-  if (unwell.length === 0) return ok(`${counted(members.length, "member")}, none reported as unwell`);
-  return warning(
-    `not Ready or not Guarded: ${some(unwell.map(({ metadata }) => metadata.name))}`,
-    "see `fleetward member list`, and run `fleetward doctor` on each of them",
-  );
+  const crd = await hub.client.get(CRDS, { name: qualifiedPlural(MEMBER_CLUSTERS) });
+  return judgeMembers(await listMembers(hub), crd?.metadata.annotations?.[ANNOTATION.agentVersion]);
 }
 
 export function hubChecks(hub: Installation): Checks {
