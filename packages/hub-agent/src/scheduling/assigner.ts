@@ -12,10 +12,10 @@ import { standingOf } from "../status/standing.ts";
 import { dropBinding, markScheduled, writeBinding, WRITES_AT_ONCE } from "./binding-writes.ts";
 import { Brake } from "./brake.ts";
 import type { Fleet } from "./fleet.ts";
-import { awaitedTakers, type Taker } from "./handover.ts";
+import { awaitedObjects, awaitedTakers, type Taker } from "./handover.ts";
 import { pickInput } from "./input.ts";
 import { pickMembers, type Picks } from "./pick.ts";
-import type { Shares } from "./replicas/shares.ts";
+import { sharesToWrite, type Shares } from "./replicas/shares.ts";
 import { withdraw } from "./withdrawal.ts";
 
 /** The fleet's pace: one placement starts to fail over in this time. */
@@ -138,8 +138,6 @@ export class Assigner {
 
   async #bindPicked(round: Round, othersLeave: boolean): Promise<void> {
     const [hub, { key, placement, picks, division }] = [this.#hub, round];
-    // A member may still be pinned, or be rolled back, to a revision from when the replicas were divided.
-    const keepsShares = placement.spec.rollout !== undefined && !isDivided(placement.spec);
     const deleted = this.#deleted.get(key) ?? new Map<string, ResourceBinding>();
     this.#deleted.set(key, deleted);
     for (const member of deleted.keys()) if (!picks.picked.includes(member)) deleted.delete(member);
@@ -162,7 +160,11 @@ export class Assigner {
         rebalanced: this.#rebalanced(round, before),
         sentEarlier: (predecessor?.spec.withdraw && sentRecord(predecessor)) || undefined,
 
-        shares: division && !keepsShares ? (division.byMember.get(member) ?? []) : before?.spec.shares,
+        shares: sharesToWrite(
+          placement.spec,
+          division && (division.byMember.get(member) ?? []),
+          before?.spec.shares,
+        ),
       });
       deleted.delete(member);
       const message = `${member} matches spec.clusters`;
@@ -183,16 +185,9 @@ export class Assigner {
     const [lack] = division?.problems ?? [];
     if (lack) return `the others have room: ${lack.message}`;
     if (undivided) return "the replicas are divided";
-    // What is held would not be on the replacements, and an empty replacement is healthy without taking anything over.
-    if ([...picks.replaced.keys()].some((member) => hub.binding(key, member)?.status?.heldRemoval))
-      return "its held removal is corrected or approved";
-    const runsSome = [...picks.replaced.keys()].some((member) => hub.binding(key, member)?.status?.applied);
-    if (
-      runsSome &&
-      picks.picked.length > 0 &&
-      picks.picked.every((member) => hub.binding(key, member)?.status?.objects === 0)
-    )
-      return "its replacements have objects to run";
+    const statusOf = (member: string): ResourceBinding["status"] => hub.binding(key, member)?.status;
+    const objects = awaitedObjects([...picks.replaced.keys()].map(statusOf), picks.picked.map(statusOf));
+    if (objects) return objects;
     const takers = picks.picked.map((member): Taker => {
       const binding = hub.binding(key, member);
       if (!binding || binding.metadata.deletionTimestamp)

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import type { Standing } from "../status/standing.ts";
-import { awaitedTakers } from "./handover.ts";
+import { awaitedObjects, awaitedTakers } from "./handover.ts";
 
 // The member named "new" is a stand-in.
 it.each<[string, boolean, Record<string, Standing>, string[]]>([
@@ -17,4 +17,23 @@ it.each<[string, boolean, Record<string, Standing>, string[]]>([
     standIn: member === "new",
   }));
   expect(awaitedTakers(takers, divided)).toEqual(expected);
+});
+
+const [running, empty] = [
+  { objects: 2, applied: 2 },
+  { objects: 0, applied: 0 },
+];
+
+it.each([
+  [
+    "waits for a held removal",
+    [running, { ...running, heldRemoval: { count: 1 } }],
+    [running],
+    "held removal",
+  ],
+  ["waits while every replacement is empty", [running], [empty, empty], "objects to run"],
+  ["goes ahead once one replacement has objects", [running], [empty, running], undefined],
+  ["goes ahead for a placement that runs nothing", [empty], [empty], undefined],
+])("a handover %s", (_name, replaced, takers, awaited) => {
+  expect(awaitedObjects(replaced, takers)).toEqual(awaited && expect.stringContaining(awaited));
 });

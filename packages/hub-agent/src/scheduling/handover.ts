@@ -1,3 +1,4 @@
+import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { Standing } from "../status/standing.ts";
 
 /** A picked member. Its standing is "unhealthy" while it has no binding. */
@@ -17,4 +18,16 @@ export function awaitedTakers(takers: readonly Taker[], divided: boolean): strin
     .filter(({ standing }) => standing !== "healthy")
     .filter(({ standing, standIn }) => !anyHealthy || standIn || (divided && standing !== "unreachable"))
     .map(({ member }) => member);
+}
+
+type Status = ResourceBinding["status"];
+
+/** What a handover waits for, however healthy the takers are, because they would not get the objects. */
+export function awaitedObjects(replaced: readonly Status[], takers: readonly Status[]): string | undefined {
+  if (replaced.some((status) => status?.heldRemoval)) return "its held removal is corrected or approved";
+  // An empty replacement is healthy without taking anything over.
+  const allEmpty = takers.length > 0 && takers.every((status) => status?.objects === 0);
+  return allEmpty && replaced.some((status) => status?.applied)
+    ? "its replacements have objects to run"
+    : undefined;
 }

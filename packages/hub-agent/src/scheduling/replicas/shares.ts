@@ -28,9 +28,18 @@ export interface SharesParts {
 interface Answer {
   uid: string | undefined;
   byMember: Map<string, Share[]>;
-
   /** Whether news of free resources could change it. */
   wanting: boolean;
+}
+
+/** The shares for a picked member's binding. `divided` is undefined while the objects are not known. */
+export function sharesToWrite(
+  spec: Placement["spec"],
+  divided: Share[] | undefined,
+  before: Share[] | undefined,
+): Share[] | undefined {
+  // A member may still be pinned, or be rolled back, to a revision from when the replicas were divided.
+  return spec.rollout !== undefined && !isDivided(spec) ? before : (divided ?? before);
 }
 
 /** Gives the scheduler each member's shares, and tells it when they may have changed. */
@@ -94,7 +103,6 @@ export class Shares {
     this.#answers.set(key, {
       uid: placement.metadata.uid,
       byMember,
-
       wanting: accounts.some(
         ({ problem, portions }) =>
           problem !== undefined || portions.some(({ replicas }) => replicas === undefined),
