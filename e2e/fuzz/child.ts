@@ -2,6 +2,7 @@
 import { writeSync } from "node:fs";
 import { Worker } from "node:worker_threads";
 import { isPrintable } from "@fleetward/shared/data/display";
+import { cpuSeconds } from "./cpu.ts";
 import type { Run } from "./run.ts";
 import { inputOf, loadTarget, SECRET } from "./target.ts";
 
@@ -33,10 +34,12 @@ function accepts(input: Buffer): boolean {
 }
 
 const tally = { accepted: 0, refused: 0, peakMiB: 0 };
-const until = Date.now() + seconds * 1000;
+
 const costly = target.costly?.length ?? 0;
 const end = costly + target.extremes.length + mutants;
-for (let index = seconds > 0 ? 0 : costly; index < end || Date.now() < until; index++) {
+let until = 0;
+for (let index = seconds > 0 ? 0 : costly; index < end || cpuSeconds() < until; index++) {
+  if (index === end - mutants) until = cpuSeconds() + seconds;
   writeSync(1, `${index}\n`);
   Atomics.store(progress, 0, index);
   tally[accepts(inputOf(target, seed, index)) ? "accepted" : "refused"]++;

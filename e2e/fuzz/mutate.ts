@@ -60,7 +60,7 @@ function placesIn(value: unknown): [Parent, string][] {
 }
 
 /** Changes one or two places in a copy, which stays JSON and so gets past the first checks. */
-export function mutateValue(dice: Dice, value: unknown): unknown {
+function mutateValue(dice: Dice, value: unknown): unknown {
   const root = { value: cloneJson(value) };
   const places = placesIn(root);
   for (let left = 1 + dice.below(2); left > 0; left--) {

@@ -17,7 +17,7 @@ const PARSERS = [
 const setting = /^(\d+):(\d+)$/.exec(process.env.FLEETWARD_FUZZ ?? "1:0");
 if (!setting) throw new Error("write FLEETWARD_FUZZ as SEED:SECONDS, such as 7:300");
 const [seed, seconds] = [Number(setting[1]), Number(setting[2]) / PARSERS.length];
-const timeout = (seconds + 600) * 1000;
+const timeout = (30 * seconds + 600) * 1000;
 
 test.for(PARSERS)("%s: %s accepts or clearly refuses every input", { timeout }, async ([file, name], t) => {
   const limits = { cpuSeconds: 20, memoryMiB: 768 };

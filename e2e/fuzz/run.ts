@@ -10,7 +10,7 @@ export interface Run {
   file: string;
   name: string;
   seed: number;
-  /** The run lasts until it has tried this many mutants and this much time has passed. */
+  /** The run lasts until it has tried this many mutants, and has spent this much CPU time on mutants. */
   mutants: number;
   seconds: number;
   /** CPU time for one input, and resident memory for the whole process, buffers included. */

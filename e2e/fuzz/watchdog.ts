@@ -1,18 +1,13 @@
 // A thread of the child process, which still runs while a parser holds the main one.
 import { writeSync } from "node:fs";
 import { workerData } from "node:worker_threads";
+import { cpuSeconds } from "./cpu.ts";
 
 const { progress, limits } = workerData;
 
 function end(problem: string): void {
   writeSync(2, `${problem}\n`);
   process.kill(process.pid, "SIGKILL");
-}
-
-// A hang is measured in CPU time, which a loaded machine does not stretch.
-function cpuSeconds(): number {
-  const { user, system } = process.cpuUsage();
-  return (user + system) / 1e6;
 }
 
 let current = { index: -1, since: 0 };
