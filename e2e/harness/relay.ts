@@ -7,6 +7,7 @@ export interface Relay extends Disposable {
   connections: number;
   /** What the clients have sent so far. */
   bytesSent: number;
+  bytesReceived: number;
   /** What each client of an HTTP proxy asked for, such as `CONNECT 127.0.0.1:6443`. */
   tunnels: string[];
   /** Stops forwarding on the open connections, and tells neither end. New ones work. */
@@ -22,6 +23,7 @@ export async function relayTo(port: number, { asHttpProxy = false } = {}): Promi
     sockets.add(upstream);
     client.pipe(upstream).pipe(client);
     client.on("data", (chunk: Buffer) => (relay.bytesSent += chunk.length));
+    upstream.on("data", (chunk: Buffer) => (relay.bytesReceived += chunk.length));
   };
   const server = createServer((client) => {
     relay.connections++;
@@ -38,6 +40,7 @@ export async function relayTo(port: number, { asHttpProxy = false } = {}): Promi
     address: `127.0.0.1:${(server.address() as AddressInfo).port}`,
     connections: 0,
     bytesSent: 0,
+    bytesReceived: 0,
     tunnels: [],
     silence() {
       for (const socket of sockets) silent.add(socket.unpipe().pause());

@@ -3,7 +3,7 @@ import { describeKey, kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { Log } from "@fleetward/shared/runtime/log";
 import { counter } from "@fleetward/shared/runtime/metrics";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
-import { intentOf, type Claim } from "../bindings/ledger.ts";
+import { intentOf, type Claim } from "../bindings/claim.ts";
 import { INVALID_RETRY_MS, isInvalid, Retries } from "../ordering/retries.ts";
 import { Turns } from "../ordering/turns.ts";
 import type { Context } from "./context.ts";
@@ -73,6 +73,7 @@ export function startApplier(options: ApplierOptions): WorkQueue {
     try {
       for (const { claim, intent } of entries)
         if (wantsObject(intent)) await records.cover(claim.binding, kind);
+      for (const { claim, intent } of entries) if (intent.order) await context.copies.unsealed(claim.binding);
       const verdict = await converge(context, slot, intents);
       deliver(verdict);
       if (verdict.againInMs !== undefined) queue.addAfter(key, verdict.againInMs);

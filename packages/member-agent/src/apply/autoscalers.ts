@@ -5,7 +5,8 @@ import { kindKey, kindOfKey, objectKey } from "@fleetward/shared/kube/object-key
 import { groupOf, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
 import { WatchCache } from "@fleetward/shared/kube/watch-cache";
 import type { Log } from "@fleetward/shared/runtime/log";
-import { intentOf, type Ledger } from "../bindings/ledger.ts";
+import { intentOf } from "../bindings/claim.ts";
+import type { Ledger } from "../bindings/ledger.ts";
 import { wantsObject } from "./plan.ts";
 
 const AUTOSCALERS: Resource = {

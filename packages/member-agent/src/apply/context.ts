@@ -1,6 +1,7 @@
 import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
 import type { Ledger } from "../bindings/ledger.ts";
 import type { Records } from "../bindings/records.ts";
+import type { Keeper } from "../copies/keeper.ts";
 import type { Autoscalers } from "./autoscalers.ts";
 import type { LiveObjects } from "./live-objects.ts";
 import type { ObjectWriter } from "./writer.ts";
@@ -10,6 +11,7 @@ export interface Context {
   hub: string;
   autoscalers: Autoscalers;
   catalog: LiveCatalog;
+  copies: Keeper;
   ledger: Ledger;
   live: LiveObjects;
   records: Records;

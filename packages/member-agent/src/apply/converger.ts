@@ -2,7 +2,7 @@ import { ANNOTATION } from "@fleetward/shared/api/names";
 import { hasStatus } from "@fleetward/shared/kube/api-error";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
-import type { Slot } from "../bindings/ledger.ts";
+import type { Slot } from "../bindings/claim.ts";
 import { leaveGone } from "../strategies/run-once.ts";
 import type { Context } from "./context.ts";
 import { maintain } from "./maintain.ts";
@@ -44,8 +44,11 @@ async function read({ hub, live, writer }: Context, slot: Slot): Promise<Found> 
   return { object, ours: marks?.hub === hub ? live.sight(object, marks) : undefined };
 }
 
-async function act(context: Context, slot: Slot, intents: readonly Intent[], found: Found): Promise<Verdict> {
+async function act(context: Context, slot: Slot, claimed: readonly Intent[], found: Found): Promise<Verdict> {
   const { ours, object } = found;
+  const intents = claimed.some(({ restored }) => restored)
+    ? await context.copies.restorer.vet(slot, claimed, ours)
+    : claimed;
   if (!ours?.metadata.deletionTimestamp) slot.terminatingSince = undefined;
   if (!ours) return place(context, slot, intents, object);
   const plan = planObject(context.hub, intents, ours.marks);

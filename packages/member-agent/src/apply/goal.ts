@@ -1,7 +1,7 @@
 import type { ApplySettings } from "@fleetward/shared/api/apply-settings";
 import { canonicalJson } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
-import type { Slot } from "../bindings/ledger.ts";
+import type { Slot } from "../bindings/claim.ts";
 import type { Context } from "./context.ts";
 import { withMarks, type Marks } from "./marks.ts";
 import { RepairPace } from "./pacing.ts";

@@ -1,6 +1,6 @@
 import { canonicalJson, sameJson, valueAt } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
-import type { Slot } from "../bindings/ledger.ts";
+import type { Slot } from "../bindings/claim.ts";
 import { leaveAlone, ownershipWithout } from "../fields/ignored.ts";
 import { update } from "../strategies/ignore.ts";
 import { immutableFields, makeWay } from "../strategies/recreate.ts";
@@ -83,11 +83,16 @@ export async function maintain(
   }
   const delay = repairDelay(slot, goal.marks);
   if (delay > 0) return postponed(delay);
+  // A stored manifest is good only for the version whose marks were checked, and never a reason to delete.
+  const fromHub = intents.some(
+    ({ placement, delivered, restored }) => delivered && !restored && plan.served.includes(placement),
+  );
   try {
-    return done(accept(context, slot, goal.marks, await update(writer, goal, ours)));
+    return done(accept(context, slot, goal.marks, await update(writer, goal, ours, { exact: !fromHub })));
   } catch (error) {
     const fields = immutableFields(error);
-    if (fields.length === 0) throw error;
+
+    if (fields.length === 0 || !fromHub) throw error;
     await makeWay(writer, goal, ours, fields);
     slot.removed = ours.metadata.uid;
     return LEAVING;

@@ -1,6 +1,6 @@
 import { valueAt } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
-import type { Slot } from "../bindings/ledger.ts";
+import type { Slot } from "../bindings/claim.ts";
 import { leaveAlone } from "../fields/ignored.ts";
 import { adopt, whyNotAdopted } from "../strategies/adopt.ts";
 import { handOver } from "../strategies/ignore.ts";

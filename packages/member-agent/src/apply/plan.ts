@@ -8,8 +8,10 @@ import { mostCautious } from "./removal.ts";
 
 /** What one placement wants of one object. */
 export interface Intent extends Holder {
-  /** Absent when the claim is known only from the object's marks, as after a restart. */
+  /** Absent when the claim is known only from the object's marks. */
   delivered?: Delivered | undefined;
+  /** Set while the manifest is one from the stored copy that the hub has not confirmed. */
+  restored?: boolean;
   /** The hub's order to let go, with the policy that goes with it. */
   order?: OnRemove | undefined;
   policy?: Policy | undefined;

@@ -1,5 +1,5 @@
 import type { OnRemove } from "@fleetward/shared/api/policy";
-import { intentOf, type Slot } from "../bindings/ledger.ts";
+import { intentOf, type Slot } from "../bindings/claim.ts";
 import type { Context } from "./context.ts";
 import { waitsForContents } from "./problems.ts";
 import { containersOf, isContainer, isDeleted } from "./removal.ts";

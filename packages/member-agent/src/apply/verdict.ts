@@ -1,4 +1,4 @@
-import type { Slot } from "../bindings/ledger.ts";
+import type { Slot } from "../bindings/claim.ts";
 import { PENDING, type Outcome } from "../bindings/tally.ts";
 import type { Hold, Intent } from "./plan.ts";
 import { conflict, deletionBlocked } from "./problems.ts";

@@ -7,78 +7,11 @@ import { sameJson } from "@fleetward/shared/data/json";
 import { kindKey, objectKey } from "@fleetward/shared/kube/object-key";
 import { ProtocolError } from "@fleetward/shared/link/channel";
 import { LIMITS, type Delivered, type ToMember } from "@fleetward/shared/link/protocol";
-import { asksToBeKept } from "../apply/marks.ts";
-import type { RepairPace } from "../apply/pacing.ts";
-import type { Intent } from "../apply/plan.ts";
 import type { Sighting } from "../apply/sighting.ts";
+import type { Entry } from "../copies/shards.ts";
+import type { Binding, Claim, KindName, Slot } from "./claim.ts";
 import { receiptFor } from "./receipts.ts";
 import { PENDING, Tally, type Outcome } from "./tally.ts";
-
-export interface KindName {
-  apiVersion: string;
-  kind: string;
-}
-
-/** One placement on this member. */
-export interface Binding {
-  readonly placement: string;
-  /** Unknown until the hub or a record says. Meanwhile nothing is deleted. */
-  policy?: Policy;
-  readonly kinds: Map<string, KindName>;
-  readonly claims: Map<string, Claim>;
-  readonly tally: Tally;
-  /** The last digest that the hub declared: empty during a delivery, and absent before the first. */
-  digest?: string;
-  /** Why the hub does not know this binding. */
-  orphaned?: string | undefined;
-  withdrawal?: { onRemove: OnRemove; spare: ReadonlySet<string> } | undefined;
-}
-
-/** One placement's interest in one object. */
-export interface Claim {
-  readonly binding: Binding;
-  readonly key: string;
-  readonly since: number;
-  origin?: string | undefined;
-  delivered?: Delivered | undefined;
-  removal?: OnRemove | undefined;
-  brokenRule?: string | undefined;
-  receipt?: Receipt | undefined;
-}
-
-/** One object's name on the cluster, with its claims and what the agent last did there. */
-export interface Slot {
-  readonly key: string;
-  readonly claims: Map<string, Claim>;
-  /** Rises with each change to the claims. */
-  revision: number;
-  /** The last sighting. It outlives the object. */
-  seen?: Sighting;
-  /** The marks and the signature of the last apply. */
-  applied?: { marks: string; signature: string } | undefined;
-  /** The drift that the last dry run showed, and what it was run on. */
-  compared?: { basis: string; paths: string[] };
-  /** The UID of the object that the agent deleted or released. */
-  removed?: string | undefined;
-  /** Whether an object that is not placed was there at the last look. */
-  occupied?: boolean;
-  terminatingSince?: number | undefined;
-  pace?: RepairPace;
-}
-
-export function intentOf({
-  binding: { placement, policy, withdrawal },
-  key,
-  since,
-  origin,
-  delivered,
-  removal,
-  receipt,
-}: Claim): Intent {
-  const order = removal ?? withdrawal?.onRemove;
-  const spared = order && (withdrawal?.spare.has(key) || (delivered && asksToBeKept(delivered.manifest)));
-  return { placement, since, origin, delivered, policy, receipt, order: spared ? "Keep" : order };
-}
 
 interface LedgerEvents {
   /** An object's claims changed. */
@@ -88,6 +21,12 @@ interface LedgerEvents {
   kind: [kind: string];
   /** A claim was learned from an object's marks. */
   found: [claim: Claim];
+  /** The hub sent an object, or ordered it away. */
+  ordered: [claim: Claim];
+  /** How a binding's objects are applied changed. */
+  settings: [binding: Binding];
+  /** A restored manifest was given up. */
+  distrusted: [binding: Binding];
 }
 
 /** Who wants what on this member. It takes the hub's orders and the cluster's facts, and does no I/O. */
@@ -104,7 +43,13 @@ export class Ledger extends EventEmitter<LedgerEvents> {
   binding(placement: string): Binding {
     const known = this.bindings.get(placement);
     if (known) return known;
-    const binding: Binding = { placement, kinds: new Map(), claims: new Map(), tally: new Tally() };
+    const binding: Binding = {
+      placement,
+      kinds: new Map(),
+      claims: new Map(),
+      tally: new Tally(),
+      restored: new Set(),
+    };
     this.bindings.set(placement, binding);
     return binding;
   }
@@ -126,10 +71,17 @@ export class Ledger extends EventEmitter<LedgerEvents> {
     this.emit("binding", binding);
   }
 
+  setCopyProblem(binding: Binding, problem: string | undefined): void {
+    if (binding.copyProblem === problem) return;
+    binding.copyProblem = problem;
+    this.emit("binding", binding);
+  }
+
   put(binding: Binding, { stamp, policy, objects, digest }: Extract<ToMember, { type: "put" }>): void {
     if (policy) this.#setPolicy(binding, policy);
     for (const delivered of objects) this.#deliver(binding, delivered, stamp);
     if (digest !== undefined || objects.length > 0) binding.digest = digest ?? "";
+    if (digest !== undefined) this.#confirm(binding);
     this.emit("binding", binding);
   }
 
@@ -138,6 +90,7 @@ export class Ledger extends EventEmitter<LedgerEvents> {
       const policy = binding.policy?.onRemove ?? "Keep";
       if (claim.removal === policy) continue;
       claim.removal = policy;
+      this.emit("ordered", claim);
       this.#changed(claim);
     }
   }
@@ -149,6 +102,7 @@ export class Ledger extends EventEmitter<LedgerEvents> {
     binding.orphaned = undefined;
     for (const claim of binding.claims.values()) {
       claim.removal = undefined;
+      this.emit("ordered", claim);
       this.#changed(claim, repeated);
     }
     this.emit("binding", binding);
@@ -194,6 +148,24 @@ export class Ledger extends EventEmitter<LedgerEvents> {
     this.#changed(claim);
   }
 
+  /** Takes in a manifest from the stored copy, unless the hub has spoken of its object or it breaks a rule. */
+  restore(binding: Binding, { key, since, delivered }: Entry): void {
+    const known = binding.claims.get(key);
+    if (known?.delivered || known?.removal || brokenRule(binding.placement, key, this.#agentNamespace))
+      return;
+    const claim = known ?? this.#claim(binding, key, since);
+    claim.delivered = delivered;
+    claim.origin = delivered.origin || undefined;
+    binding.restored.add(key);
+    this.#changed(claim, known !== undefined);
+  }
+
+  distrust(claim: Claim): void {
+    claim.delivered = undefined;
+    claim.binding.restored.delete(claim.key);
+    this.emit("distrusted", claim.binding);
+  }
+
   remember(claim: Claim, receipt: Receipt | undefined): void {
     if (sameJson(claim.receipt, receipt)) return;
     claim.receipt = receipt;
@@ -210,6 +182,7 @@ export class Ledger extends EventEmitter<LedgerEvents> {
 
   end({ binding, key }: Claim): void {
     binding.claims.delete(key);
+    binding.restored.delete(key);
     binding.tally.set(key, undefined);
     const slot = this.slots.get(key);
     slot?.claims.delete(binding.placement);
@@ -217,11 +190,18 @@ export class Ledger extends EventEmitter<LedgerEvents> {
     this.emit("binding", binding);
   }
 
+  /** The hub has sent all that differs. What a restored manifest was not allowed to do is tried again. */
+  #confirm({ restored, tally }: Binding): void {
+    for (const key of restored) if (tally.outcome(key)?.state === "failed") this.emit("object", key);
+    restored.clear();
+  }
+
   /** New settings and health rules hold for the objects that are placed already. */
   #setPolicy(binding: Binding, policy: Policy): void {
     const before = binding.policy;
     binding.policy = policy;
     if (sameJson([before?.apply, before?.health], [policy.apply, policy.health])) return;
+    if (before) this.emit("settings", binding);
     const reports = policy.apply?.drift === "Report";
     for (const claim of binding.claims.values()) {
       const seen = this.slots.get(claim.key)?.seen;
@@ -246,6 +226,8 @@ export class Ledger extends EventEmitter<LedgerEvents> {
     claim.removal = undefined;
     claim.brokenRule = brokenRule(binding.placement, key, this.#agentNamespace);
     if (!claim.brokenRule) this.addKind(binding, delivered.manifest);
+    binding.restored.delete(key);
+    this.emit("ordered", claim);
     this.#changed(claim, resent);
   }
 

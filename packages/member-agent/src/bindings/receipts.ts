@@ -3,7 +3,7 @@ import { MAX_MESSAGE } from "@fleetward/shared/api/conditions";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { truncate } from "@fleetward/shared/errors";
 import type { Sighting } from "../apply/sighting.ts";
-import type { Binding } from "./ledger.ts";
+import type { Binding } from "./claim.ts";
 
 /** Well under what an API server stores for one object. */
 const MAX_BYTES = 800_000;

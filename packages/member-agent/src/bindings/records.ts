@@ -5,7 +5,7 @@ import {
 } from "@fleetward/shared/api/applied-binding";
 import { findCondition } from "@fleetward/shared/api/conditions";
 import { ensureCrds } from "@fleetward/shared/api/install-crds";
-import { CONDITION, MANAGER } from "@fleetward/shared/api/names";
+import { ANNOTATION, CONDITION, MANAGER } from "@fleetward/shared/api/names";
 import { writeStatus } from "@fleetward/shared/api/status-writer";
 import { sameJson } from "@fleetward/shared/data/json";
 import { sortedBy } from "@fleetward/shared/data/order";
@@ -15,9 +15,12 @@ import { kindKey } from "@fleetward/shared/kube/object-key";
 import { WatchCache } from "@fleetward/shared/kube/watch-cache";
 import { PLACEMENT_KEY } from "@fleetward/shared/link/protocol";
 import type { Log } from "@fleetward/shared/runtime/log";
-import type { Binding, Ledger } from "./ledger.ts";
+import type { Binding } from "./claim.ts";
+import type { Ledger } from "./ledger.ts";
 import { receiptEntries } from "./receipts.ts";
 import { statusOf } from "./status.ts";
+
+const BEHIND = "behind";
 
 export interface RecordsOptions {
   client: KubeClient;
@@ -33,6 +36,9 @@ export class Records {
   readonly #options: RecordsOptions;
   /** The last change asked for each placement. They run in turn, so that an older spec cannot land last. */
   readonly #changes = new Map<string, Promise<void>>();
+
+  /** The placements whose last seal may or may not have been written. */
+  readonly #inDoubt = new Set<string>();
 
   constructor(options: RecordsOptions) {
     this.#options = options;
@@ -82,6 +88,42 @@ export class Records {
   async writeStatus(binding: Binding): Promise<void> {
     const record = this.#stored(binding);
     if (record) await writeStatus(this.#options.client, this.cache, record, statusOf(binding, record.status));
+  }
+
+  /** The UID of a placement's record, if it has one from this hub. */
+  uid(placement: string): string | undefined {
+    const record = this.cache.get(appliedBindingName(placement));
+    return record?.spec.hub === this.#options.hub ? record.metadata.uid : undefined;
+  }
+
+  seal(binding: Binding): string | undefined {
+    return this.#stored(binding)?.metadata.annotations?.[ANNOTATION.seal];
+  }
+
+  /** Asks the API server, since the watch may trail another agent's write. */
+  async readSeal({ placement }: Binding): Promise<string | undefined> {
+    const record = await this.#options.client.get(APPLIED_BINDINGS, { name: appliedBindingName(placement) });
+    return record?.metadata.annotations?.[ANNOTATION.seal];
+  }
+
+  /** Says which stored copy is current, or that none is. */
+  writeSeal(binding: Binding, seal: string | undefined): Promise<void> {
+    const { placement } = binding;
+    const wanted = seal ?? BEHIND;
+    return this.#inTurn(binding, async () => {
+      const uid = this.uid(placement);
+      if (!uid || ((this.seal(binding) ?? BEHIND) === wanted && !this.#inDoubt.has(placement))) return;
+      const metadata = {
+        name: appliedBindingName(placement),
+        uid,
+        annotations: { [ANNOTATION.seal]: wanted },
+      };
+      this.#inDoubt.add(placement);
+      this.cache.observe(
+        await this.#options.client.apply(APPLIED_BINDINGS, { metadata }, { manager: MANAGER.copies }),
+      );
+      this.#inDoubt.delete(placement);
+    });
   }
 
   delete(binding: Binding): Promise<void> {

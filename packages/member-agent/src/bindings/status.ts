@@ -2,7 +2,7 @@ import type { AppliedBindingStatus } from "@fleetward/shared/api/applied-binding
 import { describeProblem, type Finding, type Problem } from "@fleetward/shared/api/conditions";
 import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
 import type { StatusPart } from "@fleetward/shared/api/status-writer";
-import type { Binding } from "./ledger.ts";
+import type { Binding } from "./claim.ts";
 import type { Summary } from "./tally.ts";
 
 type Verdict = Omit<Finding, "type">;
@@ -32,6 +32,11 @@ function orphanedVerdict({ orphaned }: Binding): Verdict {
   return { holds: false, reason: REASON.scheduled, message: "the hub knows this placement" };
 }
 
+function copyVerdict({ copyProblem }: Binding): Verdict {
+  if (copyProblem) return { holds: true, reason: REASON.copyFailed, message: copyProblem };
+  return { holds: false, reason: REASON.noFailure, message: "nothing keeps the copy from being stored" };
+}
+
 export function statusOf(
   binding: Binding,
   before: AppliedBindingStatus | undefined,
@@ -54,6 +59,7 @@ export function statusOf(
       { type: CONDITION.applied, ...verdict },
       { type: CONDITION.healthy, ...healthyVerdict(summary) },
       { type: CONDITION.orphaned, ...orphanedVerdict(binding) },
+      { type: CONDITION.copyFailed, ...copyVerdict(binding) },
     ],
   };
 }

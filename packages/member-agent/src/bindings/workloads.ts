@@ -7,7 +7,9 @@ import { startApplier } from "../apply/applier.ts";
 import { Autoscalers } from "../apply/autoscalers.ts";
 import { LiveObjects, type Knowledge } from "../apply/live-objects.ts";
 import { ObjectWriter } from "../apply/writer.ts";
-import { Ledger, type Binding } from "./ledger.ts";
+import { Keeper } from "../copies/keeper.ts";
+import type { Binding } from "./claim.ts";
+import { Ledger } from "./ledger.ts";
 import { Records, type RecordsOptions } from "./records.ts";
 
 const RECORD_MS = 1000;
@@ -30,6 +32,7 @@ export class Workloads extends EventEmitter<WorkloadsEvents> {
   readonly catalog: LiveCatalog;
   readonly #live: LiveObjects;
   readonly #records: Records;
+  readonly #copies: Keeper;
 
   static async start(options: WorkloadsOptions): Promise<Workloads> {
     const workloads = new Workloads(
@@ -37,6 +40,7 @@ export class Workloads extends EventEmitter<WorkloadsEvents> {
       await LiveCatalog.start(options.client, options.log, options.signal),
     );
     await workloads.#records.load(workloads.ledger);
+    await workloads.#copies.start();
     return workloads;
   }
 
@@ -55,14 +59,26 @@ export class Workloads extends EventEmitter<WorkloadsEvents> {
         objects.add(key);
       },
       onKind: (kind) => {
+        copies.restorer.resume();
         for (const key of ledger.slots.keys()) if (kindOfKey(key) === kind) objects.add(key);
         for (const binding of ledger.bindings.values()) if (binding.kinds.has(kind)) touch(binding);
         this.emit("listed");
       },
     });
+    const copies: Keeper = new Keeper({ ...options, ledger, live, records });
     const autoscalers = new Autoscalers({ ...options, ledger, onTarget: (key) => objects.add(key) });
     const writer = new ObjectWriter(client, catalog, hub);
-    const context = { hub, autoscalers, catalog, ledger, live, records, writer, released: new Set<string>() };
+    const context = {
+      hub,
+      autoscalers,
+      catalog,
+      copies,
+      ledger,
+      live,
+      records,
+      writer,
+      released: new Set<string>(),
+    };
     const objects: WorkQueue = startApplier({ ...options, context });
     const placements = new WorkQueue({
       signal,
@@ -79,6 +95,8 @@ export class Workloads extends EventEmitter<WorkloadsEvents> {
     ledger.on("object", (key) => objects.add(key));
     ledger.on("kind", (kind) => live.watch(kind));
     ledger.on("binding", touch);
+    // A restart repairs by the recorded settings, so these do not wait.
+    ledger.on("settings", ({ placement }) => placements.add(placement));
     records.cache.onChange(({ before, after }) => {
       if (before) placements.addAfter(before.spec.placement, after ? RECORD_MS : 0);
     });
@@ -86,6 +104,7 @@ export class Workloads extends EventEmitter<WorkloadsEvents> {
     this.catalog = catalog;
     this.#live = live;
     this.#records = records;
+    this.#copies = copies;
   }
 
   /** Whether any of a binding's kinds is in this state. */
@@ -111,6 +130,7 @@ export class Workloads extends EventEmitter<WorkloadsEvents> {
     // The hub may have opened it again meanwhile. The record's deletion then brings this key back.
     if (!this.#isWithdrawn(binding)) return;
     bindings.delete(placement);
+    this.#copies.withdrawn(placement);
     this.#live.retain(new Set(bindings.values().flatMap(({ kinds }) => kinds.keys())));
     this.emit("withdrawn", placement);
   }

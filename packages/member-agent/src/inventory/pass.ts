@@ -4,6 +4,7 @@ import type { KubeObject, Resource } from "@fleetward/shared/kube/resource";
 import { listAndWatch } from "@fleetward/shared/kube/watch";
 import { objectVersion } from "@fleetward/shared/link/inventory";
 import { pause } from "@fleetward/shared/runtime/time";
+import { NOT_A_COPY } from "../copies/format.ts";
 import { Backlog } from "./backlog.ts";
 import { isSecret, redact, toSharedJson } from "./redact.ts";
 import type { Turnstile } from "./turnstile.ts";
@@ -51,7 +52,8 @@ export class Pass {
   /** Ends when the signal is aborted, or the hub refuses something that the pass cannot go on without. */
   async run(): Promise<void> {
     const { client, resource, onListed, onFailure } = this.#options;
-    const options = { signal: this.#signal, metadataOnly: isSecret(resource), pageBytes: PAGE_BYTES };
+    const secrets = isSecret(resource) && { metadataOnly: true, labelSelector: NOT_A_COPY };
+    const options = { signal: this.#signal, pageBytes: PAGE_BYTES, ...secrets };
     await listAndWatch(client, resource, options, {
       listing: () => {
         this.#leaveTurn();

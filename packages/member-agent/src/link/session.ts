@@ -5,7 +5,7 @@ import type { Log } from "@fleetward/shared/runtime/log";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { messageOf } from "@fleetward/shared/errors";
 import type { WebSocket } from "ws";
-import type { Binding, Claim } from "../bindings/ledger.ts";
+import type { Binding, Claim } from "../bindings/claim.ts";
 import type { Workloads } from "../bindings/workloads.ts";
 import { InventorySource, type Sharing } from "../inventory/source.ts";
 import type { Facts } from "./facts.ts";
@@ -62,18 +62,23 @@ export class Session {
     const onFacts = (): void => this.#outbox.addAfter(FACTS, REPORT_MS);
     const onListed = (): void => this.#phases.forEach((_phase, placement) => this.#answer(placement));
     const onFound = (claim: Claim): void => this.#found(claim);
+    // The hub has been told that the manifest is here, and asks again only on a new link.
+    const onDistrusted = ({ placement }: Binding): void => {
+      if ((this.#phases.get(placement) ?? "asked") !== "asked")
+        closeLink(socket, NORMAL_CLOSURE, "a stored manifest is out of date");
+    };
     const onWithdrawn = (placement: string): void => {
       if (this.#phases.get(placement) !== "reporting") return;
       this.#phases.delete(placement);
       this.#lastSent.delete(placement);
       this.#send({ type: "withdrawn", placement });
     };
-    ledger.on("binding", onBinding).on("found", onFound);
+    ledger.on("binding", onBinding).on("found", onFound).on("distrusted", onDistrusted);
     workloads.on("listed", onListed).on("withdrawn", onWithdrawn);
     facts.on("change", onFacts);
     socket.once("close", () => {
       closed.abort();
-      ledger.off("binding", onBinding).off("found", onFound);
+      ledger.off("binding", onBinding).off("found", onFound).off("distrusted", onDistrusted);
       workloads.off("listed", onListed).off("withdrawn", onWithdrawn);
       facts.off("change", onFacts);
     });
@@ -132,6 +137,7 @@ export class Session {
     const binding = workloads.ledger.bindings.get(placement);
     if (this.#phases.get(placement) !== "asked" || !binding || workloads.has(binding, "listing")) return;
     this.#phases.set(placement, "answered");
+    binding.told = true;
     const objects = [...binding.claims.values()].map(held);
     do {
       const part = objects.splice(0, KEYS_PER_MESSAGE);

@@ -1,10 +1,12 @@
 import { APPLIED_BINDINGS, type AppliedBinding } from "@fleetward/shared/api/applied-binding";
+import { MEMBER_NAMESPACE } from "@fleetward/shared/api/names";
 import { messageOf, UserError } from "@fleetward/shared/errors";
 import { MEMBER_GUARD } from "@fleetward/shared/guard/member-guard";
 import { unless } from "@fleetward/shared/kube/api-error";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { clusterId } from "@fleetward/shared/kube/cluster-facts";
 import { POLICIES } from "@fleetward/shared/kube/resource";
+import { deleteCopies } from "../copies/shelf.ts";
 import { removeGuard } from "./guard.ts";
 import { sayGoodbye } from "./handshake.ts";
 import {
@@ -75,14 +77,17 @@ export async function describeMembership(client: KubeClient, namespace?: string)
 /** Goes on until a pass finds nothing, since a live agent may have had writes under way. */
 async function clearCluster({
   client,
+  namespace,
   deleteWorkloads,
   progress,
 }: LeaveOptions): Promise<{ released: number; deleted: number }> {
+  const home = (await locateIdentity(client, namespace))?.metadata.namespace ?? namespace ?? MEMBER_NAMESPACE;
   const released = new Set<string>();
   const deleted = new Set<string>();
   for (let round = 1; round <= MAX_PASSES; round++) {
     const hadGuard = await removeGuard(client);
     if (hadGuard) progress("Removed the guard");
+    await deleteCopies(client, home);
     const records = await listRecords(client);
     const pass = await releaseAll(client, records, deleteWorkloads);
     for (const key of pass.released) released.add(key);

@@ -1,6 +1,7 @@
 import { stageOf } from "@fleetward/shared/kinds/index";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
-import type { Binding, Claim, Ledger, Slot } from "../bindings/ledger.ts";
+import type { Binding, Claim, Slot } from "../bindings/claim.ts";
+import type { Ledger } from "../bindings/ledger.ts";
 
 /** The keys that wait for one stage of one binding, to be applied or to be removed. */
 interface Line {

@@ -27,11 +27,23 @@ export async function handOver(writer: ObjectWriter, goal: Goal, answer: KubeObj
   return sameJson(readMarks(object), marks) ? object : writer.remark(object, marks);
 }
 
-/** Updates a placed object in all but its ignored fields. With none, that is one request. */
-export async function update(writer: ObjectWriter, goal: Goal, ours: KubeObject): Promise<KubeObject> {
+/**
+ * Updates a placed object in all but its ignored fields. With none, that is one request. With `exact`, it
+ * fails unless the object is still the version in `ours`.
+ */
+export async function update(
+  writer: ObjectWriter,
+  goal: Goal,
+  ours: KubeObject,
+  { exact = false } = {},
+): Promise<KubeObject> {
   const { marked, ignored } = goal;
-  const live = ignored.length > 0 ? await writer.reread(ours, marked.apiVersion) : ours;
+  const live = ignored.length > 0 ? await writer.reread(ours, marked.apiVersion, { unchanged: exact }) : ours;
   const { manifest, copied } = leaveAlone(marked, live, ignored);
   const { uid, resourceVersion } = live.metadata;
-  return handOver(writer, goal, await writer.update(manifest, copied ? { uid, resourceVersion } : { uid }));
+  return handOver(
+    writer,
+    goal,
+    await writer.update(manifest, copied || exact ? { uid, resourceVersion } : { uid }),
+  );
 }

@@ -6,7 +6,7 @@ import type { Goal } from "../apply/goal.ts";
 import type { Intent } from "../apply/plan.ts";
 import { conflict } from "../apply/problems.ts";
 import type { Verdict } from "../apply/verdict.ts";
-import type { Slot } from "../bindings/ledger.ts";
+import type { Slot } from "../bindings/claim.ts";
 import type { Outcome } from "../bindings/tally.ts";
 import { drifted } from "./report-drift.ts";
 

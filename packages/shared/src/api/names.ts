@@ -39,6 +39,8 @@ export const ANNOTATION = {
   /** On a released object: the hub and placements that may take it back. */
   released: `${GROUP}/released`,
   keep: `${GROUP}/keep`,
+  /** On an AppliedBinding: the digest of its stored copy while that is current, and else `behind`. */
+  seal: `${GROUP}/seal`,
   /** On a pack's head: its parts in order, as `Kind/name`, separated by commas. */
   packParts: `${GROUP}/pack-parts`,
   /** On a pack's part: the name of its head. */
@@ -79,6 +81,8 @@ export const MANAGER = {
   renderer: "fleetward-renderer",
   rollout: "fleetward-rollout",
   member: "fleetward-member",
+  /** A member's stored copies, and their seals. */
+  copies: "fleetward-copies",
   cli: "fleetward-cli",
   /** `fleetward hub release`, which the hub guard knows by this name. */
   release: "fleetward-release",
@@ -101,6 +105,7 @@ export const CONDITION = {
   healthy: "Healthy",
   ready: "Ready",
   orphaned: "Orphaned",
+  copyFailed: "CopyFailed",
 } as const;
 
 /** Every reason of a condition, a problem or an Event. */
@@ -157,6 +162,8 @@ export const REASON = {
   healthy: "Healthy",
   unhealthy: "Unhealthy",
   orphaned: "Orphaned",
+  copyFailed: "CopyFailed",
+  noFailure: "NoFailure",
   // In the inventory
   notShared: "NotShared",
   discoveryFailed: "DiscoveryFailed",

@@ -16,6 +16,7 @@ const GOOD_NEWS: string[] = [
   REASON.ready,
   REASON.applied,
   REASON.healthy,
+  REASON.noFailure,
 ];
 
 test("the troubleshooting page has a row for every reason that can be a problem, and for no other", () => {

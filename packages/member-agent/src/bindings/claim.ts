@@ -1,0 +1,89 @@
+import type { Receipt } from "@fleetward/shared/api/applied-binding";
+import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
+import type { Delivered } from "@fleetward/shared/link/protocol";
+import { asksToBeKept } from "../apply/marks.ts";
+import type { RepairPace } from "../apply/pacing.ts";
+import type { Intent } from "../apply/plan.ts";
+import type { Sighting } from "../apply/sighting.ts";
+import type { Tally } from "./tally.ts";
+
+export interface KindName {
+  apiVersion: string;
+  kind: string;
+}
+
+/** One placement on this member. */
+export interface Binding {
+  readonly placement: string;
+  /** Unknown until the hub or a record says. Meanwhile nothing is deleted. */
+  policy?: Policy;
+  readonly kinds: Map<string, KindName>;
+  readonly claims: Map<string, Claim>;
+  readonly tally: Tally;
+  /** The objects whose manifests came from the stored copy, until the hub confirms them. */
+  readonly restored: Set<string>;
+  /** Whether the hub has been told what this binding holds. */
+  told?: true;
+  /** Why the copy cannot be stored. */
+  copyProblem?: string | undefined;
+  /** The last digest that the hub declared: empty during a delivery, and absent before the first. */
+  digest?: string;
+  /** Why the hub does not know this binding. */
+  orphaned?: string | undefined;
+  withdrawal?: { onRemove: OnRemove; spare: ReadonlySet<string> } | undefined;
+}
+
+/** One placement's interest in one object. */
+export interface Claim {
+  readonly binding: Binding;
+  readonly key: string;
+  readonly since: number;
+  origin?: string | undefined;
+  delivered?: Delivered | undefined;
+  removal?: OnRemove | undefined;
+  brokenRule?: string | undefined;
+  receipt?: Receipt | undefined;
+}
+
+/** One object's name on the cluster, with its claims and what the agent last did there. */
+export interface Slot {
+  readonly key: string;
+  readonly claims: Map<string, Claim>;
+  /** Rises with each change to the claims. */
+  revision: number;
+  /** The last sighting. It outlives the object. */
+  seen?: Sighting;
+  /** The marks and the signature of the last apply. */
+  applied?: { marks: string; signature: string } | undefined;
+  /** The drift that the last dry run showed, and what it was run on. */
+  compared?: { basis: string; paths: string[] };
+  /** The UID of the object that the agent deleted or released. */
+  removed?: string | undefined;
+  /** Whether an object that is not placed was there at the last look. */
+  occupied?: boolean;
+  terminatingSince?: number | undefined;
+  pace?: RepairPace;
+}
+
+export function intentOf({
+  binding: { placement, policy, withdrawal, restored },
+  key,
+  since,
+  origin,
+  delivered,
+  removal,
+  receipt,
+}: Claim): Intent {
+  const order = removal ?? withdrawal?.onRemove;
+  const spared = order && (withdrawal?.spare.has(key) || (delivered && asksToBeKept(delivered.manifest)));
+  return {
+    placement,
+    since,
+    origin,
+    delivered,
+    restored: restored.has(key),
+    policy,
+    receipt,
+    order: spared ? "Keep" : order,
+  };
+}

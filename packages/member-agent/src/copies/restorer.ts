@@ -1,0 +1,94 @@
+import { kindOfKey } from "@fleetward/shared/kube/object-key";
+import type { LiveObjects } from "../apply/live-objects.ts";
+import type { Intent } from "../apply/plan.ts";
+import type { Sighting } from "../apply/sighting.ts";
+import type { Binding, Slot } from "../bindings/claim.ts";
+import type { Ledger } from "../bindings/ledger.ts";
+import type { Records } from "../bindings/records.ts";
+import type { Entry } from "./shards.ts";
+import type { Copy } from "./shelf.ts";
+import { mayStandIn, runs } from "./trust.ts";
+
+export interface RestorerParts {
+  ledger: Ledger;
+  live: LiveObjects;
+  records: Records;
+  /** Told when the cluster turns out to be ahead of a binding's copy. */
+  onStale: (binding: Binding) => void;
+}
+
+/** Gives a restarted agent its manifests back, as far as the cluster bears them out. */
+export class Restorer {
+  readonly #parts: RestorerParts;
+  /** By kind, the entries that wait for that kind's list. */
+  readonly #waiting = new Map<Binding, Map<string, Entry[]>>();
+  /** The seal that fits what was read. */
+  readonly #seals = new WeakMap<Binding, string>();
+
+  constructor(parts: RestorerParts) {
+    this.#parts = parts;
+  }
+
+  offer(binding: Binding, { entries, seal }: Copy): void {
+    if (binding.orphaned) return;
+    this.#seals.set(binding, seal);
+    this.#waiting.set(
+      binding,
+      Map.groupBy(entries, ({ key }) => kindOfKey(key)),
+    );
+  }
+
+  /** Takes up the entries of each kind that has been listed. */
+  resume(): void {
+    for (const [binding, kinds] of this.#waiting) {
+      for (const [kind, entries] of kinds) {
+        // Once the hub has been told what is held, it sends the rest itself.
+        const wanted = !binding.told && !binding.withdrawal && binding.kinds.has(kind);
+        if (wanted && this.#parts.live.knowledge(kind) !== "known") continue;
+        kinds.delete(kind);
+        if (wanted) this.#restore(binding, entries);
+      }
+      if (kinds.size === 0) this.#waiting.delete(binding);
+    }
+  }
+
+  /**
+   * Takes away the restored manifests that what is at the object's name does not bear out. It is asked before
+   * every write until the hub has confirmed them, since another agent of this member may have the link.
+   */
+  async vet(slot: Slot, intents: readonly Intent[], ours: Sighting | undefined): Promise<Intent[]> {
+    const { ledger, records } = this.#parts;
+    const vetOne = async (intent: Intent): Promise<Intent> => {
+      const { placement, delivered, restored, order } = intent;
+      const claim = slot.claims.get(placement);
+      if (!restored || !delivered || !claim || order) return intent;
+      const marks = (ours ?? slot.seen)?.marks;
+      const fits = !marks || runs(marks, placement, delivered.digest);
+      if (fits && (ours || this.#fits(claim.binding, await records.readSeal(claim.binding)))) return intent;
+      // The hub may have confirmed or replaced it during that read.
+      if (!claim.binding.restored.has(slot.key) && claim.delivered === delivered) return intent;
+      if (claim.delivered === delivered) ledger.distrust(claim);
+      return { ...intent, delivered: undefined };
+    };
+    return Promise.all(intents.map(vetOne));
+  }
+
+  #fits(binding: Binding, seal: string | undefined): boolean {
+    return seal !== undefined && seal === this.#seals.get(binding);
+  }
+
+  #restore(binding: Binding, entries: readonly Entry[]): void {
+    const { ledger, live, records, onStale } = this.#parts;
+    const sealed = this.#fits(binding, records.seal(binding));
+    for (const entry of entries) {
+      const ours = live.get(entry.key);
+      if (ours && !runs(ours.marks, binding.placement, entry.delivered.digest)) {
+        if (sealed) onStale(binding);
+        continue;
+      }
+      // An object that is being deleted may be going on the hub's order, so it counts as gone.
+      const present = ours && !ours.metadata.deletionTimestamp;
+      if (present || (sealed && mayStandIn(binding, entry))) ledger.restore(binding, entry);
+    }
+  }
+}

@@ -1,0 +1,70 @@
+import { digestText } from "@fleetward/shared/data/digest";
+import type { Delivered } from "@fleetward/shared/link/protocol";
+
+/** Before compression. A larger object gets a shard to itself. */
+export const SHARD_BYTES = 256 << 10;
+const HASH_BITS = 48;
+
+/** One object in a copy. */
+export interface Entry {
+  key: string;
+  since: number;
+  delivered: Delivered;
+}
+
+/** Whose copy it is. A leave deletes the AppliedBinding, so no copy from before it names the present one. */
+export interface Owner {
+  hub: string;
+  placement: string;
+  /** The UID of the AppliedBinding. */
+  record: string;
+}
+
+export interface Shard {
+  name: string;
+  digest: string;
+  entries: Entry[];
+}
+
+interface Measure {
+  hash: number;
+  bytes: number;
+}
+
+const measures = new WeakMap<Delivered, Measure>();
+
+function measure({ key, delivered }: Entry): Measure {
+  const known = measures.get(delivered) ?? {
+    hash: Number.parseInt(digestText(key).slice(0, HASH_BITS / 4), 16),
+    bytes: Buffer.byteLength(JSON.stringify(delivered)),
+  };
+  measures.set(delivered, known);
+  return known;
+}
+
+export function shardDigest({ hub, placement, record }: Owner, entries: readonly Entry[]): string {
+  const lines = entries.map(
+    ({ key, since, delivered }) => `${key} ${since} ${delivered.digest} ${delivered.origin ?? ""}`,
+  );
+  return digestText([hub, placement, record, ...lines.sort()].join("\n"));
+}
+
+/** What an AppliedBinding carries while exactly these shards are its binding's desired state. */
+export function sealOf(shardDigests: Iterable<string>): string {
+  return digestText([...shardDigests].sort().join());
+}
+
+/** Halves the entries by their keys' hashes until each part is small, so that a change stays in its part. */
+export function planShards(owner: Owner, all: Entry[]): Shard[] {
+  const stem = `fleetward-copy-${digestText(owner.placement).slice(0, 20)}-s`;
+  function split(entries: Entry[], bits: string): Shard[] {
+    if (entries.length === 0) return [];
+    const bytes = entries.reduce((sum, entry) => sum + measure(entry).bytes, 0);
+    if (bytes <= SHARD_BYTES || entries.length === 1 || bits.length === HASH_BITS)
+      return [{ name: stem + bits, digest: shardDigest(owner, entries), entries }];
+    const weight = 2 ** bits.length;
+    const halves = Map.groupBy(entries, (entry) => Math.floor(measure(entry).hash / weight) % 2);
+    return [0, 1].flatMap((bit) => split(halves.get(bit) ?? [], bits + bit));
+  }
+  return split(all, "");
+}

@@ -1,0 +1,57 @@
+import { applySettings } from "@fleetward/shared/api/apply-settings";
+import { objectKey } from "@fleetward/shared/kube/object-key";
+import { expect, test } from "vitest";
+import { sight } from "../apply/sighting.ts";
+import { Ledger } from "../bindings/ledger.ts";
+import { entriesOf, mayStandIn } from "./trust.ts";
+
+function setUp({ apiVersion = "v1", kind = "ConfigMap", namespace = "shop" } = {}) {
+  const manifest = { apiVersion, kind, metadata: { namespace, name: "a" } };
+  const ledger = new Ledger("agent");
+  const entry = { key: objectKey(manifest), since: 1, delivered: { digest: "d1", manifest } };
+  return { ledger, binding: ledger.binding("shop/app"), entry };
+}
+
+test.each([
+  ["a ConfigMap", {}, "Repair", undefined, true],
+  ["a Job with no receipt", { apiVersion: "batch/v1", kind: "Job" }, "Repair", undefined, false],
+  ["a Job with another version's receipt", { apiVersion: "batch/v1", kind: "Job" }, "Repair", "d0", false],
+  ["a Job that its receipt keeps gone", { apiVersion: "batch/v1", kind: "Job" }, "Repair", "d1", true],
+  ["reported drift with no receipt", {}, "Report", undefined, false],
+] as const)("whether the manifest of what is gone is taken up: %s", (_what, type, drift, receipt, taken) => {
+  const { ledger, binding, entry } = setUp(type);
+  binding.policy = { onRemove: "Keep", apply: applySettings.parse({ drift }) };
+  if (receipt) ledger.recall(binding, { object: entry.key, since: 1, digest: receipt, state: "Finished" });
+  expect(mayStandIn(binding, entry)).toBe(taken);
+});
+
+test.each(["elsewhere", "agent"])(
+  "a Placement's manifest for the namespace %s is not restored",
+  (namespace) => {
+    const { ledger, binding, entry } = setUp({ namespace });
+    ledger.restore(binding, entry);
+    expect(binding.claims.size).toBe(0);
+  },
+);
+
+test("a stored manifest does not replace one from the hub", () => {
+  const { ledger, binding, entry } = setUp();
+  const objects = [{ ...entry.delivered, digest: "d2" }];
+  ledger.put(binding, { type: "put", placement: "shop/app", stamp: 2, objects });
+  ledger.restore(binding, entry);
+  expect(binding.claims.get(entry.key)?.delivered?.digest).toBe("d2");
+});
+
+test.each([
+  ["runs", "shop/app", "d1", false, 1],
+  ["is not applied yet", "shop/app", "d0", false, 0],
+  ["lost a conflict", "shop/other", "d1", false, 0],
+  ["is ordered away", "shop/app", "d1", true, 0],
+])("what is stored of a manifest that %s", (_what, placement, digest, removed, count) => {
+  const { ledger, binding, entry } = setUp();
+  ledger.restore(binding, entry);
+  const marks = { hub: "hub", digest, holders: [{ placement, since: 1 }] };
+  ledger.sighted(entry.key, sight(entry.delivered.manifest, marks, []));
+  if (removed) ledger.remove(binding, [entry.key]);
+  expect(entriesOf(ledger, binding, new Map([[entry.key, "d1"]]))).toHaveLength(count);
+});

@@ -1,0 +1,34 @@
+import { rulesFor } from "@fleetward/shared/kinds/index";
+import { kindOfKey } from "@fleetward/shared/kube/object-key";
+import type { Marks } from "../apply/marks.ts";
+import type { Binding, Claim } from "../bindings/claim.ts";
+import type { Ledger } from "../bindings/ledger.ts";
+import type { Entry } from "./shards.ts";
+
+/** Whether an object's marks say that it runs this very manifest for this placement. */
+export function runs({ digest, holders }: Marks, placement: string, wanted: string): boolean {
+  return digest === wanted && holders.some((holder) => holder.placement === placement);
+}
+
+/** Whether the sealed manifest of an object that is gone may be taken up. */
+export function mayStandIn({ policy, claims }: Binding, { key, delivered }: Entry): boolean {
+  // A receipt keeps the object gone. Without one, a Job may have finished unseen.
+  if (claims.get(key)?.receipt?.digest === delivered.digest) return true;
+  return policy?.apply?.drift !== "Report" && !rulesFor(kindOfKey(key)).finished;
+}
+
+/**
+ * What belongs in a binding's copy: the manifests that the cluster has taken. One that lost a conflict or was
+ * refused stays out, so a restart cannot hand it an object that it never had.
+ */
+export function entriesOf(ledger: Ledger, binding: Binding, stored: ReadonlyMap<string, string>): Entry[] {
+  const entryOf = ({ key, since, delivered, removal, brokenRule }: Claim): Entry[] => {
+    if (!delivered || removal || brokenRule || binding.withdrawal) return [];
+    const seen = ledger.slots.get(key)?.seen;
+    const taken = seen
+      ? runs(seen.marks, binding.placement, delivered.digest)
+      : stored.get(key) === delivered.digest;
+    return taken ? [{ key, since, delivered }] : [];
+  };
+  return [...binding.claims.values()].flatMap(entryOf);
+}
