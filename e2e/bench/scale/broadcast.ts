@@ -5,11 +5,14 @@ import type { HubIdentity } from "@fleetward/hub-agent/identity/authority";
 import { HUB_SERVER_NAME } from "@fleetward/shared/link/routes";
 import { issueCertificate } from "@fleetward/shared/pki/certificates";
 import { inParallel } from "@fleetward/shared/runtime/parallel";
-import { median, type Row } from "../rows.ts";
+import { pause } from "@fleetward/shared/runtime/time";
+import { ratioRow, type Row } from "../rows.ts";
 import type { Arrival } from "./crowd.ts";
 import type { CrowdedHub } from "./crowded-hub.ts";
 
 const [RUNS, MAX_RATIO] = [5, 3];
+/** Lets the bare server take in the members' answers before the next clock starts. */
+const ANSWERS_MS = 400;
 
 /** Edits a ConfigMap that is on every member. The clock starts before the request to the API server. */
 export async function timeChange(
@@ -26,7 +29,7 @@ export async function timeChange(
 export async function measureBroadcast(
   hub: CrowdedHub,
   { authority }: HubIdentity,
-): Promise<{ row: Row; ms: number }> {
+): Promise<{ row: Row; times: number[] }> {
   const { crowd } = hub;
   const bare = fork(new URL("bare-server.ts", import.meta.url), { serialization: "advanced" });
   try {
@@ -34,26 +37,18 @@ export async function measureBroadcast(
     bare.send(await issueCertificate(authority, request));
     const [address] = (await once(bare, "message")) as [string];
     await inParallel(crowd.members, 16, (member) => member.dial(address));
-    const [ours, theirs]: [number[], number[]] = [[], []];
+    const runs = [];
     for (let run = 0; run < RUNS; run++) {
       const { ms, frame, version } = await timeChange(hub);
       const broadcast = () => crowd.timeArrival(version, crowd.members, () => bare.send(frame));
-      // The hub's sockets and code are warm from the first delivery, so the bare server gets a start too.
+      // The hub's sockets and code are warm from its earlier deliveries, so the bare server gets a start too.
       if (run === 0) for (let warming = 0; warming < 10; warming++) await broadcast();
-      await hub.atRest();
-      ours.push(ms);
-      theirs.push((await broadcast()).ms);
+      await pause(ANSWERS_MS);
+      runs.push({ measured: ms, baseline: (await broadcast()).ms });
+      await pause(ANSWERS_MS);
     }
-    const [ms, baseline] = [median(ours), median(theirs)];
-    const row = {
-      what: "one change reaches all, against a bare ws broadcast",
-      measured: `${ms.toFixed(1)} ms`,
-      baseline: `${baseline.toFixed(1)} ms`,
-      ratio: ms / baseline,
-      target: `ratio <= ${MAX_RATIO}`,
-      met: ms / baseline <= MAX_RATIO,
-    };
-    return { row, ms };
+    const row = ratioRow("one change reaches all, against a bare ws broadcast", "ms", runs, MAX_RATIO);
+    return { row, times: runs.map(({ measured }) => measured) };
   } finally {
     bare.kill();
   }

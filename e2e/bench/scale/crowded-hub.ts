@@ -9,17 +9,26 @@ import type { KubeClient } from "@fleetward/shared/kube/client";
 import { CONFIG_MAPS } from "@fleetward/shared/kube/resource";
 import { publicKeyOf } from "@fleetward/shared/link/member-key";
 import { inParallel } from "@fleetward/shared/runtime/parallel";
-import { pause, pollUntil } from "@fleetward/shared/runtime/time";
+import { pollUntil } from "@fleetward/shared/runtime/time";
 import type { Crowd } from "./crowd.ts";
 
-export const [PLACEMENTS_EACH, OBJECTS_EACH] = [10, 10];
+export const PLACEMENTS_EACH = 10;
+const OBJECTS_EACH = 10;
 const namespace = "default";
 const PATIENCE_MS = 1_200_000;
 /** Longer than the hub puts off any status write. */
-const REST_MS = 2500;
+const REST_MS = 2000;
 
 export async function until(what: string, check: () => boolean | Promise<boolean>): Promise<void> {
   if (!(await pollUntil(async () => check(), PATIENCE_MS))) throw new Error(`gave up waiting for ${what}`);
+}
+
+function sumOf(metrics: string, name: string, label = ""): number {
+  const samples = metrics
+    .split("\n")
+    .filter((line) => line.startsWith(`fleetward_${name}`) && line.includes(label));
+  if (samples.length === 0) throw new Error(`the hub agent has no metric ${name}`);
+  return samples.reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);
 }
 
 /** A real API server and hub agent, with a crowd of simulated members. */
@@ -34,8 +43,8 @@ export class CrowdedHub {
     this.#client = client;
   }
 
-  /** Registers the members without the join request, and puts every placement on all of them. */
-  async populate(): Promise<void> {
+  /** Registers the members without the join request, and links them. */
+  async register(): Promise<void> {
     const { members } = this.crowd;
     await inParallel(members, 8, async (member) => {
       await this.#client.create(MEMBER_CLUSTERS, {
@@ -45,11 +54,11 @@ export class CrowdedHub {
       void member.keepLinked(this.agent.address);
     });
     await until("the links", async () => (await this.metric("members_connected")) === members.length);
-    for (let app = 0; app < PLACEMENTS_EACH; app++) {
-      for (let item = 0; item < OBJECTS_EACH; item++) await this.write(`app-${app}-${item}`, "first");
-      await this.place(`app-${app}`, ["*"]);
-    }
-    await this.allReady();
+  }
+
+  async placeEverywhere(name: string): Promise<void> {
+    for (let item = 0; item < OBJECTS_EACH; item++) await this.write(`${name}-${item}`, "first");
+    await this.place(name, ["*"]);
   }
 
   async write(name: string, version: string, bytes = 1024): Promise<void> {
@@ -71,27 +80,29 @@ export class CrowdedHub {
     });
   }
 
-  /** Waits until the agent has nothing queued, and makes no request but a renewal of its Lease. */
+  /** Waits until the agent has had nothing queued for a while, and has written only its Lease. */
   async atRest(): Promise<void> {
+    let quiet = { since: 0, writes: -Infinity };
     await until("the agent to rest", async () => {
-      if ((await this.metric("queue_depth")) > 0) return false;
-      const before = await this.metric("api_requests_total");
-      await pause(REST_MS);
-      return (await this.metric("api_requests_total")) - before + (await this.metric("queue_depth")) <= 1;
+      const metrics = await this.#scrape();
+      const writes = sumOf(metrics, "api_requests_total", 'method="PATCH"');
+      if (sumOf(metrics, "queue_depth") > 0 || writes > quiet.writes + 1)
+        quiet = { since: Date.now(), writes };
+      return Date.now() - quiet.since >= REST_MS;
     });
   }
 
-  /** One of the agent's metrics, summed over its labels. */
   async metric(name: string): Promise<number> {
-    const text = await (await fetch(`${this.agent.healthUrl}/metrics`)).text();
-    const samples = [...text.matchAll(new RegExp(`^fleetward_${name}(?:\\{.*\\})? (\\S+)$`, "gm"))];
-    if (samples.length === 0) throw new Error(`the hub agent has no metric ${name}`);
-    return samples.reduce((sum, [, value]) => sum + Number(value), 0);
+    return sumOf(await this.#scrape(), name);
   }
 
   /** The most that the agent's present process has had resident. */
   peakMiB(): number {
     const status = readFileSync(`/proc/${this.agent.process.pid}/status`, "utf8");
     return Number(/^VmHWM:\s*(\d+) kB/m.exec(status)?.[1]) / 1024;
+  }
+
+  async #scrape(): Promise<string> {
+    return (await fetch(`${this.agent.healthUrl}/metrics`)).text();
   }
 }

@@ -1,9 +1,8 @@
 import { HIGH_WATER_BYTES } from "@fleetward/hub-agent/gateway/link";
-import { median, type Row } from "../rows.ts";
+import { ratioRow, type Row } from "../rows.ts";
 import { timeChange } from "./broadcast.ts";
 import { until, type CrowdedHub } from "./crowded-hub.ts";
 
-const RUNS = 5;
 /** A second placement edits one large ConfigMap this often before each run. */
 const BULK = { bytes: 512 << 10, edits: 40 };
 const SLOW_BYTES_PER_SECOND = 32 << 10;
@@ -14,8 +13,8 @@ const MAX_BACKLOG = HIGH_WATER_BYTES + BULK.bytes + 4096;
 
 const mib = (bytes: number) => `${(bytes / 2 ** 20).toFixed(2)} MiB`;
 
-/** Stalls one member and slows another, backs both links up, and times changes to the rest. */
-export async function measureLaggards(hub: CrowdedHub, baselineMs: number): Promise<Row[]> {
+/** Stalls one member and slows another, backs both links up, and times as many changes as `baselines` has. */
+export async function measureLaggards(hub: CrowdedHub, baselines: number[]): Promise<Row[]> {
   const { crowd } = hub;
   const [stalled, slow, witness] = [crowd.members[0]!, crowd.members[1]!, crowd.members[2]!];
   await hub.write("bulk-0", "first");
@@ -28,7 +27,7 @@ export async function measureLaggards(hub: CrowdedHub, baselineMs: number): Prom
   const times: number[] = [];
   let [backlog, edits] = [0, 0];
   const isBehind = async () => (await hub.metric("members_behind")) === 2;
-  while (times.length < RUNS) {
+  while (times.length < baselines.length) {
     for (let edit = 0; edit < BULK.edits; edit++) {
       // The witness reads at full speed, so the hub is known to have offered each version.
       const version = String(++edits);
@@ -36,7 +35,7 @@ export async function measureLaggards(hub: CrowdedHub, baselineMs: number): Prom
       backlog = Math.max(backlog, await hub.metric("link_backlog_bytes"));
     }
     await hub.atRest();
-    if (edits > BULK.edits * RUNS * 2) throw new Error("the two links do not stay backed up");
+    if (edits > BULK.edits * baselines.length * 2) throw new Error("the two links do not stay backed up");
     if (await isBehind()) times.push((await timeChange(hub, crowd.members.slice(2))).ms);
   }
 
@@ -44,16 +43,9 @@ export async function measureLaggards(hub: CrowdedHub, baselineMs: number): Prom
   await until("the two members to catch up", async () => (await hub.metric("members_behind")) === 0);
   await hub.allReady();
   if (crowd.total("links") !== links) throw new Error("a link was closed while two members lagged");
-  const ms = median(times);
+  const runs = times.map((measured, run) => ({ measured, baseline: baselines[run]! }));
   return [
-    {
-      what: "one change reaches the rest while one is stalled and one slow",
-      measured: `${ms.toFixed(1)} ms`,
-      baseline: `${baselineMs.toFixed(1)} ms`,
-      ratio: ms / baselineMs,
-      target: `ratio <= ${MAX_RATIO}`,
-      met: ms / baselineMs <= MAX_RATIO,
-    },
+    ratioRow("one change reaches the rest while one is stalled and one slow", "ms", runs, MAX_RATIO),
     {
       what: "largest backlog of those two in the agent, against their edits",
       measured: mib(backlog),

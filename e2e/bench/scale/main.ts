@@ -1,6 +1,7 @@
 // A real API server and hub agent, with members that speak the link protocol and apply nothing.
 import { ensureIdentity, type HubIdentity } from "@fleetward/hub-agent/identity/authority";
 import { startFleet } from "@fleetward/sandbox/fleet";
+import type { Sandbox } from "@fleetward/sandbox/sandbox";
 import { RESOURCE_BINDINGS } from "@fleetward/shared/api/resource-binding";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { timed, type Row } from "../rows.ts";
@@ -14,7 +15,11 @@ const MEMBERS = Number(process.env.FLEETWARD_BENCH_MEMBERS ?? 1000);
 const MAX_MIB = 600;
 
 async function setUp(hub: CrowdedHub, client: KubeClient): Promise<Row[]> {
-  const ms = await timed(() => hub.populate());
+  const ms = await timed(async () => {
+    await hub.register();
+    for (let app = 0; app < PLACEMENTS_EACH; app++) await hub.placeEverywhere(`app-${app}`);
+    await hub.allReady();
+  });
   const bindings = (await client.list(RESOURCE_BINDINGS, { metadataOnly: true })).length;
   if (bindings !== MEMBERS * PLACEMENTS_EACH) throw new Error(`the hub has ${bindings} bindings`);
   const writes = hub.agent.cluster.agentWrites();
@@ -37,7 +42,7 @@ async function measure(hub: CrowdedHub, client: KubeClient, identity: HubIdentit
   console.error("Timing changes");
   const broadcast = await measureBroadcast(hub, identity);
   console.error("Timing changes with a stalled and a slow member");
-  const laggards = await measureLaggards(hub, broadcast.ms);
+  const laggards = await measureLaggards(hub, broadcast.times);
   const peak = Math.max(firstPeak, ...restarts.peaks, hub.peakMiB());
   const memory = {
     what: "hub agent's peak memory, the highest of its processes",
@@ -48,10 +53,21 @@ async function measure(hub: CrowdedHub, client: KubeClient, identity: HubIdentit
   return [...setup, memory, broadcast.row, ...restarts.rows, ...laggards];
 }
 
+/** Most of this part's time is the API server's, so it collects its garbage less often. No other part inherits that. */
+async function startHub(): Promise<Sandbox> {
+  const { GOGC } = process.env;
+  process.env.GOGC ??= "400";
+  try {
+    return await startFleet({ members: [] });
+  } finally {
+    if (GOGC === undefined) delete process.env.GOGC;
+  }
+}
+
 export async function run(): Promise<Row[]> {
   if (!Number.isInteger(MEMBERS) || MEMBERS < 3)
     throw new Error("FLEETWARD_BENCH_MEMBERS must be a whole number, 3 or more");
-  const sandbox = await startFleet({ members: [] });
+  const sandbox = await startHub();
   try {
     const agent = sandbox.agent("hub");
     const rows = await agent.cluster.withClient(async (client) => {

@@ -11,6 +11,8 @@ import { FACTS, Pretence } from "../../harness/pretence.ts";
 /** As the member agent's. */
 const TIMING = { firstRedialMs: 250, maxRedialMs: 5000, pingMs: 10_000 };
 
+const TOKEN_MS = 60_000;
+
 export type Put = Extract<ToMember, { type: "put" }>;
 
 export interface Surroundings {
@@ -32,6 +34,7 @@ export class SimulatedMember {
   readonly #instance = randomUUID();
   readonly #pretence = new Pretence();
   readonly #around: Surroundings;
+  #signed = { jwt: "", until: 0 };
   #link: WebSocket | undefined;
   #bytesPerSecond = Infinity;
   #nextRead: NodeJS.Timeout | undefined;
@@ -43,8 +46,8 @@ export class SimulatedMember {
 
   /** Opens a socket whose messages this member takes as the hub's. */
   async dial(address: string): Promise<WebSocket> {
-    const { hubId, trust, signal } = this.#around;
-    const authorization = `Bearer ${await signAssertion(this.key, this.name, hubId)}`;
+    const { trust, signal } = this.#around;
+    const authorization = `Bearer ${await this.#token()}`;
     signal.throwIfAborted();
     const options = {
       headers: { authorization, [INSTANCE_HEADER]: this.#instance },
@@ -80,6 +83,15 @@ export class SimulatedMember {
     clearTimeout(this.#nextRead);
     if (bytesPerSecond === 0) this.#link?.pause();
     else this.#link?.resume();
+  }
+
+  /** A thousand members that signed for every refused dial would take the cores from a hub that is starting. */
+  async #token(): Promise<string> {
+    if (Date.now() > this.#signed.until) {
+      const jwt = await signAssertion(this.key, this.name, this.#around.hubId);
+      this.#signed = { jwt, until: Date.now() + TOKEN_MS };
+    }
+    return this.#signed.jwt;
   }
 
   async #converse(link: WebSocket): Promise<void> {
