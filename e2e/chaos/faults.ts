@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Fault as Answer, Seen } from "../harness/fault-proxy.ts";
+import { insist } from "./changes.ts";
 import { Dice } from "./dice.ts";
 import type { Fault, FaultKind } from "./plan.ts";
 import type { Rig, Site } from "./rig.ts";
@@ -68,7 +69,11 @@ export class Faults {
       "kill-member-agent": ["agent", kill],
       "restart-api-server": [
         "server",
-        () => cluster.stopApiServer().then(() => () => cluster.startApiServer()),
+        async () => {
+          await cluster.stopApiServer();
+          // An API server gives up if its own start takes a minute, as it can on a loaded machine.
+          return () => insist(() => cluster.restartApiServer());
+        },
       ],
       "restart-etcd": ["server", () => etcd.stop().then(() => () => etcd.start())],
       "expire-watches": [
