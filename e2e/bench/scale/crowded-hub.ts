@@ -9,7 +9,7 @@ import type { KubeClient } from "@fleetward/shared/kube/client";
 import { CONFIG_MAPS } from "@fleetward/shared/kube/resource";
 import { publicKeyOf } from "@fleetward/shared/link/member-key";
 import { inParallel } from "@fleetward/shared/runtime/parallel";
-import { pollUntil } from "@fleetward/shared/runtime/time";
+import { pause, pollUntil } from "@fleetward/shared/runtime/time";
 import type { Crowd } from "./crowd.ts";
 
 export const PLACEMENTS_EACH = 10;
@@ -17,7 +17,7 @@ const OBJECTS_EACH = 10;
 const namespace = "default";
 const PATIENCE_MS = 1_200_000;
 /** Longer than the hub puts off any status write. */
-const REST_MS = 2000;
+const REST_MS = 2500;
 
 export async function until(what: string, check: () => boolean | Promise<boolean>): Promise<void> {
   if (!(await pollUntil(async () => check(), PATIENCE_MS))) throw new Error(`gave up waiting for ${what}`);
@@ -86,8 +86,10 @@ export class CrowdedHub {
     await until("the agent to rest", async () => {
       const metrics = await this.#scrape();
       const writes = sumOf(metrics, "api_requests_total", 'method="PATCH"');
-      if (sumOf(metrics, "queue_depth") > 0 || writes > quiet.writes + 1)
-        quiet = { since: Date.now(), writes };
+      const queued = sumOf(metrics, "queue_depth");
+      // A scrape counts every open socket, so asking often would slow the agent down.
+      await pause(Math.min(queued, REST_MS));
+      if (queued > 0 || writes > quiet.writes + 1) quiet = { since: Date.now(), writes };
       return Date.now() - quiet.since >= REST_MS;
     });
   }

@@ -16,7 +16,7 @@ import type { Log } from "@fleetward/shared/runtime/log";
 import { Confirmations } from "./status/confirmations.ts";
 import { EventRecorder } from "./status/events.ts";
 
-const GATHER_MS_PER_MEMBER = 0.5;
+const GATHER_MS_PER_MEMBER = 1;
 
 /** What every part of the hub agent works with: its cluster, and Fleetward's own objects in it. */
 export class HubContext {
@@ -96,7 +96,7 @@ export class HubContext {
    * so does this wait, so that a stream of events from a large fleet does not keep the agent busy with passes.
    */
   gatherMs(leastMs: number): number {
-    return leastMs + Math.floor(this.members.size * GATHER_MS_PER_MEMBER);
+    return leastMs + this.members.size * GATHER_MS_PER_MEMBER;
   }
 
   onPlacement(listener: (change: Change<Placement>) => void): void {

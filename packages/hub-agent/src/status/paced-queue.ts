@@ -4,7 +4,7 @@ import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../context.ts";
 
 /** The least time between two status writes to one object. */
-const GAP_MS = 1000;
+export const GAP_MS = 1000;
 
 /** A queue for status: changes that come close together make one write. */
 export class PacedQueue {
@@ -12,7 +12,12 @@ export class PacedQueue {
   readonly #resting = new Map<string, number>();
 
   /** `write` gives whether it wrote anything. */
-  constructor({ log, signal }: HubContext, name: string, write: (key: string) => Promise<boolean>) {
+  constructor(
+    { log, signal }: HubContext,
+    name: string,
+    write: (key: string) => Promise<boolean>,
+    gapMs = (): number => GAP_MS,
+  ) {
     this.#queue = new WorkQueue({
       name,
       signal,
@@ -26,9 +31,10 @@ export class PacedQueue {
         // Thousands of keys with nothing to write would otherwise keep the links and the Lease waiting.
         await nextTurn();
         if (signal.aborted || !(await write(key))) return;
-        this.#resting.set(key, Date.now() + GAP_MS);
+        const gap = gapMs();
+        this.#resting.set(key, Date.now() + gap);
         // The next run finds nothing to write and forgets the key.
-        this.#queue.addAfter(key, GAP_MS);
+        this.#queue.addAfter(key, gap);
       },
     });
   }

@@ -17,7 +17,7 @@ import { memberInputs, overrideInputs } from "../selection/inputs.ts";
 import type { Selections } from "../selection/selections.ts";
 import { memberPart, rendererPart, unheardPart } from "./binding-status.ts";
 import { describeRendering } from "./rendering-status.ts";
-import { PacedQueue } from "./paced-queue.ts";
+import { GAP_MS, PacedQueue } from "./paced-queue.ts";
 import { isTransient, placementPart, type BindingView } from "./placement-status.ts";
 
 /** Long enough for a member to report a small change, so that its status goes from one good state to the next. */
@@ -45,7 +45,12 @@ export class Reporter {
     this.#hub = hub;
     this.#parts = parts;
     this.#bindings = new PacedQueue(hub, "binding_status", (id) => this.#writeBinding(id));
-    this.#placements = new PacedQueue(hub, "placement_status", (key) => this.#writePlacement(key));
+    this.#placements = new PacedQueue(
+      hub,
+      "placement_status",
+      (key) => this.#writePlacement(key),
+      () => hub.gatherMs(GAP_MS),
+    );
     parts.selections.onChange((key) => this.#sourcesChanged(key));
     parts.revisions.onChange((key) => this.#rollUp(key, DELAY_MS.placementAfterSource));
     parts.overrides.onChange((key) => this.#sourcesChanged(key));
