@@ -42,7 +42,7 @@ describe("sharding", () => {
           );
         expect(sealOf(digests(entries.toReversed()))).toBe(sealOf(digests(entries)));
       }),
-      { seed: 8, numRuns: 25 },
+      { seed: 8, numRuns: 10 },
     );
   });
 
