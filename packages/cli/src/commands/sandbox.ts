@@ -2,6 +2,7 @@ import { checkClusterNames, HUB, MAX_MEMBERS, numberedMembers } from "@fleetward
 import type { Sandbox } from "@fleetward/sandbox/sandbox";
 import { messageOf, UserError } from "@fleetward/shared/errors";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { wholeNumber } from "../flags/values.ts";
 
 const DEFAULT_DIR = ".sandbox";
 const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -24,7 +25,11 @@ export function addSandboxCommands(program: Command): void {
 
   add("up")
     .description("start a hub and members with simulated nodes, and leave them running")
-    .addOption(new Option("--members <count>", "how many members to start").argParser(parseCount).default(2))
+    .addOption(
+      new Option("--members <count>", "how many members to start")
+        .argParser(wholeNumber(0, MAX_MEMBERS))
+        .default(2),
+    )
     .addOption(new Option("--names <a,b>", "the members' names").argParser(parseNames).conflicts("members"))
     .action(up);
   add("down").description("end the sandbox's processes and remove its files").action(down);
@@ -42,11 +47,6 @@ export function addSandboxCommands(program: Command): void {
 function parseDir(text: string): string {
   if (text === "") throw new InvalidArgumentError("Name a folder.");
   return text;
-}
-
-function parseCount(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= MAX_MEMBERS) return Number(text);
-  throw new InvalidArgumentError(`Give a whole number from 0 to ${MAX_MEMBERS}.`);
 }
 
 function parseNames(text: string): string[] {
