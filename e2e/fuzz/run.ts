@@ -34,8 +34,12 @@ export async function fuzz(run: Run, signal: AbortSignal) {
     stdio: ["ignore", output, "pipe"],
   });
   closeSync(output);
-  signal.addEventListener("abort", () => child.kill("SIGKILL"));
+
   let problem = "";
+  signal.addEventListener("abort", () => {
+    problem ||= "the run was out of time";
+    child.kill("SIGKILL");
+  });
   child.stderr?.on("data", (text) => (problem += text));
   const [status, killedBy] = await once(child, "close");
   const last = readFileSync(log, "utf8").trimEnd().slice(-200).split("\n").at(-1);
