@@ -1,6 +1,7 @@
 import { ANNOTATION, LABEL } from "@fleetward/shared/api/names";
 import { CONFIG_MAPS, PODS } from "@fleetward/shared/kube/resource";
 import { afterAll, afterEach, describe, expect } from "vitest";
+import { Troupe } from "./harness/acting-member.ts";
 import { FaultProxy } from "./harness/fault-proxy.ts";
 import { hub, member1, member2 } from "./harness/fleet.ts";
 import {
@@ -14,7 +15,7 @@ import {
   placement,
   secret,
 } from "./harness/objects.ts";
-import { DENIED, place, ready, restoreFleet, SETTLING_MS } from "./harness/steps.ts";
+import { atRest, DENIED, place, ready, restoreFleet, SETTLING_MS } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
 import { eventually, throughout } from "./harness/waiting.ts";
 
@@ -109,6 +110,29 @@ describe("across the fleet", () => {
     await member1.loses(configMap(ns, "item-19"));
     await ready(app);
     expect(await member1.uids(...items(ns, 19))).toEqual(uids.slice(0, 19));
+  });
+
+  test("a hub agent that restarts sends no manifest again and rewrites no binding", async ({ ns }) => {
+    await using troupe = new Troupe(ns);
+    const actor = await troupe.add("a");
+    const names = [member1.name, actor.name];
+    const app = await place(placement(ns, { clusters: { names } }), ...items(ns, 3));
+    for (const name of names) {
+      await hub.seesCondition(bindingOf(app, name), "Scheduled");
+      await eventually(async () =>
+        expect((await hub.get(bindingOf(app, name))).status?.sentThrough).toBeGreaterThan(0),
+      );
+    }
+    await atRest();
+
+    await hub.agent.stop("SIGKILL");
+    const [writes, orders, reports] = [hub.recordWrites(), [...actor.orders], actor.reports];
+    await restoreFleet();
+    await actor.connect();
+    await eventually(() => expect(actor.reports).toBeGreaterThan(reports));
+    await atRest();
+    expect(actor.orders).toEqual(orders);
+    expect(writes().filter(({ uri }) => uri.includes(`/${ns}/resourcebindings`))).toEqual([]);
   });
 
   test("a member that is away keeps its objects and its guard, and then catches up", async ({ ns }) => {

@@ -17,6 +17,8 @@ export class ActingMember implements AsyncDisposable {
   readonly name: string;
   /** Every order that changed what it runs, on all its links. */
   readonly orders: ("put" | "remove" | "withdraw")[] = [];
+  /** How often it has answered the hub with a report. */
+  reports = 0;
   readonly #member: ScriptedMember;
   readonly #pretence = new Pretence();
   #link: Link | undefined;
@@ -68,6 +70,7 @@ export class ActingMember implements AsyncDisposable {
     if (type === "remove" || type === "withdraw" || (type === "put" && message.objects.length > 0))
       this.orders.push(type);
     const answer = this.#pretence.answer(message);
+    if (answer?.type === "report") this.reports++;
     if (answer) link.send(answer);
   }
 }
