@@ -73,6 +73,7 @@ export async function runAgent(
     setTimeout(() => process.exit(), STOP_MS).unref();
   };
   process.on("SIGTERM", shutDown).on("SIGINT", shutDown);
+  (await import("@fleetward/shared/runtime/heap")).keepHeapSmall();
   const log = (await import("@fleetward/shared/runtime/log")).createLog(name, flags.logLevel);
   try {
     const cluster = { kubeconfig, context };

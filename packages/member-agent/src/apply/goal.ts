@@ -1,5 +1,5 @@
 import type { ApplySettings } from "@fleetward/shared/api/apply-settings";
-import { canonicalJson } from "@fleetward/shared/data/json";
+import { sameJson } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import type { Slot } from "../bindings/claim.ts";
 import type { Context } from "./context.ts";
@@ -35,14 +35,14 @@ export function goalOf(context: Context, manifest: KubeObject, held: Marks, sett
 
 /** Writing again what was already written is a repair. New content is never delayed. */
 export function repairDelay(slot: Slot, marks: Marks): number {
-  if (slot.applied?.marks !== canonicalJson(marks)) return 0;
+  if (!sameJson(slot.applied?.marks, marks)) return 0;
   slot.pace ??= new RepairPace();
   return slot.pace.delay(Date.now());
 }
 
 /** Takes an answer as the state from which drift is measured. */
 export function accept({ live, released }: Context, slot: Slot, marks: Marks, answer: KubeObject): Sighting {
-  slot.applied = { marks: canonicalJson(marks), signature: signatureOf(answer) };
+  slot.applied = { marks, signature: signatureOf(answer) };
   slot.removed = undefined;
   slot.occupied = false;
   released.delete(slot.key);

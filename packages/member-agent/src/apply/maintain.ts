@@ -24,9 +24,7 @@ async function remark({ live, writer }: Context, ours: Sighting, marks: Marks): 
 }
 
 function isSettled({ applied: last }: Slot, { marks }: Goal, ours: Sighting): boolean {
-  return (
-    last?.signature === ours.signature && last.marks === canonicalJson(marks) && sameJson(ours.marks, marks)
-  );
+  return last?.signature === ours.signature && sameJson(last.marks, marks) && sameJson(ours.marks, marks);
 }
 
 function needsNoWrite({ marked, ignored }: Goal, live: KubeObject): boolean {

@@ -1,7 +1,7 @@
 import type { Receipt } from "@fleetward/shared/api/applied-binding";
 import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
 import type { Delivered } from "@fleetward/shared/link/protocol";
-import { asksToBeKept } from "../apply/marks.ts";
+import { asksToBeKept, type Marks } from "../apply/marks.ts";
 import type { RepairPace } from "../apply/pacing.ts";
 import type { Intent } from "../apply/plan.ts";
 import type { Sighting } from "../apply/sighting.ts";
@@ -54,7 +54,7 @@ export interface Slot {
   /** The last sighting. It outlives the object. */
   seen?: Sighting;
   /** The marks and the signature of the last apply. */
-  applied?: { marks: string; signature: string } | undefined;
+  applied?: { marks: Marks; signature: string } | undefined;
   /** The drift that the last dry run showed, and what it was run on. */
   compared?: { basis: string; paths: string[] };
   /** The UID of the object that the agent deleted or released. */

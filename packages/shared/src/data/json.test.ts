@@ -88,3 +88,22 @@ test.each([
 ])("%j contains %j: %s", (actual, expected, result) => {
   expect(containsJson(actual, expected)).toBe(result);
 });
+
+test("two values are the same exactly when their canonical JSON is", async () => {
+  // Few keys and leaves, so that many pairs are equal or nearly so.
+  const { value } = fc.letrec((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 2 },
+      fc.constantFrom(undefined, null, 0, "0", JSON.rawJSON("0")),
+      fc.array(tie("value"), { maxLength: 1 }),
+      fc.dictionary(fc.constantFrom("a", "toString"), tie("value"), { maxKeys: 2 }),
+    ),
+  }));
+  await fc.assert(
+    fc.property(value, value, (a, b) => {
+      expect(sameJson(a, b)).toBe(canonicalJson(a) === canonicalJson(b));
+      expect(sameJson(a, cloneJson(a))).toBe(true);
+    }),
+    { ...SEEDED, numRuns: 2000 },
+  );
+});

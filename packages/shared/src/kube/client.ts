@@ -189,6 +189,8 @@ export class KubeClient {
       query: {
         fieldManager: options.manager,
         force: String(options.force ?? true),
+        // An apply refuses unknown fields regardless. This spares the server a second parse, for repeated keys.
+        fieldValidation: "Ignore",
         dryRun: options.dryRun ? "All" : undefined,
       },
       contentType: "application/apply-patch+yaml",

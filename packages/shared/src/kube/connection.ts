@@ -1,5 +1,6 @@
 import http from "node:http";
 import https from "node:https";
+import { createSecureContext } from "node:tls";
 import type { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { digestText } from "../data/digest.ts";
 import { messageOf, UserError } from "../errors.ts";
@@ -20,6 +21,17 @@ export interface Outgoing {
   method: string;
   path: string;
   headers: Record<string, string>;
+}
+
+/** Given the certificates themselves, Node would parse them for each socket and copy them for each request. */
+function directAgent({ ca, cert, key, ...checks }: https.AgentOptions): https.Agent {
+  try {
+    return new https.Agent({ ...POOL, ...checks, secureContext: createSecureContext({ ca, cert, key }) });
+  } catch (error) {
+    throw new UserError(
+      `cannot use the client certificate or key: ${messageOf(error)}; check the kubeconfig's user`,
+    );
+  }
 }
 
 /** The pooled, authenticated connections to one API server. */
@@ -109,9 +121,7 @@ export class Connection {
           : undefined;
       const agent = plain
         ? new http.Agent(POOL)
-        : (socks ??
-          proxyAgentFor(this.server, POOL, cluster?.proxyUrl) ??
-          new https.Agent({ ...POOL, ...tls }));
+        : (socks ?? proxyAgentFor(this.server, POOL, cluster?.proxyUrl) ?? directAgent(tls));
       this.#pool = { identity, agent };
     }
     const { agent } = this.#pool;
