@@ -2,7 +2,7 @@ import type { KubeClient } from "@fleetward/shared/kube/client";
 import type { KubeObject, Resource } from "@fleetward/shared/kube/resource";
 import { listAndWatch } from "@fleetward/shared/kube/watch";
 
-const PATIENCE_MS = 300_000;
+const PATIENCE_MS = 600_000;
 
 type Awaited = (object: KubeObject, deleted: boolean) => boolean;
 

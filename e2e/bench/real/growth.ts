@@ -22,7 +22,7 @@ async function atSize(rig: Rig, objects: number) {
 }
 
 /** Each run has a fleet of its own, so that no memory is left over from the run before. */
-export async function once() {
+async function once() {
   return withRig(1, async (rig) => {
     // Cold processes would slow the small burst, and so flatter the ratio.
     await atSize(rig, SMALL);

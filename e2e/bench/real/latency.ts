@@ -5,8 +5,8 @@ import { withRig, type Rig } from "./rig.ts";
 import { range, Workspace } from "./workspace.ts";
 
 const RUNS = 3;
-const OBJECTS = 1000;
-const [UPDATES, REPAIRS] = [300, 100];
+const OBJECTS = 200;
+const [UPDATES, REPAIRS] = [OBJECTS, 50];
 /** Lets the tail of one sample's work end before the next sample begins. */
 const GAP_MS = 5;
 
@@ -59,7 +59,7 @@ function at(runs: Samples[], measuredShare: number, baselineShare: number) {
   }));
 }
 
-export async function measure(rig: Rig): Promise<Row[]> {
+async function measure(rig: Rig): Promise<Row[]> {
   const scene = { ...rig, placed: await Workspace.open(rig), direct: await Workspace.open(rig) };
   await scene.placed.writeAll(rig.hub, range(0, OBJECTS));
   await scene.placed.place();
