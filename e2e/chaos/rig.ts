@@ -64,7 +64,7 @@ export async function startRig(): Promise<Rig> {
   }
 
   const sites = await allFinished(names.map(startSite));
-    // The hub only stores templates, so its controllers would use the CPU for nothing.
+  // The hub only stores templates, so its controllers would use the CPU for nothing.
   await sandbox.cluster("hub").controllerManager.stop("SIGKILL");
   const owned = stack.move();
   return {
