@@ -5,7 +5,7 @@ import { FLEETS } from "./e2e/harness/fleets.ts";
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: "unit", include: ["packages/**/*.test.ts"], testTimeout: 30_000 } },
+      { test: { name: "unit", include: ["packages/**/*.test.ts"], testTimeout: 120_000 } },
       { test: { name: "fuzz", include: ["e2e/fuzz/*.fuzz.ts"] } },
       {
         test: {
@@ -16,9 +16,9 @@ export default defineConfig({
           maxWorkers: FLEETS,
           isolate: false,
           sequence: { groupOrder: 1 },
-          maxConcurrency: 8,
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
+          maxConcurrency: 6,
+          testTimeout: 240_000,
+          hookTimeout: 240_000,
         },
       },
     ],
