@@ -22,7 +22,7 @@ const securityContext = {
 export const web = deployment(SHOP, "web", BASE_IMAGE, {
   containers: [{ name: "main", image: BASE_IMAGE, command: ["node", "--eval", SERVER], securityContext }],
 });
-export const webService = service(SHOP, "web", { ports: [{ port: 80, targetPort: 8080 }] });
+const webService = service(SHOP, "web", { ports: [{ port: 80, targetPort: 8080 }] });
 export const settings = configMap(SHOP);
 export const PLACED = [web, webService, settings];
 export const shop = placement(SHOP, { resources: selecting(...PLACED), clusters: { names: ["*"] } });

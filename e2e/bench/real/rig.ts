@@ -6,7 +6,7 @@ import { KubeClient } from "@fleetward/shared/kube/client";
 
 export interface Site {
   agent: Agent;
-  /** An ordinary cluster admin. */
+  /** On the hub an ordinary cluster admin. On a member its agent's own account, so that both are audited alike. */
   client: KubeClient;
   /** A user whom the guard lets delete a placed object. */
   exempt: KubeClient;
@@ -25,16 +25,26 @@ export async function withRig<T>(memberCount: number, use: (rig: Rig) => Promise
   const sandbox = await startFleet({ members: names });
   const stop = new AbortController();
   const { signal } = stop;
-  const site = (name: string): Site => {
-    const { kubeconfig, mastersKubeconfig } = sandbox.cluster(name);
+  const site = async (name: string): Promise<Site> => {
+    const [cluster, agent] = [sandbox.cluster(name), sandbox.agent(name)];
+    const { mastersKubeconfig } = cluster;
+    const kubeconfig =
+      name === "hub"
+        ? cluster.kubeconfig
+        : await cluster.serviceAccountKubeconfig(agent.namespace, "fleetward-member");
     return {
-      agent: sandbox.agent(name),
+      agent,
       client: new KubeClient({ kubeconfig }, { signal }),
       exempt: new KubeClient({ kubeconfig: mastersKubeconfig }, { signal }),
     };
   };
   try {
-    return await use({ sandbox, hub: site("hub"), members: names.map(site), signal });
+    return await use({
+      sandbox,
+      hub: await site("hub"),
+      members: await Promise.all(names.map(site)),
+      signal,
+    });
   } finally {
     stop.abort();
     await sandbox.down();

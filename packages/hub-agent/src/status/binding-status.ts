@@ -29,7 +29,7 @@ export function heldProblems(held: RemovalPlan["held"]): Problem[] {
 }
 
 /** A finding that fails with the first problem, or else holds. */
-export function findingFrom(
+function findingFrom(
   type: string,
   [first]: Problem[],
   total: number,

@@ -13,6 +13,7 @@ import {
   parseObjectKey,
 } from "@fleetward/shared/kube/object-key";
 import type { KubeObject, Resource } from "@fleetward/shared/kube/resource";
+import { inParallel } from "@fleetward/shared/runtime/parallel";
 import { pollUntil } from "@fleetward/shared/runtime/time";
 import { asksToBeKept, MANAGED_SELECTOR, readMarks, releasePatch, type Marks } from "../apply/marks.ts";
 import { safeMessage } from "../apply/problems.ts";
@@ -38,14 +39,6 @@ export interface Pass {
   failures: string[];
 }
 
-async function forEach<T>(items: readonly T[], action: (item: T) => Promise<void>): Promise<void> {
-  const rest = items.values();
-  const worker = async (): Promise<void> => {
-    for (const item of rest) await action(item);
-  };
-  await Promise.all(Array.from({ length: CONCURRENCY }, worker));
-}
-
 /** Looks through every kind, since a record may be lost. Only a recorded kind has to answer. */
 async function findPlaced(
   client: KubeClient,
@@ -61,7 +54,7 @@ async function findPlaced(
     );
   }
   const placed: Placed[] = [];
-  await forEach(catalog.watchable(), async (resource) => {
+  await inParallel(catalog.watchable(), CONCURRENCY, async (resource) => {
     try {
       for (const object of await client.list(resource, {
         labelSelector: MANAGED_SELECTOR,
@@ -80,7 +73,7 @@ async function findPlaced(
 }
 
 /** The keys that `onRemove` lets go. A placement without a record has no known policy, and keeps its objects. */
-export function deletable(
+function deletable(
   placed: readonly Omit<Placed, "resource">[],
   records: readonly AppliedBinding[],
   catalog: Catalog,
@@ -145,7 +138,7 @@ export async function releaseAll(
     if (!isContainer(key)) return "contents";
     return doomed.has(key) ? "emptied" : "spared";
   });
-  await forEach(stages.spared ?? [], letGo);
+  await inParallel(stages.spared ?? [], CONCURRENCY, letGo);
   if (
     pass.released.length <
     (stages.spared?.filter(({ object }) => !object.metadata.deletionTimestamp).length ?? 0)
@@ -153,12 +146,12 @@ export async function releaseAll(
     return pass;
   const byStage = Map.groupBy(stages.contents ?? [], ({ resource }) => stageOf(kindKey(resource)));
   for (const [, objects] of [...byStage].sort(([a], [b]) => b - a)) {
-    await forEach(objects, letGo);
+    await inParallel(objects, CONCURRENCY, letGo);
     const finalizing = objects.filter(
       ({ key, object }) => doomed.has(key) && object.metadata.finalizers?.length,
     );
     await awaitGone(client, finalizing);
   }
-  if (pass.failures.length === 0) await forEach(stages.emptied ?? [], letGo);
+  if (pass.failures.length === 0) await inParallel(stages.emptied ?? [], CONCURRENCY, letGo);
   return pass;
 }

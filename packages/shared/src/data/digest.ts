@@ -3,7 +3,7 @@ import { canonicalJson } from "./json.ts";
 
 /** 128 bits of SHA-256, as hex. */
 export function digestText(text: string): string {
-  return hash("sha256", text, "buffer").toString("hex", 0, 16);
+  return hash("sha256", text, "hex").slice(0, 32);
 }
 
 export function digestJson(value: unknown): string {
