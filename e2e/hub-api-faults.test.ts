@@ -59,6 +59,28 @@ test("an object that moves to a placement whose watch is down is not deleted on 
   expect(await member1.uids(configMap(ns))).toEqual(uids);
 });
 
+test("a binding whose creation got no answer goes with its placement", async ({ ns }) => {
+  const watches = ({ url }: Seen) => url.includes("watch=true") && url.includes("/resourcebindings");
+  const writes = ({ method, url }: Seen) => method === "PATCH" && url.includes(`/${ns}/resourcebindings/`);
+  const start = proxy.requests.length;
+  let losesAnswers = true;
+  proxy.inject((request) => {
+    if (watches(request)) return "hold";
+    return losesAnswers && writes(request) ? { status: 500, carriedOut: true } : undefined;
+  });
+  proxy.cut();
+  await eventually(() => expect(proxy.requests.slice(start).some(watches)).toBe(true));
+
+  const app = placement(ns);
+  await hub.apply(configMap(ns), app);
+  await hub.sees(bindingOf(app), { spec: { withdraw: false } });
+  losesAnswers = false;
+  await hub.delete(app);
+  await hub.loses(app);
+  proxy.heal();
+  await hub.loses(bindingOf(app));
+});
+
 test.for<[string, Fault]>([
   ["401", { status: 401 }],
   ["503", { status: 503 }],

@@ -1,7 +1,13 @@
-import { REASON } from "@fleetward/shared/api/names";
+import { LABEL, REASON } from "@fleetward/shared/api/names";
 import { describePlacement, placementKind, type Placement } from "@fleetward/shared/api/placement";
 import type { OnRemove } from "@fleetward/shared/api/policy";
-import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import {
+  placementKeyOf,
+  RESOURCE_BINDINGS,
+  type ResourceBinding,
+} from "@fleetward/shared/api/resource-binding";
+import { fitName } from "@fleetward/shared/data/digest";
+import { unless } from "@fleetward/shared/kube/api-error";
 import { NAMESPACES, nameKey } from "@fleetward/shared/kube/resource";
 import { inParallel } from "@fleetward/shared/runtime/parallel";
 import type { HubContext } from "../context.ts";
@@ -35,6 +41,22 @@ export async function withdraw(
   });
 }
 
+/**
+ * A binding whose creation got no answer is unknown until the watch shows it, and would outlive its placement with
+ * no order. Gives whether the API server had any such binding. Taking it into the cache brings another pass.
+ */
+async function findUnseenBindings(hub: HubContext, { metadata }: Placement): Promise<boolean> {
+  const key = nameKey(metadata);
+  const known = new Set(hub.bindingsOf(key).map((binding) => binding.metadata.uid));
+  const listing = hub.client.list(RESOURCE_BINDINGS, {
+    namespace: metadata.namespace ?? hub.namespace,
+    labelSelector: `${LABEL.placement}=${fitName(metadata.name)}`,
+  });
+  for (const binding of (await unless([404], listing)) ?? [])
+    if (!known.has(binding.metadata.uid)) hub.bindings.observe(binding);
+  return hub.bindingsOf(key).some((binding) => !known.has(binding.metadata.uid));
+}
+
 /** Deleting a placement is an order, unless it only goes because its CRD does. It is let go once its rollout is cleared. */
 export async function endPlacement(
   hub: HubContext,
@@ -48,7 +70,8 @@ export async function endPlacement(
   await inParallel(bindings, WRITES_AT_ONCE, (binding) =>
     ordered ? withdraw(hub, binding, placement.spec.onRemove) : dropBinding(hub, binding),
   );
-  if (!rollouts.isClearing(nameKey(placement.metadata))) await dropFinalizer(hub.client, kind, placement);
+  if (rollouts.isClearing(nameKey(placement.metadata)) || (await findUnseenBindings(hub, placement))) return;
+  await dropFinalizer(hub.client, kind, placement);
 }
 
 /** Deleting a namespace is an order too, and may reach the bindings before the placement. Gives whether it has. */

@@ -59,7 +59,7 @@ export const ONLY_IF_ABSENT = "1";
 
 const MAX_PAGE_ITEMS = 500;
 const FIRST_PAGE_ITEMS = 20;
-const PAGE_BYTES = 4 << 20;
+const PAGE_BYTES = 2 << 20;
 
 export function metadataAccept(kind: "PartialObjectMetadata" | "PartialObjectMetadataList"): string {
   return `application/json;as=${kind};g=meta.k8s.io;v=v1,application/json`;

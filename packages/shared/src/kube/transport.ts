@@ -36,10 +36,11 @@ function target({ path, query }: Call): string {
 
 function readBody(response: IncomingMessage): Promise<unknown> {
   return new Promise<string>((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    response.on("data", (chunk: Buffer) => chunks.push(chunk));
+    // Large buffers, and strings made from them, live outside the heap and are freed late.
+    let received = "";
+    response.setEncoding("utf8").on("data", (chunk: string) => (received += chunk));
     response.on("error", reject);
-    response.on("end", () => resolve(Buffer.concat(chunks).toString()));
+    response.on("end", () => resolve(received));
   }).then((text) => (response.headers["content-type"]?.includes("json") && text ? parseJson(text) : text));
 }
 
