@@ -130,6 +130,7 @@ export class Deliveries {
       this.#deliveries.set(delivery.id, delivery);
       delivery.open(link);
     } else if (delivery.withdrawing && !binding.spec.withdraw) delivery.open(link);
+    delivery.boundAt = Date.parse(binding.metadata.creationTimestamp ?? "") || 0;
     delivery.freeze(!isEligible(this.#hub.placement(placement), this.#hub.members.get(member)));
     delivery.aim(binding.spec.withdraw ? undefined : this.#parts.targets.for(binding));
     this.#reviewer.consider(delivery);

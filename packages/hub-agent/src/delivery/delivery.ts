@@ -25,6 +25,8 @@ export class Delivery implements Sender {
   readonly member: string;
   readonly id: string;
   readonly holdings = new Holdings();
+  /** When its binding was created. */
+  boundAt = 0;
   target: Target | undefined;
   link: Link | undefined;
   /** The member's last report on this link. */
@@ -119,7 +121,9 @@ export class Delivery implements Sender {
     const { link, target, holdings } = this;
     if (!link || !target || !this.isOpen || this.isFrozen) return false;
     // A revision can be returned to long after it was made.
-    const stamp = target.revisionCreated === undefined ? target.manifests.stamp : Date.now();
+    const made = target.revisionCreated === undefined ? target.manifests.stamp : Date.now();
+    // A withdrawal spares unrecorded objects from before the binding, and this is not one of them.
+    const stamp = Math.max(made, this.boundAt);
     const manifests: Manifest[] = [];
     let bytes = 0;
     for (const key of this.#dirty) {
