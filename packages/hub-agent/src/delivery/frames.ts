@@ -1,4 +1,5 @@
 import type { Policy } from "@fleetward/shared/api/policy";
+import { policyToLink } from "@fleetward/shared/link/share";
 import type { Manifest } from "../selection/manifest-set.ts";
 
 export interface Put {
@@ -25,7 +26,7 @@ function samePut(a: Put, b: Put): boolean {
 
 /** A `put` message, assembled from the manifests' own text. */
 export function putFrame(put: Put): Buffer {
-  const { manifests, ...header } = put;
+  const { manifests, policy, ...header } = put;
   const [first] = manifests;
   const cached = first && recent.get(first);
   if (cached && samePut(cached.put, put)) return cached.frame;
@@ -33,7 +34,7 @@ export function putFrame(put: Put): Buffer {
     ({ digest, origin, json }) => `${JSON.stringify({ digest, origin }).slice(0, -1)},"manifest":${json}}`,
   );
   const frame = Buffer.from(
-    `${JSON.stringify({ type: "put", ...header }).slice(0, -1)},"objects":[${objects.join(",")}]}`,
+    `${JSON.stringify({ type: "put", ...header, ...policyToLink(policy) }).slice(0, -1)},"objects":[${objects.join(",")}]}`,
   );
   if (!first) return frame;
   if (recent.size === 0) setImmediate(() => recent.clear());

@@ -7,6 +7,7 @@ import { sameJson } from "@fleetward/shared/data/json";
 import { kindKey, objectKey } from "@fleetward/shared/kube/object-key";
 import { ProtocolError } from "@fleetward/shared/link/channel";
 import { LIMITS, type Delivered, type ToMember } from "@fleetward/shared/link/protocol";
+import { policyFromLink } from "@fleetward/shared/link/share";
 import type { Sighting } from "../apply/sighting.ts";
 import type { Entry } from "../copies/shards.ts";
 import type { Binding, Claim, KindName, Slot } from "./claim.ts";
@@ -77,7 +78,9 @@ export class Ledger extends EventEmitter<LedgerEvents> {
     this.emit("binding", binding);
   }
 
-  put(binding: Binding, { stamp, policy, objects, digest }: Extract<ToMember, { type: "put" }>): void {
+  put(binding: Binding, message: Extract<ToMember, { type: "put" }>): void {
+    const { stamp, objects, digest } = message;
+    const policy = policyFromLink(message);
     if (policy) this.#setPolicy(binding, policy);
     for (const delivered of objects) this.#deliver(binding, delivered, stamp);
     if (digest !== undefined || objects.length > 0) binding.digest = digest ?? "";

@@ -37,9 +37,9 @@ export function whyNotAdopted(live: KubeObject, { existing }: Goal["settings"]):
     return refusal(
       `it already exists on the member, where ${owner.kind} ${owner.name} controls it; ${remedy}`,
     );
-  if (existing === "Refuse") {
+  if (existing === "Refuse" || existing === "Share") {
     return refusal(
-      "it already exists on the member, and this placement did not put it there; delete it there, stop selecting it, or set `apply.existing` to adopt it",
+      "it already exists on the member, and this placement did not put it there; delete it there, stop selecting it, or ask a hub admin to set `apply.existing: Adopt`",
     );
   }
   return live.metadata.deletionTimestamp

@@ -4,7 +4,7 @@ import { objectFields } from "./selectors.ts";
 
 /** The values of each setting, from the most cautious to the least. */
 export const APPLY_MODES = {
-  existing: ["Refuse", "AdoptIfSame", "Adopt"],
+  existing: ["Refuse", "Share", "AdoptIfSame", "Adopt"],
   drift: ["Report", "Repair"],
   immutable: ["Fail", "Recreate"],
   guard: ["Enforce", "Disabled"],
@@ -38,7 +38,9 @@ export const applySettings = z.object({
   existing: z
     .enum(APPLY_MODES.existing)
     .default("Refuse")
-    .describe("What a member does with an object of the same name that Fleetward did not place."),
+    .describe(
+      "What a member does with an object of the same name that Fleetward did not place. Any value but Refuse also lets a Placement into a namespace of the member's own. Share does only that, and adopts nothing.",
+    ),
   drift: z
     .enum(APPLY_MODES.drift)
     .default("Repair")

@@ -108,6 +108,8 @@ export const toMember = z.discriminatedUnion("type", [
     placement,
     stamp: amount,
     policy: policy.optional(),
+    /** Set beside a policy whose `apply.existing` is Share. */
+    share: z.boolean().optional(),
     objects: z.array(delivered),
     digest: digest.optional(),
   }),
