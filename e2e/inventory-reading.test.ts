@@ -237,7 +237,7 @@ describe.concurrent("the hub's RBAC", () => {
       "member-1",
       (await findHubInfo(hub.client)).hubId,
     );
-    const joinToken = (await hub.cli("token", "create")).trim();
+    const joinToken = (await hub.cli("token", "create", "--name=eu-1")).trim();
     onTestFinished(async () => {
       await hub.cli("token", "revoke", decodeToken(joinToken).id);
     });

@@ -24,7 +24,7 @@ async function expectRefusal(token: string, cause: RegExp, args?: string[]) {
 
 test("a member joins with its token's labels, gets its guard, and reports its version and capacity", async () => {
   for (const part of MEMBER_GUARD) expect(await spare.find(part)).toBeUndefined();
-  const token = await newToken("--label=region=eu");
+  const token = await newToken("--name=spare", "--label=region=eu");
   await joinSpare(token);
 
   for (const type of ["Joined", "Guarded"]) await hub.seesCondition(memberCluster("spare"), type);
@@ -41,6 +41,14 @@ test("a member joins with its token's labels, gets its guard, and reports its ve
   });
   await seesEvent(memberCluster("spare"), { type: "Normal", reason: "Joined" });
   for (const { agent } of [hub, spare]) expect(agent.process.log()).not.toContain(decodeToken(token).secret);
+});
+
+test("a token admits only the names that it was made for, and a refusal spends no use", async () => {
+  const token = await newToken("--name=named-*");
+  await expectRefusal(token, /NameNotAllowed.*for the name named-\*, not spare.*token create --name spare/);
+  await using named = await ScriptedMember.join(token, "named-1");
+  expect(await memberNames()).toContain(named.name);
+  expect(await hub.cli("token", "list")).toMatch(new RegExp(`${decodeToken(token).id} +named-\\* +Used`));
 });
 
 test("an expired token is refused", async () => {

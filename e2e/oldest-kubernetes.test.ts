@@ -76,7 +76,7 @@ test("a member joins, is guarded, leaves with its workload, and joins again", as
   await hub.loses(memberCluster("member-1"));
   await member.patch(settings, { data: { value: "edited" } });
 
-  await sandbox.agent("member-1").install({ token: await createToken(sandbox) });
+  await sandbox.agent("member-1").install({ token: await createToken(sandbox, "member-1") });
   await member.sees(settings, { data: settings.data, metadata: { uid: uids[0] } });
 });
 
@@ -92,7 +92,7 @@ test("the hub's own cluster joins and leaves, and its guards, CRDs and sources a
   const before = await versions();
   const install = ["install", "own", chartFolder("member"), "-n", MEMBER_NAMESPACE, "--create-namespace"];
   await cluster.helm([...install, "--values=-"], {
-    input: JSON.stringify({ name: "own", token: await createToken(sandbox) }),
+    input: JSON.stringify({ name: "own", token: await createToken(sandbox, "own") }),
   });
   const agent = sandbox.layout.daemon("hub.member-agent");
   await agent.start(fleetwardProgram(), [

@@ -1,7 +1,7 @@
 # This cluster's name in the fleet.
 name: ""
 
-# The output of `fleetward token create`. Give either this or existingSecret.
+# The output of `fleetward token create --name NAME`. Give either this or existingSecret.
 token: ""
 # A Secret in the release's namespace that holds the token, and the key that it is under.
 existingSecret: ""

@@ -41,7 +41,7 @@ export async function writeHub({ hub }: Rig, before: World | undefined, after: W
 /** Hands the agent a token, and does not wait for it to be used. */
 export async function join({ sandbox }: Rig, site: Site, world: World): Promise<void> {
   const flags = [`--address=${site.link.address}`, `--label=tier=${world.members[site.name]!.tier}`];
-  const token = await insist(() => createToken(sandbox, flags));
+  const token = await insist(() => createToken(sandbox, site.name, flags));
   await put(site.admin, secret(MEMBER_NAMESPACE, TOKEN_SECRET, { token }));
 }
 

@@ -8,8 +8,9 @@ import { MEMBER_GUARD, memberCluster, object, secret } from "./objects.ts";
 
 const TOKEN_SECRET = "e2e-token";
 
+/** A token for any name, unless the flags give a `--name`. */
 export function newToken(...flags: string[]): Promise<string> {
-  return createToken(sandbox, flags);
+  return createToken(sandbox, "*", flags);
 }
 
 /** Installs the member chart on the spare cluster, unless it is there, with a token in a Secret of ours. */

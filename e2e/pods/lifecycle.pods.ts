@@ -49,7 +49,7 @@ function installHub() {
 }
 
 async function newToken() {
-  return `--set-string=token=${(await hub.fleetward("token", "create")).trim()}`;
+  return `--set-string=token=${(await hub.fleetward("token", "create", "--name=eu-1")).trim()}`;
 }
 
 async function installMember() {

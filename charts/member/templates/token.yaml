@@ -3,7 +3,7 @@
 {{- end }}
 {{- /* A member that has joined needs no token, so an upgrade may leave it out. */}}
 {{- if and .Release.IsInstall (not .Values.token) (not .Values.existingSecret) }}
-{{- fail "a join token is required: run `fleetward token create` on the hub, then set token or existingSecret" }}
+{{- fail "a join token is required: run `fleetward token create --name NAME` on the hub, then set token or existingSecret" }}
 {{- end }}
 {{- if .Values.token }}
 apiVersion: v1

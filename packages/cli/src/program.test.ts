@@ -28,8 +28,8 @@ describe("the command line", () => {
   test.each([
     ["-n a --context c token list", { namespace: "a", context: "c" }],
     ["token list -n a --kubeconfig=k -o json", { namespace: "a", kubeconfig: "k", output: "json" }],
-    ["token create", { ttl: 86_400_000, uses: 1 }],
-    ["token create --label a=1 --label x.io/b=", { label: { a: "1", "x.io/b": "" } }],
+    ["token create --name eu-1", { name: "eu-1", ttl: 86_400_000, uses: 1 }],
+    ["token create --name *-eu-? --label a=1 --label x.io/b=", { label: { a: "1", "x.io/b": "" } }],
     [
       "hub run --listen=:1 --listen=:2 --address a --address b:1",
       { listen: ":2", address: ["a:443", "b:1"] },
@@ -47,6 +47,11 @@ describe("the command line", () => {
 
   test.each([
     ["tokn", /Did you mean token/],
+    ["token create", /required option '--name/],
+    ["token create --name=", /member's name/],
+    ["token create --name eu-1,eu-2", /member's name/],
+    ["token create --name EU-*", /lower-case/],
+    ["token create --name *-", /no dash at either end/],
     ["token create --ttl 0s", /from 1s to 365d/],
     ["token create --ttl 366d", /from 1s to 365d/],
     ["token create --uses 1e3", /whole number/],

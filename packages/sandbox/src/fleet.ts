@@ -43,13 +43,20 @@ export async function startFleet(options: FleetOptions): Promise<Sandbox> {
   }
 }
 
-/** Runs `fleetward token create` on the hub. */
+/** Runs `fleetward token create` on the hub, for a member's name or a glob. */
 export async function createToken(
   sandbox: Sandbox,
+  name: string,
   flags: string[] = [],
   signal?: AbortSignal,
 ): Promise<string> {
-  const args = ["token", "create", `--kubeconfig=${sandbox.cluster(HUB).kubeconfig}`, ...flags];
+  const args = [
+    "token",
+    "create",
+    `--name=${name}`,
+    `--kubeconfig=${sandbox.cluster(HUB).kubeconfig}`,
+    ...flags,
+  ];
   return (await run(fleetwardProgram(), args, { signal })).trim();
 }
 
@@ -61,13 +68,14 @@ export async function joinMember(
 ): Promise<Agent> {
   const { values = {}, signal } = options;
   const agent = sandbox.agent(cluster);
+  const name = typeof values.name === "string" ? values.name : cluster;
   const hasToken = "token" in values || "existingSecret" in values;
   await agent.install(
-    hasToken ? values : { ...values, token: await createToken(sandbox, [], signal) },
+    hasToken ? values : { ...values, token: await createToken(sandbox, name, [], signal) },
     signal,
   );
   await agent.start({ ...options, until: "spawned" });
-  await waitForMember(sandbox, agent, typeof values.name === "string" ? values.name : cluster, signal);
+  await waitForMember(sandbox, agent, name, signal);
   return agent;
 }
 

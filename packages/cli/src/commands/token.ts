@@ -1,6 +1,6 @@
 import { Option, type Command } from "commander";
 import { withCluster, type GlobalFlags } from "../cluster/connect.ts";
-import { collectLabel, duration, parseHubAddress, wholeNumber } from "../flags/values.ts";
+import { collectLabel, duration, parseHubAddress, parseMemberGlob, wholeNumber } from "../flags/values.ts";
 import { outputOption, type OutputFlags } from "../terminal/output.ts";
 import type { CreateFlags } from "../tokens/create.ts";
 
@@ -14,6 +14,11 @@ export function addTokenCommands(program: Command): void {
   token
     .command("create")
     .description("print a new join token")
+    .requiredOption(
+      "--name <name-or-glob>",
+      "the name that a member must join under, such as eu-1 or 'eu-*'",
+      parseMemberGlob,
+    )
     .option(
       "--address <host:port>",
       "where members reach the hub (default: the hub's own address)",

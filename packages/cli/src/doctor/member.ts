@@ -15,7 +15,8 @@ import {
 import { checkReach } from "./reach.ts";
 import { checkRights } from "./rights.ts";
 
-const NEW_TOKEN = "run `fleetward token create` on the hub, and give the token to the member chart";
+const NEW_TOKEN =
+  "run `fleetward token create --name NAME` on the hub, and give the token to the member chart";
 const PROBE_MS = 3000;
 
 function checkAgent(member: Installation): Verdict {

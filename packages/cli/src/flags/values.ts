@@ -26,6 +26,14 @@ export const parseNamespace = dnsLabel("A namespace's name");
 export const parsePackName = dnsLabel("A pack's name");
 export const parseMemberName = dnsLabel("A member's name");
 
+/** A member's name, or a glob that some member's name can match. */
+export function parseMemberGlob(text: string): string {
+  if (DNS_LABEL.test(text.replaceAll(/[*?]/g, "x"))) return text;
+  throw new InvalidArgumentError(
+    "Give a member's name, such as eu-1, or a quoted glob with * and ?, such as 'eu-*'. A name is 1 to 63 lower-case letters, digits and dashes, with no dash at either end.",
+  );
+}
+
 /** A length of time in milliseconds, of at least `leastMs`. */
 export function duration(leastMs: number): (text: string) => number {
   return (text) => {

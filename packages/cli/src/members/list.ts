@@ -53,5 +53,5 @@ export async function listMembers(client: KubeClient, flags: OutputFlags): Promi
   }));
   await printResult(flags, data, memberLines(members, Date.now()));
   if (members.length === 0)
-    progress("No cluster has joined. `fleetward token create` makes a token to join with.");
+    progress("No cluster has joined. `fleetward token create --name NAME` makes a token to join with.");
 }

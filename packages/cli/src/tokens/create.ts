@@ -20,6 +20,7 @@ import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
 const KEEP_EXPIRED_MS = 7 * 86_400_000;
 
 export interface CreateFlags extends GlobalFlags, OutputFlags {
+  name: string;
   address?: string;
   ttl: number;
   uses: number;
@@ -36,7 +37,7 @@ async function pruneExpired(client: KubeClient, namespace: string): Promise<void
 }
 
 export async function createToken(client: KubeClient, flags: CreateFlags): Promise<void> {
-  const { ttl, uses, label: labels = {}, systemTrust } = flags;
+  const { name, ttl, uses, label: labels = {}, systemTrust } = flags;
   const hub = await findHubInfo(client, flags.namespace);
   const address = flags.address ?? hub.address;
   if (!address) {
@@ -48,12 +49,12 @@ export async function createToken(client: KubeClient, flags: CreateFlags): Promi
   const id = randomBytes(5).toString("hex");
   const secret = randomBytes(32).toString("base64url");
   const expires = new Date(Date.now() + ttl).toISOString();
-  const stored = joinSecret(id, hub.namespace, { hash: hashSecret(secret), expires, uses, labels });
+  const stored = joinSecret(id, hub.namespace, { name, hash: hashSecret(secret), expires, uses, labels });
   await client.create(SECRETS, stored, { manager: MANAGER.cli });
 
   const token = encodeToken({ address, pin: systemTrust ? undefined : hub.pin, id, secret });
-  await printResult(flags, { token, id, address, expires, uses, labels }, [token]);
+  await printResult(flags, { token, id, name, address, expires, uses, labels }, [token]);
   progress(
-    `Token ${id} lets ${counted(uses, "cluster")} join at ${address} until ${expires}. It cannot be shown again.`,
+    `Token ${id} lets ${counted(uses, "cluster")} join as ${name} at ${address} until ${expires}. It cannot be shown again.`,
   );
 }

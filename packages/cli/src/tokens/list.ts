@@ -8,16 +8,19 @@ import type { GlobalFlags } from "../cluster/connect.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
 import { labelList, table } from "../terminal/text.ts";
 
-export interface TokenSummary extends Pick<StoredToken, "id" | "expires" | "uses" | "labels"> {
+export interface TokenSummary extends Pick<StoredToken, "id" | "name" | "expires" | "uses" | "labels"> {
   state: "Active" | "Used" | "Expired";
   usedBy: string[];
 }
 
 /** What may be shown of a token. */
-export function summarise({ id, expires, uses, labels, usedBy }: StoredToken, now: number): TokenSummary {
+export function summarise(
+  { id, name, expires, uses, labels, usedBy }: StoredToken,
+  now: number,
+): TokenSummary {
   const unused = Date.parse(expires) <= now ? "Expired" : "Active";
   const state = usedBy.length >= uses ? "Used" : unused;
-  return { id, state, expires, uses, usedBy: usedBy.map(({ name }) => name), labels };
+  return { id, name, state, expires, uses, usedBy: usedBy.map((use) => use.name), labels };
 }
 
 export async function listTokens(client: KubeClient, flags: GlobalFlags & OutputFlags): Promise<void> {
@@ -32,15 +35,17 @@ export async function listTokens(client: KubeClient, flags: GlobalFlags & Output
       );
   }
   const tokens = sortedBy(found, ({ expires, id }) => `${expires} ${id}`);
-  const rows = tokens.map(({ id, state, expires, uses, usedBy, labels }) => [
+  const rows = tokens.map(({ id, name, state, expires, uses, usedBy, labels }) => [
     id,
+    name,
     state,
     timestamp(Date.parse(expires)),
     `${usedBy.length}/${uses}`,
     usedBy.join(","),
     labelList(labels),
   ]);
-  const header = ["ID", "STATE", "EXPIRES", "USES", "USED-BY", "LABELS"];
+  const header = ["ID", "NAME", "STATE", "EXPIRES", "USES", "USED-BY", "LABELS"];
   await printResult(flags, tokens, rows.length > 0 ? table([header, ...rows]) : []);
-  if (rows.length === 0) progress("There are no join tokens. `fleetward token create` makes one.");
+  if (rows.length === 0)
+    progress("There are no join tokens. `fleetward token create --name NAME` makes one.");
 }

@@ -15,7 +15,7 @@ test.each([
   "a token for two, with %i uses and %i ms past its expiry, is %s and shows no hash",
   (used, late, state) => {
     const usedBy = ["a", "b"].slice(0, used);
-    const terms = { id, expires, uses: 2, labels: {} };
+    const terms = { id, name: "?", expires, uses: 2, labels: {} };
     const stored = {
       ...terms,
       hash: "h",

@@ -5,6 +5,7 @@ import {
   type StoredToken,
   type TokenUse,
 } from "@fleetward/shared/api/join-secret";
+import { matchesGlob } from "@fleetward/shared/api/matching";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import type { DataObject } from "@fleetward/shared/kube/resource";
 import { REFUSAL, type JoinRequest } from "@fleetward/shared/link/routes";
@@ -19,11 +20,11 @@ export interface Admission {
   repeated: boolean;
 }
 
-function badToken(reason: string, id: string, cause: string): Refusal {
+function badToken(reason: string, { tokenId, name }: JoinRequest, cause: string): Refusal {
   return new Refusal(
     401,
     reason,
-    `the join token ${id} ${cause}; make a new one with \`fleetward token create\``,
+    `the join token ${tokenId} ${cause}; make a new one with \`fleetward token create --name ${name}\``,
   );
 }
 
@@ -39,9 +40,9 @@ export function checkToken(
 ): { secret: DataObject; token: StoredToken } {
   const token = secret && readJoinSecret(secret);
   if (!secret || !token)
-    throw badToken(REFUSAL.tokenRevoked, request.tokenId, "was revoked, or is unknown to this hub");
+    throw badToken(REFUSAL.tokenRevoked, request, "was revoked, or is unknown to this hub");
   if (!sameText(token.hash, hashSecret(request.secret)))
-    throw badToken(REFUSAL.tokenInvalid, token.id, "has the wrong secret");
+    throw badToken(REFUSAL.tokenInvalid, request, "has the wrong secret");
   return { secret, token };
 }
 
@@ -77,15 +78,18 @@ export function checkAdmission(
   members: IteratorObject<MemberCluster>,
 ): Admission {
   const { name, publicKey, clusterId } = request;
+  // This comes first, so that a token's holder learns nothing about names that are not theirs to take.
+  if (!matchesGlob(token.name, name))
+    throw badToken(REFUSAL.nameNotAllowed, request, `is for the name ${token.name}, not ${name}`);
   const others = token.usedBy.filter((use) => use.publicKey !== publicKey || use.name !== name);
   const earlier = token.usedBy.find((use) => !others.includes(use));
   // A join that was cut short is repeated with the same key, and costs no second use.
   if (holder?.spec.publicKey === publicKey && holder.spec.clusterId === clusterId)
     return { others, earlier, repeated: true };
   if (!(Date.parse(token.expires) > Date.now()))
-    throw badToken(REFUSAL.tokenExpired, token.id, `expired at ${token.expires}`);
+    throw badToken(REFUSAL.tokenExpired, request, `expired at ${token.expires}`);
   if (earlier?.joined || others.length >= token.uses)
-    throw badToken(REFUSAL.tokenUsed, token.id, "is already used");
+    throw badToken(REFUSAL.tokenUsed, request, "is already used");
   checkName(request, holder, members);
   return { others, earlier, repeated: false };
 }

@@ -243,7 +243,7 @@ export class Lifecycle {
         ? `under "${tokenSecret.key}" in the Secret ${namespace}/${tokenSecret.name}`
         : "to the agent";
       throw new UserError(
-        `there is no join token; run \`fleetward token create\` on the hub, and give its output ${where}`,
+        `there is no join token; run \`fleetward token create --name ${name}\` on the hub, and give its output ${where}`,
       );
     }
     const key = (before?.clusterId === clusterId && before.key) || generateMemberKey();

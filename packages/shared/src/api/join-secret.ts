@@ -8,13 +8,21 @@ const COMPONENT = "join-token";
 
 export const JOIN_SECRET_SELECTOR = `${LABEL.component}=${COMPONENT}`;
 
-/** The data key `token`, which the command writes. */
+/** The data key `terms`, which the command writes. */
 const terms = z.object({
+  /** The name that a member must join under, with `*` and `?` as wildcards. */
+  name: z.string().min(1),
   hash: z.string().min(1),
   expires: z.iso.datetime({ offset: true }),
   uses: z.int().min(1),
   labels: z.record(z.string(), z.string()),
 });
+
+/**
+ * A Secret with the data key `token` instead holds terms without a name, and admits any. The keys differ so
+ * that a hub which does not check names refuses a named token, and does not admit everyone with it.
+ */
+const namelessTerms = terms.omit({ name: true }).transform((rest) => ({ name: "*", ...rest }));
 
 /** An item of the data key `usedBy`, which the hub writes. */
 const tokenUse = z.object({ name: z.string(), publicKey: z.string(), joined: z.boolean() });
@@ -42,8 +50,15 @@ export function joinSecret(id: string, namespace: string, token: TokenTerms): Da
     apiVersion: "v1",
     kind: "Secret",
     metadata: { name: joinSecretName(id), namespace, labels: { [LABEL.component]: COMPONENT } },
-    data: encodeSecretData({ token: JSON.stringify(token) }),
+    data: encodeSecretData({ terms: JSON.stringify(token) }),
   };
+}
+
+function readTerms(secret: DataObject): TokenTerms {
+  const named = secretValue(secret, "terms");
+  return named === undefined
+    ? namelessTerms.parse(JSON.parse(secretValue(secret, "token") ?? ""))
+    : terms.parse(JSON.parse(named));
 }
 
 /** The token that a Secret stores, or undefined if it is malformed or stores none. */
@@ -53,7 +68,7 @@ export function readJoinSecret(secret: DataObject): StoredToken | undefined {
   try {
     return {
       id: name.slice(PREFIX.length),
-      ...terms.parse(JSON.parse(secretValue(secret, "token") ?? "")),
+      ...readTerms(secret),
       usedBy: z.array(tokenUse).parse(JSON.parse(secretValue(secret, "usedBy") ?? "[]")),
     };
   } catch {

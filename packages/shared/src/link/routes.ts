@@ -48,6 +48,8 @@ export const REFUSAL = {
   tokenInvalid: "TokenInvalid",
   tokenExpired: "TokenExpired",
   tokenUsed: "TokenUsed",
+  /** The token was made for another name. */
+  nameNotAllowed: "NameNotAllowed",
   nameTaken: "NameTaken",
   /** The hub has no member of that name and key. */
   unknownMember: "UnknownMember",

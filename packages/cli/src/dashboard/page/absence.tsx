@@ -11,7 +11,10 @@ function unread(noun: string, access: Access): VNode | undefined {
 export function NoMembers({ hub }: { hub: HubEntry }): VNode {
   return (
     unread("members", hub.members) ?? (
-      <Empty title="No cluster has joined" detail="`fleetward token create` makes a token to join with." />
+      <Empty
+        title="No cluster has joined"
+        detail="`fleetward token create --name NAME` makes a token to join with."
+      />
     )
   );
 }

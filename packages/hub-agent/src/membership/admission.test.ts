@@ -1,0 +1,62 @@
+import type { StoredToken } from "@fleetward/shared/api/join-secret";
+import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
+import { expect, test } from "vitest";
+import type { Refusal } from "../gateway/refusal.ts";
+import { checkAdmission } from "./admission.ts";
+
+const caller = { tokenId: "0123456789", secret: "s", clusterId: "c", publicKey: "k", proof: "p" };
+
+function outcome(name: string, terms: Partial<StoredToken>, holder?: MemberCluster["spec"]): string {
+  const token = {
+    id: caller.tokenId,
+    name: "*",
+    hash: "h",
+    expires: "2999-01-01T00:00:00Z",
+    uses: 1,
+    labels: {},
+    usedBy: [],
+    ...terms,
+  };
+  const member = holder && {
+    apiVersion: "fleetward.dev/v1",
+    kind: "MemberCluster",
+    metadata: { name },
+    spec: holder,
+  };
+  try {
+    checkAdmission({ ...caller, name }, token, member, (member ? [member] : []).values());
+    return "admitted";
+  } catch (error) {
+    return (error as Refusal).reason;
+  }
+}
+
+test.each([
+  ["eu-1", "eu-1", "admitted"],
+  ["eu-1", "eu-10", "NameNotAllowed"],
+  ["eu-1", "x-eu-1", "NameNotAllowed"],
+  ["eu-*", "eu-10", "admitted"],
+  ["eu-*", "us-1", "NameNotAllowed"],
+  ["eu-?", "eu-10", "NameNotAllowed"],
+  ["*", "us-1", "admitted"],
+])("a token for %s, used as %s: %s", (pattern, name, expected) => {
+  expect(outcome(name, { name: pattern })).toBe(expected);
+});
+
+test("a token tells nothing of whether a name outside it is taken", () => {
+  expect(outcome("us-1", { name: "eu-*" }, { clusterId: "other", publicKey: "other" })).toBe(
+    "NameNotAllowed",
+  );
+});
+
+test("a token for a name does not displace its holder, even with the holder's cluster id", () => {
+  for (const clusterId of ["other", caller.clusterId])
+    expect(outcome("eu-1", { name: "eu-1" }, { clusterId, publicKey: "other" })).toBe("NameTaken");
+});
+
+test("a use that was reserved under one name cannot be spent on another, or again after a removal", () => {
+  const use = { name: "eu-1", publicKey: caller.publicKey, joined: false };
+  expect(outcome("eu-1", { name: "eu-*", usedBy: [use] })).toBe("admitted");
+  expect(outcome("eu-2", { name: "eu-*", usedBy: [use] })).toBe("TokenUsed");
+  expect(outcome("eu-1", { name: "eu-*", usedBy: [{ ...use, joined: true }] })).toBe("TokenUsed");
+});
