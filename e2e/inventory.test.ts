@@ -7,6 +7,7 @@ import { hub, spare } from "./harness/fleet.ts";
 import {
   configMap,
   deadApiService,
+  deployment,
   memberCluster,
   namespace,
   object,
@@ -228,6 +229,41 @@ test("the member's chart narrows what it shares, or switches it off", async ({ o
   await reinstall({ enabled: false });
   await hub.sees(member, { status: { inventory: { kinds: [{ resource: "*", state: "Withheld" }] } } });
   await finds("configmaps", []);
+});
+
+test("literal env values are shared only while the member's chart allows it", async ({ onTestFinished }) => {
+  const password = uniqueName();
+  const containers = [{ name: "web", image: "web:1", env: [{ name: "PASSWORD", value: password }] }];
+  const { spec } = deployment(ns, "env");
+  const template = { metadata: valueAt(spec, "template", "metadata"), spec: { containers } };
+  const selector = valueAt(spec, "selector");
+  const set = withMetadata(object("apps/v1", "StatefulSet", `${ns}/env`, { spec: { selector, template } }), {
+    annotations: { "kapp.k14s.io/original": JSON.stringify({ spec: { template } }) },
+  });
+  const shows = (value: string) =>
+    eventually(async () => {
+      for (const kind of ["statefulsets.apps", "controllerrevisions.apps", "pods"]) {
+        const text = JSON.stringify(await stored(kind, "env"));
+        expect(text).toContain(`{"name":"PASSWORD","value":"${value}"}`);
+        expect(text.includes(password)).toBe(value === password);
+      }
+    });
+  const allow = async (envValues: boolean) => {
+    await spare.agent.install({ inventory: { envValues } });
+    await spare.restartAgent();
+  };
+  onTestFinished(async () => {
+    await spare.delete(set);
+  });
+  await Promise.all([
+    spare.apply(set),
+    ask([{ group: "*", resources: ["pods", "statefulsets", "controllerrevisions"] }]),
+  ]);
+  await shows("[redacted]");
+  await allow(true);
+  await shows(password);
+  await allow(false);
+  await shows("[redacted]");
 });
 
 test("without rules of its own a member shares the default kinds, and once removed its rows go", async () => {

@@ -60,6 +60,8 @@ inventory:
   allow: ["*"]
   # Outranks allow. A name with no group means every group.
   deny: []
+  # Whether objects keep the literal values of their environment variables, which often hold passwords.
+  envValues: false
 
 # Environment variables for the agent, in the form that a container takes them.
 env: []

@@ -62,6 +62,9 @@ spec:
             {{- if not .enabled }}
             - --no-inventory
             {{- end }}
+            {{- if .envValues }}
+            - --inventory-env-values
+            {{- end }}
             {{- range .allow | default (list "") }}
             - {{ printf "--inventory-allow=%s" . | quote }}
             {{- end }}

@@ -21,6 +21,7 @@ interface RunFlags {
   inventory: boolean;
   inventoryAllow?: string[];
   inventoryDeny?: string[];
+  inventoryEnvValues?: boolean;
 }
 
 export function addMemberCommands(program: Command): void {
@@ -129,7 +130,8 @@ export function addMemberCommands(program: Command): void {
       "share only these, as pods, deployments.apps or *.apps; repeatable (default: *)",
       collectResourcePattern,
     )
-    .option("--inventory-deny <resource>", "never share these; repeatable", collectResourcePattern);
+    .option("--inventory-deny <resource>", "never share these; repeatable", collectResourcePattern)
+    .option("--inventory-env-values", "share the literal values of environment variables too");
   withAgentOptions(run).action(({ name, tokenSecret, tokenSecretKey, hubAddress, ...flags }: RunFlags) =>
     runAgent("member", run, async (settings) => {
       const { runMember } = await import("@fleetward/member-agent/agent");
@@ -140,6 +142,7 @@ export function addMemberCommands(program: Command): void {
         enabled: flags.inventory,
         allow: flags.inventoryAllow ?? ["*"],
         deny: flags.inventoryDeny ?? [],
+        envValues: flags.inventoryEnvValues ?? false,
       };
       await runMember({
         ...settings,

@@ -68,6 +68,7 @@ const SHAPES: Record<InventoryBatch["op"], Record<string, Check>> = {
   kinds: {
     kinds: list((value) => isRecord(value) && !badField(value, SHARED_KIND), LIMITS.kinds),
     undecidedGroups: list(word, LIMITS.kinds),
+    envValues: (value) => value === undefined || flag(value),
   },
   offer: { kind, apiVersion: word, first: flag, last: flag, items: list(texts(3), LIMITS.itemsPerBatch) },
   put: { kind, objects: list(object, LIMITS.itemsPerBatch), deleted: list(texts(2), LIMITS.itemsPerBatch) },

@@ -4,8 +4,8 @@ import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlit
 import { numberAt } from "@fleetward/shared/data/json";
 
 export const FILE = "inventory.db";
-/** Raise it whenever the tables or the index's terms change. */
-const FORMAT = 1;
+/** Raise it whenever the tables, the index's terms or what is redacted change. */
+const FORMAT = 2;
 const PAGE_BYTES = 16_384;
 const SQLITE = { error: 1, corrupt: 11, notADatabase: 26 };
 
@@ -14,7 +14,7 @@ export const IDS_PER_SHELF = 2 ** 32;
 
 const TABLES = `
   CREATE TABLE owner (format INTEGER, hub TEXT);
-  CREATE TABLE members (name TEXT PRIMARY KEY, cluster TEXT) WITHOUT ROWID;
+  CREATE TABLE members (name TEXT PRIMARY KEY, cluster TEXT, envValues INTEGER DEFAULT 0) WITHOUT ROWID;
   -- A shelf with no member is waiting to be swept.
   CREATE TABLE shelves (
     id INTEGER PRIMARY KEY, member TEXT, kind TEXT, apiVersion TEXT, plural TEXT, namespaced INTEGER, aliases TEXT,

@@ -49,6 +49,28 @@ function open({ quota = {}, maxBytes = 1e9 } = {}) {
 const [one, two, three] = [pod("one"), pod("two"), pod("three")];
 const widget = pod("w", { apiVersion: "x.io/v1", kind: "Widget" });
 
+const withEnv = pod("env", { spec: { containers: [{ env: [{ name: "A", value: "hunter2" }] }] } });
+
+test("a member that has not allowed env values has none stored, even if it sends them", () => {
+  using store = open();
+  store.send(put([withEnv]));
+  expect(store.all()).toMatchObject([{ json: expect.stringContaining('"name":"A","value":"[redacted]"') }]);
+});
+
+test("a member that starts or stops allowing env values loses its rows, and is asked for them again", () => {
+  using store = open();
+  store.send(put([withEnv]));
+  for (const [session, envValues] of [true, false].entries()) {
+    const send = (batch) => store.send(batch, "a", session + 2);
+    send({ ...kinds(["/Pod"]), envValues });
+    expect(store.all()).toEqual([]);
+    expect(send(offer([withEnv]))).toMatchObject({ want: [0] });
+    send(put([withEnv]));
+    send({ ...kinds(["/Pod"]), envValues });
+    expect(store.all().map(({ json }) => json.includes("hunter2"))).toEqual([envValues]);
+  }
+});
+
 test("a listing is asked only for what differs, and the member is current once that has come", () => {
   using store = open();
   store.send(put([one, two, pod("gone")]));

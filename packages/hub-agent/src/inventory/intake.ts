@@ -1,6 +1,7 @@
 import { messageOf } from "@fleetward/shared/errors";
 import { groupOf } from "@fleetward/shared/kube/resource";
 import type { InventoryBatch } from "@fleetward/shared/link/inventory";
+import { redactEnv } from "@fleetward/shared/redaction/env";
 import { DenseBatch, MalformedBatch, readBatch } from "./batch.ts";
 import type { Calls, Ingested, Stored, StoreSettings } from "./calls.ts";
 import { isDamage, type Database } from "./database.ts";
@@ -80,7 +81,8 @@ export class Intake {
     return batch.op === "put" ? this.#put(session, shelf, batch) : yield* this.#offer(session, shelf, batch);
   }
 
-  #declare(session: Session, { kinds, undecidedGroups }: Batch<"kinds">): Outcome {
+  #declare(session: Session, { kinds, undecidedGroups, envValues = false }: Batch<"kinds">): Outcome {
+    this.#shelves.setEnvValues(session.member, envValues);
     const fits = this.#shelves.declare(session.member, kinds, undecidedGroups);
     const shelves = this.#shelves.of(session.member);
     const shared = new Set(kinds.map(({ kind }) => kind));
@@ -126,6 +128,8 @@ export class Intake {
     const used = this.#shelves.usage(member);
     const room = { objects: quota.objects - used.objects, bytes: quota.bytes - used.bytes };
     const full = objects.length > 0 && this.#db.usedBytes >= maxBytes;
+    // Members redact before they send, but the hub does not rely on that.
+    if (!this.#shelves.sharesEnvValues(member)) for (const object of objects) redactEnv(object);
     return ShelfWriter.with(this.#db, shelf, (writer): Outcome => {
       for (const [namespace, name] of deleted) writer.delete(namespace, name);
       if (full) return { refused: "Unavailable", cause: "the database is full; raise inventory.storageMiB" };

@@ -42,7 +42,7 @@ export class Shelves {
     this.#admitted.set(name, member);
     this.#db.transaction(() => {
       const same = this.#db.get("SELECT 1 FROM members WHERE name = ? AND cluster = ?", name, clusterId);
-      if (!same) this.#db.run("REPLACE INTO members VALUES (?, ?)", name, clusterId);
+      if (!same) this.#db.run("REPLACE INTO members (name, cluster) VALUES (?, ?)", name, clusterId);
       for (const shelf of this.of(name)) if (!same || !asksFor(member, shelf)) this.#drop(shelf);
     });
   }
@@ -83,6 +83,19 @@ export class Shelves {
         );
       }
       return true;
+    });
+  }
+
+  sharesEnvValues(member: string): boolean {
+    return this.#db.get("SELECT 1 FROM members WHERE name = ? AND envValues", member) !== undefined;
+  }
+
+  /** A change drops the member's rows. Their versions still match, so it would not be asked for them again. */
+  setEnvValues(member: string, shared: boolean): void {
+    if (shared === this.sharesEnvValues(member)) return;
+    this.#db.transaction(() => {
+      for (const shelf of this.of(member)) this.#drop(shelf);
+      this.#db.run("UPDATE members SET envValues = ? WHERE name = ?", Number(shared), member);
     });
   }
 

@@ -84,10 +84,12 @@ export function startApplier(options: ApplierOptions): WorkQueue {
       retries.failed(key, error);
       const holders = live.get(key)?.marks.holders ?? [];
       deliver({
-        outcomeOf: ({ placement, order }) => {
+        outcomeOf: ({ placement, order, delivered }) => {
           const holdsNothing =
             (slot.occupied || holders.length > 0) && !holders.some((h) => h.placement === placement);
-          return order && holdsNothing ? "ended" : failure(key, error, order !== undefined);
+          return order && holdsNothing
+            ? "ended"
+            : failure(key, error, order !== undefined, delivered?.manifest);
         },
       });
       if (!isInvalid(error)) throw error;

@@ -1,6 +1,6 @@
 import { ApiError } from "@fleetward/shared/kube/api-error";
 import { expect, test } from "vitest";
-import { safeMessage } from "./problems.ts";
+import { failure, safeMessage } from "./problems.ts";
 
 const invalid = new ApiError(422, {
   reason: "Invalid",
@@ -17,6 +17,14 @@ test.each([
 ])("a refusal of a Secret names its cause but no value (%#)", (error, cause) => {
   expect(safeMessage("/Secret/n/s", error)).toContain(cause);
   expect(safeMessage("/Secret/n/s", error)).not.toContain("hunter2");
+});
+
+test("a refusal of a workload repeats none of its env values", () => {
+  const spec = { containers: [{ env: [{ name: "PASSWORD", value: "hunter2" }] }] };
+  const pod = { apiVersion: "v1", kind: "Pod", metadata: { name: "p" }, spec };
+  expect(failure("/Pod/n/p", denied, false, pod)).toMatchObject({
+    message: 'admission webhook "vault.example.com" denied the request: [redacted]',
+  });
 });
 
 test("a refusal of any other kind is passed on whole", () => {

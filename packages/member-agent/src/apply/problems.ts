@@ -2,6 +2,8 @@ import { REASON } from "@fleetward/shared/api/names";
 import { messageOf } from "@fleetward/shared/errors";
 import { ApiError } from "@fleetward/shared/kube/api-error";
 import { describeKey, kindOfKey } from "@fleetward/shared/kube/object-key";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { withoutEnv } from "@fleetward/shared/redaction/env";
 import type { Outcome } from "../bindings/tally.ts";
 import type { Sighting } from "./sighting.ts";
 
@@ -30,9 +32,9 @@ export function safeMessage(key: string, error: unknown, remedy = TRY_IT): strin
   return `${refuser ?? "the API server"} refused it (${answer})${fields && ` because of ${fields}`}; the full message may quote the Secret, so ${remedy}`;
 }
 
-export function failure(key: string, error: unknown, removing: boolean): Outcome {
+export function failure(key: string, error: unknown, removing: boolean, manifest?: KubeObject): Outcome {
   if (error instanceof Obstacle) return { state: "failed", reason: error.reason, message: error.message };
-  const message = safeMessage(key, error);
+  const message = withoutEnv(safeMessage(key, error), manifest);
   return removing
     ? { state: "failed", reason: REASON.deletionBlocked, message: `cannot be removed: ${message}` }
     : { state: "failed", reason: REASON.applyFailed, message };

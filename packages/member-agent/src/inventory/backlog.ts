@@ -1,5 +1,4 @@
 import { nameKey, parseNameKey, type KubeObject } from "@fleetward/shared/kube/resource";
-import { toSharedJson } from "./redact.ts";
 import { BATCH_CHARACTERS } from "./uplink.ts";
 
 export interface Changes {
@@ -12,7 +11,12 @@ export interface Changes {
 export class Backlog {
   /** Empty text stands for a deletion. */
   readonly #latest = new Map<string, string>();
+  readonly #toJson: (object: KubeObject) => string;
   #characters = 0;
+
+  constructor(toJson: (object: KubeObject) => string) {
+    this.#toJson = toJson;
+  }
 
   get isEmpty(): boolean {
     return this.#latest.size === 0;
@@ -23,7 +27,7 @@ export class Backlog {
   }
 
   changed(object: KubeObject): void {
-    this.#set(nameKey(object.metadata), toSharedJson(object));
+    this.#set(nameKey(object.metadata), this.#toJson(object));
   }
 
   deleted(object: KubeObject): void {

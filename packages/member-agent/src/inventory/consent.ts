@@ -3,6 +3,8 @@ export interface Consent {
   enabled: boolean;
   allow: readonly string[];
   deny: readonly string[];
+  /** Whether objects keep the literal values of their environment variables. */
+  envValues: boolean;
 }
 
 function parts(pattern: string): [resource: string, group: string | undefined] {

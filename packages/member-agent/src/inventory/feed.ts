@@ -19,7 +19,10 @@ const REFUSALS: Record<Refusal, Pick<KindState, "reason" | "message">> = {
   },
 };
 
-export interface FeedOptions extends Pick<PassOptions, "client" | "uplink" | "longListings" | "signal"> {
+export interface FeedOptions extends Pick<
+  PassOptions,
+  "client" | "consent" | "uplink" | "longListings" | "signal"
+> {
   resource: ServedResource;
   onState: () => void;
 }

@@ -6,6 +6,7 @@ import { objectVersion } from "@fleetward/shared/link/inventory";
 import { pause } from "@fleetward/shared/runtime/time";
 import { NOT_A_COPY } from "../copies/format.ts";
 import { Backlog } from "./backlog.ts";
+import type { Consent } from "./consent.ts";
 import { isSecret, redact, toSharedJson } from "./redact.ts";
 import type { Turnstile } from "./turnstile.ts";
 import { runs, type Answer, type Uplink } from "./uplink.ts";
@@ -17,6 +18,7 @@ export type Refusal = NonNullable<Answer["refused"]>;
 
 export interface PassOptions {
   client: KubeClient;
+  consent: Consent;
   uplink: Uplink;
   /** Held while a kind of more than one page is listed, so that only one large page is in memory. */
   longListings: Turnstile;
@@ -36,7 +38,8 @@ export class Pass {
   readonly #kind: string;
   readonly #ending = new AbortController();
   readonly #signal: AbortSignal;
-  readonly #backlog = new Backlog();
+  readonly #toJson = (object: KubeObject): string => toSharedJson(object, this.#options.consent.envValues);
+  readonly #backlog = new Backlog(this.#toJson);
   #page: KubeObject[] = [];
   #first = true;
   #overQuota = false;
@@ -107,7 +110,7 @@ export class Pass {
       const wanted = want.flatMap((index) => part[index] ?? []);
       // Over quota, the listing still goes on to its end, which makes room by dropping what is gone.
       if (this.#overQuota) await this.#leaveOut(wanted);
-      else this.#heed(await uplink.put(this.#kind, wanted.values().map(toSharedJson), this.#signal));
+      else this.#heed(await uplink.put(this.#kind, wanted.values().map(this.#toJson), this.#signal));
     }
     if (!more) this.#leaveTurn();
   }

@@ -2,6 +2,7 @@ import { ANNOTATION } from "@fleetward/shared/api/names";
 import { LAST_APPLIED } from "@fleetward/shared/kinds/authorship";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { redactEnv } from "@fleetward/shared/redaction/env";
 
 /** Below the number of values at which the hub refuses a batch. */
 const MAX_VALUES = 500_000;
@@ -10,7 +11,7 @@ export function isSecret(type: { apiVersion: string; kind: string }): boolean {
   return kindKey(type) === "/Secret";
 }
 
-/** An object as the hub may see it. */
+/** An object without the parts that no chart value shares. */
 export function redact(object: KubeObject): KubeObject {
   const { managedFields: _fields, annotations = {}, ...metadata } = object.metadata;
   // Many tools besides kubectl copy what they applied into an annotation, so a Secret keeps none.
@@ -31,10 +32,15 @@ export function outline({ apiVersion, kind, metadata }: KubeObject): KubeObject 
   };
 }
 
-/** An object as it is sent. One that is too deep or too dense goes as its outline, so that it does not hold up its kind. */
-export function toSharedJson(object: KubeObject): string {
+/**
+ * An object as it is sent. It takes the object over. One that is too deep or too dense goes as its outline, so that
+ * it does not hold up its kind.
+ */
+export function toSharedJson(object: KubeObject, envValues: boolean): string {
   try {
-    const json = JSON.stringify(redact(object));
+    const shared = redact(object);
+    if (!envValues) redactEnv(shared);
+    const json = JSON.stringify(shared);
     if (json.length <= MAX_VALUES || json.replaceAll(/[^,[{]+/g, "").length <= MAX_VALUES) return json;
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;

@@ -120,7 +120,7 @@ export class InventorySource {
     if (text === this.#announced) return;
     this.#announced = undefined;
     const { refused } = await this.#uplink.send(
-      { op: "kinds", kinds, undecidedGroups },
+      { op: "kinds", kinds, undecidedGroups, envValues: this.#options.consent.envValues },
       this.#options.signal,
     );
     if (refused) throw new Error(`the hub refused the list of kinds (${refused}); read the hub agent's log`);

@@ -64,7 +64,7 @@ test("a link that closes ends the wait for its answer", async () => {
 });
 
 test("a backlog keeps each object's last change, and is full only while it holds a batch", () => {
-  const backlog = new Backlog();
+  const backlog = new Backlog(JSON.stringify);
   backlog.changed(configMap("kept", "x".repeat(300_000)));
   expect(backlog.isFull).toBe(true);
   backlog.deleted(configMap("kept"));

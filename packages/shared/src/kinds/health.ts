@@ -4,12 +4,19 @@ import { matchesObject } from "../api/matching.ts";
 import { REASON } from "../api/names.ts";
 import { kindKey } from "../kube/object-key.ts";
 import { groupOf, type KubeObject } from "../kube/resource.ts";
+import { withoutEnv } from "../redaction/env.ts";
 import { byConvention } from "./conditions.ts";
 import { expressionFault, whyNotTrue } from "./expression.ts";
 import { rulesFor } from "./index.ts";
 
 /** Why a member's object is not healthy: by the first rule that matches, else its kind's, else the conventions. */
 export function whyUnhealthy(live: KubeObject, rules: readonly HealthRule[]): string | undefined {
+  const cause = judge(live, rules);
+  // It may quote a controller, which may quote the object.
+  return cause && withoutEnv(cause, live);
+}
+
+function judge(live: KubeObject, rules: readonly HealthRule[]): string | undefined {
   const kind = kindKey(live);
   // Even a yes or no would let a rule's author read a Secret, a bit at a time.
   if (kind === "/Secret") return undefined;

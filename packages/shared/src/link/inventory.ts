@@ -34,6 +34,8 @@ export const inventoryBatch = z.discriminatedUnion("op", [
     op: z.literal("kinds"),
     kinds: z.array(sharedKind).max(INVENTORY_LIMITS.kinds),
     undecidedGroups: z.array(word).max(INVENTORY_LIMITS.kinds),
+    /** Unless it is true, the hub stores no literal `env` value of this member, whatever it is sent. */
+    envValues: z.boolean().optional(),
   }),
   /**
    * A page of a full listing, as namespace, name and `objectVersion`. After `last`, the hub drops the kind's
