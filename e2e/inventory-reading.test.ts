@@ -7,7 +7,7 @@ import { inventoryCredential } from "@fleetward/cli/inventory/credential";
 import { Access } from "@fleetward/hub-agent/inventory/api/access";
 import { findHubInfo } from "@fleetward/shared/api/hub-info";
 import { INVENTORY_READER } from "@fleetward/shared/api/inventory-reading";
-import { MEMBER_NAMESPACE } from "@fleetward/shared/api/names";
+import { HUB_NAMESPACE, MEMBER_NAMESPACE } from "@fleetward/shared/api/names";
 import { KubeClient } from "@fleetward/shared/kube/client";
 import { secretValue } from "@fleetward/shared/kube/resource";
 import { decodeToken } from "@fleetward/shared/link/join-token";
@@ -51,6 +51,10 @@ async function ask(token: string | undefined, path: string) {
     user: { token },
   });
   return await client.request({ method: "GET", path, attempts: 1 });
+}
+
+async function tokenOf(client = hub.client) {
+  return (await inventoryCredential(client)).token;
 }
 
 function binding(id: string, role: string, subject: object) {
@@ -121,7 +125,7 @@ describe.concurrent("kubectl, with the printed kubeconfig", () => {
     expect(await get("deploy", "till", "-n", ns, "-o", "yaml")).toContain("fleetward.dev/member: member-2");
     const { stderr } = await fleet.kubectl("get", "deploy", "web", "-n", ns);
     expect(stderr).toMatch(/Conflict.*several members \(member-1, member-2\)/);
-    await expect(ask(tokenIn(hub.cluster.kubeconfig), `${WEB}/none`)).rejects.toMatchObject({ status: 404 });
+    await expect(ask(await tokenOf(), `${WEB}/none`)).rejects.toMatchObject({ status: 404 });
   });
 
   test("reads one member", async () => {
@@ -199,7 +203,8 @@ describe.concurrent("search", () => {
 describe.concurrent("the hub's RBAC", () => {
   test("refuses a user with no right to the inventory", async () => {
     const kubeconfig = await hub.accountKubeconfig(ns, "stranger");
-    await expect(ask(tokenIn(kubeconfig), WEB)).rejects.toMatchObject({ status: 403, reason: "Forbidden" });
+    const { token } = await inventoryCredential(hub.client, `${ns}/stranger`);
+    await expect(ask(token, WEB)).rejects.toMatchObject({ status: 403, reason: "Forbidden" });
     const { status, stderr } = await fleetward(["search", "pods", `--kubeconfig=${kubeconfig}`]);
     expect([status, stderr]).toEqual([
       1,
@@ -224,13 +229,15 @@ describe.concurrent("the hub's RBAC", () => {
       { kind: "nodes", namespace: ns },
     ])
       await expect(inventory.search(request)).rejects.toThrow(/cannot list/);
-    await expect(inventoryCredential(client, INVENTORY_READER)).rejects.toThrow(/may not create a token/);
-    await expect(
-      ask(await client.transport.connection.bearerToken(), `/api/v1/namespaces/${ns}/nodes`),
-    ).rejects.toMatchObject({ status: 404 });
+    await expect(inventoryCredential(client, `${ns}/default`)).rejects.toThrow(/may not create a token/);
+    await expect(ask(await tokenOf(client), `/api/v1/namespaces/${ns}/nodes`)).rejects.toMatchObject({
+      status: 404,
+    });
   });
 
-  test("gives nothing for a member's key, a join token or no token", async ({ onTestFinished }) => {
+  test("gives nothing for a member's key, a join token, a token of the API server or none", async ({
+    onTestFinished,
+  }) => {
     const identity = await member1.get(secret(MEMBER_NAMESPACE, "fleetward-member-identity"));
     const jwt = await signAssertion(
       secretValue(identity, "key")!,
@@ -241,19 +248,24 @@ describe.concurrent("the hub's RBAC", () => {
     onTestFinished(async () => {
       await hub.cli("token", "revoke", decodeToken(joinToken).id);
     });
-    for (const token of [jwt, joinToken, undefined])
+    for (const token of [jwt, joinToken, tokenIn(hub.cluster.kubeconfig), undefined])
       for (const path of [WEB, "/apis", "/members/member-1/api/v1/pods"])
         await expect(ask(token, path)).rejects.toMatchObject({ status: 401, reason: "Unauthorized" });
   });
 
-  test("admits a user of a client certificate, by a token that opens nothing else", async ({
+  test("admits a user of a client certificate, with the rights of their group and no more", async ({
     onTestFinished,
   }) => {
     const lifetimeMs = 3_600_000;
     const authority = await createAuthority("clients", lifetimeMs);
-    const { cert, key } = await issueCertificate(authority, { commonName: ns, lifetimeMs });
-    const grant = binding(`${ns}-certificate`, INVENTORY_READER, { apiGroup: RBAC, kind: "User", name: ns });
-    await hub.apply(grant);
+    const { cert, key } = await issueCertificate(authority, {
+      commonName: ns,
+      organizations: [ns],
+      lifetimeMs,
+    });
+    const group = { apiGroup: RBAC, kind: "Group", name: ns };
+    const grant = binding(`${ns}-certificate`, "fleetward-inventory-finder", group);
+    await hub.apply(grant, binding(`${ns}/certificate`, "fleetward-inventory-objects", group));
     onTestFinished(async () => {
       await hub.delete(grant);
     });
@@ -263,15 +275,13 @@ describe.concurrent("the hub's RBAC", () => {
       as: kubeconfigWith(hub, { cluster: { server: replica.server }, user }),
     });
     expect((await reader.kubectl("get", "svc", "-n", ns, "-o", "name")).stdout).toBe("service/web\n");
-
-    const { token } = await inventoryCredential(hub.client, INVENTORY_READER);
-    using elsewhere = clientWith(hub, { user: { token } });
-    await expect(elsewhere.request({ method: "GET", path: "/apis" })).rejects.toMatchObject({ status: 401 });
+    expect((await reader.kubectl("get", "svc", "-A")).stderr).toContain(`user "${ns}" cannot list`);
   });
 
   test("is spared a run of bad tokens, while known readers and other addresses go on", async () => {
-    const access = new Access(hub.client);
-    const good = `Bearer ${tokenIn(hub.cluster.kubeconfig)}`;
+    const access = new Access(hub.client, HUB_NAMESPACE);
+    const good = `Bearer ${await tokenOf()}`;
+    const badlySigned = () => good.replace(/[^.]+$/, uniqueName());
     const outcome = (header: string, from = "here") =>
       access.authenticate(header, from).then(
         () => 200,
@@ -279,9 +289,9 @@ describe.concurrent("the hub's RBAC", () => {
       );
     expect(await outcome(good)).toBe(200);
     await eventually(async () => {
-      await Promise.all(Array.from({ length: 30 }, () => outcome(`Bearer ${uniqueName()}`)));
-      expect(await outcome(`Bearer ${uniqueName()}`)).toBe(429);
+      await Promise.all(Array.from({ length: 30 }, () => outcome(badlySigned())));
+      expect(await outcome(badlySigned())).toBe(429);
     });
-    expect([await outcome(good), await outcome("Bearer bad", "there")]).toEqual([200, 401]);
+    expect([await outcome(good), await outcome(badlySigned(), "there")]).toEqual([200, 401]);
   });
 });

@@ -121,7 +121,9 @@ function guard(name: string): [policy: KubeObject, binding: KubeObject] {
   ];
 }
 
-export const HUB_GUARDS = [...guard("fleetward-hub-managed"), ...guard("fleetward-hub-templates")];
+export const HUB_GUARDS = ["managed", "templates", "readers"].flatMap((name) =>
+  guard(`fleetward-hub-${name}`),
+);
 export const MEMBER_GUARD = guard("fleetward-member-managed");
 
 /** A ConfigMap envelope with one manifest under each key. */

@@ -13,8 +13,12 @@
   resources: [configmaps]
   resourceNames: [fleetward-hub-info]
   verbs: [get]
+- apiGroups: [""]
+  resources: [serviceaccounts/token]
+  resourceNames: [fleetward-inventory-reader]
+  verbs: [create]
 {{- end -}}
-# All that someone needs to read the whole inventory, with or without a bearer token of their own.
+# All that someone needs to read the whole inventory.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -24,10 +28,6 @@ metadata:
 rules:
   {{- include "fleetward-hub.inventoryObjects" . | nindent 2 }}
   {{- include "fleetward-hub.inventoryFinder" . | nindent 2 }}
-  - apiGroups: [""]
-    resources: [serviceaccounts/token]
-    resourceNames: [fleetward-inventory-reader]
-    verbs: [create]
 ---
 # For a RoleBinding, which limits a reader to one namespace.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -39,7 +39,7 @@ metadata:
 rules:
   {{- include "fleetward-hub.inventoryObjects" . | nindent 2 }}
 ---
-# Lets such a reader find the gateway, and read nothing from it.
+# Lets such a reader find the gateway and prove who they are, and read nothing from it.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -49,7 +49,7 @@ metadata:
 rules:
   {{- include "fleetward-hub.inventoryFinder" . | nindent 2 }}
 ---
-# Users of client certificates read as this account. It cannot renew its own tokens.
+# It has no rights. Its tokens name the reader who asked for them, as the guard fleetward-hub-readers ensures.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -58,18 +58,3 @@ metadata:
   labels:
     {{- include "fleetward-hub.labels" . | nindent 4 }}
 automountServiceAccountToken: false
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: fleetward-inventory-account
-  labels:
-    {{- include "fleetward-hub.labels" . | nindent 4 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: fleetward-inventory-objects
-subjects:
-  - kind: ServiceAccount
-    name: fleetward-inventory-reader
-    namespace: {{ .Release.Namespace | quote }}

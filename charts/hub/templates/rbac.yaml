@@ -33,7 +33,7 @@ rules:
   {{- end }}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
-    resourceNames: [fleetward-hub-managed, fleetward-hub-templates]
+    resourceNames: [fleetward-hub-managed, fleetward-hub-templates, fleetward-hub-readers]
     verbs: [create, patch]
   - apiGroups: [fleetward.dev]
     resources: [memberclusters, resourcebindings]

@@ -1,5 +1,10 @@
-import { INVENTORY_GROUP, INVENTORY_READER } from "@fleetward/shared/api/inventory-reading";
 import { findHubNamespace } from "@fleetward/shared/api/hub-info";
+import {
+  audiencesNaming,
+  READER_TOKEN_SECONDS,
+  type UserInfo,
+} from "@fleetward/shared/api/inventory-identity";
+import { INVENTORY_GROUP, INVENTORY_READER } from "@fleetward/shared/api/inventory-reading";
 import { stringAt } from "@fleetward/shared/data/json";
 import { UserError } from "@fleetward/shared/errors";
 import { hasStatus } from "@fleetward/shared/kube/api-error";
@@ -12,38 +17,62 @@ const SERVICE_ACCOUNTS = {
   plural: "serviceaccounts",
   namespaced: true,
 };
-/** The shortest that an API server grants. */
-const LIFETIME_SECONDS = 600;
+/** The gateway takes 16 KiB of headers, and the URL counts too. */
+const MAX_TOKEN_CHARACTERS = 15_000;
 
 export interface Credential {
   token: string;
-  /** When to get another, in this machine's time. Without it, the kubeconfig is asked each time. */
-  renewAt?: number;
+  /** When to get another, in this machine's time. */
+  renewAt: number;
 }
 
-/** The user's own bearer token, or else a short one for a ServiceAccount, which only the inventory accepts. */
-export async function inventoryCredential(client: KubeClient, serviceAccount?: string): Promise<Credential> {
-  const own = serviceAccount ? undefined : await client.transport.connection.bearerToken();
-  if (own) return { token: own };
-  const { name, namespace = await findHubNamespace(client) } = parseNameKey(
-    serviceAccount ?? INVENTORY_READER,
-  );
-  try {
-    const answer = await client.request({
+async function whoAmI(client: KubeClient): Promise<UserInfo> {
+  const review = await client.request<{ status: { userInfo: UserInfo } }>({
+    method: "POST",
+    path: "/apis/authentication.k8s.io/v1/selfsubjectreviews",
+    body: "{}",
+  });
+  return review.status.userInfo;
+}
+
+function explained(error: unknown, namespace: string, name: string): unknown {
+  const account = `the ServiceAccount ${namespace}/${name}`;
+  const isDefault = name === INVENTORY_READER;
+  if (hasStatus(error, 404))
+    return new UserError(
+      `${account} does not exist; ${isDefault ? "upgrade the hub chart" : "check --service-account"}`,
+    );
+  // A policy's denial says more than this could.
+  if (!hasStatus(error, 403) || error.message.includes("denied")) return error;
+  const right = isDefault
+    ? `the ClusterRole ${INVENTORY_READER} or fleetward-inventory-finder`
+    : "`create` on its serviceaccounts/token, or leave out --service-account";
+  return new UserError(`you may not create a token for ${account}; ask for ${right}`);
+}
+
+/**
+ * A short token that only the inventory accepts. One of the readers' ServiceAccount names the user, who then
+ * reads with their own rights. One of any other account reads with that account's.
+ */
+export async function inventoryCredential(
+  client: KubeClient,
+  serviceAccount = INVENTORY_READER,
+): Promise<Credential> {
+  const { name, namespace = await findHubNamespace(client) } = parseNameKey(serviceAccount);
+  const audiences = name === INVENTORY_READER ? audiencesNaming(await whoAmI(client)) : [INVENTORY_GROUP];
+  const answer = await client
+    .request({
       method: "POST",
       path: `${objectPath(SERVICE_ACCOUNTS, { name, namespace })}/token`,
-      body: JSON.stringify({ spec: { audiences: [INVENTORY_GROUP], expirationSeconds: LIFETIME_SECONDS } }),
+      body: JSON.stringify({ spec: { audiences, expirationSeconds: READER_TOKEN_SECONDS } }),
+    })
+    .catch((error: unknown) => {
+      throw explained(error, namespace, name);
     });
-    return { token: stringAt(answer, "status", "token") ?? "", renewAt: Date.now() + LIFETIME_SECONDS * 500 };
-  } catch (error) {
-    const account = `the ServiceAccount ${namespace}/${name}`;
-    if (hasStatus(error, 404))
-      throw new UserError(
-        `${account} does not exist; upgrade the hub chart, or name another with --service-account`,
-      );
-    if (!hasStatus(error, 403)) throw error;
+  const token = stringAt(answer, "status", "token") ?? "";
+  if (token.length > MAX_TOKEN_CHARACTERS)
     throw new UserError(
-      `you may not create a token for ${account}; ask for the ClusterRole ${INVENTORY_READER}, or name another with --service-account`,
+      `your groups make a token of over ${MAX_TOKEN_CHARACTERS} characters, which the gateway does not take; read as a ServiceAccount, with --service-account`,
     );
-  }
+  return { token, renewAt: Date.now() + READER_TOKEN_SECONDS * 500 };
 }

@@ -14,7 +14,7 @@ import { inventoryCredential, type Credential } from "./credential.ts";
 import type { InventoryOptions } from "./types.ts";
 
 const ANSWER_MS = 60_000;
-const BUSY_RETRIES = 5;
+const RETRIES = 5;
 
 interface Answer {
   status: number;
@@ -87,12 +87,9 @@ export class GatewayReader {
   /** A successful answer. Any other is thrown. */
   async get(path: string, accept = "application/json"): Promise<Answer> {
     let answer = await this.#attempt(path, accept);
-    if (answer.status === 401) {
-      this.#credential = undefined;
-      this.#client.transport.connection.forgetCredentials();
-      answer = await this.#attempt(path, accept);
-    }
-    for (let tries = 0; answer.status === 429 && tries < BUSY_RETRIES; tries++) {
+    for (let tries = 0; [401, 429].includes(answer.status) && tries < RETRIES; tries++) {
+      // Tokens are refused for a few seconds after the readers' guard is written, as at an upgrade.
+      if (answer.status === 401) this.#credential = undefined;
       await pause(1000);
       answer = await this.#attempt(path, accept);
     }
@@ -103,7 +100,7 @@ export class GatewayReader {
 
   async #attempt(path: string, accept: string): Promise<Answer> {
     const hub = await this.hub();
-    if (!this.#credential || Date.now() >= (this.#credential.renewAt ?? 0))
+    if (!this.#credential || Date.now() >= this.#credential.renewAt)
       this.#credential = await inventoryCredential(this.#client, this.#options.serviceAccount);
     try {
       return await send(hub, path, { accept, authorization: `Bearer ${this.#credential.token}` });

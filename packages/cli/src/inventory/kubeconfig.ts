@@ -69,12 +69,12 @@ export async function printKubeconfig(client: KubeClient, flags: KubeconfigFlags
   process.stdout.write(await serialise(config, flags.output ?? "yaml"));
 }
 
-/** What kubectl asks of the plugin, on every run. For a user with a token of their own, it makes no request. */
+/** What kubectl asks of the plugin, on every run. */
 export async function printCredential(flags: KubeconfigFlags): Promise<void> {
   const client = new KubeClient(flags);
   const { token, renewAt } = await inventoryCredential(client, flags.serviceAccount).finally(() =>
     client.close(),
   );
-  const status = { token, expirationTimestamp: renewAt && timestamp(renewAt) };
+  const status = { token, expirationTimestamp: timestamp(renewAt) };
   process.stdout.write(await serialise({ apiVersion: EXEC_VERSION, kind: "ExecCredential", status }, "json"));
 }

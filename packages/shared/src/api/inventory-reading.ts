@@ -4,7 +4,7 @@ import { GROUP } from "./names.ts";
 /** The API group of the rights to read the inventory, and the audience of tokens that are good for nothing else. */
 export const INVENTORY_GROUP = `inventory.${GROUP}`;
 
-/** The hub chart's ClusterRole for readers, and its ServiceAccount for those who have no bearer token. */
+/** The hub chart's ClusterRole for readers, and the ServiceAccount whose tokens name a reader. */
 export const INVENTORY_READER = "fleetward-inventory-reader";
 
 export const INVENTORY_ROUTE = "/v1/inventory";

@@ -1,5 +1,6 @@
 import { ANNOTATION, GROUP, HUB_GUARD, LABEL, MANAGER } from "../api/names.ts";
 import { celString, defineGuard, isExempt, type Exemptions, type Guard } from "./policy.ts";
+import { readersGuard } from "./readers-guard.ts";
 
 function unchanged(field: string): string {
   return `object.${field}.orValue(null) == oldObject.${field}.orValue(null)`;
@@ -50,5 +51,6 @@ export function hubGuards(exemptions: Exemptions, agentNamespace: string): Guard
   return [
     { ...managedGuard(exemptions), annotations: { [ANNOTATION.namespace]: agentNamespace } },
     templatesGuard,
+    readersGuard,
   ];
 }

@@ -28,7 +28,7 @@ export interface Guard {
 export const GUARD_LABELS = { [LABEL.component]: "guard" };
 
 export interface GuardRules {
-  resources: { groups: string[]; plurals: string[]; operations: string[] }[];
+  resources: { groups: string[]; plurals: string[]; names?: string[]; operations: string[] }[];
   objectLabels?: Record<string, string>;
   namespaceLabels?: Record<string, string>;
   conditions?: Record<string, string>;
@@ -68,10 +68,11 @@ export function defineGuard(name: string, rules: GuardRules): Guard {
       matchPolicy: "Equivalent",
       namespaceSelector: { matchLabels: rules.namespaceLabels },
       objectSelector: { matchLabels: rules.objectLabels },
-      resourceRules: rules.resources.map(({ groups, plurals, operations }) => ({
+      resourceRules: rules.resources.map(({ groups, plurals, names, operations }) => ({
         apiGroups: groups,
         apiVersions: ["*"],
         resources: plurals,
+        resourceNames: names,
         operations,
         scope: "*",
       })),

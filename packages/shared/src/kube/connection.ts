@@ -66,12 +66,6 @@ export class Connection {
     });
   }
 
-  /** The user's bearer token. One who signs in with a client certificate has none. */
-  async bearerToken(): Promise<string | undefined> {
-    const { headers } = await this.#current();
-    return /^Bearer (.+)$/.exec(headers.Authorization ?? headers.authorization ?? "")?.[1];
-  }
-
   /** Drops every cached credential, so that a token which was rotated early is picked up. */
   forgetCredentials(): void {
     this.#config = loadKubeconfig({ ...this.#flags, context: this.#config.getCurrentContext() });

@@ -1,3 +1,4 @@
+import type { UserInfo } from "@fleetward/shared/api/inventory-identity";
 import { INVENTORY_GROUP, INVENTORY_READER } from "@fleetward/shared/api/inventory-reading";
 import { digestJson, digestText } from "@fleetward/shared/data/digest";
 import { recordAt, stringAt, valueAt, type JsonRecord } from "@fleetward/shared/data/json";
@@ -5,15 +6,13 @@ import type { KubeClient } from "@fleetward/shared/kube/client";
 import { Allowance } from "../../membership/allowance.ts";
 import { Recent } from "./recent.ts";
 import { StatusError } from "./status.ts";
+import { claimsOf, guardedSince, type Claims } from "./token.ts";
 
 const REVIEW_KEPT_MS = 5000;
 const HOUR_MS = 3_600_000;
 const MAX_ENTRIES = 1000;
 const MAX_REVIEWS_AT_ONCE = 32;
 const FAILURES = { burst: 30, intervalMs: 1000 };
-
-/** TokenReview's `status.user`. */
-export type Reader = JsonRecord;
 
 export interface Wish {
   verb: "get" | "list";
@@ -22,20 +21,12 @@ export interface Wish {
   name: string | undefined;
 }
 
-/** Only chooses which review to ask for. The API server verifies the claim. */
-function claimsInventoryAudience(token: string): boolean {
-  try {
-    const claims: unknown = JSON.parse(Buffer.from(token.split(".")[1] ?? "", "base64url").toString());
-    return [valueAt(claims, "aud")].flat().includes(INVENTORY_GROUP);
-  } catch {
-    return false;
-  }
-}
-
 /** Asks the hub's API server who a caller is, and what they may read. */
 export class Access {
-  readonly #client: Pick<KubeClient, "request">;
-  readonly #readers = new Recent<Promise<Reader | undefined>>(MAX_ENTRIES, REVIEW_KEPT_MS);
+  readonly #client: Pick<KubeClient, "get" | "request">;
+  /** The ServiceAccount whose tokens name their reader. */
+  readonly #readersAccount: string;
+  readonly #readers = new Recent<Promise<UserInfo | undefined>>(MAX_ENTRIES, REVIEW_KEPT_MS);
   readonly #verdicts = new Recent<Promise<boolean>>(MAX_ENTRIES, REVIEW_KEPT_MS);
   /** Tokens that have passed. They are still reviewed when others at their address have failed too often. */
   readonly #proven = new Recent<true>(MAX_ENTRIES, HOUR_MS);
@@ -43,23 +34,30 @@ export class Access {
   /** Counted apart, so that strangers cannot take every place. */
   readonly #underWay = { known: 0, strangers: 0 };
 
-  constructor(client: Pick<KubeClient, "request">) {
+  constructor(client: Pick<KubeClient, "get" | "request">, hubNamespace: string) {
     this.#client = client;
+    this.#readersAccount = `system:serviceaccount:${hubNamespace}:${INVENTORY_READER}`;
   }
 
-  async authenticate(authorization: string | undefined, from: string): Promise<Reader> {
+  async authenticate(authorization: string | undefined, from: string): Promise<UserInfo> {
     const token = /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
     if (!token) throw new StatusError(401, "the inventory needs a bearer token; use `fleetward kubeconfig`");
+    const claims = claimsOf(token);
+    if (!claims)
+      throw new StatusError(
+        401,
+        "the inventory takes only tokens that open nothing else; use `fleetward kubeconfig`, in the hub's version",
+      );
     const key = digestText(token);
-    const reader = await (this.#readers.get(key) ?? this.#startReview(token, key, from));
+    const reader = await (this.#readers.get(key) ?? this.#startReview(token, claims, key, from));
     if (reader) return reader;
     throw new StatusError(
       401,
-      `the hub's API server does not accept this token; log in again, or use --service-account=${INVENTORY_READER}`,
+      "this token is not valid, has expired, or is older than the hub's guard for readers; try again in a few seconds, then run `fleetward doctor`",
     );
   }
 
-  async authorize(reader: Reader, wish: Wish): Promise<void> {
+  async authorize(reader: UserInfo, wish: Wish): Promise<void> {
     const { username: user, uid, groups, extra } = reader;
     const spec = { user, uid, groups, extra, resourceAttributes: { ...wish, group: INVENTORY_GROUP } };
     const key = digestJson(spec);
@@ -72,23 +70,29 @@ export class Access {
     const scope = wish.namespace ? `in the namespace "${wish.namespace}"` : "at the cluster scope";
     throw new StatusError(
       403,
-      `user "${String(user)}" cannot ${wish.verb} resource "${wish.resource}" in API group "${INVENTORY_GROUP}" ${scope}; ask an admin of the hub for that right, or for the ClusterRole ${INVENTORY_READER}`,
+      `user "${user}" cannot ${wish.verb} resource "${wish.resource}" in API group "${INVENTORY_GROUP}" ${scope}; ask an admin of the hub for that right, or for the ClusterRole ${INVENTORY_READER}`,
     );
   }
 
-  #startReview(token: string, key: string, from: string): Promise<Reader | undefined> {
+  #startReview(token: string, claims: Claims, key: string, from: string): Promise<UserInfo | undefined> {
     if (!this.#proven.get(key) && performance.now() < (this.#failures.get(from)?.barredUntil ?? 0))
       throw new StatusError(429, "too many bad tokens have come from this address; try again shortly");
-    return keep(this.#readers, key, this.#reviewToken(token, key, from));
+    return keep(this.#readers, key, this.#reviewToken(token, claims, key, from));
   }
 
-  async #reviewToken(token: string, key: string, from: string): Promise<Reader | undefined> {
-    const audiences = claimsInventoryAudience(token) ? [INVENTORY_GROUP] : undefined;
+  async #reviewToken(
+    token: string,
+    claims: Claims,
+    key: string,
+    from: string,
+  ): Promise<UserInfo | undefined> {
     const lane = this.#proven.get(key) ? "known" : "strangers";
-    const status = await this.#review(lane, "authentication.k8s.io/v1/tokenreviews", { token, audiences });
-    if (status?.authenticated === true && stringAt(status, "user", "username")) {
+    const spec = { token, audiences: [INVENTORY_GROUP] };
+    const status = await this.#review(lane, "authentication.k8s.io/v1/tokenreviews", spec);
+    const reader = await this.#readerOf(status, claims);
+    if (reader) {
       this.#proven.set(key, true);
-      return recordAt(status, "user");
+      return reader;
     }
     const now = performance.now();
     const { allowance } = this.#failures.get(from) ?? {
@@ -97,6 +101,20 @@ export class Access {
     this.#failures.set(from, { allowance, barredUntil: now + allowance.spend(now) });
     this.#proven.delete(key);
     return undefined;
+  }
+
+  async #readerOf(
+    review: JsonRecord | undefined,
+    { named, issuedAt }: Claims,
+  ): Promise<UserInfo | undefined> {
+    // An authenticator that ignores audiences leaves this out, and its tokens are good at the API server.
+    const isForInventory = valueAt(review, "audiences", "0") === INVENTORY_GROUP;
+    const account = stringAt(review, "user", "username");
+    if (review?.authenticated !== true || !isForInventory || !account) return undefined;
+    // No guard checks whom the tokens of other accounts name.
+    if (account !== this.#readersAccount)
+      return named ? undefined : { ...recordAt(review, "user"), username: account };
+    return issuedAt >= (await guardedSince(this.#client)) ? named : undefined;
   }
 
   async #review(

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
+import type { UserInfo } from "@fleetward/shared/api/inventory-identity";
 import { qualifiedPlural, type ReadableKind } from "@fleetward/shared/api/inventory-reading";
 import { messageOf, UserError } from "@fleetward/shared/errors";
 import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
@@ -8,7 +9,7 @@ import { groupOf } from "@fleetward/shared/kube/resource";
 import type { HubContext } from "../../context.ts";
 import type { InventoryQuery } from "../query.ts";
 import { StoreUnavailable, type InventoryStore } from "../store.ts";
-import { Access, type Reader } from "./access.ts";
+import { Access } from "./access.ts";
 import { discoveryDocument, readableKinds } from "./discovery.ts";
 import { parseFilters } from "./filters.ts";
 import { asObjects, asTable, type Presentation, type Row } from "./presentation.ts";
@@ -45,7 +46,7 @@ export class InventoryApi {
     this.#hub = hub;
     this.#catalog = catalog;
     this.#source = source;
-    this.#access = new Access(hub.client);
+    this.#access = new Access(hub.client, hub.namespace);
   }
 
   async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -96,7 +97,7 @@ export class InventoryApi {
     response.writeHead(200, HEADERS).end(JSON.stringify(document));
   }
 
-  #authorize(reader: Reader, { apiVersion, plural, namespace, name }: ObjectsRoute): Promise<void> {
+  #authorize(reader: UserInfo, { apiVersion, plural, namespace, name }: ObjectsRoute): Promise<void> {
     const resource = qualifiedPlural({ apiVersion, plural });
     return this.#access.authorize(reader, { verb: name ? "get" : "list", resource, namespace, name });
   }
