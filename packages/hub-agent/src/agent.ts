@@ -8,6 +8,7 @@ import { supportedVersion } from "@fleetward/shared/kube/cluster-facts";
 import { listenOn, serveHealth } from "@fleetward/shared/runtime/health-server";
 import { countApiRequest, gauge } from "@fleetward/shared/runtime/metrics";
 import { VERSION } from "@fleetward/shared/version";
+import { Lobby } from "./gateway/lobby.ts";
 import { ensureIdentity } from "./identity/authority.ts";
 import { readSupplied } from "./identity/supplied.ts";
 import { Election, LEASE_REQUEST_MS } from "./leadership/election.ts";
@@ -15,6 +16,10 @@ import { FrontDoor } from "./leadership/front-door.ts";
 import { startTerm, type TermOptions } from "./leadership/term.ts";
 
 const isLeader = gauge("leader", "1 on the hub replica that leads.");
+const unauthenticated = gauge(
+  "unauthenticated_connections",
+  "Connections that have yet to show a credential.",
+);
 
 export interface HubOptions extends TermOptions {
   listen: string;
@@ -37,12 +42,14 @@ class Replica {
   /** Why this replica could not lead when it last tried. */
   #failure: string | undefined;
   readonly #options: HubOptions;
+  readonly #lobby = new Lobby();
   #election: Election | undefined;
   #gateway: Server | undefined;
 
   constructor(options: HubOptions) {
     this.#options = options;
     isLeader(() => Number(this.#gateway !== undefined), options.signal);
+    unauthenticated(() => this.#lobby.size, options.signal);
   }
 
   /** Why the replica is not ready, or undefined when it is. */
@@ -60,7 +67,7 @@ class Replica {
     // Only a check. Each term reads the identity again, since a restore may replace it meanwhile.
     await ensureIdentity(client, namespace);
     await ensureCrds(client, "hub", installCrds);
-    const door = new FrontDoor(() => this.#gateway ?? this.#election?.leaderAddress, signal);
+    const door = new FrontDoor(() => this.#gateway ?? this.#election?.leaderAddress, this.#lobby, signal);
     await listenOn(door.server, listen);
     const address = advertisedAddress(door.server, advertise);
     // Not tied to the signal, since the Lease is released after it.
@@ -90,7 +97,7 @@ class Replica {
     term.signal.addEventListener("abort", () => (this.#gateway = undefined));
     const held = election.hold(term);
     try {
-      const gateway = await startTerm(this.#options, term);
+      const gateway = await startTerm(this.#options, term, this.#lobby);
       term.signal.throwIfAborted();
       this.#gateway = gateway;
       this.#becomeReady("leader");

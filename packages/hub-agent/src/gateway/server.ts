@@ -1,7 +1,7 @@
 import { STATUS_CODES, type IncomingMessage, type ServerResponse } from "node:http";
 import { createServer, type Server } from "node:https";
 import type { Duplex } from "node:stream";
-import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
+import { MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { REASON } from "@fleetward/shared/api/names";
 import { messageOf } from "@fleetward/shared/errors";
 import { LIMITS, SUBPROTOCOL } from "@fleetward/shared/link/protocol";
@@ -25,6 +25,7 @@ import { authenticate } from "../membership/authenticate.ts";
 import { Joins } from "../membership/join.ts";
 import { rotateKey } from "../membership/rotate.ts";
 import type { Links } from "./links.ts";
+import type { Lobby } from "./lobby.ts";
 import { Refusal, TooManyRequests } from "./refusal.ts";
 
 const REQUEST_MS = 10_000;
@@ -57,6 +58,8 @@ export class Gateway {
   readonly #hub: HubContext;
   readonly #hubId: string;
   readonly #links: Links;
+  readonly #inventory: InventoryApi;
+  readonly #lobby: Lobby;
   readonly #joins: Joins;
   readonly #sockets = new WebSocketServer({
     noServer: true,
@@ -67,10 +70,12 @@ export class Gateway {
   });
   #ca: string | undefined;
 
-  constructor(hub: HubContext, hubId: string, links: Links, inventory: InventoryApi) {
+  constructor(hub: HubContext, hubId: string, links: Links, inventory: InventoryApi, lobby: Lobby) {
     this.#hub = hub;
     this.#hubId = hubId;
     this.#links = links;
+    this.#inventory = inventory;
+    this.#lobby = lobby;
     this.#joins = new Joins(hub);
     const deadlines = {
       handshakeTimeout: REQUEST_MS,
@@ -80,7 +85,7 @@ export class Gateway {
     };
     this.server = createServer(deadlines, (request, response) => {
       void (isInventoryUrl(request.url)
-        ? inventory.answer(request, response)
+        ? this.#answerReader(request, response)
         : this.#answer(request, response));
     });
     this.server.on("upgrade", (request, socket, head) => void this.#upgrade(request, socket, head));
@@ -92,21 +97,39 @@ export class Gateway {
     this.#ca = ca;
   }
 
+  async #authenticate({ headers, socket }: IncomingMessage): Promise<MemberCluster> {
+    const member = await authenticate(this.#hub, this.#hubId, headers.authorization);
+    this.#lobby.release(socket);
+    return member;
+  }
+
+  /** Only a reader with a credential may keep the connection for another request. */
+  #answerReader(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { shouldKeepAlive } = response;
+    response.shouldKeepAlive = false;
+    return this.#inventory.answer(request, response, () => {
+      response.shouldKeepAlive = shouldKeepAlive;
+      this.#lobby.release(request.socket);
+    });
+  }
+
   async #route(request: IncomingMessage): Promise<string | object> {
     const { client, events } = this.#hub;
     const route = `${request.method} ${request.url}`;
     if (route === `GET ${ROUTE.ca}` && this.#ca) return this.#ca;
     if (route === `POST ${ROUTE.join}`) {
-      await this.#joins.join(await readRequest(request, joinRequest));
+      await this.#joins.join(await readRequest(request, joinRequest), () =>
+        this.#lobby.release(request.socket),
+      );
       return { hubId: this.#hubId };
     }
     if (route === `POST ${ROUTE.rotate}`) {
-      const member = await authenticate(this.#hub, this.#hubId, request.headers.authorization);
+      const member = await this.#authenticate(request);
       await rotateKey(this.#hub, member, await readRequest(request, rotateRequest));
       return {};
     }
     if (route === `POST ${ROUTE.leave}`) {
-      const member = await authenticate(this.#hub, this.#hubId, request.headers.authorization);
+      const member = await this.#authenticate(request);
       await client.delete(MEMBER_CLUSTERS, member.metadata, { uid: member.metadata.uid });
       events.record(member, "Normal", REASON.left, `${member.metadata.name} left the fleet`);
       return {};
@@ -131,7 +154,7 @@ export class Gateway {
     socket.on("error", () => socket.destroy());
     try {
       if (request.url !== ROUTE.link) throw new Refusal(404, REFUSAL.badRequest, "there is no such route");
-      const member = await authenticate(this.#hub, this.#hubId, request.headers.authorization);
+      const member = await this.#authenticate(request);
       if (!request.headers["sec-websocket-protocol"]?.split(/\s*,\s*/).includes(SUBPROTOCOL)) {
         throw new Refusal(
           400,

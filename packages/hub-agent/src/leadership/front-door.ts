@@ -1,8 +1,12 @@
-import { connect, createServer, type Server, type Socket } from "node:net";
+import { connect, createServer, isIP, type Server, type Socket } from "node:net";
+import type { Lobby } from "../gateway/lobby.ts";
 
-/** The first byte of a relayed connection. No TLS record starts with it. */
+/** The first byte of a relayed connection. The caller's address follows as text, and then the caller's bytes. */
 const RELAYED = 0;
-const FIRST_BYTE_MS = 10_000;
+/** The first byte of every TLS connection. */
+const TLS_HANDSHAKE = 0x16;
+/** An IPv6 address with the name of an interface. */
+const MAX_ADDRESS_BYTES = 64;
 /** Links ping every ten seconds, so a relay that is silent for this long is dead. */
 const RELAY_SILENCE_MS = 45_000;
 
@@ -11,14 +15,17 @@ export type Destination = Server | string | undefined;
 
 /**
  * The port that members dial, on every replica. The leader serves a connection itself. A follower relays its bytes
- * with TLS unopened, so the leader alone authenticates members.
+ * with TLS unopened, so the leader alone authenticates members. A connection is in the lobby of one replica
+ * or the other until it has shown a credential.
  */
 export class FrontDoor {
   readonly server = createServer({ noDelay: true }, (socket) => this.#accept(socket));
   readonly #destination: () => Destination;
+  readonly #lobby: Lobby;
   readonly #sockets = new Map<Socket, Destination>();
 
-  constructor(destination: () => Destination, signal: AbortSignal) {
+  constructor(destination: () => Destination, lobby: Lobby, signal: AbortSignal) {
+    this.#lobby = lobby;
     this.#destination = destination;
     const sweep = setInterval(() => this.#dropStale(), 500);
     signal.addEventListener("abort", () => {
@@ -36,27 +43,27 @@ export class FrontDoor {
 
   #accept(socket: Socket): void {
     this.#sockets.set(socket, undefined);
-    const silence = setTimeout(() => socket.destroy(), FIRST_BYTE_MS);
     socket.on("error", () => socket.destroy());
-    socket.on("close", () => {
-      clearTimeout(silence);
-      this.#sockets.delete(socket);
-    });
+    socket.on("close", () => this.#sockets.delete(socket));
+    this.#lobby.enter(socket);
     socket.once("data", (head: Buffer) => {
-      clearTimeout(silence);
       socket.pause();
       const [relayed, to] = [head[0] === RELAYED, this.#destination()];
       // Relaying twice could go round in circles while two replicas each take the other for the leader.
       if (to === undefined || (relayed && typeof to === "string")) return void socket.destroy();
+      const start = head.indexOf(TLS_HANDSHAKE);
+      if (start < 0 || start > (relayed ? 1 + MAX_ADDRESS_BYTES : 0)) return void socket.destroy();
       this.#sockets.set(socket, to);
-      if (typeof to === "string") return relay(socket, head, to);
-      socket.unshift(relayed ? head.subarray(1) : head);
+      if (typeof to === "string") return relay(socket, head, to, () => this.#lobby.release(socket));
+      const caller = head.toString("latin1", 1, start);
+      if (isIP(caller)) this.#lobby.relayedFor(socket, caller);
+      socket.unshift(head.subarray(start));
       to.emit("connection", socket);
     });
   }
 }
 
-function relay(socket: Socket, head: Buffer, address: string): void {
+function relay(socket: Socket, head: Buffer, address: string, onConnect: () => void): void {
   const { hostname, port } = URL.parse(`tcp://${address}`) ?? {};
   if (!hostname || !port) return void socket.destroy();
   const upstream = connect({
@@ -66,8 +73,10 @@ function relay(socket: Socket, head: Buffer, address: string): void {
     timeout: RELAY_SILENCE_MS,
   });
   const drop = (): void => void socket.destroy();
-  upstream.on("error", drop).on("timeout", drop);
+  upstream.on("error", drop).on("timeout", drop).once("connect", onConnect);
+  // Merely ending the socket would let a caller that never closes its side hold it for ever.
+  upstream.on("close", () => socket.setTimeout(RELAY_SILENCE_MS, drop).destroySoon());
   socket.on("close", () => upstream.destroy());
-  upstream.write(Buffer.concat([Buffer.of(RELAYED), head]));
+  upstream.write(Buffer.concat([Buffer.of(RELAYED), Buffer.from(socket.remoteAddress ?? ""), head]));
   socket.pipe(upstream).pipe(socket);
 }

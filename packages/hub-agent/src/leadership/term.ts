@@ -14,6 +14,7 @@ import { HubContext } from "../context.ts";
 import { Deliveries } from "../delivery/deliveries.ts";
 import { clearSpentApprovals } from "../delivery/spent-approvals.ts";
 import { Links } from "../gateway/links.ts";
+import type { Lobby } from "../gateway/lobby.ts";
 import { Gateway } from "../gateway/server.ts";
 import { ensureIdentity, keepIdentity } from "../identity/authority.ts";
 import { keepServing, type ServingOptions } from "../identity/serving.ts";
@@ -44,7 +45,7 @@ export interface TermOptions extends ServingOptions {
  * Starts all that only the leader does, from nothing, and gives the server for members' connections. Ending the
  * term closes the links, cuts every request short and drops all state.
  */
-export async function startTerm(options: TermOptions, term: AbortController): Promise<Server> {
+export async function startTerm(options: TermOptions, term: AbortController, lobby: Lobby): Promise<Server> {
   const { namespace, exemptions, log } = options;
   const { signal } = term;
   const client = new KubeClient(options.cluster, { signal, onResponse: countApiRequest });
@@ -88,7 +89,7 @@ export async function startTerm(options: TermOptions, term: AbortController): Pr
   const inventory = new Inventory(hub, identity.id, options.inventory);
   const links = new Links(hub, deliveries, inventory);
 
-  const gateway = new Gateway(hub, identity.id, links, new InventoryApi(hub, catalog, inventory));
+  const gateway = new Gateway(hub, identity.id, links, new InventoryApi(hub, catalog, inventory), lobby);
   await keepServing(hub, identity, options, (serving) => gateway.use(serving));
   // The server is handed its connections and never listens, but this event starts its request deadlines.
   gateway.server.emit("listening");

@@ -35,7 +35,8 @@ export class Joins {
     });
   }
 
-  async join(request: JoinRequest): Promise<void> {
+  /** Calls `onValid` if the token is good, before the join waits for its turn. */
+  async join(request: JoinRequest, onValid: () => void): Promise<void> {
     await verifyAssertion(request.proof, request.publicKey, request.name, request.tokenId).catch(() => {
       this.#countFailure();
       throw new Refusal(
@@ -47,6 +48,7 @@ export class Joins {
     const doubted = this.#screen(request);
     // The cache may be behind. Asking before the turn keeps bad tokens from queueing in front of good ones.
     if (doubted) checkToken(request, await this.#readToken(request));
+    else onValid();
     const admission = this.#turn.then(() => {
       // Those ahead may have used the token up.
       if (!doubted) this.#screen(request);

@@ -49,10 +49,17 @@ export class InventoryApi {
     this.#access = new Access(hub.client, hub.namespace);
   }
 
-  async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+  async answer(
+    request: IncomingMessage,
+    response: ServerResponse,
+    onAuthenticated: () => void,
+  ): Promise<void> {
     response.setTimeout(SILENCE_MS, () => response.destroy());
     try {
-      await this.#serve(request, response);
+      const { headers, socket } = request;
+      const reader = await this.#access.authenticate(headers.authorization, socket.remoteAddress ?? "");
+      onAuthenticated();
+      await this.#serve(reader, request, response);
     } catch (error) {
       // A list that is cut short must not look whole.
       if (response.headersSent) return void response.destroy();
@@ -70,9 +77,8 @@ export class InventoryApi {
     return new StatusError(503, `${what} cannot answer at present; try again, or see the hub agent's log`);
   }
 
-  async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { headers, method = "", url = "", socket } = request;
-    const reader = await this.#access.authenticate(headers.authorization, socket.remoteAddress ?? "");
+  async #serve(reader: Reader, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { headers, method = "", url = "" } = request;
     // Ignoring it would show an admin their own rights while they believe they test someone else's.
     if (headers["impersonate-user"])
       throw new StatusError(400, "the inventory does not impersonate; leave out --as");
