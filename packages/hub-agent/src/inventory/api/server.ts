@@ -77,7 +77,7 @@ export class InventoryApi {
     return new StatusError(503, `${what} cannot answer at present; try again, or see the hub agent's log`);
   }
 
-  async #serve(reader: Reader, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  async #serve(reader: UserInfo, request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { headers, method = "", url = "" } = request;
     // Ignoring it would show an admin their own rights while they believe they test someone else's.
     if (headers["impersonate-user"])
