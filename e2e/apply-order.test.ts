@@ -3,6 +3,7 @@ import { objectPath, type KubeObject } from "@fleetward/shared/kube/resource";
 import { describe, expect } from "vitest";
 import { anywhere, operatorIn, sealed, statusNames } from "./harness/applying.ts";
 import { hub, member1 } from "./harness/fleet.ts";
+import { openNamespace } from "./harness/namespaces.ts";
 import {
   appliedBindingOf,
   bindingOf,
@@ -69,7 +70,7 @@ describe.concurrent("on a member", () => {
 
   test("a Service whose node port is taken is placed once the port is free", async ({ ns }) => {
     const local = service(ns, "local", { type: "NodePort" });
-    await member1.apply(namespace(ns), local);
+    await member1.apply(openNamespace(ns), local);
     const nodePort = numberAt(await member1.get(local), "spec", "ports", "0", "nodePort");
     const app = placement(ns);
     await hub.apply(

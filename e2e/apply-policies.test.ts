@@ -5,6 +5,7 @@ import { CONFIG_MAPS, type KubeObject } from "@fleetward/shared/kube/resource";
 import { describe, expect } from "vitest";
 import { anywhere, recordWritesTo, sealed, statusNames, withSpec } from "./harness/applying.ts";
 import { hub, member1, sandbox, scratchFile } from "./harness/fleet.ts";
+import { openNamespace } from "./harness/namespaces.ts";
 import {
   appliedBindingOf,
   bindingOf,
@@ -36,7 +37,7 @@ describe.concurrent("an object that is already on the member", () => {
   test("is refused, then adopted if it is the same, then adopted whatever it holds", async ({ ns }) => {
     const same = configMap(ns, "same");
     const other = configMap(ns, "other", { value: "hub" });
-    await kubectlApply(namespace(ns), same, configMap(ns, "other", { value: "local" }));
+    await kubectlApply(openNamespace(ns), same, configMap(ns, "other", { value: "local" }));
     const before = [await member1.get(same), await member1.get(other)];
     const app = placement(ns);
     await hub.apply(same, other, app);

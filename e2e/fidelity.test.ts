@@ -3,11 +3,11 @@ import { numberAt, stringAt, valueAt } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { describe, expect } from "vitest";
 import { hub, member1 } from "./harness/fleet.ts";
+import { openNamespace } from "./harness/namespaces.ts";
 import {
   clusterPlacement,
   configMap,
   deployment,
-  namespace,
   object,
   placement,
   selecting,
@@ -41,7 +41,7 @@ describe.concurrent("a Service on a member with another service range", () => {
     const source = await hub.get(web);
     // With the hub's port taken on the member, a copy of it would be refused.
     const ports = [{ port: 80, nodePort: nodePortOf(source) }];
-    await member1.apply(namespace(ns), service(ns, "local", { type: "NodePort", ports }));
+    await member1.apply(openNamespace(ns), service(ns, "local", { type: "NodePort", ports }));
     await place(placement(ns, { resources: selecting(web) }));
 
     const arrived = await member1.get(web);

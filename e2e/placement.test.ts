@@ -1,6 +1,7 @@
 import { LABEL } from "@fleetward/shared/api/names";
 import { describe, expect } from "vitest";
 import { hub, member1, member2, members } from "./harness/fleet.ts";
+import { openNamespace } from "./harness/namespaces.ts";
 import {
   appliedBindingOf,
   bindingOf,
@@ -146,7 +147,7 @@ describe.concurrent("a placement", () => {
 
   test("refuses to take over an object that a member already has", async ({ ns }) => {
     const local = configMap(ns, "settings", { owner: "local" });
-    await member1.apply(object("v1", "Namespace", ns), local);
+    await member1.apply(openNamespace(ns), local);
     const before = await member1.get(local);
     const app = placement(ns, { clusters: { names: ["member-?"] } });
     await hub.apply(configMap(ns), configMap(ns, "other"), app);

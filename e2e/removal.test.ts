@@ -2,6 +2,7 @@ import { ANNOTATION, LABEL } from "@fleetward/shared/api/names";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { describe, expect } from "vitest";
 import { hub, member1, member2 } from "./harness/fleet.ts";
+import { openNamespace } from "./harness/namespaces.ts";
 import {
   appliedBindingOf,
   bindingOf,
@@ -64,7 +65,7 @@ describe.concurrent("removal", () => {
 
   test("leaves a namespace and the local objects in it", async ({ ns }) => {
     const local = configMap(ns, "local");
-    await member1.apply(namespace(ns), local);
+    await member1.apply(openNamespace(ns), local);
     const before = [await member1.get(namespace(ns)), await member1.get(local)];
     await withdraw(await place(placement(ns, { onRemove: "DeleteAll" }), configMap(ns)));
     expect(await member1.find(configMap(ns))).toBeUndefined();

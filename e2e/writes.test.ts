@@ -2,15 +2,8 @@ import { MANAGER } from "@fleetward/shared/api/names";
 import { RESOURCE_BINDINGS } from "@fleetward/shared/api/resource-binding";
 import { expect } from "vitest";
 import { hub, member1, members } from "./harness/fleet.ts";
-import {
-  appliedBindingOf,
-  bindingOf,
-  configMap,
-  deployment,
-  namespace,
-  placement,
-  service,
-} from "./harness/objects.ts";
+import { openNamespace } from "./harness/namespaces.ts";
+import { appliedBindingOf, bindingOf, configMap, deployment, placement, service } from "./harness/objects.ts";
 import { atRest, place, ready } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
 import { eventually, throughout } from "./harness/waiting.ts";
@@ -76,7 +69,7 @@ test("a change to one object of many writes only that object on the member", asy
 test("at rest the agents write nothing, even while a placement is failing", async ({ ns }) => {
   const resources = [{ kind: "Service" }, { kind: "Deployment" }];
   const refused = placement(ns, {}, "refused");
-  await member1.apply(namespace(ns), configMap(ns));
+  await member1.apply(openNamespace(ns), configMap(ns));
   await hub.apply(configMap(ns), refused);
   await place(placement(ns, { resources, clusters: { names: ["*"] } }), service(ns), deployment(ns));
   await hub.seesCondition(refused, "Applied", { reason: "AlreadyExists" });

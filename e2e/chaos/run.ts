@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { configMap, namespace } from "../harness/objects.ts";
+import { openNamespace } from "../harness/namespaces.ts";
+import { configMap } from "../harness/objects.ts";
 import { carryOut, join, put, writeHub } from "./changes.ts";
 import { Faults } from "./faults.ts";
 import { BYSTANDER, History } from "./history.ts";
@@ -14,7 +15,7 @@ import { COLOURS, firstWorld, PLACEMENTS } from "./world.ts";
 /** Members get objects of their own that look like the placed ones. */
 async function furnish(rig: Rig): Promise<void> {
   for (const name of new Set(Object.values(PLACEMENTS))) {
-    for (const { admin } of rig.sites) await put(admin, namespace(name));
+    for (const { admin } of rig.sites) await put(admin, openNamespace(name));
     for (const { admin } of rig.members) await put(admin, coloured(configMap(name, BYSTANDER), COLOURS));
   }
   for (const { admin } of rig.members)

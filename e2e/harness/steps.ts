@@ -65,7 +65,7 @@ export async function restoreFleet(): Promise<void> {
   // A condition may date from before the disruption, so only a delivery proves a link.
   const probe = configMap("default", "e2e-probe", { value: uniqueName() });
   const spec = { resources: [{ kind: "ConfigMap", name: "e2e-probe" }], clusters: { names: ["member-?"] } };
-  await hub.apply(probe, placement("default", spec, "e2e-probe"));
+  await hub.apply(probe, placement("default", { ...spec, apply: { existing: "Share" } }, "e2e-probe"));
   for (const site of members) await site.sees(probe, { data: probe.data });
   for (const site of members) await hub.seesCondition(memberCluster(site.name), "Ready");
 }

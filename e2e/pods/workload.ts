@@ -35,6 +35,9 @@ export const door = service(SHOP, "door", {
 });
 
 export function restrictedNamespace(name: string) {
-  const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
+  const labels = {
+    "pod-security.kubernetes.io/enforce": "restricted",
+    "fleetward.dev/allow-placements": "true",
+  };
   return object("v1", "Namespace", name, { metadata: { name, labels } });
 }

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { APPLIED_BINDINGS, appliedBindingName } from "@fleetward/shared/api/applied-binding";
 import { findCondition } from "@fleetward/shared/api/conditions";
-import { CONDITION } from "@fleetward/shared/api/names";
+import { CONDITION, LABEL } from "@fleetward/shared/api/names";
 import { PLACEMENTS } from "@fleetward/shared/api/placement";
 import { stringAt } from "@fleetward/shared/data/json";
 import { CONFIG_MAPS, nameKey, NAMESPACES, type Resource } from "@fleetward/shared/kube/resource";
@@ -45,7 +45,9 @@ export class Workspace {
     const { namespace } = space;
     const signal = AbortSignal.any([rig.signal, space.#closed.signal]);
     for (const { client } of [rig.hub, ...rig.members]) {
-      await client.create(NAMESPACES, { metadata: { name: namespace } });
+      await client.create(NAMESPACES, {
+        metadata: { name: namespace, labels: { [LABEL.allowPlacements]: "true" } },
+      });
       // The controller manager writes this one, which must not be counted as an arrival.
       await eventually(async () => {
         if (!(await client.get(CONFIG_MAPS, { namespace, name: "kube-root-ca.crt" })))

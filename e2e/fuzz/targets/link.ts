@@ -53,6 +53,7 @@ const TO_MEMBER: ToMember[] = [
   { type: "remove", placement, keys: [key] },
   { type: "withdraw", placement, onRemove: "DeleteAll", spare: [key] },
   { type: "orphan", placement },
+  { type: "namespace", name: "shop", podSecurity: { "pod-security.kubernetes.io/enforce": "baseline" } },
   { type: "inventory", rules: [{ group: "apps", resources: ["*"], versions: ["v1"], customOnly: false }] },
   { type: "inventoryAck", want: [0], refused: "OverQuota" },
 ];

@@ -8,6 +8,7 @@ import type { Link } from "../gateway/link.ts";
 import type { Targets } from "../rendering/targets.ts";
 import { isEligible } from "../scheduling/eligibility.ts";
 import { Delivery, deliveryId } from "./delivery.ts";
+import { PodSecurityFeed } from "./pod-security.ts";
 import { Reviewer, type ReviewerParts } from "./reviewer.ts";
 
 /** A link logs this many refused messages, so that a faulty member cannot flood the log. */
@@ -24,11 +25,13 @@ export class Deliveries {
   readonly #deliveries = new Map<string, Delivery>();
   readonly #links = new Map<string, { link: Link; refusals: number }>();
   readonly #reviewer: Reviewer;
+  readonly #podSecurity: PodSecurityFeed;
   readonly #listeners: ((delivery: Delivery) => void)[] = [];
 
   constructor(hub: HubContext, parts: DeliveryParts) {
     this.#hub = hub;
     this.#parts = parts;
+    this.#podSecurity = new PodSecurityFeed(hub);
     this.#reviewer = new Reviewer(hub, parts, {
       byId: (id) => this.#deliveries.get(id),
       on: (member) => this.#on(member),
@@ -69,6 +72,7 @@ export class Deliveries {
   }
 
   disconnected(link: Link): void {
+    this.#podSecurity.disconnected(link);
     if (this.#links.get(link.member)?.link !== link) return;
     this.#links.delete(link.member);
     for (const delivery of this.#on(link.member)) delivery.open(undefined);
@@ -124,7 +128,9 @@ export class Deliveries {
       return;
     }
     if (!delivery) {
-      delivery = new Delivery(placement, member, this.#reviewer.consider);
+      delivery = new Delivery(placement, member, this.#reviewer.consider, (to, namespace) =>
+        this.#podSecurity.follow(to, namespace),
+      );
       delivery.holdings.observeRecord(sentRecord(binding));
       delivery.inheritsHold = findCondition(binding, CONDITION.rendered)?.reason === REASON.removalHeld;
       this.#deliveries.set(delivery.id, delivery);

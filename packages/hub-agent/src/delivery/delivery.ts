@@ -1,6 +1,8 @@
 import { removalToken } from "@fleetward/shared/api/approvals";
 import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { parseObjectKey } from "@fleetward/shared/kube/object-key";
+import { parseNameKey } from "@fleetward/shared/kube/resource";
 import { ProtocolError } from "@fleetward/shared/link/channel";
 import { LIMITS, type Held, type Report } from "@fleetward/shared/link/protocol";
 import { secondsHistogram } from "@fleetward/shared/runtime/metrics";
@@ -18,6 +20,9 @@ const latency = secondsHistogram(
   "delivery",
   "From a change on the hub to a connected member's report that it is done.",
 );
+
+/** Told of a namespace that a link's member has objects in, before they are sent. */
+type OnNamespace = (link: Link, namespace: string) => void;
 
 /** One placement on one member: sends the difference between what it should run and what it holds. */
 export class Delivery implements Sender {
@@ -42,6 +47,9 @@ export class Delivery implements Sender {
   /** Set while the member keeps what it has: it is sent nothing, and loses nothing. */
   #frozen = false;
   readonly #review: (delivery: Delivery) => void;
+  readonly #onNamespace: OnNamespace | undefined;
+  /** A Placement's namespace. */
+  readonly #namespace: string | undefined;
   readonly #dirty = new Set<string>();
   /** The parts of the member's answer to `open`, while more are due. */
   #incoming: Held[] | undefined;
@@ -52,11 +60,18 @@ export class Delivery implements Sender {
   #sentDigest: string | undefined;
 
   /** `review` is called when there may be something to remove. */
-  constructor(placement: string, member: string, review: (delivery: Delivery) => void) {
+  constructor(
+    placement: string,
+    member: string,
+    review: (delivery: Delivery) => void,
+    onNamespace?: OnNamespace,
+  ) {
     this.placement = placement;
     this.member = member;
     this.id = deliveryId(placement, member);
     this.#review = review;
+    this.#onNamespace = onNamespace;
+    this.#namespace = parseNameKey(placement).namespace;
   }
 
   /** Whether the member has said what it holds. */
@@ -87,6 +102,7 @@ export class Delivery implements Sender {
     this.#sentPolicy = this.#sentDigest = this.report = this.withdrawing = undefined;
     this.#changedAt = undefined;
     this.#dirty.clear();
+    if (link && this.#namespace) this.#onNamespace?.(link, this.#namespace);
     link?.send({ type: "open", placement: this.placement });
   }
 
@@ -192,6 +208,8 @@ export class Delivery implements Sender {
     const { extras } = this.holdings;
     const wanted = this.target?.manifests.get(key) !== undefined;
     if (wanted) this.#dirty.add(key);
+    if (wanted && this.link && !this.#namespace)
+      this.#onNamespace?.(this.link, parseObjectKey(key).namespace);
     const isExtra = !wanted && this.holdings.get(key) !== undefined;
     if (isExtra === extras.has(key)) return;
     if (isExtra) extras.add(key);

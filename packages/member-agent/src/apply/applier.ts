@@ -4,6 +4,8 @@ import type { Log } from "@fleetward/shared/runtime/log";
 import { counter } from "@fleetward/shared/runtime/metrics";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { intentOf, type Claim } from "../bindings/claim.ts";
+import type { Outcome } from "../bindings/tally.ts";
+import { hindranceOf } from "../namespaces/gate.ts";
 import { INVALID_RETRY_MS, isInvalid, Retries } from "../ordering/retries.ts";
 import { Turns } from "../ordering/turns.ts";
 import type { Context } from "./context.ts";
@@ -64,17 +66,28 @@ export function startApplier(options: ApplierOptions): WorkQueue {
       return [];
     });
     if (entries.length === 0) return;
-    const intents = entries.map(({ intent }) => intent);
+    const hindrances = new Map<Claim, Outcome>();
     // A claim that changed meanwhile has queued the key again, and this verdict is not about it.
     const deliver = ({ outcomeOf }: Verdict): void => {
       if (slot.revision !== revision || signal.aborted) return;
-      for (const { claim, intent } of entries) settle(claim, outcomeOf(intent));
+      for (const { claim, intent } of entries) settle(claim, hindrances.get(claim) ?? outcomeOf(intent));
     };
     try {
+      for (const { claim, intent } of entries) {
+        const hindrance = intent.order ? undefined : await hindranceOf(context, claim);
+        if (!hindrance || !intent.delivered) continue;
+        hindrances.set(claim, hindrance);
+        // Without its manifest a claim keeps what it holds, and writes nothing.
+        intent.delivered = undefined;
+      }
       for (const { claim, intent } of entries)
         if (wantsObject(intent)) await records.cover(claim.binding, kind);
       for (const { claim, intent } of entries) if (intent.order) await context.copies.unsealed(claim.binding);
-      const verdict = await converge(context, slot, intents);
+      const verdict = await converge(
+        context,
+        slot,
+        entries.map(({ intent }) => intent),
+      );
       deliver(verdict);
       if (verdict.againInMs !== undefined) queue.addAfter(key, verdict.againInMs);
     } catch (error) {

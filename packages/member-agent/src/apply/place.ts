@@ -1,7 +1,9 @@
 import { valueAt } from "@fleetward/shared/data/json";
-import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { kindKey } from "@fleetward/shared/kube/object-key";
+import { NAMESPACES, type KubeObject } from "@fleetward/shared/kube/resource";
 import type { Slot } from "../bindings/claim.ts";
 import { leaveAlone } from "../fields/ignored.ts";
+import { enter } from "../namespaces/gate.ts";
 import { adopt, whyNotAdopted } from "../strategies/adopt.ts";
 import { handOver } from "../strategies/ignore.ts";
 import { createOnce, leaveGone } from "../strategies/run-once.ts";
@@ -14,8 +16,12 @@ import { settingsOf } from "./settings.ts";
 import { expires } from "./sighting.ts";
 import { ENDED, held, postponed, type Verdict } from "./verdict.ts";
 
-function create(context: Context, slot: Slot, goal: Goal): Promise<KubeObject> {
-  return expires(goal.marked) ? createOnce(context, slot, goal) : context.writer.create(goal.marked);
+async function create(context: Context, slot: Slot, goal: Goal): Promise<KubeObject> {
+  if (expires(goal.marked)) return createOnce(context, slot, goal);
+  const created = await context.writer.create(goal.marked);
+  if (kindKey(created) === kindKey(NAMESPACES) && goal.marks.holders.some(({ origin }) => !origin))
+    await context.namespaces.noteCreated(created);
+  return created;
 }
 
 async function take(
@@ -65,6 +71,12 @@ export async function place(
   const goal = goalOf(context, manifest, plan.marks, settingsOf(deciding));
   const delay = repairDelay(slot, goal.marks);
   if (delay > 0) return postponed(delay);
+  if (namespace) {
+    writer.checkServed(manifest);
+    const claims = plan.served.flatMap((placement) => slot.claims.get(placement) ?? []);
+    const hindrance = await enter(context, namespace, claims);
+    if (hindrance) return { outcomeOf: (intent) => (wantsObject(intent) ? hindrance : "ended") };
+  }
   const answer = await (existing
     ? take(context, goal, manifest, existing, entitled.length > 0)
     : create(context, slot, goal));

@@ -1,10 +1,10 @@
 import { ANNOTATION, MANAGER, REASON } from "@fleetward/shared/api/names";
-import { stringAt, type JsonRecord } from "@fleetward/shared/data/json";
+import { type JsonRecord } from "@fleetward/shared/data/json";
 import { ApiError, hasStatus, unless } from "@fleetward/shared/kube/api-error";
 import { ONLY_IF_ABSENT, type KubeClient, type WriteOptions } from "@fleetward/shared/kube/client";
 import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
 import { describeKind, kindOfKey, objectKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
-import { NAMESPACES, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
+import { type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
 import { markChanges, releasePatch, type Marks } from "./marks.ts";
 import { Obstacle } from "./problems.ts";
 import type { Sighting } from "./sighting.ts";
@@ -12,10 +12,6 @@ import type { Sighting } from "./sighting.ts";
 interface Precondition {
   uid?: string | undefined;
   resourceVersion?: string | undefined;
-}
-
-function lacksNamespace(error: unknown): boolean {
-  return hasStatus(error, 404) && stringAt(error.body, "details", "kind") === NAMESPACES.plural;
 }
 
 /** Whether a write failed only because the object is not as the agent last saw it. */
@@ -28,13 +24,10 @@ export function isStale(error: unknown): boolean {
 export class ObjectWriter {
   readonly #client: KubeClient;
   readonly #catalog: LiveCatalog;
-  readonly #hub: string;
-  readonly #namespacesInMaking = new Map<string, Promise<unknown>>();
 
-  constructor(client: KubeClient, catalog: LiveCatalog, hub: string) {
+  constructor(client: KubeClient, catalog: LiveCatalog) {
     this.#client = client;
     this.#catalog = catalog;
-    this.#hub = hub;
   }
 
   async read(key: string, apiVersion?: string): Promise<KubeObject | undefined> {
@@ -56,15 +49,13 @@ export class ObjectWriter {
     });
   }
 
-  async create(marked: KubeObject, options: WriteOptions = {}): Promise<KubeObject> {
-    const { namespace } = marked.metadata;
-    try {
-      return await this.#apply(marked, { resourceVersion: ONLY_IF_ABSENT }, options);
-    } catch (error) {
-      if (!namespace || !lacksNamespace(error)) throw error;
-      await this.#createNamespace(namespace);
-      return this.#apply(marked, { resourceVersion: ONLY_IF_ABSENT }, options);
-    }
+  /** Throws unless the member serves an object's kind, in its version and scope. */
+  checkServed(object: KubeObject): void {
+    this.#resource(objectKey(object), object.apiVersion);
+  }
+
+  create(marked: KubeObject, options: WriteOptions = {}): Promise<KubeObject> {
+    return this.#apply(marked, { resourceVersion: ONLY_IF_ABSENT }, options);
   }
 
   update(marked: KubeObject, precondition: Precondition): Promise<KubeObject> {
@@ -146,16 +137,5 @@ export class ObjectWriter {
       );
     }
     return resource;
-  }
-
-  #createNamespace(name: string): Promise<unknown> {
-    const metadata = { name, annotations: { [ANNOTATION.createdFor]: this.#hub } };
-    const making =
-      this.#namespacesInMaking.get(name) ??
-      unless([409], this.#client.create(NAMESPACES, { metadata }, { manager: MANAGER.member })).finally(() =>
-        this.#namespacesInMaking.delete(name),
-      );
-    this.#namespacesInMaking.set(name, making);
-    return making;
   }
 }

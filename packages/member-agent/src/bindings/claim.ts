@@ -22,6 +22,8 @@ export interface Binding {
   readonly tally: Tally;
   /** The objects whose manifests came from the stored copy, until the hub confirms them. */
   readonly restored: Set<string>;
+  /** Set for a Placement from before members kept Placements out: its namespace's UID, or empty until that is known. */
+  incumbentIn?: string | undefined;
   /** Whether the hub has been told what this binding holds. */
   told?: true;
   /** Why the copy cannot be stored. */

@@ -3,10 +3,11 @@ import type { Receipt, ReceiptEntry } from "@fleetward/shared/api/applied-bindin
 import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
 import { brokenRule } from "@fleetward/shared/api/tenancy";
 import { completed } from "@fleetward/shared/kinds/index";
+import { Index } from "@fleetward/shared/data/index";
 import { sameJson } from "@fleetward/shared/data/json";
-import { kindKey, objectKey } from "@fleetward/shared/kube/object-key";
+import { kindKey, objectKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
 import { ProtocolError } from "@fleetward/shared/link/channel";
-import { LIMITS, type Delivered, type ToMember } from "@fleetward/shared/link/protocol";
+import { LIMITS, type Delivered, type HubNamespace, type ToMember } from "@fleetward/shared/link/protocol";
 import { policyFromLink } from "@fleetward/shared/link/share";
 import type { Sighting } from "../apply/sighting.ts";
 import type { Entry } from "../copies/shards.ts";
@@ -20,6 +21,8 @@ interface LedgerEvents {
   /** Something that a binding's report or record shows changed. */
   binding: [binding: Binding];
   kind: [kind: string];
+  /** The hub spoke of one of its namespaces. */
+  namespace: [name: string];
   /** A claim was learned from an object's marks. */
   found: [claim: Claim];
   /** The hub sent an object, or ordered it away. */
@@ -34,6 +37,10 @@ interface LedgerEvents {
 export class Ledger extends EventEmitter<LedgerEvents> {
   readonly bindings = new Map<string, Binding>();
   readonly slots = new Map<string, Slot>();
+  /** The keys of the slots, by namespace. */
+  readonly keysIn = new Index<string>();
+  /** What the hub has told this process of its namespaces. */
+  readonly hubNamespaces = new Map<string, HubNamespace>();
   readonly #agentNamespace: string;
 
   constructor(agentNamespace: string) {
@@ -76,6 +83,22 @@ export class Ledger extends EventEmitter<LedgerEvents> {
     if (binding.copyProblem === problem) return;
     binding.copyProblem = problem;
     this.emit("binding", binding);
+  }
+
+  setIncumbent(binding: Binding, namespaceUid: string | undefined): void {
+    if (binding.incumbentIn === namespaceUid) return;
+    binding.incumbentIn = namespaceUid;
+    this.emit("settings", binding);
+  }
+
+  setHubNamespace(told: HubNamespace): void {
+    if (sameJson(this.hubNamespaces.get(told.name), told)) return;
+    this.hubNamespaces.set(told.name, told);
+    const claims = [...this.keysIn.get(told.name)].flatMap((key) => [
+      ...(this.slots.get(key)?.claims.values() ?? []),
+    ]);
+    for (const binding of new Set(claims.map((claim) => claim.binding))) this.emit("settings", binding);
+    this.emit("namespace", told.name);
   }
 
   put(binding: Binding, message: Extract<ToMember, { type: "put" }>): void {
@@ -189,7 +212,10 @@ export class Ledger extends EventEmitter<LedgerEvents> {
     binding.tally.set(key, undefined);
     const slot = this.slots.get(key);
     slot?.claims.delete(binding.placement);
-    if (slot?.claims.size === 0) this.slots.delete(key);
+    if (slot?.claims.size === 0) {
+      this.slots.delete(key);
+      this.keysIn.set(parseObjectKey(key).namespace, key, false);
+    }
     this.emit("binding", binding);
   }
 
@@ -238,6 +264,7 @@ export class Ledger extends EventEmitter<LedgerEvents> {
     const claim = { binding, key, since };
     const slot = this.slots.get(key) ?? { key, claims: new Map(), revision: 0 };
     this.slots.set(key, slot);
+    this.keysIn.set(parseObjectKey(key).namespace, key, true);
     slot.claims.set(binding.placement, claim);
     binding.claims.set(key, claim);
     return claim;

@@ -11,7 +11,7 @@ import { sameJson } from "@fleetward/shared/data/json";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { hasStatus } from "@fleetward/shared/kube/api-error";
 import type { KubeClient } from "@fleetward/shared/kube/client";
-import { kindKey } from "@fleetward/shared/kube/object-key";
+import { kindKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
 import { WatchCache } from "@fleetward/shared/kube/watch-cache";
 import { PLACEMENT_KEY } from "@fleetward/shared/link/protocol";
 import type { Log } from "@fleetward/shared/runtime/log";
@@ -21,6 +21,8 @@ import { receiptEntries } from "./receipts.ts";
 import { statusOf } from "./status.ts";
 
 const BEHIND = "behind";
+
+type StoredNamespace = NonNullable<AppliedBinding["spec"]["namespaces"]>[number];
 
 export interface RecordsOptions {
   client: KubeClient;
@@ -34,25 +36,30 @@ export interface RecordsOptions {
 export class Records {
   readonly cache: WatchCache<AppliedBinding>;
   readonly #options: RecordsOptions;
+  readonly #ledger: Ledger;
   /** The last change asked for each placement. They run in turn, so that an older spec cannot land last. */
   readonly #changes = new Map<string, Promise<void>>();
 
   /** The placements whose last seal may or may not have been written. */
   readonly #inDoubt = new Set<string>();
 
-  constructor(options: RecordsOptions) {
+  constructor(options: RecordsOptions, ledger: Ledger) {
+    this.#ledger = ledger;
     this.#options = options;
     this.cache = new WatchCache(options.client, APPLIED_BINDINGS, options);
   }
 
-  async load(ledger: Ledger): Promise<void> {
+  async load(): Promise<void> {
+    const ledger = this.#ledger;
     await this.cache.ready;
     for (const record of this.cache.values()) {
-      const { hub, placement, policy, kinds = [], receipts = [] } = record.spec;
+      const { hub, placement, policy, kinds = [], receipts = [], namespaces, incumbentIn } = record.spec;
       if (hub !== this.#options.hub || !PLACEMENT_KEY.test(placement)) continue;
       const binding = ledger.binding(placement);
       const orphaned = findCondition(record, CONDITION.orphaned);
       binding.policy = policy;
+      // Only an agent that did not keep Placements out wrote records without `namespaces`.
+      binding.incumbentIn = !namespaces && placement.includes("/") ? "" : incumbentIn;
       binding.orphaned = orphaned?.status === "True" ? orphaned.message : undefined;
       for (const kind of kinds) ledger.addKind(binding, kind);
       for (const receipt of receipts) ledger.recall(binding, receipt);
@@ -69,9 +76,18 @@ export class Records {
   writeSpec(binding: Binding): Promise<void> {
     const { client, hub, installCrds } = this.#options;
     return this.#inTurn(binding, async () => {
-      const { placement, policy = { onRemove: "Keep" } } = binding;
+      const { placement, policy = { onRemove: "Keep" }, incumbentIn } = binding;
       const kinds = sortedBy(binding.kinds.values(), kindKey);
-      const spec = { hub, placement, policy, kinds, receipts: receiptEntries(binding) };
+      const namespaces = this.#namespaces(binding);
+      const spec = {
+        hub,
+        placement,
+        policy,
+        kinds,
+        receipts: receiptEntries(binding),
+        namespaces,
+        incumbentIn,
+      };
       if (sameJson(this.#stored(binding)?.spec, spec)) return;
       const body = { metadata: { name: appliedBindingName(placement) }, spec };
       const write = (): Promise<AppliedBinding> =>
@@ -88,6 +104,15 @@ export class Records {
   async writeStatus(binding: Binding): Promise<void> {
     const record = this.#stored(binding);
     if (record) await writeStatus(this.#options.client, this.cache, record, statusOf(binding, record.status));
+  }
+
+  /** The Pod Security labels of a hub namespace, as the hub has sent them or else as they are stored. */
+  podSecurity(binding: Binding, name: string): Record<string, string> | undefined {
+    const told = this.#ledger.hubNamespaces.get(name);
+    if (told?.podSecurity) return told.podSecurity;
+    const stored = this.#storedNamespaces(binding).find((entry) => entry.name === name)?.podSecurity;
+    const hubHasNone = told && told.problem === undefined;
+    return stored ?? (hubHasNone ? {} : undefined);
   }
 
   /** The UID of a placement's record, if it has one from this hub. */
@@ -132,6 +157,21 @@ export class Records {
       if (record?.spec.hub !== this.#options.hub) return;
       await this.#options.client.delete(APPLIED_BINDINGS, record.metadata, { uid: record.metadata.uid });
     });
+  }
+
+  #namespaces(binding: Binding): StoredNamespace[] {
+    const names = new Set(binding.claims.keys().map((key) => parseObjectKey(key).namespace));
+    // Until the hub has sent everything, a claim may be missing only because its object is.
+    if (!binding.digest) for (const { name } of this.#storedNamespaces(binding)) names.add(name);
+    return [...names].sort().flatMap((name) => {
+      const podSecurity = this.podSecurity(binding, name);
+      return podSecurity ? [{ name, podSecurity }] : [];
+    });
+  }
+
+  #storedNamespaces(binding: Binding): StoredNamespace[] {
+    const spec = this.#stored(binding)?.spec;
+    return spec?.hub === this.#options.hub ? (spec.namespaces ?? []) : [];
   }
 
   #stored({ placement }: Binding): AppliedBinding | undefined {

@@ -8,6 +8,7 @@ import { Autoscalers } from "../apply/autoscalers.ts";
 import { LiveObjects, type Knowledge } from "../apply/live-objects.ts";
 import { ObjectWriter } from "../apply/writer.ts";
 import { Keeper } from "../copies/keeper.ts";
+import { Namespaces } from "../namespaces/namespaces.ts";
 import type { Binding } from "./claim.ts";
 import { Ledger } from "./ledger.ts";
 import { Records, type RecordsOptions } from "./records.ts";
@@ -33,13 +34,15 @@ export class Workloads extends EventEmitter<WorkloadsEvents> {
   readonly #live: LiveObjects;
   readonly #records: Records;
   readonly #copies: Keeper;
+  readonly #namespaces: Namespaces;
 
   static async start(options: WorkloadsOptions): Promise<Workloads> {
     const workloads = new Workloads(
       options,
       await LiveCatalog.start(options.client, options.log, options.signal),
     );
-    await workloads.#records.load(workloads.ledger);
+    await workloads.#namespaces.cache.ready;
+    await workloads.#records.load();
     await workloads.#copies.start();
     return workloads;
   }
@@ -48,7 +51,7 @@ export class Workloads extends EventEmitter<WorkloadsEvents> {
     super();
     const { client, hub, namespace, log, signal } = options;
     const ledger = new Ledger(namespace);
-    const records = new Records(options);
+    const records = new Records(options, ledger);
     const live = new LiveObjects({
       ...options,
       catalog,
@@ -67,7 +70,14 @@ export class Workloads extends EventEmitter<WorkloadsEvents> {
     });
     const copies: Keeper = new Keeper({ ...options, ledger, live, records });
     const autoscalers = new Autoscalers({ ...options, ledger, onTarget: (key) => objects.add(key) });
-    const writer = new ObjectWriter(client, catalog, hub);
+    const namespaces = new Namespaces({
+      ...options,
+      ledger,
+      live,
+      records,
+      onObject: (key) => objects.add(key),
+    });
+    const writer = new ObjectWriter(client, catalog);
     const context = {
       hub,
       autoscalers,
@@ -75,6 +85,7 @@ export class Workloads extends EventEmitter<WorkloadsEvents> {
       copies,
       ledger,
       live,
+      namespaces,
       records,
       writer,
       released: new Set<string>(),
@@ -105,6 +116,7 @@ export class Workloads extends EventEmitter<WorkloadsEvents> {
     this.#live = live;
     this.#records = records;
     this.#copies = copies;
+    this.#namespaces = namespaces;
   }
 
   /** Whether any of a binding's kinds is in this state. */

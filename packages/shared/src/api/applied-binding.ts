@@ -2,6 +2,7 @@ import * as z from "zod";
 import { digestText, fitName } from "../data/digest.ts";
 import { conditions, MAX_MESSAGE, problemList } from "./conditions.ts";
 import { CONDITION } from "./names.ts";
+import { podSecurityLabels } from "./pod-security.ts";
 import { policy } from "./policy.ts";
 import { conditionColumn, count, defineKind, text, type CustomObject } from "./schema.ts";
 
@@ -31,6 +32,19 @@ const spec = z.object({
   receipts: z
     .array(receiptEntry)
     .describe("The objects that are not created again when they are gone, unless their manifest changes.")
+    .optional(),
+  namespaces: z
+    .array(z.object({ name: text("The namespace."), podSecurity: podSecurityLabels.describe("The labels.") }))
+    .describe(
+      "The Pod Security labels of the hub's namespaces, with which to make them while the hub is away.",
+    )
+    .optional(),
+  incumbentIn: z
+    .string()
+    .max(64)
+    .describe(
+      "For a Placement from before members kept Placements out: the UID of the namespace that it may stay in, or empty until that is known.",
+    )
     .optional(),
 });
 

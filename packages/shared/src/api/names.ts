@@ -8,6 +8,8 @@ export const LABEL = {
   generated: `${GROUP}/generated`,
   /** Any other object of Fleetward's own, such as a join token or a guard. */
   component: `${GROUP}/component`,
+  /** On a member's namespace: "true" lets Placements in, and any other value keeps them out. */
+  allowPlacements: `${GROUP}/allow-placements`,
   templates: `${GROUP}/templates`,
   /** "true" on a ConfigMap or Secret whose contents are placed instead of it. */
   envelope: `${GROUP}/envelope`,
@@ -36,6 +38,8 @@ export const ANNOTATION = {
   onRemove: `${GROUP}/on-remove`,
   /** On a namespace that a member agent made because an object needed it: the hub's id. */
   createdFor: `${GROUP}/created-for`,
+  /** On a namespace that a member agent made: the hub's id, and the hub namespace that its first object came from. */
+  createdFrom: `${GROUP}/created-from`,
   /** On a released object: the hub and placements that may take it back. */
   released: `${GROUP}/released`,
   keep: `${GROUP}/keep`,
@@ -153,6 +157,7 @@ export const REASON = {
   applied: "Applied",
   applyFailed: "ApplyFailed",
   alreadyExists: "AlreadyExists",
+  foreignNamespace: "ForeignNamespace",
   conflict: "Conflict",
   deletionBlocked: "DeletionBlocked",
   drifted: "Drifted",

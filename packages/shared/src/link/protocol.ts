@@ -1,7 +1,9 @@
 import * as z from "zod";
 import { problemList } from "../api/conditions.ts";
 import { memberFacts } from "../api/member-cluster.ts";
+import { podSecurityLabels } from "../api/pod-security.ts";
 import { onRemove, policy } from "../api/policy.ts";
+import { DNS_LABEL } from "../api/schema.ts";
 import { inventoryAck, inventoryRequest, inventoryState } from "./inventory.ts";
 import { kubeObject } from "./shape.ts";
 
@@ -20,6 +22,7 @@ export const LIMITS = {
   keysPerMessage: 1000,
   objectsPerBinding: 100_000,
   bindingsPerMember: 10_000,
+  problemLength: 1000,
 } as const;
 
 /** WebSocket close codes, besides the standard ones. */
@@ -79,7 +82,11 @@ export const toHub = z.discriminatedUnion("type", [
     placements: z.array(placement).max(LIMITS.bindingsPerMember),
   }),
   /** Sent after `hello`, and when anything in it changes. `guardProblem` is set while the guard is not in force. */
-  z.object({ type: z.literal("facts"), facts: memberFacts, guardProblem: z.string().max(1000).optional() }),
+  z.object({
+    type: z.literal("facts"),
+    facts: memberFacts,
+    guardProblem: z.string().max(LIMITS.problemLength).optional(),
+  }),
   /** The answer to `open`, in parts of which only the last has `more` false. */
   z.object({
     type: z.literal("holding"),
@@ -93,6 +100,17 @@ export const toHub = z.discriminatedUnion("type", [
   inventoryState,
 ]);
 export type ToHub = z.infer<typeof toHub>;
+
+/** Sent for each namespace that the member's objects are in, and when its Pod Security labels change. */
+const hubNamespace = z.object({
+  type: z.literal("namespace"),
+  name: z.string().regex(DNS_LABEL),
+  /** Absent when the hub has no such namespace, or cannot read it. */
+  podSecurity: podSecurityLabels.optional(),
+  /** Why the hub cannot read it. */
+  problem: z.string().max(LIMITS.problemLength).optional(),
+});
+export type HubNamespace = z.infer<typeof hubNamespace>;
 
 export const toMember = z.discriminatedUnion("type", [
   /** The answer to `hello`. The member marks every placement that is not listed Orphaned. */
@@ -119,6 +137,7 @@ export const toMember = z.discriminatedUnion("type", [
   z.object({ type: z.literal("withdraw"), placement, onRemove, spare: z.array(key) }),
   /** The hub no longer knows this binding, and orders nothing. */
   z.object({ type: z.literal("orphan"), placement }),
+  hubNamespace,
   inventoryRequest,
   inventoryAck,
 ]);

@@ -1,0 +1,192 @@
+import { ANNOTATION, MANAGER, REASON } from "@fleetward/shared/api/names";
+import { podSecurityOf } from "@fleetward/shared/api/pod-security";
+import { DNS_LABEL } from "@fleetward/shared/api/schema";
+import { messageOf } from "@fleetward/shared/errors";
+import { hasStatus, unless } from "@fleetward/shared/kube/api-error";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { NAMESPACES, type KubeObject } from "@fleetward/shared/kube/resource";
+import { WatchCache } from "@fleetward/shared/kube/watch-cache";
+import type { Log } from "@fleetward/shared/runtime/log";
+import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
+import type { LiveObjects } from "../apply/live-objects.ts";
+import { RepairPace } from "../apply/pacing.ts";
+import { Obstacle } from "../apply/problems.ts";
+import { intentOf, type Claim } from "../bindings/claim.ts";
+import type { Ledger } from "../bindings/ledger.ts";
+import type { Records } from "../bindings/records.ts";
+import { createdFromMark, lacksSource, sourceOf } from "./entry.ts";
+import { labelChanges } from "./labels.ts";
+
+/** Kubernetes takes longer than this to delete a namespace, so one that was just read is still the same. */
+const FRESH_MS = 1000;
+const LISTING_POLL_MS = 200;
+
+export interface NamespacesOptions {
+  client: KubeClient;
+  hub: string;
+  ledger: Ledger;
+  live: LiveObjects;
+  records: Records;
+  log: Log;
+  signal: AbortSignal;
+  /** Told the key of an object whose namespace has changed. */
+  onObject: (key: string) => void;
+}
+
+/** The member's namespaces. It makes those that objects need, and keeps their Pod Security labels as the hub's are. */
+export class Namespaces {
+  readonly cache: WatchCache;
+  readonly #options: NamespacesOptions;
+  readonly #queue: WorkQueue;
+  readonly #recent = new Map<string, Promise<KubeObject | undefined>>();
+  readonly #paces = new Map<string, RepairPace>();
+  readonly #failures = new Map<string, string>();
+
+  constructor(options: NamespacesOptions) {
+    const { client, ledger, log, signal } = options;
+    this.#options = options;
+    this.cache = new WatchCache(client, NAMESPACES, { log, signal, keep: (namespace) => namespace });
+    this.#queue = new WorkQueue({
+      signal,
+      concurrency: 4,
+      reconcile: (name) => this.#reconcile(name),
+      onError: (name, error) => {
+        if (hasStatus(error, 404, 409)) return;
+        this.#failures.set(name, messageOf(error));
+        this.wake(name);
+      },
+    });
+    this.cache.onChange(({ key, after }) => {
+      if (!after) for (const map of [this.#recent, this.#paces]) map.delete(key);
+      this.update(key);
+    });
+    ledger.on("namespace", (name) => this.update(name));
+  }
+
+  /** Brings a namespace up to date, and then queues its objects. */
+  update(name: string): void {
+    this.#queue.add(name);
+  }
+
+  wake(name: string): void {
+    for (const key of this.#options.ledger.keysIn.get(name)) this.#options.onObject(key);
+  }
+
+  /** Why the last update of a namespace failed. */
+  failure(name: string): string | undefined {
+    return this.#failures.get(name);
+  }
+
+  /** Stored labels are not followed, only those that the hub has sent: another agent of this member may know better. */
+  dueLabels(namespace: KubeObject): Record<string, string | null> {
+    const { hub, ledger } = this.#options;
+    const wanted = ledger.hubNamespaces.get(namespace.metadata.name)?.podSecurity;
+    return wanted ? labelChanges(namespace, hub, wanted) : {};
+  }
+
+  /** A namespace as it is now, made for a claim if it is missing. Undefined while the hub's labels are on their way. */
+  async ensure(name: string, claim: Claim): Promise<KubeObject | undefined> {
+    const known = this.#recent.get(name);
+    const found = await (known ?? this.#remember(name, this.#readOrCreate(name, claim)));
+    // The hub's labels may have come while another object's attempt was ending.
+    if (!found) return known && this.ensure(name, claim);
+    return this.cache.get(name) ?? found;
+  }
+
+  /** Notes on a placed Namespace that it was made from the hub's, which still holds once it is released. */
+  async noteCreated({ metadata: { name, uid } }: KubeObject): Promise<void> {
+    await this.#patch(name, { uid, annotations: createdFromMark(this.#options.hub, name) });
+  }
+
+  #remember(name: string, read: Promise<KubeObject | undefined>): Promise<KubeObject | undefined> {
+    const forget = (): void => {
+      if (this.#recent.get(name) === read) this.#recent.delete(name);
+    };
+    this.#recent.set(name, read);
+    read.then((found) => (found ? setTimeout(forget, FRESH_MS).unref() : forget()), forget);
+    return read;
+  }
+
+  async #readOrCreate(name: string, claim: Claim): Promise<KubeObject | undefined> {
+    const { client, hub } = this.#options;
+    if (!DNS_LABEL.test(name)) {
+      const message =
+        "its namespace is not a valid name; use up to 63 lower-case letters, digits and hyphens";
+      throw new Obstacle(REASON.applyFailed, message);
+    }
+    let namespace = await client.get(NAMESPACES, { name });
+    if (!namespace) {
+      const labels = this.#labelsForNew(name, claim);
+      if (!labels) return undefined;
+      const source = sourceOf(intentOf(claim), name);
+      const annotations = { [ANNOTATION.createdFor]: hub, ...createdFromMark(hub, source) };
+      const body = { metadata: { name, labels: podSecurityOf(labels), annotations } };
+      namespace =
+        (await unless([409], client.create(NAMESPACES, body, { manager: MANAGER.member }))) ??
+        (await client.get(NAMESPACES, { name }));
+    }
+    this.cache.observe(namespace);
+    return namespace;
+  }
+
+  #labelsForNew(name: string, { binding }: Claim): Record<string, string> | undefined {
+    const { ledger, records } = this.#options;
+    const problem = ledger.hubNamespaces.get(name)?.problem;
+    const labels = records.podSecurity(binding, name);
+    const hubHasSpoken = binding.digest !== undefined;
+    if (problem === undefined && (labels || hubHasSpoken)) return labels;
+    const cause = problem ? `the hub agent cannot read them: ${problem}` : "it is made when the hub is back";
+    throw new Obstacle(
+      REASON.sourceUnavailable,
+      `the namespace ${name} is not made without the Pod Security labels that it has on the hub; ${cause}`,
+    );
+  }
+
+  async #reconcile(name: string): Promise<void> {
+    const { hub, ledger } = this.#options;
+    const namespace = this.cache.get(name);
+    if (namespace && ledger.keysIn.get(name).size > 0 && this.#isDue(namespace)) {
+      const infers = lacksSource(namespace, hub);
+      if (infers && this.#isListing()) return this.#queue.addAfter(name, LISTING_POLL_MS);
+      // A controller on the member may keep changing a label back.
+      const pace = this.#paces.get(name) ?? new RepairPace();
+      this.#paces.set(name, pace);
+      const delay = pace.delay(Date.now());
+      if (delay > 0) return this.#queue.addAfter(name, delay);
+      const { uid, resourceVersion } = namespace.metadata;
+      const labels = this.dueLabels(namespace);
+      const annotations = infers ? createdFromMark(hub, this.#inferSource(name)) : {};
+      if (this.#isDue(await this.#patch(name, { uid, resourceVersion, labels, annotations })))
+        throw new Error("the change did not take effect; look for a mutating webhook on Namespaces");
+    }
+    this.#failures.delete(name);
+    this.wake(name);
+  }
+
+  #isDue(namespace: KubeObject): boolean {
+    return lacksSource(namespace, this.#options.hub) || Object.keys(this.dueLabels(namespace)).length > 0;
+  }
+
+  #isListing(): boolean {
+    const { ledger, live } = this.#options;
+    const kinds = ledger.bindings.values().flatMap((binding) => binding.kinds.keys());
+    return kinds.some((kind) => live.knowledge(kind) === "listing");
+  }
+
+  /** For whose objects a namespace was made, judged by what runs in it. A Placement that only asks to counts for nothing. */
+  #inferSource(name: string): string {
+    const { ledger, live } = this.#options;
+    const keys = [...ledger.keysIn.get(name)];
+    const holders = keys.flatMap((key) => live.get(key)?.marks.holders ?? []);
+    if (holders.some((holder) => sourceOf(holder, name) === name)) return name;
+    const claims = keys.flatMap((key) => [...(ledger.slots.get(key)?.claims.values() ?? [])]);
+    return claims.map((claim) => sourceOf(intentOf(claim), name)).find((source) => source !== name) ?? name;
+  }
+
+  async #patch(name: string, metadata: object): Promise<KubeObject> {
+    const { client } = this.#options;
+    const patched = await client.patch(NAMESPACES, { name }, { metadata }, { manager: MANAGER.member });
+    this.cache.observe(patched);
+    return patched;
+  }
+}
