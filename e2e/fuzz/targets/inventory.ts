@@ -4,6 +4,7 @@ import { StatusError } from "@fleetward/hub-agent/inventory/api/status";
 import { DenseBatch, MalformedBatch, readBatch } from "@fleetward/hub-agent/inventory/batch";
 import { toEntry } from "@fleetward/hub-agent/inventory/entry";
 import { frame, kinds, offer, pod, put } from "@fleetward/hub-agent/inventory/test-batches";
+import { redactEnv } from "@fleetward/shared/redaction/env";
 import { filled, mutateBytes, mutateJson, nested } from "../mutate.ts";
 import { SECRET, type Target } from "../target.ts";
 
@@ -26,6 +27,8 @@ export const inventoryBatch: Target = {
     () => withSpec(filled("{}", 800_000)),
     () => withSpec(filled("{}", 8_000_000)),
     () => withSpec(`"${"\\\\".repeat(4_000_000)}"`),
+    () => withSpec(JSON.stringify({ message: "env:  ".repeat(1_000_000) })),
+    () => withSpec(JSON.stringify({ env: ["aaaaaa"], args: ["a".repeat(4_000_000)] })),
   ],
   mutant(dice) {
     const batch = dice.pick(BATCHES);
@@ -33,7 +36,9 @@ export const inventoryBatch: Target = {
   },
   parse(input) {
     const batch = readBatch(input);
-    return batch.op === "put" && batch.objects.map(toEntry);
+    if (batch.op !== "put") return false;
+    for (const object of batch.objects) redactEnv(object);
+    return batch.objects.map(toEntry);
   },
   refusals: [MalformedBatch, DenseBatch],
 };

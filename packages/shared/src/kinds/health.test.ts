@@ -209,3 +209,16 @@ describe("a health rule", () => {
     ]);
   });
 });
+
+test("a controller's words are passed on without the object's env values", () => {
+  const conditions = [{ type: "Ready", status: "False", message: "cannot log in with hunter2" }];
+  const spec = { env: [{ name: "PASSWORD", value: "hunter2" }] };
+  const live = {
+    apiVersion: "a.io/v1",
+    kind: "Thing",
+    metadata: { name: "a" },
+    spec,
+    status: { conditions },
+  };
+  expect(whyUnhealthy(live, [])).toBe("it is not Ready: cannot log in with [redacted]");
+});

@@ -75,6 +75,11 @@ test("an object keeps a name that looks like a manifest", () => {
   expect(redacted(thing({}, { name: "env:[a]" })).metadata).toEqual({ name: "env:[a]" });
 });
 
+test("values that overlap go together, and a replacement is not searched again", () => {
+  const spec = { env: ["abcdefgh", "efghijkl", "ted] [red"], args: ["<abcdefghijkl abcdefgh>"] };
+  expect(redacted(thing({ spec })).spec.args).toEqual([`<${REDACTED} ${REDACTED}>`]);
+});
+
 test("text is redacted whole where searching it would take long", () => {
   const many = Array.from({ length: 20_000 }, (_, i) => `value-${i}`);
   const { spec } = redacted(thing({ spec: { env: many, args: many.map((value) => `-${value}`) } }));

@@ -28,7 +28,7 @@ const FREE_TEXT = new Set(["annotations", "args", "command", "message", "note", 
 /** A shorter value, such as `true` or `8080`, turns up in other text by chance. */
 const MIN_REPEATED = 6;
 /** Characters compared for one object. Past that, its free text is redacted whole. */
-const SEARCH_BUDGET = 20_000_000;
+const SEARCH_BUDGET = 5_000_000;
 
 interface Findings {
   values: Set<string>;
@@ -81,18 +81,31 @@ function visit(tree: JsonRecord, findings: Findings, inFreeText: boolean): void 
   }
 }
 
+/** Searches only the original text, so that values which overlap all go, and no replacement is replaced again. */
+function without(text: string, values: readonly string[]): string {
+  const spans: [start: number, end: number][] = [];
+  for (const value of values)
+    for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + value.length))
+      spans.push([at, at + value.length]);
+  let [result, done] = ["", 0];
+  for (const [start, end] of spans.sort(([a], [b]) => a - b)) {
+    if (start >= done) result += text.slice(done, start) + REDACTED;
+    done = Math.max(done, end);
+  }
+  return result + text.slice(done);
+}
+
 function redactRepeats({ values, texts }: Findings, metadata?: ObjectMeta): void {
   // These are shown anyway, and a message is of little use without them.
   const shown = new Set([metadata?.name, metadata?.namespace, ...Object.values(metadata?.labels ?? {})]);
   const sought = [...values]
     .filter((value) => value.length >= MIN_REPEATED && !shown.has(value) && !REDACTED.includes(value))
-    .flatMap((value) => [...new Set([value, JSON.stringify(value).slice(1, -1)])])
-    .sort((a, b) => b.length - a.length);
+    .flatMap((value) => [...new Set([value, JSON.stringify(value).slice(1, -1)])]);
   let budget = SEARCH_BUDGET;
   for (const [holder, key] of texts) {
     const text = String(holder[key]);
     budget -= sought.length * (text.length + MIN_REPEATED);
-    holder[key] = budget < 0 ? REDACTED : sought.reduce((rest, one) => rest.replaceAll(one, REDACTED), text);
+    holder[key] = budget < 0 ? REDACTED : without(text, sought);
   }
 }
 
