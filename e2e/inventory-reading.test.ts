@@ -18,6 +18,7 @@ import { fleetKubectl, type FleetKubectl } from "./harness/fleet-kubeconfig.ts";
 import { fleetward, hub, member1, member2, members, scratchFile } from "./harness/fleet.ts";
 import { clientWith, kubeconfigWith, tokenIn } from "./harness/kubeconfigs.ts";
 import { deployment, namespace, object, secret, service } from "./harness/objects.ts";
+import { startIssuer } from "./harness/oidc.ts";
 import { startReplica } from "./harness/replica.ts";
 import { test, uniqueName } from "./harness/test.ts";
 import { eventually } from "./harness/waiting.ts";
@@ -276,6 +277,31 @@ describe.concurrent("the hub's RBAC", () => {
     });
     expect((await reader.kubectl("get", "svc", "-n", ns, "-o", "name")).stdout).toBe("service/web\n");
     expect((await reader.kubectl("get", "svc", "-A")).stderr).toContain(`user "${ns}" cannot list`);
+  });
+
+  test("admits a user of OIDC with 200 groups, and tells one with far more what to do", async ({
+    onTestFinished,
+  }) => {
+    const groups = Array.from({ length: 300 }, (_, i) => `${ns}-${i}-`.padEnd(40, "x"));
+    const grant = binding(`${ns}-oidc`, INVENTORY_READER, {
+      apiGroup: RBAC,
+      kind: "Group",
+      name: groups[199],
+    });
+    await hub.apply(grant);
+    onTestFinished(async () => {
+      await hub.delete(grant);
+    });
+    using issuer = await startIssuer();
+    await using replica = await startReplica(hub, issuer.flags);
+    const signedIn = (count: number) => ({
+      cluster: { server: replica.server },
+      user: { token: issuer.idToken("olga", groups.slice(0, count)) },
+    });
+    using crowded = clientWith(hub, signedIn(300));
+    await eventually(() => expect(inventoryCredential(crowded)).rejects.toThrow(/groups.*--service-account/));
+    const reader = await fleetKubectl([], { as: kubeconfigWith(hub, signedIn(200)) });
+    expect((await reader.kubectl("get", "svc", "-n", ns, "-o", "name")).stdout).toBe("service/web\n");
   });
 
   test("is spared a run of bad tokens, while known readers and other addresses go on", async () => {

@@ -5,6 +5,7 @@ import { Sandbox } from "@fleetward/sandbox/sandbox";
 import { chartFolder, fleetwardProgram } from "@fleetward/sandbox/tools/locations";
 import { ensureHelm, HELM_VERSIONS, OLDEST_KUBERNETES } from "@fleetward/sandbox/tools/other-versions";
 import { crdsFor } from "@fleetward/shared/api/crds";
+import { INVENTORY_READER } from "@fleetward/shared/api/inventory-reading";
 import { HUB_NAMESPACE, MEMBER_NAMESPACE } from "@fleetward/shared/api/names";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Api } from "./harness/api.ts";
@@ -78,6 +79,12 @@ test("a member joins, is guarded, leaves with its workload, and joins again", as
 
   await sandbox.agent("member-1").install({ token: await createToken(sandbox, "member-1") });
   await member.sees(settings, { data: settings.data, metadata: { uid: uids[0] } });
+});
+
+test("the inventory is read with a token that names its reader, and the guard denies any other", async () => {
+  expect(await cli("hub", "search", "namespaces")).toMatchObject({ status: 0, stderr: "" });
+  const request = ["create", "token", INVENTORY_READER, "-n", HUB_NAMESPACE, "--duration=10m"];
+  expect((await sandbox.cluster("hub").tryKubectl(request)).stderr).toContain("must name its requester");
 });
 
 test("the hub's own cluster joins and leaves, and its guards, CRDs and sources are untouched", async () => {
