@@ -1,15 +1,17 @@
+import { LABEL } from "@fleetward/shared/api/names";
 import type { JsonRecord } from "@fleetward/shared/data/json";
 import { objectPath, type KubeObject } from "@fleetward/shared/kube/resource";
 import { expect } from "vitest";
 import { Api } from "./api.ts";
 import { hub, member1 } from "./fleet.ts";
-import { bindingOf, configMap, envelopeOf, resourceOf } from "./objects.ts";
+import { bindingOf, configMap, envelopeOf, resourceOf, withMetadata } from "./objects.ts";
 import { naming } from "./reports.ts";
 import { eventually } from "./waiting.ts";
 
 /** An envelope named `sealed`, so that these objects take effect on members only. */
 export function sealed(ns: string, ...contents: KubeObject[]): KubeObject {
-  return envelopeOf(ns, "sealed", ...contents);
+  const labels = { [LABEL.envelope]: "true", [LABEL.clusterWide]: "true" };
+  return withMetadata(envelopeOf(ns, "sealed", ...contents), { labels });
 }
 
 /** The `resources` of a ClusterPlacement that select exactly these objects. */

@@ -121,8 +121,8 @@ function guard(name: string): [policy: KubeObject, binding: KubeObject] {
   ];
 }
 
-export const HUB_GUARDS = ["managed", "templates", "readers"].flatMap((name) =>
-  guard(`fleetward-hub-${name}`),
+export const HUB_GUARDS = ["managed", "templates", "readers", "envelopes", "placements", "overrides"].flatMap(
+  (name) => guard(`fleetward-hub-${name}`),
 );
 export const MEMBER_GUARD = guard("fleetward-member-managed");
 

@@ -33,7 +33,13 @@ rules:
   {{- end }}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
-    resourceNames: [fleetward-hub-managed, fleetward-hub-templates, fleetward-hub-readers]
+    resourceNames:
+      - fleetward-hub-managed
+      - fleetward-hub-templates
+      - fleetward-hub-readers
+      - fleetward-hub-envelopes
+      - fleetward-hub-placements
+      - fleetward-hub-overrides
     verbs: [create, patch]
   - apiGroups: [fleetward.dev]
     resources: [memberclusters, resourcebindings]

@@ -1,10 +1,12 @@
-import type { Command } from "commander";
+import type { Scope } from "@fleetward/shared/envelope/reach";
+import { Option, type Command } from "commander";
 import { collectPath, parsePackName } from "../flags/values.ts";
 import { outputOption, type OutputFlags } from "../terminal/output.ts";
 
 interface PackFlags extends OutputFlags {
   filename?: string[];
   namespace?: string;
+  scope?: Scope;
 }
 
 export function addPackCommand(program: Command): void {
@@ -17,11 +19,17 @@ export function addPackCommand(program: Command): void {
       "a file, a folder or -; repeatable (default: standard input)",
       collectPath,
     )
+    .addOption(
+      new Option(
+        "--scope <scope>",
+        "where the contents may go; only writers of ClusterPlacements may apply a cluster pack (default: from the contents)",
+      ).choices(["cluster", "namespace"]),
+    )
     .addOption(outputOption())
     .action(async (name: string, _flags: PackFlags, command: Command) => {
-      const { filename, namespace, output = "yaml" } = command.optsWithGlobals<PackFlags>();
+      const { filename, namespace, scope, output = "yaml" } = command.optsWithGlobals<PackFlags>();
       if (!filename && process.stdin.isTTY) command.error("give manifests with -f PATH, or pipe them in");
       const { printPack } = await import("../manifests/pack.ts");
-      await printPack({ name, namespace }, filename ?? ["-"], output);
+      await printPack({ name, namespace }, filename ?? ["-"], output, scope);
     });
 }

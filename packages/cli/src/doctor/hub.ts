@@ -3,7 +3,7 @@ import { conditionHolds } from "@fleetward/shared/api/conditions";
 import { findHubInfo } from "@fleetward/shared/api/hub-info";
 import { qualifiedPlural } from "@fleetward/shared/api/inventory-reading";
 import { MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
-import { ANNOTATION, CONDITION } from "@fleetward/shared/api/names";
+import { ANNOTATION, CONDITION, RIGHTS_GUARD } from "@fleetward/shared/api/names";
 import { stringAt } from "@fleetward/shared/data/json";
 import { hubGuards } from "@fleetward/shared/guard/hub-guards";
 import { DEFAULT_EXEMPTIONS } from "@fleetward/shared/guard/policy";
@@ -56,7 +56,10 @@ async function checkMembers(hub: Installation): Promise<Verdict> {
 }
 
 export function hubChecks(hub: Installation): Checks {
-  const guards = hubGuards(DEFAULT_EXEMPTIONS, hub.namespace).map(({ name }) => name);
+  const guards = [
+    ...hubGuards(DEFAULT_EXEMPTIONS, hub.namespace).map(({ name }) => name),
+    ...Object.values(RIGHTS_GUARD),
+  ];
   return {
     kubernetes: () => checkKubernetes(hub),
     version: () => checkVersion(hub),

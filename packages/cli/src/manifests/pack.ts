@@ -1,11 +1,17 @@
 import { packManifests } from "@fleetward/shared/envelope/pack";
+import type { Scope } from "@fleetward/shared/envelope/reach";
 import { describeKey, objectKey } from "@fleetward/shared/kube/object-key";
 import type { ObjectName } from "@fleetward/shared/kube/resource";
 import { progress, serialiseObjects, type Format } from "../terminal/output.ts";
 import { idleHook } from "./helm-hooks.ts";
 import { readPaths } from "./paths.ts";
 
-export async function printPack(pack: ObjectName, paths: readonly string[], format: Format): Promise<void> {
+export async function printPack(
+  pack: ObjectName,
+  paths: readonly string[],
+  format: Format,
+  scope: Scope | undefined,
+): Promise<void> {
   const manifests = await readPaths(paths);
   const envelopes = packManifests(
     pack,
@@ -14,6 +20,7 @@ export async function printPack(pack: ObjectName, paths: readonly string[], form
       if (hook) progress(`left out ${describeKey(objectKey(object))}: it is a Helm hook for ${hook}`);
       return !hook;
     }),
+    scope,
   );
   process.stdout.write(await serialiseObjects(envelopes, format));
 }

@@ -1,10 +1,8 @@
 import type { Server } from "node:net";
 
-import { hubGuards } from "@fleetward/shared/guard/hub-guards";
-import { keepGuard } from "@fleetward/shared/guard/keeper";
 import type { Exemptions } from "@fleetward/shared/guard/policy";
 import { KubeClient } from "@fleetward/shared/kube/client";
-import { clusterId, ownUsername } from "@fleetward/shared/kube/cluster-facts";
+import { clusterId } from "@fleetward/shared/kube/cluster-facts";
 import type { ClusterFlags } from "@fleetward/shared/kube/kubeconfig";
 import { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
 
@@ -29,9 +27,11 @@ import { Rollouts } from "../rollout/rollouts.ts";
 import { ScalableKinds } from "../scheduling/replicas/hub-kinds.ts";
 import { Shares } from "../scheduling/replicas/shares.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
+import { readEarlierEnvelopes } from "../selection/earlier-envelopes.ts";
 import { Selections } from "../selection/selections.ts";
 import { reportOnOverrides } from "../status/override-reporter.ts";
 import { Reporter } from "../status/reporter.ts";
+import { keepHubGuards } from "./guards.ts";
 
 export interface TermOptions extends ServingOptions {
   cluster: ClusterFlags;
@@ -49,14 +49,12 @@ export async function startTerm(options: TermOptions, term: AbortController, lob
   const { namespace, exemptions, log } = options;
   const { signal } = term;
   const client = new KubeClient(options.cluster, { signal, onResponse: countApiRequest });
-  const users = [await ownUsername(client), ...exemptions.users];
-  for (const guard of hubGuards({ ...exemptions, users }, namespace))
-    await keepGuard(guard, { client, log, signal });
-  const identity = await ensureIdentity(client, namespace);
   const [catalog, ownCluster] = await Promise.all([
     LiveCatalog.start(client, log, signal),
     clusterId(client),
   ]);
+  await keepHubGuards(namespace, exemptions, catalog, { client, log, signal });
+  const identity = await ensureIdentity(client, namespace);
   const hub = new HubContext(client, namespace, log, signal);
   keepIdentity(hub, identity, () => {
     log.warn("the hub's identity was replaced, as by a restore; starting over with it");
@@ -65,8 +63,9 @@ export async function startTerm(options: TermOptions, term: AbortController, lob
   const overrides = new OverrideIndex(hub);
   const scalableKinds = new ScalableKinds(hub);
   const records = new RecordStore(hub);
-  const [hadRevisions] = await Promise.all([
+  const [hadRevisions, earlierEnvelopes] = await Promise.all([
     findStored(client, namespace),
+    readEarlierEnvelopes(client, namespace),
     hub.synced(),
     records.synced(),
     overrides.synced(),
@@ -74,7 +73,8 @@ export async function startTerm(options: TermOptions, term: AbortController, lob
   ]);
   signal.throwIfAborted();
 
-  const selections = new Selections(hub, catalog, options.tenantKinds ?? []);
+  const tenantKinds = options.tenantKinds ?? [];
+  const selections = new Selections(hub, catalog, { hubNamespace: namespace, tenantKinds, earlierEnvelopes });
   const { salt } = identity;
   const revisions = new Revisions(hub, { selections, overrides, salt });
   const targets = new Targets(hub, { selections, overrides, revisions, salt, ownCluster });

@@ -3,16 +3,11 @@ import { REASON } from "@fleetward/shared/api/names";
 import { brokenRule, privilegeRule } from "@fleetward/shared/api/tenancy";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { describeKey } from "@fleetward/shared/kube/object-key";
+import type { HubRules } from "./envelope-rules.ts";
 import { Envelopes } from "./envelopes.ts";
 import { DEPENDENCY, inStageOrder, ManifestSet, type Manifest } from "./manifest-set.ts";
 import type { Match } from "./query.ts";
 import type { Content } from "./source.ts";
-
-export interface HubRules {
-  hubNamespace: string;
-  /** The privileged kinds that a Placement may carry. */
-  tenantKinds: readonly string[];
-}
 
 /** A hub object that a placement takes. Without a match, it is there because another object needs it. */
 export interface Taken {
@@ -34,7 +29,7 @@ export class Contents {
   constructor(placement: string, rules: HubRules) {
     this.#placement = placement;
     this.#rules = rules;
-    this.envelopes = new Envelopes(placement.includes("/"));
+    this.envelopes = new Envelopes(placement.includes("/"), rules);
   }
 
   set(key: string, taken: Taken | undefined, vanished: boolean): void {
@@ -59,6 +54,13 @@ export class Contents {
     return origins;
   }
 
+  /** Says whether the Secrets in packs may be sent. */
+  sendSecrets(allowed: boolean): void {
+    if (this.envelopes.sendsSecrets === allowed) return;
+    this.envelopes.sendsSecrets = allowed;
+    for (const key of this.envelopes.keys()) this.#resolve(key, false);
+  }
+
   isRefused(key: string): boolean {
     return this.#problems.get(key)?.reason === REASON.notAllowed;
   }
@@ -70,16 +72,22 @@ export class Contents {
   #resolve(key: string, vanished: boolean): void {
     const { hubNamespace, tenantKinds } = this.#rules;
     const plain = this.#plain.get(key);
-    const offers = [...(plain?.match ? [plain.content.manifest] : []), ...this.envelopes.offers(key)];
+    const packed = this.envelopes.offers(key);
+    const allowed = (byAdmin: boolean): Manifest[] =>
+      packed.filter((offer) => !offer.refusal && offer.byAdmin === byAdmin).map(({ manifest }) => manifest);
+    // What an admin packed comes first, so that nothing that a tenant may write can take its place.
+    const offers = [...allowed(true), ...(plain?.match ? [plain.content.manifest] : []), ...allowed(false)];
+    const refusal = packed.find((offer) => offer.refusal)?.refusal;
     const chosen: Manifest | undefined =
       offers[0] ?? (plain && { ...plain.content.manifest, origin: DEPENDENCY });
     const privilege = privilegeRule(this.#placement, key, tenantKinds);
-    const rule = chosen && (brokenRule(this.#placement, key, hubNamespace) ?? privilege);
+    const rule = (chosen ?? refusal) && (brokenRule(this.#placement, key, hubNamespace) ?? privilege);
     const rival = offers.find(({ digest }) => digest !== chosen?.digest);
     // Nearly every namespace holds a RoleBinding or a quota that an admin put there, and "*" does not mean those.
     const passedOver = privilege && plain?.match === "wildcard" && offers.length === 1;
     const object = describeKey(key);
-    if (rule && !passedOver) this.#problems.set(key, { object, reason: REASON.notAllowed, message: rule });
+    const message = (!passedOver && rule) || refusal;
+    if (message) this.#problems.set(key, { object, reason: REASON.notAllowed, message });
     else if (chosen && rival) {
       const [first, second] = [chosen, rival].map(({ origin }) =>
         origin ? describeKey(origin) : "the hub's own object",

@@ -1,4 +1,5 @@
 import { GROUP, LABEL } from "@fleetward/shared/api/names";
+import { envelopeRole } from "@fleetward/shared/envelope/role";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import { groupOf, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
 
@@ -49,6 +50,15 @@ function madeByKubernetes({ kind, metadata: { managedFields = [], annotations = 
   return authors.length > 0 && authors.every(({ manager = "" }) => KUBERNETES_MANAGERS.has(manager));
 }
 
+/** People select a pack by its label, so nothing else that bears the label may pass for a part of it. */
+function posesAsPack(object: KubeObject): boolean {
+  const { name, labels } = object.metadata;
+  const pack = labels?.[LABEL.pack];
+  if (pack === undefined) return false;
+  const role = envelopeRole(object)?.role;
+  return role === "head" ? name !== pack || object.kind !== "ConfigMap" : role !== "part";
+}
+
 /** Whether any placement may select a hub object. */
 export function isSelectable(object: KubeObject): boolean {
   const { name, labels = {}, ownerReferences = [] } = object.metadata;
@@ -57,6 +67,8 @@ export function isSelectable(object: KubeObject): boolean {
     [LABEL.managed, LABEL.generated, LABEL.component].some((label) => label in labels) ||
     IN_EVERY_NAMESPACE.has(`${kindKey(object)}/${name}`) ||
     (object.kind === "Secret" && LOCAL_SECRET_TYPES.has(String(object.type))) ||
-    madeByKubernetes(object)
+    posesAsPack(object) ||
+    // Anyone who may write an envelope's kind can rewrite its managers.
+    (!envelopeRole(object) && madeByKubernetes(object))
   );
 }

@@ -1,18 +1,45 @@
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
+import { sameJson } from "@fleetward/shared/data/json";
 import { IncompletePack } from "@fleetward/shared/envelope/open";
+import type { Reach } from "@fleetward/shared/envelope/reach";
 import { messageOf } from "@fleetward/shared/errors";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { describeKey, kindOfKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
+import { envelopeDigest } from "./earlier-envelopes.ts";
+import { beyondReach, SECRETS_NOT_CHECKED, type HubRules } from "./envelope-rules.ts";
 import type { Manifest } from "./manifest-set.ts";
 import type { Content } from "./source.ts";
 import { unpack, type Unpacked } from "./unpack.ts";
 
+type Envelope = NonNullable<Content["envelope"]>;
+
+/** What a head and its parts must agree on. The reach decides who could write them, so no one else's part fits. */
+type Version = [digest: string | undefined, reach: Reach];
+
+function versionOf({ role, reach }: Envelope): Version {
+  return [role.role === "whole" ? undefined : role.digest, reach];
+}
+
+function isPartOf(origin: string, version: Version | undefined, envelope: Envelope | undefined): boolean {
+  if (envelope?.role.role !== "part" || envelope.role.head !== origin) return false;
+  return !version || sameJson(version, versionOf(envelope));
+}
+
+/** One envelope's version of an object. */
+export interface Offer {
+  manifest: Manifest;
+  /** Only a writer of ClusterPlacements can have written it. */
+  byAdmin: boolean;
+  /** Why the envelope may not carry it. */
+  refusal: string | undefined;
+}
+
 interface Opened {
   /** The last contents that could be read. They stay in force while there is a problem. */
   good?: Unpacked | undefined;
-  /** The digest of the pack that they came from. */
-  packDigest?: string | undefined;
+  /** The head or whole envelope that they came from. */
+  from?: { version: Version; reach: Reach; hasSecretParts: boolean; isEarlier: boolean } | undefined;
   /** What was last tried, so that an envelope is not opened again for nothing. */
   tried?: { inputs: string; catalog: Catalog } | undefined;
   problem?: Problem | undefined;
@@ -24,9 +51,13 @@ export class Envelopes {
   readonly #parts = new Map<string, Content>();
   readonly #heads = new Map<string, Content>();
   readonly #forTenant: boolean;
+  readonly #rules: HubRules;
+  /** Whether the placement's writer had to be allowed to read Secrets. */
+  sendsSecrets = true;
 
-  constructor(forTenant: boolean) {
+  constructor(forTenant: boolean, rules: HubRules) {
     this.#forTenant = forTenant;
+    this.#rules = rules;
   }
 
   origins(): MapIterator<string> {
@@ -71,10 +102,20 @@ export class Envelopes {
   }
 
   /** Every envelope's version of an object, in a stable order. */
-  offers(key: string): Manifest[] {
-    return [...this.#opened.keys()]
-      .sort()
-      .flatMap((origin) => this.#opened.get(origin)?.good?.manifests.get(key) ?? []);
+  offers(key: string): Offer[] {
+    return [...this.#opened.keys()].sort().flatMap((origin) => {
+      const { good, from } = this.#opened.get(origin) ?? {};
+      const manifest = good?.manifests.get(key);
+      if (!manifest || !from) return [];
+      const isWithheld = !this.sendsSecrets && from.hasSecretParts && kindOfKey(key) === "/Secret";
+      const refusal = isWithheld ? SECRETS_NOT_CHECKED : beyondReach(origin, from.reach, key, this.#rules);
+      return { manifest, byAdmin: from.reach === "cluster", refusal: from.isEarlier ? undefined : refusal };
+    });
+  }
+
+  /** The keys of all contents. */
+  keys(): string[] {
+    return [...this.#opened.values()].flatMap(({ good }) => [...(good?.manifests.keys() ?? [])]);
   }
 
   problems(): Problem[] {
@@ -91,25 +132,20 @@ export class Envelopes {
   }
 
   /** A part that an earlier, larger pack left behind does not count. */
-  #hasCurrentPart(origin: string, { packDigest }: Opened): boolean {
-    return this.#parts.values().some(({ envelope }) => {
-      const role = envelope?.role;
-      return role?.role === "part" && role.head === origin && role.digest === (packDigest ?? role.digest);
-    });
+  #hasCurrentPart(origin: string, { from }: Opened): boolean {
+    return this.#parts.values().some(({ envelope }) => isPartOf(origin, from?.version, envelope));
   }
 
   #read(origin: string, head: Content, state: Opened, catalog: Catalog): void {
     if (!head.envelope) return;
-    const { role, object } = head.envelope;
-    const digest = role.role === "head" ? role.digest : undefined;
+    const { object, reach } = head.envelope;
+    const version = versionOf(head.envelope);
     const parts = this.parts(origin).map((key) => ({ key, content: this.#parts.get(key) }));
     const inputs = [head, ...parts.map(({ content }) => content)].map((content) => content?.input).join();
     if (state.tried?.inputs === inputs && (state.tried.catalog === catalog || !state.good?.unsure.size))
       return;
     state.tried = { inputs, catalog };
-    const lacking = parts.find(
-      ({ content }) => content?.envelope?.role.role !== "part" || content.envelope.role.digest !== digest,
-    );
+    const lacking = parts.find(({ content }) => !isPartOf(origin, version, content?.envelope));
     if (lacking) {
       state.problem = incomplete(
         origin,
@@ -118,12 +154,12 @@ export class Envelopes {
       return;
     }
     try {
-      state.good = unpack(
-        [object, ...parts.flatMap(({ content }) => content?.envelope?.object ?? [])],
-        this.#forTenant,
-        catalog,
-      );
-      state.packDigest = digest;
+      const rest = parts.flatMap(({ content }) => content?.envelope?.object ?? []);
+      state.good = unpack([object, ...rest], this.#forTenant, catalog);
+      const earlier = this.#rules.earlierEnvelopes;
+      const isEarlier =
+        earlier.size > 0 && [object, ...rest].every((one) => earlier.has(envelopeDigest(one)));
+      state.from = { version, reach, isEarlier, hasSecretParts: rest.some(({ kind }) => kind === "Secret") };
       state.problem = undefined;
     } catch (error) {
       const message = `${messageOf(error)}; members keep its last good contents`;

@@ -4,7 +4,7 @@ import type { KubeClient } from "@fleetward/shared/kube/client";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import { nameKey, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
-import type { HubRules } from "./contents.ts";
+import type { HubRules } from "./envelope-rules.ts";
 import { Selection } from "./selection.ts";
 import { toSource, type Source } from "./source.ts";
 import { resourceId, type KindView, type Reader, type Sources } from "./sources.ts";

@@ -11,21 +11,29 @@ export class Needs {
     return this.#needers.get(key).size > 0;
   }
 
+  /** Whether something needs an object, leaving out the needers with this prefix. */
+  hasBesides(key: string, prefix: string): boolean {
+    return this.#needers
+      .get(key)
+      .values()
+      .some((needer) => !needer.startsWith(prefix));
+  }
+
   kinds(): MapIterator<string> {
     return this.#byKind.keys();
   }
 
-  /** Says what one object needs now. Gives the keys that have come to be needed, or have ceased to be. */
+  /** Says what one object needs now. Gives the keys that it has come to need, or has ceased to. */
   set(needer: string, keys: readonly string[]): string[] {
     const before = this.#of.get(needer) ?? [];
     if (keys.length > 0) this.#of.set(needer, keys);
     else this.#of.delete(needer);
     const now = new Set(keys);
     return [...new Set([...before, ...keys])].filter((key) => {
-      const was = this.has(key);
+      const was = this.#needers.get(key).has(needer);
       this.#needers.set(key, needer, now.has(key));
       this.#byKind.set(kindOfKey(key), key, this.has(key));
-      return was !== this.has(key);
+      return was !== now.has(key);
     });
   }
 }

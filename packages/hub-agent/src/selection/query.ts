@@ -6,7 +6,7 @@ import type { ObjectSelector } from "@fleetward/shared/api/selectors";
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { kindKey } from "@fleetward/shared/kube/object-key";
-import { groupOf, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
+import { groupOf, SECRETS, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
 import { isSelectableKind } from "./eligibility.ts";
 
 export interface KindsToRead {
@@ -74,6 +74,12 @@ export function kindsToRead(
     if (resource && !result.kinds.has(kind)) result.kinds.set(kind, { resource, named: true });
   }
   return result;
+}
+
+/** Whether the hub's guard demands the right to read Secrets of whoever has this placement select a pack. */
+export function sendsSecrets({ metadata, spec }: Placement): boolean {
+  if (metadata.namespace === undefined || spec.dependencies !== false) return true;
+  return spec.resources.some((selector) => matchesKind(selector, SECRETS));
 }
 
 /** `wildcard` is a match by nothing more specific than `kind: "*"`. */

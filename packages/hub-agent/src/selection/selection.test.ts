@@ -1,7 +1,9 @@
+import { packManifests } from "@fleetward/shared/envelope/pack";
 import { Catalog } from "@fleetward/shared/kube/discovery";
 import { kindKey, objectKey } from "@fleetward/shared/kube/object-key";
 import { nameKey } from "@fleetward/shared/kube/resource";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { envelopeDigest } from "./earlier-envelopes.ts";
 import { Selection } from "./selection.ts";
 import { toSource } from "./source.ts";
 
@@ -39,7 +41,7 @@ const envelope = (...objects) =>
 const BOX = "/ConfigMap/shop/box";
 
 /** A selection over objects that the test hands it. */
-async function select(resources, objects) {
+async function select(resources, objects, { namespace = "shop", earlier = [], ...spec } = {}) {
   const stored = new Map(objects.map((one) => [objectKey(one), toSource(one, () => true)]));
   const view = (resource) => {
     const sources = () => [...stored.values()].filter((one) => kindKey(one) === kindKey(resource));
@@ -53,11 +55,15 @@ async function select(resources, objects) {
       dropUnwanted: () => undefined,
     };
   };
-  const placement = { metadata: { name: "p", namespace: "shop", generation: 1 }, spec: { resources } };
+  const placement = {
+    metadata: { name: "p", namespace: namespace || undefined, generation: 1 },
+    spec: { resources, ...spec },
+  };
   const ignore = () => undefined;
   const host = {
     hubNamespace: "hub",
     tenantKinds: [],
+    earlierEnvelopes: new Set(earlier.map(envelopeDigest)),
     sources: { subscribe: view, unsubscribe: ignore },
     catalog: () => catalog,
     reevaluate: ignore,
@@ -146,4 +152,112 @@ test.each([
 ])("a tenant does not deliver %s", async (_name, resources, source, expected) => {
   const { keys, reasons } = await select(resources, [source]);
   expect([keys(), reasons()]).toEqual([[], expected]);
+});
+
+describe("whoever selects it", () => {
+  const ALL = [{ kind: "ConfigMap", namespace: "shop" }];
+  const ADMIN = { namespace: "" };
+  const role = object(RBAC, "ClusterRole", "r", { metadata: { namespace: undefined } });
+  const ROLE = "rbac.authorization.k8s.io/ClusterRole//r";
+  const marked = (source, { labels, annotations }) => ({
+    ...source,
+    metadata: {
+      ...source.metadata,
+      labels: { ...source.metadata.labels, ...labels },
+      annotations: { ...source.metadata.annotations, ...annotations },
+    },
+  });
+  const listing = (kinds, source) => marked(source, { annotations: { "fleetward.dev/kinds": kinds } });
+  const pack = (objects, scope, name = "app") =>
+    packManifests(
+      { name, namespace: "shop" },
+      objects.map((one) => ({ object: one, where: () => "" })),
+      scope,
+    );
+  const mounting = web({ volumes: [{ secret: { secretName: "private" } }] });
+  const hidden = object("v1", "Secret", "private");
+
+  test.each([
+    ["a cluster-wide kind", envelope(role)],
+    ["a cluster-wide kind that it lists", listing("ClusterRole.rbac.authorization.k8s.io", envelope(role))],
+    ["a Role", envelope(object(RBAC, "Role", "r"))],
+    ["another namespace", envelope(object("v1", "Secret", "s", { metadata: { namespace: "bank" } }))],
+    ["a kind that it does not list, nor what that needs", listing("ConfigMap", envelope(mounting))],
+    [
+      "a kind that its text hides",
+      { ...envelope(), data: { all: JSON.stringify(mounting).replace('"kind"', '"k\\u0069nd"') } },
+    ],
+    ["a namesake of an ordinary kind", envelope(object("example.com/v1", "Service", "s"))],
+  ])("an unmarked envelope does not deliver %s", async (_name, source) => {
+    const { keys, reasons } = await select(ALL, [source, hidden], ADMIN);
+    expect([keys(), reasons()]).toEqual([[], ["NotAllowed"]]);
+  });
+
+  test("the mark lets an envelope carry anything, and losing it deletes nothing", async () => {
+    const trusted = marked(envelope(role), { labels: { "fleetward.dev/cluster-wide": "true" } });
+    const { selection, keys, put } = await select(ALL, [trusted], ADMIN);
+    expect(keys()).toEqual([ROLE]);
+    await put(envelope(role));
+    expect([keys(), selection.whyAbsent(ROLE, BOX)]).toEqual([[], "undecided"]);
+  });
+
+  test("an envelope from before the guard keeps its reach until it is edited", async () => {
+    const restored = marked(envelope(role), { labels: { "velero.io/restore-name": "r" } });
+    const { keys, put } = await select(ALL, [restored], { ...ADMIN, earlier: [envelope(role)] });
+    expect(keys()).toEqual([ROLE]);
+    await put(envelope({ ...role, rules: [] }));
+    expect(keys()).toEqual([]);
+  });
+
+  test("no one else's Secret stands in for a part of a pack", async () => {
+    const [part, secretPart, head] = pack([role, hidden]);
+    const [forged] = pack([object("v1", "Secret", "forged")], "namespace");
+    const digest = { "fleetward.dev/pack-digest": head.metadata.annotations["fleetward.dev/pack-digest"] };
+    const { keys, reasons, put } = await select(ALL, [part, secretPart, head], ADMIN);
+    await put(marked(forged, { annotations: digest }));
+    expect([keys(), reasons()]).toEqual([["/Secret/shop/private", ROLE], ["PackIncomplete"]]);
+  });
+
+  test("neither a hub object nor another envelope takes the place of what an admin packed", async () => {
+    const settings = (by) => object("v1", "ConfigMap", "settings", { data: { by } });
+    const sources = [
+      ...pack([role, settings("admin")], undefined, "z"),
+      settings("x"),
+      envelope(settings("y")),
+    ];
+    const { selection } = await select(ALL, sources, ADMIN);
+    expect(JSON.parse(selection.manifests.get("/ConfigMap/shop/settings").json).data).toEqual({
+      by: "admin",
+    });
+  });
+
+  test("nothing joins a pack by taking its label", async () => {
+    const labels = { "fleetward.dev/pack": "app" };
+    const others = [web({}), envelope(hidden), ...pack([hidden], undefined, "other")];
+    const sources = [...pack([role]), ...others.map((one) => marked(one, { labels }))];
+    const { keys } = await select([{ labelSelector: { matchLabels: labels } }], sources, ADMIN);
+    expect(keys()).toEqual([ROLE]);
+  });
+
+  test.each(["private", "app.secret-1", "other.secret-1"])(
+    "a head that names the Secret %s as its part does not get it sent",
+    async (name) => {
+      const head = marked(pack([web({})]).at(-1), {
+        annotations: { "fleetward.dev/pack-parts": `Secret/${name}` },
+      });
+      const secrets = [hidden, object("v1", "Secret", "app.secret-1"), pack([hidden], undefined, "other")[0]];
+      const { keys, reasons } = await select(ALL, [head, ...secrets], ADMIN);
+      expect([keys(), reasons()]).toEqual([[], ["PackIncomplete"]]);
+    },
+  );
+
+  test.each([
+    [{}, [], true],
+    [{ dependencies: false }, [], false],
+    [{ dependencies: false }, [{ kind: "Secret", name: "app.*" }], true],
+    [{ dependencies: false, ...ADMIN }, [], true],
+  ])("with %j and the entries %j, sending a pack's Secrets is %s", async (spec, more, sent) => {
+    const { keys } = await select([{ kind: "ConfigMap" }, ...more], pack([web({}), hidden]), spec);
+    expect(keys()).toEqual([...(sent ? ["/Secret/shop/private"] : []), "apps/Deployment/shop/web"]);
+  });
 });

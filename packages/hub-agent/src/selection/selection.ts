@@ -6,12 +6,13 @@ import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { kindOfKey, objectKey } from "@fleetward/shared/kube/object-key";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import type { Change } from "@fleetward/shared/kube/watch-cache";
-import { Contents, type HubRules, type Taken } from "./contents.ts";
+import { Contents, type Taken } from "./contents.ts";
+import type { HubRules } from "./envelope-rules.ts";
 import { Inputs } from "./inputs.ts";
 import { KindReads } from "./kind-reads.ts";
 import { DEPENDENCY, type ManifestSet } from "./manifest-set.ts";
 import { Needs } from "./needs.ts";
-import { kindsToRead, matchOf } from "./query.ts";
+import { kindsToRead, matchOf, sendsSecrets } from "./query.ts";
 import type { Source } from "./source.ts";
 import type { Reader, Sources } from "./sources.ts";
 
@@ -27,6 +28,8 @@ export type Absence =
   | "ineligible"
   | "kindGone"
   | "undecided";
+
+const PARTS_OF = "parts of ";
 
 export interface SelectionHost extends HubRules {
   sources: Sources;
@@ -98,6 +101,7 @@ export class Selection implements Reader {
     const { complete, againInMs } = await this.#reads.load();
     if (againInMs !== undefined) this.#host.reevaluate(this.key, againInMs);
     if (!complete) return;
+    this.#contents.sendSecrets(sendsSecrets(placement));
     const wanted = new Map(this.#reads.wanted().map((source) => [objectKey(source), source]));
     for (const key of new Set([...wanted.keys(), ...this.#taken.keys()]))
       this.#take(key, wanted.get(key) ?? this.#reads.source(key), false);
@@ -156,10 +160,10 @@ export class Selection implements Reader {
   #take(key: string, source: Source | undefined, vanished: boolean): boolean {
     const before = this.#taken.get(key);
     const match = source?.selectable ? matchOf(this.#placement, source, this.#host.hubNamespace) : undefined;
-    const content =
-      source && (match || this.#needs.has(key))
-        ? (source.content ?? (source.selectable ? before?.content : undefined))
-        : undefined;
+    const held = source?.content ?? (source?.selectable ? before?.content : undefined);
+    // A pack's head may name anything as its part, which must not get that object sent.
+    const isNeeded = held?.envelope ? this.#needs.has(key) : this.#needs.hasBesides(key, PARTS_OF);
+    const content = match || isNeeded ? held : undefined;
     if (content) this.#taken.set(key, { content, match });
     else this.#taken.delete(key);
     const changed = before?.content.input !== content?.input || before?.match !== (content && match);
@@ -189,7 +193,8 @@ export class Selection implements Reader {
       if (origins.length === 0) break;
       for (const origin of origins) {
         const needs = this.#placement.spec.dependencies === false ? [] : envelopes.needs(origin);
-        this.#need(`inside ${origin}`, [...envelopes.parts(origin), ...needs]);
+        this.#need(`${PARTS_OF}${origin}`, envelopes.parts(origin));
+        this.#need(`inside ${origin}`, needs);
       }
     }
     if (!this.#lacksNeed) return;

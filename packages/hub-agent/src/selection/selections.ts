@@ -2,6 +2,7 @@ import { messageOf } from "@fleetward/shared/errors";
 import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { specChanged, type HubContext } from "../context.ts";
+import type { HubRules } from "./envelope-rules.ts";
 import { Selection, type SelectionHost } from "./selection.ts";
 import { SourceKinds } from "./source-kind.ts";
 
@@ -14,7 +15,7 @@ export class Selections {
   readonly #unsettled = new Set<string>();
   readonly #listeners: ((key: string) => void)[] = [];
 
-  constructor(hub: HubContext, catalog: LiveCatalog, tenantKinds: readonly string[]) {
+  constructor(hub: HubContext, catalog: LiveCatalog, rules: HubRules) {
     const { client, log, signal } = hub;
     this.#hub = hub;
     this.#queue = new WorkQueue({
@@ -28,8 +29,7 @@ export class Selections {
     });
     this.#host = {
       sources: new SourceKinds(client, log, signal),
-      hubNamespace: hub.namespace,
-      tenantKinds,
+      ...rules,
       catalog: () => catalog.current,
       reevaluate: (key, afterMs = 0) => this.#queue.addAfter(key, afterMs),
       changed: (key) => this.#notify(key),

@@ -1,4 +1,5 @@
 import { digestText } from "@fleetward/shared/data/digest";
+import { reachOf, type Reach } from "@fleetward/shared/envelope/reach";
 import { envelopeRole } from "@fleetward/shared/envelope/role";
 import { LAST_APPLIED } from "@fleetward/shared/kinds/authorship";
 import { rulesFor } from "@fleetward/shared/kinds/index";
@@ -17,7 +18,7 @@ export interface Content {
   input: string;
   /** The keys of the objects that it refers to. */
   needs: string[];
-  envelope: { role: EnvelopeRole; object: KubeObject } | undefined;
+  envelope: { role: EnvelopeRole; reach: Reach; object: KubeObject } | undefined;
 }
 
 /** A hub object as the agent holds it: enough to select by, and its content only while a placement wants it. */
@@ -51,11 +52,12 @@ export function toSource(object: KubeObject, wanted: (source: Source) => boolean
   const stripped = strip(object);
   const manifest = toManifest(stripped, Date.parse(creationTimestamp));
   const role = envelopeRole(object);
-  const input = digestText(`${uid}${manifest.digest}${JSON.stringify(role)}`);
+  const marks = role && { role, reach: reachOf(object) };
+  const input = digestText(`${uid}${manifest.digest}${JSON.stringify(marks)}`);
   const needs = rulesFor(kindKey(object)).needs?.(stripped) ?? [];
-  if (!role) return { ...source, content: { manifest, input, needs, envelope: undefined } };
+  if (!marks) return { ...source, content: { manifest, input, needs, envelope: undefined } };
   const annotations = { ...object.metadata.annotations, [LAST_APPLIED]: "" };
-  const envelope = { role, object: { ...object, metadata: { name, namespace, labels, annotations } } };
+  const envelope = { ...marks, object: { ...object, metadata: { name, namespace, labels, annotations } } };
   // An envelope is never sent, so its text is not held a second time.
   return { ...source, content: { manifest: { ...manifest, json: "" }, input, needs, envelope } };
 }

@@ -1,5 +1,6 @@
 import { recordAt, stringAt } from "@fleetward/shared/data/json";
 import { openEnvelope } from "@fleetward/shared/envelope/open";
+import { reachesKind, reachOf } from "@fleetward/shared/envelope/reach";
 import { rulesFor } from "@fleetward/shared/kinds/index";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { kindKey, objectKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
@@ -35,6 +36,7 @@ export function unpack(
   const origin = objectKey(envelopes[0]);
   const home = envelopes[0].metadata.namespace;
   const objects = openEnvelope(envelopes);
+  const reach = reachOf(envelopes[0]);
   const declared = new Map(
     objects
       .filter((object) => kindKey(object) === kindKey(CRDS))
@@ -53,7 +55,7 @@ export function unpack(
     const namespace = namespaced === false ? undefined : written.metadata.namespace || fallback;
     const object = strip({ ...withoutStringData(written), metadata: { ...written.metadata, namespace } });
     result.manifests.set(objectKey(object), { ...toManifest(object, 0), origin });
-    result.needs.push(...(rulesFor(kind).needs?.(object) ?? []));
+    if (reachesKind(reach, kind)) result.needs.push(...(rulesFor(kind).needs?.(object) ?? []));
   }
   result.needs = result.needs.filter(
     (key) => parseObjectKey(key).namespace === home && !result.manifests.has(key),

@@ -25,9 +25,9 @@ export async function changedInputs(client: KubeClient, placement: Placement): P
     findHubNamespace(client),
     unless([403], client.list(MEMBER_CLUSTERS)),
   ]);
-  // What tenants may carry decides what is delivered, but not what is read.
+  // What tenants and envelopes may carry decides what is delivered, but not what is read.
   const { selection, unreadable } = await selectOnce(
-    { client, catalog, hubNamespace, tenantKinds: [] },
+    { client, catalog, hubNamespace, tenantKinds: [], earlierEnvelopes: new Set() },
     placement,
   );
   if (!members) unreadable.add(kindKey(MEMBER_CLUSTERS));

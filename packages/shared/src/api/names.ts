@@ -13,6 +13,8 @@ export const LABEL = {
   templates: `${GROUP}/templates`,
   /** "true" on a ConfigMap or Secret whose contents are placed instead of it. */
   envelope: `${GROUP}/envelope`,
+  /** "true" on an envelope that may carry anything. Only writers of ClusterPlacements may write it. */
+  clusterWide: `${GROUP}/cluster-wide`,
   /** On the envelopes that `fleetward pack` prints: the pack's name. */
   pack: `${GROUP}/pack`,
   placement: `${GROUP}/placement`,
@@ -45,6 +47,8 @@ export const ANNOTATION = {
   keep: `${GROUP}/keep`,
   /** On an AppliedBinding: the digest of its stored copy while that is current, and else `behind`. */
   seal: `${GROUP}/seal`,
+  /** On an envelope: the kinds that it may carry, as `Deployment.apps`, separated by commas. */
+  kinds: `${GROUP}/kinds`,
   /** On a pack's head: its parts in order, as `Kind/name`, separated by commas. */
   packParts: `${GROUP}/pack-parts`,
   /** On a pack's part: the name of its head. */
@@ -95,6 +99,12 @@ export const MANAGER = {
 export const FINALIZER = `${GROUP}/withdraw`;
 
 export const HUB_GUARD = "fleetward-hub-managed";
+/** The guards that check a writer's rights. */
+export const RIGHTS_GUARD = {
+  envelopes: "fleetward-hub-envelopes",
+  placements: "fleetward-hub-placements",
+  overrides: "fleetward-hub-overrides",
+} as const;
 export const HUB_LEASE = "fleetward-hub";
 export const HUB_NAMESPACE = "fleetward-system";
 export const MEMBER_NAMESPACE = "fleetward-member";

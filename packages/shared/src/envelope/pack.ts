@@ -8,6 +8,7 @@ import { Budget, MIB, refusal } from "../manifests/limits.ts";
 import { describeManifest, type Manifest } from "../manifests/objects.ts";
 import { distinct, locateManifests } from "../manifests/read.ts";
 import { packDigest, partList, SECRETS_DIGEST_KEY, SLICE_KEY, streamDigest } from "./format.ts";
+import { reachMarks, scopeFor, type Scope } from "./reach.ts";
 import { compressInSlices } from "./slices.ts";
 
 /** An API server refuses a larger request. */
@@ -24,7 +25,11 @@ function lineOf(manifest: Manifest): Buffer {
 }
 
 /** The envelopes of a pack, in the order to apply them: the head comes last. The name must have no dot. */
-export function packManifests({ name, namespace }: ObjectName, manifests: readonly Manifest[]): KubeObject[] {
+export function packManifests(
+  { name, namespace }: ObjectName,
+  manifests: readonly Manifest[],
+  scope?: Scope,
+): KubeObject[] {
   if (manifests.length === 0)
     throw new UserError("there is nothing to pack; to remove what a pack placed, delete its envelopes");
   const sorted = sortedBy(distinct(manifests, namespace), ({ object }) => objectKey(object));
@@ -34,10 +39,12 @@ export function packManifests({ name, namespace }: ObjectName, manifests: readon
   const budget = new Budget();
   for (const stream of [plain, secret]) locateManifests(stream, `${name} as JSON`, budget, "json");
 
+  const objects = sorted.map(({ object }) => object);
+  const marks = reachMarks(scope ?? scopeFor(namespace, objects), objects);
   const metadata = (suffix: string): ObjectMeta => ({
     name: `${name}${suffix}`,
     ...(namespace && { namespace }),
-    labels: { [LABEL.envelope]: "true", [LABEL.pack]: name },
+    labels: { [LABEL.envelope]: "true", [LABEL.pack]: name, ...marks.labels },
   });
   const secretsDigest = encodeSecretData({ [SECRETS_DIGEST_KEY]: streamDigest(secret) });
   const parts: KubeObject[] = [
@@ -54,7 +61,7 @@ export function packManifests({ name, namespace }: ObjectName, manifests: readon
       data: { ...secretsDigest, [SLICE_KEY]: slice.toString("base64") },
     })),
   ];
-  const version = { [ANNOTATION.packDigest]: packDigest(parts, plain) };
+  const version = { ...marks.annotations, [ANNOTATION.packDigest]: packDigest(parts, plain) };
   for (const part of parts) part.metadata.annotations = { ...version, [ANNOTATION.packHead]: name };
   const annotations = { ...version, [ANNOTATION.packParts]: partList(parts) };
   return [...parts, { apiVersion: "v1", kind: "ConfigMap", metadata: { ...metadata(""), annotations } }];

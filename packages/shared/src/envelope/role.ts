@@ -10,7 +10,7 @@ export type EnvelopeRole =
   | { role: "head"; digest: string; parts: string[] }
   | { role: "part"; digest: string; head: string };
 
-const PART = /^(ConfigMap|Secret)\/([-a-z\d.]+)$/;
+const PART = /^(ConfigMap|Secret)\/(([-a-z\d]+)\.(?:part|secret)-\d+)$/;
 
 /** What an object is to the envelope format, going by its metadata. Undefined if it is no envelope. */
 export function envelopeRole({ apiVersion, kind, metadata }: KubeObject): EnvelopeRole | undefined {
@@ -25,7 +25,7 @@ export function envelopeRole({ apiVersion, kind, metadata }: KubeObject): Envelo
   // Passing over a garbled name is safe: the digest covers the list, so the pack will not open.
   const parts = [...new Set(listed.split(","))].flatMap((entry) => {
     const match = PART.exec(entry);
-    return match ? [`/${match[1]}/${namespace}/${match[2]}`] : [];
+    return match?.[3] === metadata.name ? [`/${match[1]}/${namespace}/${match[2]}`] : [];
   });
   return { role: "head", digest, parts };
 }

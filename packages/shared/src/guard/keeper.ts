@@ -23,18 +23,21 @@ function revisionOf(object: KubeObject): string {
   return `${object.metadata.uid}/${object.metadata.generation}`;
 }
 
-/** Installs a guard, policy first, and from then on restores it when it is edited or deleted. */
+/**
+ * Installs a guard, policy first, and from then on restores it when it is edited or deleted. Gives a function that
+ * takes a newer version of the guard.
+ */
 export async function keepGuard(
   guard: Guard,
   { client, log, signal, mayWrite, onRepair }: KeeperOptions,
-): Promise<void> {
+): Promise<(newer: Guard) => void> {
   const { name, annotations } = guard;
-  const parts: [Resource, JsonRecord][] = [
+  const parts = new Map<Resource, JsonRecord>([
     [POLICIES, guard.policy],
     [POLICY_BINDINGS, guard.binding],
-  ];
+  ]);
   // A later Kubernetes may add defaults of its own. What this agent wrote itself is right whatever it looks like.
-  const written = new Set<string>();
+  const written = new Map<Resource, { revision: string; spec: JsonRecord }>();
 
   async function restore(): Promise<void> {
     for (const [resource, spec] of parts) {
@@ -42,7 +45,8 @@ export async function keepGuard(
       if (live && !containsJson(live.metadata.annotations, annotations)) {
         await client.patch(resource, { name }, { metadata: { annotations } }, { manager: MANAGER.guards });
       }
-      if (live && (sameJson(live.spec, spec) || written.has(revisionOf(live)))) continue;
+      const last = written.get(resource);
+      if (live && sameJson(last?.revision === revisionOf(live) ? last.spec : live.spec, spec)) continue;
       if (signal.aborted || (mayWrite && !(await mayWrite()))) return;
       // An apply would leave in place whatever an editor added, such as a condition that matches nothing.
       const stored = live
@@ -54,7 +58,7 @@ export async function keepGuard(
             { metadata: { name, labels: GUARD_LABELS, annotations }, spec },
             { manager: MANAGER.guards },
           );
-      written.add(revisionOf(stored));
+      written.set(resource, { revision: revisionOf(stored), spec });
       log.info(`${live ? "restored" : "installed"} ${resource.kind} ${name}`);
     }
   }
@@ -82,4 +86,9 @@ export async function keepGuard(
     cache.onChange(() => queue.add(name));
     void cache.ready.then(() => queue.add(name));
   }
+  return ({ policy }) => {
+    if (sameJson(policy, parts.get(POLICIES))) return;
+    parts.set(POLICIES, policy);
+    queue.add(name);
+  };
 }

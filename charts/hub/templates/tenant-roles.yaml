@@ -1,0 +1,30 @@
+# For a RoleBinding in a team's namespace, beside Kubernetes' own edit or admin role.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: fleetward-tenant
+  labels:
+    {{- include "fleetward-hub.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [fleetward.dev]
+    resources: [placements, overrides]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  - apiGroups: [fleetward.dev]
+    resources: [resourcebindings]
+    verbs: [get, list, watch]
+  # A Placement may send any kind. With get, the wildcard would also open exec, logs and proxies.
+  - apiGroups: ["*"]
+    resources: ["*"]
+    verbs: [list, watch]
+---
+# For a RoleBinding. It follows a team's placements, and reads no Secret.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: fleetward-tenant-viewer
+  labels:
+    {{- include "fleetward-hub.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [fleetward.dev]
+    resources: [placements, overrides, resourcebindings]
+    verbs: [get, list, watch]
