@@ -44,8 +44,11 @@ export class Agent {
   readonly address: string;
   readonly healthUrl: string;
   readonly process: Daemon;
+  readonly #installation: string | undefined;
 
-  constructor(layout: Layout, cluster: Cluster) {
+  /** `installation` is the folder of another Fleetward, whose chart and program to use instead of this one's. */
+  constructor(layout: Layout, cluster: Cluster, installation?: string) {
+    this.#installation = installation;
     this.cluster = cluster;
     this.role = cluster.name === HUB ? "hub" : "member";
     this.release = RELEASES[this.role].name;
@@ -63,7 +66,11 @@ export class Agent {
   /** Installs the chart, or upgrades it with `values` laid over the earlier ones. Leaves the process alone. */
   async install(values: Record<string, unknown> = {}, signal?: AbortSignal): Promise<void> {
     const defaults = this.role === "hub" ? { addresses: [this.address] } : { name: this.cluster.name };
-    const target = [this.release, chartFolder(this.role), `--namespace=${this.namespace}`];
+    const target = [
+      this.release,
+      chartFolder(this.role, this.#installation),
+      `--namespace=${this.namespace}`,
+    ];
     const installed = await this.cluster.helm(["list", "--short", `--namespace=${this.namespace}`], {
       signal,
     });
@@ -106,8 +113,9 @@ export class Agent {
       (await this.cluster.serviceAccountKubeconfig(this.namespace, account, options.server));
     const local = [`--kubeconfig=${kubeconfig}`, `--health-listen=127.0.0.1:${this.cluster.ports.health}`];
     if (this.role === "hub") local.push(`--listen=${this.address}`);
+    const program = fleetwardProgram(this.#installation);
     return (more = []) =>
-      this.process.start(fleetwardProgram(), [...args, ...local, ...(options.args ?? []), ...more], {
+      this.process.start(program, [...args, ...local, ...(options.args ?? []), ...more], {
         ...env,
         ...options.env,
       });

@@ -7,12 +7,12 @@ export function cacheFolder(env: NodeJS.ProcessEnv = process.env): string {
   return resolve(env.FLEETWARD_CACHE || join(env.XDG_CACHE_HOME || join(homedir(), ".cache"), "fleetward"));
 }
 
-export function chartFolder(chart: "hub" | "member"): string {
-  return join(projectRoot(), "charts", chart);
+export function chartFolder(chart: "hub" | "member", root: string = projectRoot()): string {
+  return join(root, "charts", chart);
 }
 
-export function fleetwardProgram(): string {
-  return join(projectRoot(), "bin", "fleetward");
+export function fleetwardProgram(root: string = projectRoot()): string {
+  return join(root, "bin", "fleetward");
 }
 
 // This code runs from the sources in tests and from the bundle otherwise, at different depths.
