@@ -1,7 +1,7 @@
 # `make setup` links the pinned tools into .tools, and the other targets use them from there.
 WITH_TOOLS := PATH="$(CURDIR)/.tools:$(CURDIR)/node_modules/.bin:$$PATH"
 
-.PHONY: chaos bench image test-dashboard test-pods setup build package test-package demo test lint format typecheck
+.PHONY: chaos bench image test-dashboard test-pods test-upgrade setup build package test-package demo test lint format typecheck
 
 setup:
 	@scripts/toolchain.sh
@@ -33,6 +33,9 @@ test-dashboard: build
 
 test-pods: build
 	@$(WITH_TOOLS) e2e/pods/run.sh
+
+test-upgrade: build
+	@$(WITH_TOOLS) vitest run --config e2e/upgrade/vitest.config.ts
 
 image:
 	@scripts/image.sh

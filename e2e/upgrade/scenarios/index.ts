@@ -1,0 +1,21 @@
+import type { Scenario } from "../scenario.ts";
+import { adminsNamespace } from "./admins-namespace.ts";
+import { clusterEnvelope, tenantEnvelope } from "./envelopes.ts";
+import { heldRemoval } from "./held-removal.ts";
+import { override } from "./override.ts";
+import { editedPack, untouchedPack } from "./packs.ts";
+import { rolloutBetweenStages, rolloutInMidStage } from "./rollouts.ts";
+import { unusedToken } from "./token.ts";
+
+export const SCENARIOS: Scenario[] = [
+  untouchedPack(),
+  editedPack(),
+  clusterEnvelope(),
+  tenantEnvelope(),
+  override(),
+  rolloutInMidStage(),
+  rolloutBetweenStages(),
+  heldRemoval(),
+  unusedToken(),
+  adminsNamespace(),
+];
