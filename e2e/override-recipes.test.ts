@@ -2,8 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect } from "vitest";
 import { hub, member1, member2, members } from "./harness/fleet.ts";
-import { deployment, object } from "./harness/objects.ts";
+import { deployment, object, placement, secret } from "./harness/objects.ts";
 import { describeMember, onBoth, withPod } from "./harness/overriding.ts";
+import { ready } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
 
 const PAGE = readFileSync(join(import.meta.dirname, "../docs/overrides.md"), "utf8");
@@ -54,6 +55,7 @@ describe.concurrent("the page on overrides", () => {
   test("has no YAML that is not run here", () => {
     expect([...BLOCKS.keys()]).toEqual([
       "A registry mirror",
+      "A Secret that stays in one region",
       "Replicas by region",
       "A host name for each cluster",
     ]);
@@ -64,6 +66,15 @@ describe.concurrent("the page on overrides", () => {
     const web = await placeShop(ns);
     await member1.sees(web, withPod({ containers: [{ image: "mirror.eu.example.com/library/nginx:1.27" }] }));
     await member2.sees(web, withPod({ containers: [{ image: "mirror.example.com/library/nginx:1.27" }] }));
+  });
+
+  test("keeps a Secret in one region", async ({ ns }) => {
+    const [customers, web] = [secret(ns, "customers"), secret(ns, "web")];
+    await hub.apply(customers, web);
+    await follow("A Secret that stays in one region", ns);
+    await ready(placement(ns, {}, "shop"));
+    await Promise.all([member1.sees(customers), member2.sees(web)]);
+    expect(await member2.find(customers)).toBeUndefined();
   });
 
   test("sets replicas by region", async ({ ns }) => {

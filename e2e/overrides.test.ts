@@ -84,7 +84,7 @@ describe.concurrent("an override", () => {
     await member2.sees(settings, { data: { value: "b1" } });
   });
 
-  test("omits an object from one member, until it is deleted", async ({ ns }) => {
+  test("omits an object from one member, until the entry says omit: false", async ({ ns }) => {
     const [debug, ...rest] = [configMap(ns, "debug"), configMap(ns, "a"), configMap(ns, "b")];
     const app = await place(onBoth(ns, debug, ...rest), debug, ...rest);
     const kept = [await member1.uids(...rest), await member2.uids(debug, ...rest)];
@@ -93,7 +93,7 @@ describe.concurrent("an override", () => {
     await member1.loses(debug);
     await ready(app);
     expect([await member1.uids(...rest), await member2.uids(debug, ...rest)]).toEqual(kept);
-    await hub.delete(tuning);
+    await hub.apply(override(ns, [{ clusters: only(member1), target: { name: "debug" }, omit: false }]));
     await member1.sees(debug);
   });
 

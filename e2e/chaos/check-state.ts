@@ -125,6 +125,7 @@ function* statuses(world: World, { memberClusters, bindings, placements }: Surve
   for (const { metadata, spec, status } of placements) {
     const what = `unsettled: placement ${nameKey(metadata)}`;
     if (status?.observedGeneration !== metadata.generation) yield `${what} has an old status`;
+    else if (status?.withheld) yield `${what} withholds objects`;
     else if (spec.rollout && status?.rollout?.settling && status.objects)
       yield `${what} is making a revision`;
   }

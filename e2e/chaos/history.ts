@@ -2,7 +2,19 @@ import type { AgentWrite } from "@fleetward/sandbox/control-plane/audit";
 import { isPlaced } from "./check-state.ts";
 import type { Step } from "./plan.ts";
 import type { Survey } from "./survey.ts";
-import { carries, holders, KEPT, MEMBERS, SLOTS, STAGED, TAKEN, type Slot, type World } from "./world.ts";
+import {
+  carries,
+  holders,
+  KEPT,
+  MEMBERS,
+  omits,
+  placementsOn,
+  SLOTS,
+  STAGED,
+  TAKEN,
+  type Slot,
+  type World,
+} from "./world.ts";
 
 export const BYSTANDER = "bystander";
 
@@ -27,6 +39,8 @@ export class History {
   readonly #world: World;
   readonly #start: Survey;
   readonly #began = Date.now();
+  /** By placement: when sending what it withholds was first approved. */
+  readonly #approved = new Map<string, number>();
 
   constructor(world: World, start: Survey) {
     this.#world = world;
@@ -36,6 +50,10 @@ export class History {
   /** Whether an object that is not wanted may be on the member, released. */
   mayStay(member: string, slot: Slot): boolean {
     return slot.name === KEPT || this.#wasLoose(member, slot) || this.#leaves(member, false);
+  }
+
+  approvesSending(placement: string): void {
+    if (!this.#approved.has(placement)) this.#approved.set(placement, Date.now());
   }
 
   /** `writes` has each cluster's audit log. */
@@ -48,6 +66,7 @@ export class History {
         ...this.#unmanaged(member, end, recent(member)),
         ...SLOTS.flatMap((slot) => [
           ...this.#deletions(member, slot, recent(member)),
+          ...this.#omitted(member, slot, recent(member)),
           ...this.#identity(member, slot, end),
         ]),
       ]),
@@ -79,6 +98,18 @@ export class History {
       if (protectedAnyway || (orders[0] ?? Infinity) > at)
         yield `wrongly deleted: ${slot.id} on ${member}, by its agent at ${time}`;
       else if (code === 200) orders.shift();
+    }
+  }
+
+  /** What was omitted when the round began stays away until that is approved, or its placement is deleted. */
+  *#omitted(member: string, slot: Slot, writes: AgentWrite[]): Generator<string> {
+    const placement = placementsOn(this.#world, member).find((key) => omits(this.#world, key, member, slot));
+    if (!placement) return;
+    const deleted = this.changes.find(({ step }) => !step.world.placements[placement])?.began;
+    const until = Math.min(deleted ?? Infinity, this.#approved.get(placement) ?? Infinity);
+    for (const write of writes) {
+      if (targetOf(write) === slot.id && Date.parse(write.time) < until)
+        yield `sent though omitted: ${slot.id} on ${member}, at ${write.time}`;
     }
   }
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { heldToken } from "@fleetward/shared/api/approvals";
 import { ANNOTATION } from "@fleetward/shared/api/names";
-import { placementKind } from "@fleetward/shared/api/placement";
+import { placementKind, type Placement } from "@fleetward/shared/api/placement";
 import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { unless } from "@fleetward/shared/kube/api-error";
 import { nameKey } from "@fleetward/shared/kube/resource";
@@ -10,7 +10,7 @@ import { checkState } from "./check-state.ts";
 import type { History } from "./history.ts";
 import type { Rig } from "./rig.ts";
 import { survey, type Survey } from "./survey.ts";
-import { holders, picks, SLOTS, type World } from "./world.ts";
+import { holders, omits, picks, SLOTS, type World } from "./world.ts";
 
 /** The fleet must stay right for longer than the hub takes to act on an object that stops matching. */
 const STEADY_MS = 2500;
@@ -27,16 +27,42 @@ function isMeant(world: World, binding: ResourceBinding): boolean {
   );
 }
 
-async function approve({ hub }: Rig, world: World, { placements, bindings }: Survey): Promise<void> {
-  for (const { metadata } of placements) {
+/** The token of what a placement withholds, if none of that is still meant to be omitted. */
+function meantToSend(world: World, { metadata, status }: Placement): string | undefined {
+  const stillOmitted = status?.withheld?.objects.some(({ object, members }) =>
+    SLOTS.some(
+      (slot) =>
+        object.endsWith(`/${slot.id}`) &&
+        members.some((member) => omits(world, nameKey(metadata), member, slot)),
+    ),
+  );
+  return stillOmitted ? undefined : status?.withheld?.token;
+}
+
+async function approve(
+  { hub }: Rig,
+  world: World,
+  { placements, bindings }: Survey,
+  history?: History,
+): Promise<void> {
+  for (const placement of placements) {
+    const { metadata } = placement;
     const key = nameKey(metadata);
+    const annotate = async (name: string, value: string | undefined): Promise<void> => {
+      if (!value || value === metadata.annotations?.[name]) return;
+      await unless(
+        [404],
+        hub.admin.patch(placementKind(key), metadata, { metadata: { annotations: { [name]: value } } }),
+      );
+    };
+    const withheld = meantToSend(world, placement);
+    if (withheld) history?.approvesSending(key);
+    await annotate(ANNOTATION.approvedWithheld, withheld);
     const tokens = bindings
       .filter((binding) => placementKeyOf(binding) === key && isMeant(world, binding))
       .flatMap((binding) => heldToken(binding) ?? [])
       .join();
-    if (!tokens || tokens === metadata.annotations?.[ANNOTATION.approvedRemovals]) continue;
-    const patch = { metadata: { annotations: { [ANNOTATION.approvedRemovals]: tokens } } };
-    await unless([404], hub.admin.patch(placementKind(key), metadata, patch));
+    await annotate(ANNOTATION.approvedRemovals, tokens);
   }
 }
 
@@ -47,7 +73,7 @@ export function audit({ sites }: Rig, history: History, seen: Survey): string[] 
   );
 }
 
-/** Waits until the fleet is as the world says, approving held removals. Gives what is wrong if it never is. */
+/** Waits until the fleet is as the world says, approving what is held or withheld. Gives what is wrong if it never is. */
 export async function settle(
   rig: Rig,
   world: World,
@@ -65,6 +91,6 @@ export async function settle(
     const givesUp = dead.length > 0 || (wrong.length > 0 && Date.now() > deadline);
     if (givesUp || Date.now() - rightSince >= STEADY_MS)
       return { seen, wrong: [...(history ? audit(rig, history, seen) : []), ...wrong] };
-    await insist(() => approve(rig, world, seen));
+    await insist(() => approve(rig, world, seen, history));
   }
 }

@@ -84,11 +84,21 @@ export function picks(world: World, placement: string, member: string): boolean 
     : clusters.tier === world.members[member]!.tier;
 }
 
+export function omits(world: World, placement: string, member: string, slot: Slot): boolean {
+  const override = world.overrides[placement];
+  return (
+    PLACEMENTS[placement] === slot.namespace &&
+    slot.name === "two" &&
+    override?.omit === true &&
+    override.member === member
+  );
+}
+
 /** Whether the placement would bring the object to the member, if it picked that member. */
 export function carries(world: World, placement: string, member: string, slot: Slot): boolean {
-  const [wish, override] = [world.placements[placement], world.overrides[placement]];
+  const wish = world.placements[placement];
   if (!wish || PLACEMENTS[placement] !== slot.namespace) return false;
-  if (override?.omit && override.member === member && slot.name === "two") return false;
+  if (omits(world, placement, member, slot)) return false;
   return world.objects[slot.id]?.colours.includes(wish.colour) ?? false;
 }
 

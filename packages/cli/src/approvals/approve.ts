@@ -9,6 +9,7 @@ import { canAsk, confirm } from "../terminal/confirm.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
 import { heldRemovals, removalLines } from "./removals.ts";
 import { stageLines, waitingStage } from "./stage.ts";
+import { withheldLines } from "./withheld.ts";
 
 export interface ApproveFlags extends GlobalFlags, OutputFlags {
   yes?: boolean;
@@ -28,25 +29,33 @@ export async function approve(client: KubeClient, name: string, flags: ApproveFl
   const removals = heldRemovals(bindings);
   const stage = placement && (await waitingStage(client, placement, bindings));
   const removes = removals.length > 0;
-  if (!placement || (!removes && !stage)) {
+  const withheld = placement?.status?.withheld;
+  if (!placement || (!removes && !stage && !withheld)) {
     throw new UserError(
       `nothing in ${describePlacement(key)} waits for approval; see \`fleetward status ${name}\``,
     );
   }
   const heading = `${describePlacement(key)} holds this removal. Objects annotated ${ANNOTATION.keep} are only released.`;
-  await printResult(flags, { placement: key, removals, stage }, [
+  await printResult(flags, { placement: key, removals, stage, withheld }, [
     ...(stage ? stageLines(key, stage) : []),
     ...(removes ? [heading, ...removalLines(removals)] : []),
+    ...(withheld
+      ? [
+          `${describePlacement(key)} withholds what an Override once kept back. Approving will:`,
+          ...withheldLines(withheld),
+        ]
+      : []),
   ]);
   if (flags.dryRun) return;
   if (!flags.yes && canAsk() && !(await confirm("Go ahead?")))
     throw new UserError("it was not approved; nothing has changed");
-  if (!flags.yes && !canAsk() && removes)
+  if (!flags.yes && !canAsk() && (removes || withheld))
     throw new UserError("there is no terminal to ask on; pass --yes to approve");
   await annotate(client, placement, {
     ...(removes && { [ANNOTATION.approvedRemovals]: removals.map(({ token }) => token).join() }),
+    ...(withheld && { [ANNOTATION.approvedWithheld]: withheld.token }),
     ...(stage && { [ANNOTATION.approvedStage]: stage.token }),
   });
   if (stage) progress(`Approved stage ${stage.name}, for revision ${stage.revision} only.`);
-  if (removes) progress("Approved. If what is held has changed meanwhile, it stays held.");
+  if (removes || withheld) progress("Approved. If what is held has changed meanwhile, it stays held.");
 }

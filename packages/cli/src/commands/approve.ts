@@ -6,7 +6,9 @@ import { outputOption } from "../terminal/output.ts";
 export function addApproveCommand(program: Command): void {
   program
     .command("approve")
-    .description("on the hub: show a placement's held removal or waiting rollout stage, and let it go ahead")
+    .description(
+      "on the hub: show a placement's held removal, withheld objects or waiting rollout stage, and let it go ahead",
+    )
     .argument("<name>", "NAME, placement/NAME or clusterplacement/NAME")
     .option("-y, --yes", "do not ask")
     .option("--dry-run", "only show what waits for approval")

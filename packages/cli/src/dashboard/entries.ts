@@ -8,6 +8,7 @@ import type { RolloutStatus, StageStatus } from "@fleetward/shared/api/rollout";
 import { counted } from "@fleetward/shared/data/plural";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import { heldRemovals, removalLines } from "../approvals/removals.ts";
+import { withheldLines } from "../approvals/withheld.ts";
 import { stageToApprove } from "../approvals/stage.ts";
 import type { GlobalFlags } from "../cluster/connect.ts";
 import { chosenLabels, memberTrouble } from "../members/list.ts";
@@ -24,6 +25,8 @@ const TONES = new Map<string, Tone>([
   [REASON.withdrawing, "busy"],
   [REASON.failingOver, "busy"],
   [REASON.removalHeld, "waiting"],
+  [REASON.omissionLapsed, "waiting"],
+  [REASON.overrideMissing, "waiting"],
   [REASON.waitingForApproval, "waiting"],
   [REASON.rolloutPaused, "waiting"],
   [REASON.memberUnreachable, "away"],
@@ -86,10 +89,13 @@ export function placementEntries(
   flags: GlobalFlags,
 ): PlacementEntry[] {
   const bound = Map.groupBy(bindings, placementKeyOf);
+  const statuses = new Map(placements.map(({ metadata, status }) => [nameKey(metadata), status]));
   return placementViews(placements, bindings).map((view) => {
     const { name, namespace, state, message, rollout } = view;
     const key = nameKey(view);
     const removal = view.deleted ? [] : removalLines(heldRemovals(bound.get(key) ?? []));
+    const kept = statuses.get(key)?.withheld;
+    const withheld = kept ? withheldLines(kept) : [];
     const waiting = stageToApprove(rollout);
     const stage =
       waiting &&
@@ -115,7 +121,9 @@ export function placementEntries(
       notes: faultsOf(view.notes, "busy"),
       rollout: rollout && rolloutOf(rollout),
       approval:
-        removal.length > 0 || stage ? { removal, stage, command: approveCommand(view, flags) } : undefined,
+        removal.length + withheld.length > 0 || stage
+          ? { removal, withheld, stage, command: approveCommand(view, flags) }
+          : undefined,
     };
   });
 }

@@ -41,7 +41,9 @@ export interface PlacementEntry extends Verdict {
   notes: Fault[];
   rollout?: Rollout | undefined;
   /** What waits for a person, in the words of `fleetward approve`, and the command that lets it go ahead. */
-  approval?: { removal: string[]; stage: string | undefined; command: string } | undefined;
+  approval?:
+    | { removal: string[]; withheld: string[]; stage: string | undefined; command: string }
+    | undefined;
 }
 
 export interface MemberEntry extends Verdict {

@@ -3,6 +3,7 @@ import { takeSnapshot, type Snapshot } from "@fleetward/hub-agent/preview/snapsh
 import { pickInput } from "@fleetward/hub-agent/scheduling/input";
 import { pickMembers, type Decision } from "@fleetward/hub-agent/scheduling/pick";
 import type { Problem } from "@fleetward/shared/api/conditions";
+import { REASON } from "@fleetward/shared/api/names";
 import { describePlacement, type Placement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import type { BindingSpec, ResourceBinding } from "@fleetward/shared/api/resource-binding";
@@ -14,6 +15,8 @@ import type { GlobalFlags } from "../cluster/connect.ts";
 import { requireHub } from "../cluster/hub.ts";
 import { namespaceOf, resolvePlacement } from "../cluster/placements.ts";
 import { readOne } from "../status/read.ts";
+
+const FROM_OVERRIDES: string[] = [REASON.overrideMissing, REASON.overridesUnavailable, REASON.omissionLapsed];
 
 export interface Subject {
   hub: Snapshot;
@@ -68,6 +71,12 @@ function stateOf(spec: BindingSpec | undefined): Explanation["members"][number][
 export async function explanationOf({ hub, placement, bindings }: Subject): Promise<Explanation> {
   const { decisions, problems } = pickMembers(pickInput(placement, hub.members, bindings, Date.now()));
   const division = isDivided(placement.spec) ? (await planOf(hub, placement)).division : undefined;
+  // These explain why a member that is picked is not sent its objects.
+  const withheld = (placement.status?.problems ?? [])
+    .filter(({ reason }) => FROM_OVERRIDES.includes(reason))
+    .map(({ member, ...problem }) =>
+      member ? { ...problem, object: `${problem.object} on ${member}` } : problem,
+    );
   const specs = new Map(bindings.map(({ spec }) => [spec.member, spec]));
   return {
     placement: nameKey(placement.metadata),
@@ -81,6 +90,6 @@ export async function explanationOf({ hub, placement, bindings }: Subject): Prom
         return { member, replicas, assigned, why };
       }),
     })),
-    problems: [...problems, ...(division?.problems ?? [])],
+    problems: [...problems, ...(division?.problems ?? []), ...withheld],
   };
 }

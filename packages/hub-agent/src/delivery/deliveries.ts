@@ -137,7 +137,8 @@ export class Deliveries {
       delivery.open(link);
     } else if (delivery.withdrawing && !binding.spec.withdraw) delivery.open(link);
     delivery.boundAt = Date.parse(binding.metadata.creationTimestamp ?? "") || 0;
-    delivery.freeze(!isEligible(this.#hub.placement(placement), this.#hub.members.get(member)));
+    const eligible = isEligible(this.#hub.placement(placement), this.#hub.members.get(member));
+    delivery.freeze(!eligible || this.#parts.overrideRecords.freezes(placement));
     delivery.aim(binding.spec.withdraw ? undefined : this.#parts.targets.for(binding));
     this.#reviewer.consider(delivery);
     this.#notify(delivery);

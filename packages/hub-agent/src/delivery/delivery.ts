@@ -210,11 +210,12 @@ export class Delivery implements Sender {
     if (wanted) this.#dirty.add(key);
     if (wanted && this.link && !this.#namespace)
       this.#onNamespace?.(this.link, parseObjectKey(key).namespace);
-    const isExtra = !wanted && this.holdings.get(key) !== undefined;
+    const stays = wanted || this.target?.rendering.barred.has(key);
+    const isExtra = !stays && this.holdings.get(key) !== undefined;
     if (isExtra === extras.has(key)) return;
     if (isExtra) extras.add(key);
     else extras.delete(key);
-    if (wanted) this.held.delete(key);
+    if (stays) this.held.delete(key);
     this.lastMovement = Date.now();
     this.#moved = true;
   }

@@ -6,12 +6,13 @@ export const SETTLE_MS = 2000;
 /** An object that a member holds and should not run. */
 export interface Extra {
   key: string;
-  absence: Absence;
+  /** `stranded` is a dependency of omitted objects that this process did not see in use. */
+  absence: Absence | "stranded";
   /** Whether this hub has a record of sending it. */
   recorded: boolean;
 }
 
-export type HoldCause = "unmatched" | "kindGone" | "ineligible" | "unrecorded" | "unneeded";
+export type HoldCause = "unmatched" | "kindGone" | "ineligible" | "unrecorded" | "unneeded" | "stranded";
 
 /** A dependency is held only for as long as something else is, which may be what uses it. */
 export function isSticky(cause: HoldCause | undefined): cause is HoldCause {
@@ -60,7 +61,8 @@ export function planRemoval(
     if (ordered && recorded && earlier !== "kindGone") plan.remove.push(key);
     else if (isSticky(earlier)) plan.held.set(key, earlier);
     else if (absence === "undecided" || !settled) plan.waiting = true;
-    else if (absence === "kindGone" || absence === "ineligible") plan.held.set(key, absence);
+    else if (absence === "kindGone" || absence === "ineligible" || absence === "stranded")
+      plan.held.set(key, absence);
     else if (!recorded) plan.held.set(key, "unrecorded");
     else if (absence === "unneeded") unneeded.push(key);
     else if (braking) plan.held.set(key, "unmatched");

@@ -2,7 +2,7 @@ import { RESOURCE_BINDINGS, sentRecord, type ResourceBinding } from "@fleetward/
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { HubContext } from "../context.ts";
-import type { Absence, Selection } from "../selection/selection.ts";
+import type { Selection } from "../selection/selection.ts";
 import type { Delivery } from "./delivery.ts";
 import { servedSince } from "./kind-history.ts";
 import { isSticky, type Extra } from "./removal.ts";
@@ -13,8 +13,14 @@ export interface Evidence {
   servedSince: Map<string, number>;
 }
 
-function whyAbsent({ target, holdings, held }: Delivery, selection: Selection, key: string): Absence {
+function whyAbsent(
+  { target, holdings, held }: Delivery,
+  selection: Selection,
+  key: string,
+): Extra["absence"] {
   if (target?.rendering.withholds(key)) return "undecided";
+  if (target?.rendering.strands(key))
+    return holdings.get(key)?.sourceCreated === undefined ? "stranded" : "unneeded";
   // An override that omits too much is as likely a mistake as a selector that matches too little.
   if (target?.rendering.omits(key)) return "unmatched";
   const holding = holdings.get(key);
@@ -45,10 +51,10 @@ export async function gatherEvidence(
   binding: ResourceBinding,
 ): Promise<Evidence> {
   const { holdings, held } = delivery;
-  const absenceOf = (key: string): Absence => whyAbsent(delivery, selection, key);
+  const absenceOf = (key: string): Extra["absence"] => whyAbsent(delivery, selection, key);
   const mayGo = (key: string): boolean =>
     !isSticky(held.get(key)) ||
-    (["unmatched", "ineligible"].includes(held.get(key) ?? "") &&
+    (["unmatched", "ineligible", "stranded"].includes(held.get(key) ?? "") &&
       ["deleted", "dropped"].includes(absenceOf(key)));
   const evidence: Evidence = { keys: [...holdings.extras].filter(mayGo), servedSince: new Map() };
   // Only a deletion that this process saw needs no record. Anything else may be what a restore looks like.

@@ -6,6 +6,7 @@ import { kindOfKey } from "@fleetward/shared/kube/object-key";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../context.ts";
 import type { OverrideIndex } from "../rendering/override-index.ts";
+import type { OverrideRecords } from "../rendering/override-records.ts";
 import type { Scheduler } from "../scheduling/scheduler.ts";
 import type { Selections } from "../selection/selections.ts";
 import type { Delivery } from "./delivery.ts";
@@ -20,7 +21,7 @@ export interface ReviewerParts {
   catalog: LiveCatalog;
   selections: Selections;
   overrides: OverrideIndex;
-
+  overrideRecords: OverrideRecords;
   scheduler: Scheduler;
 }
 
@@ -59,7 +60,7 @@ export class Reviewer {
 
   /** Claims go before removals: an object that moves between placements must be claimed by the second first. */
   #claimsAreSent({ placement, link, member, holdings }: Delivery): boolean {
-    const { selections, scheduler, overrides } = this.#parts;
+    const { selections, scheduler, overrides, overrideRecords } = this.#parts;
     if (!selections.settled || !scheduler.settled || !link?.drained) return false;
     const isWithdrawn = (key: string): boolean => this.#hub.binding(key, member)?.spec.withdraw === true;
     const leaving = (): string[] =>
@@ -74,7 +75,10 @@ export class Reviewer {
     };
     const owes = ({ placement: other, target, holdings: theirs }: Delivery): boolean => {
       const delayed =
-        target?.blocked || target?.rendering.withheld.size || this.#hub.placement(other)?.spec.rollout;
+        target?.blocked ||
+        target?.rendering.withheld.size ||
+        this.#hub.placement(other)?.spec.rollout ||
+        overrideRecords.freezes(other);
       const manifests =
         delayed && other !== placement && !isWithdrawn(other) && selections.current(other)?.manifests;
       return manifests

@@ -39,7 +39,8 @@ export class Target {
   }
 
   get digest(): string {
-    const of = this.blocked ? "blocked" : this.manifests.digest;
+    // Barring an object leaves it on the member, so a rollout must not take that for the same as omitting it.
+    const of = this.blocked ? "blocked" : this.manifests.digest + (this.rendering.barred.size || "");
     if (this.#memo.of !== of) this.#memo = { of, digest: digestText(this.#seed + of) };
     return this.#memo.digest;
   }

@@ -11,6 +11,7 @@ import { countApiRequest } from "@fleetward/shared/runtime/metrics";
 import { HubContext } from "../context.ts";
 import { Deliveries } from "../delivery/deliveries.ts";
 import { clearSpentApprovals } from "../delivery/spent-approvals.ts";
+import { sendWhenApproved } from "../delivery/withheld.ts";
 import { Links } from "../gateway/links.ts";
 import type { Lobby } from "../gateway/lobby.ts";
 import { Gateway } from "../gateway/server.ts";
@@ -19,6 +20,7 @@ import { keepServing, type ServingOptions } from "../identity/serving.ts";
 import { InventoryApi } from "../inventory/api/server.ts";
 import { Inventory, type InventorySettings } from "../inventory/inventory.ts";
 import { OverrideIndex } from "../rendering/override-index.ts";
+import { OverrideRecords } from "../rendering/override-records.ts";
 import { Targets } from "../rendering/targets.ts";
 import { RecordStore } from "../rollout/record-store.ts";
 import { findStored } from "../rollout/revision-store.ts";
@@ -76,16 +78,25 @@ export async function startTerm(options: TermOptions, term: AbortController, lob
   const tenantKinds = options.tenantKinds ?? [];
   const selections = new Selections(hub, catalog, { hubNamespace: namespace, tenantKinds, earlierEnvelopes });
   const { salt } = identity;
-  const revisions = new Revisions(hub, { selections, overrides, salt });
-  const targets = new Targets(hub, { selections, overrides, revisions, salt, ownCluster });
-  const shares = new Shares(hub, { selections, overrides, scalableKinds, ownCluster });
+  const overrideRecords = new OverrideRecords(hub, { selections, overrides });
+  const revisions = new Revisions(hub, { selections, overrides, overrideRecords, salt });
+  const targets = new Targets(hub, { selections, overrides, overrideRecords, revisions, salt, ownCluster });
+  const shares = new Shares(hub, { selections, overrides, overrideRecords, scalableKinds, ownCluster });
   const rollouts = new Rollouts(hub, { records, revisions, targets, hadRevisions });
   const scheduler = new Scheduler(hub, { targets, shares, rollouts });
-  const deliveries = new Deliveries(hub, { catalog, selections, overrides, scheduler, targets });
+  const deliveries = new Deliveries(hub, {
+    catalog,
+    selections,
+    overrides,
+    overrideRecords,
+    scheduler,
+    targets,
+  });
 
-  new Reporter(hub, { rollouts, selections, scheduler, deliveries, overrides, revisions });
+  new Reporter(hub, { rollouts, selections, scheduler, deliveries, overrides, overrideRecords, revisions });
   reportOnOverrides(hub, { selections, overrides, targets });
   clearSpentApprovals(hub);
+  sendWhenApproved(hub, { deliveries, overrideRecords });
   const inventory = new Inventory(hub, identity.id, options.inventory);
   const links = new Links(hub, deliveries, inventory);
 

@@ -53,14 +53,19 @@ function removals(gone: Manifest[], left: number, after: Plan, member: string): 
 }
 
 function objectChanges(before: Plan | undefined, after: Plan, member: string): ObjectChange[] {
-  const [was, is] = [manifestsOf(before, member), manifestsOf(after, member)];
+  // What a waiting placement last sent is not known, and most often it has sent nothing.
+  const [was, is] = [
+    manifestsOf(before?.holds.length ? undefined : before, member),
+    manifestsOf(after, member),
+  ];
   const sent = [...is.values()]
     .filter(({ key, digest }) => was.get(key)?.digest !== digest)
     .map((manifest): ObjectChange => {
       const old = was.get(manifest.key);
       return { key: manifest.key, action: old ? "change" : "add", before: old, after: manifest };
     });
-  const gone = [...was.values()].filter(({ key }) => !is.has(key));
+  const barred = after.renderings.get(member)?.barred;
+  const gone = [...was.values()].filter(({ key }) => !is.has(key) && !barred?.has(key));
   return [...sent, ...removals(gone, is.size, after, member)];
 }
 
@@ -83,7 +88,7 @@ function picked(before: Plan | undefined, after: Plan, member: string): MemberCh
   };
   if (kept && !change.policy && change.objects.length + change.problems.length + change.resolved.length === 0)
     return [];
-  const blocked = after.renderings.get(member)?.failures.size;
+  const blocked = after.holds.length > 0 || after.renderings.get(member)?.failures.size;
   return [blocked ? { ...change, objects: [], policy: undefined, problems: has } : change];
 }
 

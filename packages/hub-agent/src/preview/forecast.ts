@@ -72,8 +72,10 @@ export async function forecast(before: Snapshot, after: Snapshot, proposed: Kube
       others.push(placement);
       continue;
     }
-    const [old, plan] = [was.get(key), await planOf(after, placement)];
-    const members = compare(old && (await planOf(before, old)), plan);
+    const old = was.get(key);
+    const earlier = old && (await planOf(before, old));
+    const plan = await planOf(after, placement, earlier);
+    const members = compare(earlier, plan);
     result.plans.push(plan);
     if (members.length > 0) result.changes.push({ placement, members });
   }

@@ -1,9 +1,11 @@
+import type { Problem } from "@fleetward/shared/api/conditions";
 import {
   CLUSTER_OVERRIDES,
   OVERRIDES,
   placementKeyOfOverride,
   type Override,
 } from "@fleetward/shared/api/override";
+import { EMPTY_RECORD, readOverrideRecord, type Omission } from "@fleetward/shared/api/override-record";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import {
@@ -14,7 +16,10 @@ import {
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
 import { digestJson } from "@fleetward/shared/data/digest";
 import { CRDS, nameKey } from "@fleetward/shared/kube/resource";
+import { awaitedOverrides, DAMAGED_RECORD } from "../overrides/awaited.ts";
+import { candidatesOf, ordersFor, remember } from "../overrides/omissions.ts";
 import { recipeFor, Rendering, type Recipe } from "../rendering/rendering.ts";
+import { isEligible } from "../scheduling/eligibility.ts";
 import { pickInput } from "../scheduling/input.ts";
 import { pickMembers } from "../scheduling/pick.ts";
 import { divideReplicas, type Division } from "../scheduling/replicas/division.ts";
@@ -28,6 +33,9 @@ import { listOrNote, noteUnread, type Snapshot } from "./snapshot.ts";
 export interface Plan {
   placement: Placement;
   selection: Selection;
+  omissions: readonly Omission[];
+  /** Why no member is sent any change. */
+  holds: Problem[];
   /** By member. Members with equal recipes share one. */
   renderings: Map<string, Rendering>;
   /** How the replicas were divided. Undefined for a placement that is on no member at all. */
@@ -48,6 +56,7 @@ async function assign(
   placement: Placement,
   source: ManifestSet,
   overrides: readonly Override[],
+  omissions: readonly Omission[],
 ): Promise<{ recipes: [string, Recipe][]; division?: Division }> {
   const { namespace, deletionTimestamp } = placement.metadata;
   if (deletionTimestamp || (namespace && isReservedNamespace(namespace, hub.hubNamespace)))
@@ -62,6 +71,7 @@ async function assign(
     placement,
     source,
     overrides,
+    omissions,
     members,
     bindings,
     ownCluster,
@@ -69,7 +79,10 @@ async function assign(
   });
   const recipes = members.map((member): [string, Recipe] => {
     const { name } = member.metadata;
-    return [name, recipeFor(overrides, member, ownCluster, division.byMember.get(name))];
+    return [
+      name,
+      recipeFor(overrides, member, ownCluster, { shares: division.byMember.get(name), omissions }),
+    ];
   });
   return { recipes, division };
 }
@@ -81,20 +94,44 @@ async function overridesOf(hub: Snapshot, { metadata }: Placement): Promise<Over
   );
 }
 
-export async function planOf(hub: Snapshot, placement: Placement): Promise<Plan> {
+function holdsOf({ unread }: Snapshot, placement: Placement, overrides: readonly Override[]): Problem[] {
+  if (!readOverrideRecord(placement)) return [DAMAGED_RECORD];
+  // An Override that the caller may not read is not missing.
+  if ([...unread].some((what) => /^(Cluster)?Override\./.test(what))) return [];
+  const lost = (placement.status?.withheld?.lostOverrides ?? []).filter(
+    (key) => !overrides.some(({ metadata }) => nameKey(metadata) === key),
+  );
+  return awaitedOverrides(placement, overrides, lost);
+}
+
+/** `before` is the plan that this one would follow. What it omits is remembered, as it would be by the hub agent. */
+export async function planOf(hub: Snapshot, placement: Placement, before?: Plan): Promise<Plan> {
   const [{ selection, unreadable }, overrides] = await Promise.all([
     selectOnce(hub, placement),
     overridesOf(hub, placement),
   ]);
   for (const kind of unreadable) noteUnread(hub, kind, placement.metadata.namespace);
+  const record = readOverrideRecord(placement) ?? EMPTY_RECORD;
+  const omissions = remember(before?.omissions ?? record.omissions, {
+    orders: new Map(
+      hub.members
+        .filter((member) => isEligible(placement, member))
+        .map((member) => [member.metadata.name, ordersFor(overrides, member)]),
+    ),
+    objects: candidatesOf(
+      selection.manifests,
+      (key) => before !== undefined && !before.selection.manifests.get(key),
+    ),
+    since: Date.now(),
+  });
   const shared = new Map<string, Rendering>();
   const renderings = new Map<string, Rendering>();
-  const { recipes, division } = await assign(hub, placement, selection.manifests, overrides);
+  const { recipes, division } = await assign(hub, placement, selection.manifests, overrides, omissions);
   for (const [member, recipe] of recipes) {
     const id = digestJson(recipe);
     const rendering = shared.get(id) ?? new Rendering(selection.manifests, recipe);
     shared.set(id, rendering);
     renderings.set(member, rendering);
   }
-  return { placement, selection, renderings, division };
+  return { placement, selection, omissions, holds: holdsOf(hub, placement, overrides), renderings, division };
 }

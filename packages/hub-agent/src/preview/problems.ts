@@ -2,7 +2,13 @@ import type { Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import type { Plan } from "./plan.ts";
 
-const FAILURES = new Set<string>([REASON.overrideFailed, REASON.invalidEnvelope, REASON.packIncomplete]);
+const FAILURES = new Set<string>([
+  REASON.overrideFailed,
+  REASON.invalidEnvelope,
+  REASON.packIncomplete,
+  REASON.overrideMissing,
+  REASON.overridesUnavailable,
+]);
 
 /** Whether a problem leaves members on a last good version, which a preview cannot know. */
 export function isFailure({ reason }: Problem): boolean {
@@ -12,6 +18,11 @@ export function isFailure({ reason }: Problem): boolean {
 export function problemsOf(plan: Plan | undefined, member: string): Problem[] {
   const rendering = plan?.renderings.get(member);
   return plan && rendering
-    ? [...plan.selection.problems(), ...rendering.problems(), ...(plan.division?.problems ?? [])]
+    ? [
+        ...plan.holds,
+        ...plan.selection.problems(),
+        ...rendering.problems(),
+        ...(plan.division?.problems ?? []),
+      ]
     : [];
 }

@@ -8,6 +8,7 @@ import {
 import { Index } from "@fleetward/shared/data/index";
 import { sameJson } from "@fleetward/shared/data/json";
 import { messageOf } from "@fleetward/shared/errors";
+import type { KubeClient } from "@fleetward/shared/kube/client";
 import { WatchCache, type Change } from "@fleetward/shared/kube/watch-cache";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../context.ts";
@@ -20,20 +21,25 @@ export class OverrideIndex {
   readonly #inForce = new Map<string, Override>();
   readonly #keysFor = new Index<string>();
   readonly #listeners: ((placement: string) => void)[] = [];
+  readonly #stateListeners: (() => void)[] = [];
   readonly #deletions: WorkQueue;
+  readonly #client: KubeClient;
+  /** By kind, as it was at the start or at the last deletion. */
+  readonly #servedSince = new Map<string, number>();
 
   constructor({ client, log, signal }: HubContext) {
-    this.#namespaced = new WatchCache(client, OVERRIDES, { log, signal });
-    this.#clusterWide = new WatchCache(client, CLUSTER_OVERRIDES, { log, signal });
+    const onState = (): void => this.#stateListeners.forEach((listener) => listener());
+    this.#client = client;
+    this.#namespaced = new WatchCache(client, OVERRIDES, { log, signal, onState });
+    this.#clusterWide = new WatchCache(client, CLUSTER_OVERRIDES, { log, signal, onState });
     this.#deletions = new WorkQueue({
       signal,
       maxBackoffMs: 5000,
       onError: (key, error) => log.warn({ override: key }, `cannot confirm a deletion: ${messageOf(error)}`),
-      // An Override that only goes because its CRD does stays in force: no one asked for the members to change.
+      // A deleted Override stays in force until it is known whether it only went because its CRD did.
       reconcile: async (key) => {
-        const created = Date.parse(this.#inForce.get(key)?.metadata.creationTimestamp ?? "");
-        if ((await servedSince(client, overrideKind(key))) <= created && !this.cacheOf(key).get(key))
-          this.#set(key, undefined);
+        await this.#askSince(overrideKind(key));
+        if (!this.cacheOf(key).get(key)) this.#set(key, undefined);
       },
     });
     for (const cache of [this.#namespaced, this.#clusterWide])
@@ -42,6 +48,27 @@ export class OverrideIndex {
 
   async synced(): Promise<void> {
     await Promise.all([this.#namespaced.ready, this.#clusterWide.ready]);
+    await Promise.all([OVERRIDES, CLUSTER_OVERRIDES].map((resource) => this.#askSince(resource)));
+  }
+
+  /** Reads from the API server the Overrides that a placement of this namespace, or of none, can have. */
+  async catchUp(namespace: string | undefined): Promise<void> {
+    const lists = this.#cachesFor(namespace !== undefined).map(async (cache) => {
+      const options = cache === this.#namespaced ? { namespace } : {};
+      for (const override of await this.#client.list(cache.resource, options)) cache.observe(override);
+    });
+    await Promise.all(lists);
+  }
+
+  /** Why a placement's Overrides cannot be followed at present. */
+  failureFor(placement: string): string | undefined {
+    const failing = this.#cachesFor(placement.includes("/")).find(({ failure }) => failure !== undefined);
+    return failing && messageOf(failing.failure);
+  }
+
+  /** Whether an Override that was created at that time is gone because its CRD was deleted. */
+  wentWithKind(key: string, created: number): boolean {
+    return !this.#inForce.has(key) && (this.#servedSince.get(overrideKind(key).kind) ?? Infinity) > created;
   }
 
   get isBehind(): boolean {
@@ -62,6 +89,19 @@ export class OverrideIndex {
 
   onChange(listener: (placement: string) => void): void {
     this.#listeners.push(listener);
+  }
+
+  /** Told when a watch fails, or works again. */
+  onState(listener: () => void): void {
+    this.#stateListeners.push(listener);
+  }
+
+  #cachesFor(namespaced: boolean): WatchCache<Override>[] {
+    return namespaced ? [this.#namespaced, this.#clusterWide] : [this.#clusterWide];
+  }
+
+  async #askSince(resource: typeof OVERRIDES): Promise<void> {
+    this.#servedSince.set(resource.kind, await servedSince(this.#client, resource));
   }
 
   #changed({ key, after }: Change<Override>): void {

@@ -2,12 +2,14 @@ import type { Problem } from "@fleetward/shared/api/conditions";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { REASON } from "@fleetward/shared/api/names";
 import { overrideKind, type Override } from "@fleetward/shared/api/override";
+import type { Omission } from "@fleetward/shared/api/override-record";
 import type { Share } from "@fleetward/shared/api/replicas";
 import { Index } from "@fleetward/shared/data/index";
 import { parseJson, sameJson } from "@fleetward/shared/data/json";
 import { describeKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { applyEntries, OverrideError } from "../overrides/apply.ts";
+import { restrictionsOn, verdictOn, type Restrictions } from "../overrides/omissions.ts";
 import { resolveEntries, type ResolvedEntry } from "../overrides/resolve.ts";
 import { followDefinitions, isDefinition, replicaPath, setCount } from "../scheduling/replicas/scalable.ts";
 import {
@@ -17,13 +19,19 @@ import {
   toManifest,
   type Manifest,
 } from "../selection/manifest-set.ts";
+import { Dependents, needsOf, type Fate } from "./dependents.ts";
 
 const SAME_CLUSTER =
   "this member is the hub's own cluster, where the object is the source; add the member to spec.clusters.exclude";
 
+const LAPSED =
+  "it is withheld, because the entry that omitted it is gone or no longer matches; put that right, or send it with `fleetward approve` or an entry with omit: false";
+
 /** All that makes one member's objects differ from the source. Members with equal recipes share a rendering. */
 export interface Recipe {
   entries: ResolvedEntry[];
+  /** From the live Overrides and the placement's record. They hold whichever revision the entries are from. */
+  restrictions?: Restrictions | undefined;
   /** For the hub's own cluster, which has everything else already. */
   envelopesOnly: boolean;
   /** Whether a scalable object needs a share before it is sent. */
@@ -31,15 +39,23 @@ export interface Recipe {
   shares?: Share[];
 }
 
-/** Without `shares`, the member gets the full count of every workload. */
+export interface RecipeOptions {
+  /** Without them, the member gets the full count of every workload. */
+  shares?: Share[] | undefined;
+  omissions?: readonly Omission[] | undefined;
+  /** The Overrides of the revision that the member runs. */
+  pinned?: readonly Override[] | undefined;
+}
+
 export function recipeFor(
   overrides: readonly Override[],
   member: MemberCluster,
   ownCluster: string | undefined,
-  shares?: Share[],
+  { shares, omissions = [], pinned }: RecipeOptions = {},
 ): Recipe {
   return {
-    entries: resolveEntries(overrides, member),
+    entries: resolveEntries(pinned ?? overrides, member),
+    restrictions: restrictionsOn(member, overrides, omissions),
     envelopesOnly: member.spec.clusterId === ownCluster,
     ...(shares && { divided: true, shares }),
   };
@@ -56,6 +72,15 @@ export class Rendering {
   readonly manifests: ManifestSet;
   /** By object key. While there are any, `manifests` is not fit to send. */
   readonly failures = new Map<string, Failure>();
+  /** The keys of the objects whose omission has lapsed, and that wait for a person. */
+  readonly lapsed = new Set<string>();
+  /**
+   * The keys of the objects that the entries would send and the restrictions forbid. They are not removed either:
+   * no entry orders that, or the revision with the order has yet to reach the member.
+   */
+  readonly barred = new Set<string>();
+  /** Set if anything can be omitted. */
+  readonly #dependents: Dependents | undefined;
   readonly #source: ManifestSet;
   readonly #usesOf = new Map<string, string[]>();
   readonly #users = new Index<string>();
@@ -67,11 +92,13 @@ export class Rendering {
     this.recipe = recipe;
     this.#source = source;
     this.#shares = new Map(recipe.shares?.map((share) => [share.object, share]));
-    const asItIs = recipe.entries.length === 0 && !recipe.envelopesOnly && !recipe.divided;
+    const omits = recipe.restrictions !== undefined || recipe.entries.some(({ entry }) => entry.omit);
+    this.#dependents = omits ? new Dependents() : undefined;
+    const asItIs = recipe.entries.length === 0 && !omits && !recipe.envelopesOnly && !recipe.divided;
     this.manifests = asItIs ? source : new ManifestSet();
     if (asItIs) return;
     if (recipe.divided) followDefinitions(source);
-    const like = previous && this.#isLike(previous) ? previous : undefined;
+    const like = previous && !omits && this.#isLike(previous) ? previous : undefined;
     for (const key of inStageOrder(source.keys()))
       if (!like || !this.#takeOver(key, like)) this.#update(key, false);
     source.listeners.add(this.#follow);
@@ -87,6 +114,11 @@ export class Rendering {
     return (
       this.#source.get(key) !== undefined && this.manifests.get(key) === undefined && !this.withholds(key)
     );
+  }
+
+  /** Whether a dependency is left out only because everything that refers to it is omitted. */
+  strands(key: string): boolean {
+    return this.#source.get(key)?.origin === DEPENDENCY && this.#dependents?.fateOf(key) === "omitted";
   }
 
   /** Whether a scalable object awaits its share. Until then it is neither sent nor removed. */
@@ -110,6 +142,11 @@ export class Rendering {
       : [];
     return [
       ...failed,
+      ...[...this.lapsed].map((key) => ({
+        object: describeKey(key),
+        reason: REASON.omissionLapsed,
+        message: LAPSED,
+      })),
       ...sources.map((key) => ({
         object: describeKey(key),
         reason: REASON.sameCluster,
@@ -148,33 +185,52 @@ export class Rendering {
 
   #update(key: string, vanished: boolean): void {
     const source = this.#source.get(key);
-    const withheldBefore = this.#withheld.delete(key);
+    const marks = [this.#withheld, this.lapsed, this.barred];
+    const marked = marks.map((keys) => keys.delete(key));
     const failedBefore = this.failures.delete(key);
     try {
       this.#noteUses(key, []);
+      if (!source) this.#dependents?.set(key, [], "omitted");
       this.manifests.set(key, source && this.#render(source), vanished);
     } catch (error) {
       if (!(error instanceof OverrideError)) throw error;
       this.failures.set(key, { entry: error.entry, message: error.message });
     }
-    if ((failedBefore && this.failures.size === 0) || withheldBefore !== this.withholds(key))
+    if ((failedBefore && this.failures.size === 0) || marks.some((keys, i) => keys.has(key) !== marked[i]))
       this.manifests.touch(key, vanished);
+    for (const needed of this.#dependents?.takeChanged() ?? [])
+      if (this.#source.get(needed)?.origin === DEPENDENCY) this.#update(needed, false);
   }
 
   #render(source: Manifest): Manifest | undefined {
     const { entries, envelopesOnly, divided } = this.recipe;
     if (envelopesOnly && (source.origin === undefined || source.origin === DEPENDENCY)) return undefined;
     const countPath = divided ? replicaPath(source, this.#source) : undefined;
-    if (entries.length === 0 && !countPath) return source;
+    if (entries.length === 0 && !countPath && !this.#dependents) return source;
     const original = parseJson(source.json) as KubeObject;
     const { object, used } = applyEntries(original, entries, countPath);
     this.#noteUses(source.key, used);
+    if (!this.#admit(source, original, object)) return undefined;
     if (object && countPath) {
       const share = this.#shares.get(source.key);
       if (!share) return void this.#withheld.add(source.key);
       setCount(object, countPath, share.replicas);
     } else if (object === original) return source;
     return object && { ...toManifest(object, source.created), origin: source.origin };
+  }
+
+  /** Notes what becomes of an object, and gives whether it is sent. `object` is what the entries made of it. */
+  #admit({ key, origin }: Manifest, original: KubeObject, object: KubeObject | undefined): boolean {
+    if (!this.#dependents) return true;
+    const { restrictions } = this.recipe;
+    const verdict = restrictions ? verdictOn(original, restrictions) : "allowed";
+    const byUsers = origin === DEPENDENCY ? this.#dependents.fateOf(key) : "sent";
+    let fate: Fate = object ? byUsers : "omitted";
+    if (fate === "sent" && verdict !== "allowed") fate = "barred";
+    if (verdict === "lapsed") this.lapsed.add(key);
+    if (fate === "barred") this.barred.add(key);
+    this.#dependents.set(key, [...needsOf(original), ...(object ? needsOf(object) : [])], fate);
+    return fate === "sent";
   }
 
   #noteUses(key: string, uses: string[]): void {

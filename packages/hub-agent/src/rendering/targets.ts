@@ -8,12 +8,14 @@ import type { Revisions } from "../rollout/revisions.ts";
 import type { ManifestSet } from "../selection/manifest-set.ts";
 import type { Selections } from "../selection/selections.ts";
 import type { OverrideIndex } from "./override-index.ts";
+import type { OverrideRecords } from "./override-records.ts";
 import { recipeFor } from "./rendering.ts";
 import { SharedTargets } from "./shared-targets.ts";
 
 export interface TargetParts {
   selections: Selections;
   overrides: OverrideIndex;
+  overrideRecords: OverrideRecords;
   revisions: Revisions;
   salt: string;
   /** The id of the hub's own cluster. */
@@ -42,6 +44,7 @@ export class Targets {
     this.#parts = parts;
     parts.selections.onChange((key) => this.#follow(key));
     parts.overrides.onChange((key) => this.#notify(key));
+    parts.overrideRecords.onChange((key) => this.#notify(key));
     parts.revisions.onChange((key) => this.#notify(key));
     hub.onBinding((placement, member, { after }) => {
       if (!after) this.#release(placement, member);
@@ -74,7 +77,7 @@ export class Targets {
   }
 
   #assign(binding: ResourceBinding, user: string, revisionId: string | undefined): Target | undefined {
-    const { overrides, revisions, ownCluster, salt } = this.#parts;
+    const { overrides, overrideRecords, revisions, ownCluster, salt } = this.#parts;
     const key = placementKeyOf(binding);
     const [placed, member] = [this.#placed.get(key), this.#hub.members.get(binding.spec.member)];
     const revision = revisionId === undefined ? undefined : revisions.get(key, revisionId);
@@ -85,10 +88,8 @@ export class Targets {
     placed.shared.set(source, shared);
     const divided = revision?.divided || isDivided(this.#hub.placement(key)?.spec ?? {});
     const shares = divided ? (binding.spec.shares ?? []) : undefined;
-    return shared.assign(
-      user,
-      recipeFor(revision?.overrides ?? overrides.of(key), member, ownCluster, shares),
-    );
+    const options = { shares, omissions: overrideRecords.omissions(key), pinned: revision?.overrides };
+    return shared.assign(user, recipeFor(overrides.of(key), member, ownCluster, options));
   }
 
   #release(placement: string, user: string, except?: ManifestSet): void {

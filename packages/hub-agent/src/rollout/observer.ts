@@ -11,7 +11,12 @@ import type { PlanInput } from "./plan.ts";
 
 /** How long a member has to connect to a new leader, or to report on a change, before it is taken at its looks. */
 const REPORT_MS = 30_000;
-const NO_NEWS: (string | undefined)[] = [REASON.pending, REASON.memberUnreachable, REASON.removalHeld];
+const NO_NEWS: (string | undefined)[] = [
+  REASON.pending,
+  REASON.memberUnreachable,
+  REASON.removalHeld,
+  REASON.omissionLapsed,
+];
 
 export interface Observation {
   members: PlanInput["members"];

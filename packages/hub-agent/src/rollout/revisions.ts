@@ -7,6 +7,7 @@ import { LAST_APPLIED } from "@fleetward/shared/kinds/authorship";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../context.ts";
 import type { OverrideIndex } from "../rendering/override-index.ts";
+import type { OverrideRecords } from "../rendering/override-records.ts";
 import { replicaPath } from "../scheduling/replicas/scalable.ts";
 import type { Selections } from "../selection/selections.ts";
 import { revisionId } from "./revision-id.ts";
@@ -20,6 +21,7 @@ const INCOMPLETE: string[] = [REASON.sourceUnavailable, REASON.invalidEnvelope, 
 export interface RevisionParts {
   selections: Selections;
   overrides: OverrideIndex;
+  overrideRecords: OverrideRecords;
   salt: string;
 }
 
@@ -74,6 +76,7 @@ export class Revisions {
     });
     parts.selections.onChange((key) => this.#changed(key));
     parts.overrides.onChange((key) => this.#changed(key));
+    parts.overrideRecords.onChange((key) => this.#changed(key));
   }
 
   /** The id of the live objects and overrides. Undefined while they are changing, or not all known. */
@@ -143,7 +146,7 @@ export class Revisions {
   }
 
   #capture(key: string): void {
-    const { selections, salt } = this.#parts;
+    const { selections, overrideRecords, salt } = this.#parts;
     const tracked = this.#tracked.get(key);
     if (!tracked?.burst) return;
     const wait =
@@ -151,7 +154,8 @@ export class Revisions {
     if (wait > 0) return this.#captures.addAfter(key, wait);
     const selection = selections.current(key);
     tracked.burst = tracked.live = undefined;
-    if (selection && !selection.problems().some(({ reason }) => INCOMPLETE.includes(reason))) {
+    const held = overrideRecords.holds(key).length > 0;
+    if (selection && !held && !selection.problems().some(({ reason }) => INCOMPLETE.includes(reason))) {
       const source = selection.manifests;
       const overrides = this.#parts.overrides.of(key).map(essentials);
       const divided = isDivided(selection.evaluated?.spec ?? {});

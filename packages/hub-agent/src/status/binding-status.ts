@@ -11,6 +11,7 @@ const HOLD_MESSAGES: Record<HoldCause, string> = {
   ineligible:
     "it can no longer be placed (a controller now owns it on the hub, or tenants.allowKinds lost its kind), and it keeps running; undo that",
   unneeded: "an object whose removal is held may still use it, so it stays; put that right",
+  stranded: "only omitted objects refer to it, and it keeps running; select it in spec.resources to keep it",
   unmatched:
     "it stopped matching spec.resources, or is omitted, along with most or all of the rest, and keeps running; correct the selector, the labels or the override",
   kindGone:

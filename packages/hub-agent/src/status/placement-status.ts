@@ -9,6 +9,7 @@ import {
   type Problem,
 } from "@fleetward/shared/api/conditions";
 import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
+import type { Withheld } from "@fleetward/shared/api/override-record";
 import type { MemberProblem, PlacementStatus } from "@fleetward/shared/api/placement";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { StatusPart } from "@fleetward/shared/api/status-writer";
@@ -36,6 +37,7 @@ export interface PlacementView {
   schedulingProblems: Problem[];
   /** Why objects could not be selected. */
   sourceProblems: Problem[];
+  withheld?: Withheld | undefined;
   rollout?: RolloutReport;
 }
 
@@ -163,6 +165,7 @@ export function placementPart(view: PlacementView): StatusPart<PlacementStatus> 
       members: picked.length,
       readyMembers,
       rollout: view.rollout?.status,
+      withheld: view.withheld,
       inputs: Object.keys(view.inputs).length > 0 ? view.inputs : undefined,
       problems:
         problems.length > 0

@@ -8,7 +8,9 @@ import { reachabilityChanged, specChanged, type HubContext } from "../context.ts
 import type { Deliveries } from "../delivery/deliveries.ts";
 import { deliveryId, type Delivery } from "../delivery/delivery.ts";
 import { rereadRecord } from "../delivery/review.ts";
+import { withheldOf } from "../delivery/withheld.ts";
 import type { OverrideIndex } from "../rendering/override-index.ts";
+import type { OverrideRecords } from "../rendering/override-records.ts";
 import type { Revisions } from "../rollout/revisions.ts";
 import type { Rollouts } from "../rollout/rollouts.ts";
 import { refusingMembers } from "../scheduling/eligibility.ts";
@@ -28,6 +30,7 @@ export interface ReporterParts {
   scheduler: Scheduler;
   deliveries: Deliveries;
   overrides: OverrideIndex;
+  overrideRecords: OverrideRecords;
   revisions: Revisions;
   rollouts: Rollouts;
 }
@@ -54,6 +57,7 @@ export class Reporter {
     parts.selections.onChange((key) => this.#sourcesChanged(key));
     parts.revisions.onChange((key) => this.#rollUp(key, DELAY_MS.placementAfterSource));
     parts.overrides.onChange((key) => this.#sourcesChanged(key));
+    parts.overrideRecords.onChange((key) => this.#rollUp(key, DELAY_MS.placementAfterSource));
     parts.rollouts.onChange((key) => this.#rollUp(key, DELAY_MS.placement));
     parts.scheduler.onChange((key) => this.#rollUp(key, DELAY_MS.placementAfterSource));
     parts.deliveries.onChange(({ id }) => this.#bindings.addAfter(id, DELAY_MS.binding));
@@ -163,7 +167,12 @@ export class Reporter {
         ...refusingMembers(placement, hub.members.values()),
         ...outlook.problems,
       ],
-      sourceProblems: [...selection.problems(), ...this.#parts.revisions.problems(key)],
+      sourceProblems: [
+        ...this.#parts.overrideRecords.problems(key),
+        ...selection.problems(),
+        ...this.#parts.revisions.problems(key),
+      ],
+      withheld: withheldOf(hub, this.#parts, key),
       rollout,
     });
     const wrote = await writeStatus(hub.client, hub.placementCache(key), placement, part);

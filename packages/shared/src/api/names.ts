@@ -61,6 +61,10 @@ export const ANNOTATION = {
   address: `${GROUP}/address`,
   /** On a placement: the tokens of the held removals that a person has approved. */
   approvedRemovals: `${GROUP}/approved-removals`,
+  /** On a placement: the token of the withheld objects that a person has approved sending. */
+  approvedWithheld: `${GROUP}/approved-withheld`,
+  /** On a placement: what the hub remembers of its Overrides, as JSON. */
+  overrideRecord: `${GROUP}/override-record`,
   /** "true" on a placement whose rollout a person has paused. */
   paused: `${GROUP}/paused`,
   /** On a placement: the token of the rollout stage that a person has approved. */
@@ -152,6 +156,9 @@ export const REASON = {
   invalidEnvelope: "InvalidEnvelope",
   packIncomplete: "PackIncomplete",
   overrideFailed: "OverrideFailed",
+  overrideMissing: "OverrideMissing",
+  overridesUnavailable: "OverridesUnavailable",
+  omissionLapsed: "OmissionLapsed",
   matchesNothing: "MatchesNothing",
   removalHeld: "RemovalHeld",
   rollingOut: "RollingOut",

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { conditions, MAX_PROBLEMS, problem } from "./conditions.ts";
 import { CONDITION } from "./names.ts";
+import { withheldStatus } from "./override-record.ts";
 import { policyFields } from "./policy.ts";
 import { replicas } from "./replicas.ts";
 import { rolloutSpec, rolloutStatus } from "./rollout.ts";
@@ -41,6 +42,11 @@ const commonFields = {
     .default(true)
     .describe("Also place the ConfigMaps, Secrets, ServiceAccounts and PVCs that pod templates refer to."),
   clusters: clusterChoice.describe("The members to place the objects on."),
+  overrides: z
+    .array(text("The name of an Override or a ClusterOverride.").regex(/^[a-z0-9][-a-z0-9.]*$/))
+    .max(100)
+    .describe("The Overrides to wait for. No change is sent until each exists and names this placement.")
+    .optional(),
   failover: failover.optional(),
   rollout: rolloutSpec.optional(),
   replicas: replicas.optional(),
@@ -69,6 +75,7 @@ const status = z.object({
     )
     .optional(),
   rollout: rolloutStatus.optional(),
+  withheld: withheldStatus.optional(),
   conditions: conditions.optional(),
 });
 

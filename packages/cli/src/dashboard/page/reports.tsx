@@ -81,7 +81,12 @@ export function Stages({ rollout }: { rollout: Rollout }): VNode {
   );
 }
 
-export function Approval({ removal, stage, command }: NonNullable<PlacementEntry["approval"]>): VNode {
+export function Approval({
+  removal,
+  withheld,
+  stage,
+  command,
+}: NonNullable<PlacementEntry["approval"]>): VNode {
   return (
     <>
       {stage && <p>{stage}</p>}
@@ -90,6 +95,14 @@ export function Approval({ removal, stage, command }: NonNullable<PlacementEntry
           <p>This removal is held. The objects keep running until you approve it or they match again.</p>
           <pre tabIndex={0} role="group" aria-label="Held removal">
             {removal.join("\n")}
+          </pre>
+        </>
+      )}
+      {withheld.length > 0 && (
+        <>
+          <p>An Override that kept something back is gone or no longer matches. Approving will:</p>
+          <pre tabIndex={0} role="group" aria-label="Withheld objects">
+            {withheld.join("\n")}
           </pre>
         </>
       )}

@@ -5,6 +5,7 @@ import { TEMPLATE } from "@fleetward/shared/kinds/pod-spec";
 import { AMOUNT_NAMES, podRequests } from "@fleetward/shared/kinds/requests";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { applyEntries, OverrideError } from "../../overrides/apply.ts";
+import { verdictOn } from "../../overrides/omissions.ts";
 import type { Recipe } from "../../rendering/rendering.ts";
 import { DEPENDENCY, type Manifest } from "../../selection/manifest-set.ts";
 
@@ -28,12 +29,14 @@ function requestsOf(object: KubeObject): Amounts {
   return podRequests(valueAt(object, ...TEMPLATE));
 }
 
-export function demandOf({ manifest, object, path }: Workload, { entries, envelopesOnly }: Recipe): Demand {
+export function demandOf({ manifest, object, path }: Workload, recipe: Recipe): Demand {
+  const { entries, envelopesOnly, restrictions } = recipe;
   const each = requestsOf(object);
   if (envelopesOnly && (manifest.origin ?? DEPENDENCY) === DEPENDENCY) return { each, omitted: true };
   try {
     const rendered = applyEntries(object, entries, path).object;
-    if (!rendered) return { each, omitted: true };
+    if (!rendered || (restrictions && verdictOn(object, restrictions) === "lapsed"))
+      return { each, omitted: true };
     const pinning = entries.findLast(
       ({ entry }) => entry.replicas !== undefined && (!entry.target || matchesObject(entry.target, object)),
     );

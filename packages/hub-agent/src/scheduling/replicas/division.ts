@@ -3,6 +3,7 @@ import { matchesMember } from "@fleetward/shared/api/matching";
 import type { Amounts, MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import type { Override } from "@fleetward/shared/api/override";
+import type { Omission } from "@fleetward/shared/api/override-record";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { MAX_SHARES, type Share } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
@@ -26,6 +27,7 @@ export interface DivisionInput {
   placement: Placement;
   source: ManifestSet;
   overrides: readonly Override[];
+  omissions?: readonly Omission[];
   /** The picked members. */
   members: readonly MemberCluster[];
   /** The placement's bindings. */
@@ -66,7 +68,7 @@ function seatOf(input: DivisionInput, cluster: MemberCluster, binding: ResourceB
   const weights = input.placement.spec.replicas?.weights;
   const held = input.given?.get(member) ?? binding?.spec.shares;
   const promised = input.promised?.(member);
-  const recipe = recipeFor(input.overrides, cluster, input.ownCluster);
+  const recipe = recipeFor(input.overrides, cluster, input.ownCluster, { omissions: input.omissions });
   return {
     member,
     weight: weights

@@ -10,6 +10,7 @@ import type { Change } from "@fleetward/shared/kube/watch-cache";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../../context.ts";
 import type { OverrideIndex } from "../../rendering/override-index.ts";
+import type { OverrideRecords } from "../../rendering/override-records.ts";
 import type { Selections } from "../../selection/selections.ts";
 import { divideReplicas } from "./division.ts";
 import type { ScalableKinds } from "./hub-kinds.ts";
@@ -20,6 +21,7 @@ const EXPIRY_CHECK_MS = 2000;
 export interface SharesParts {
   selections: Selections;
   overrides: OverrideIndex;
+  overrideRecords: OverrideRecords;
   scalableKinds: ScalableKinds;
   ownCluster: string;
 }
@@ -64,6 +66,7 @@ export class Shares {
     });
     parts.selections.onChange((key) => this.#notify(key));
     parts.overrides.onChange((key) => this.#notify(key));
+    parts.overrideRecords.onChange((key) => this.#notify(key));
     parts.scalableKinds.onChange(() => hub.placementKeys().forEach((key) => this.#notify(key)));
     hub.members.onChange((change) => this.#memberChanged(change));
     hub.onPlacement(({ key, after }) => {
@@ -73,7 +76,7 @@ export class Shares {
   }
 
   /**
-   * Undefined while the objects are not known. With Duplicate, no member has an entry. What it gives counts as
+   * Undefined while the objects or Overrides are not known. With Duplicate, no member has an entry. What it gives counts as
    * assigned from then on, so ask only for shares that will be written.
    */
   for(
@@ -83,14 +86,15 @@ export class Shares {
   ): { byMember: Map<string, Share[]>; problems: Problem[] } | undefined {
     if (!isDivided(placement.spec)) return { byMember: new Map(), problems: [] };
     const key = nameKey(placement.metadata);
-    const { selections, overrides, ownCluster } = this.#parts;
+    const { selections, overrides, overrideRecords, ownCluster } = this.#parts;
     const source = selections.current(key)?.manifests;
-    if (!source) return undefined;
+    if (!source || overrideRecords.holds(key).length > 0) return undefined;
     const last = this.#answers.get(key);
     const { byMember, problems, accounts, moves } = divideReplicas({
       placement,
       source,
       overrides: overrides.of(key),
+      omissions: overrideRecords.omissions(key),
       members: picked.flatMap((member) => this.#hub.members.get(member) ?? []),
       bindings: this.#hub.bindingsOf(key),
       ownCluster,

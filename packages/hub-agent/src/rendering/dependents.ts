@@ -1,0 +1,45 @@
+import { Index } from "@fleetward/shared/data/index";
+import { sameJson } from "@fleetward/shared/data/json";
+import { rulesFor } from "@fleetward/shared/kinds/index";
+import { kindKey } from "@fleetward/shared/kube/object-key";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+
+/** A `barred` object is neither sent nor removed. */
+export type Fate = "sent" | "barred" | "omitted";
+
+export function needsOf(object: KubeObject): string[] {
+  return rulesFor(kindKey(object)).needs?.(object) ?? [];
+}
+
+/** Which objects refer to each dependency on one member. A dependency goes only where one of them does. */
+export class Dependents {
+  readonly #of = new Map<string, { needs: string[]; fate: Fate }>();
+  readonly #users = { sent: new Index<string>(), barred: new Index<string>() };
+  readonly #changed = new Set<string>();
+
+  fateOf(dependency: string): Fate {
+    return (
+      (["sent", "barred"] as const).find((fate) => this.#users[fate].get(dependency).size > 0) ?? "omitted"
+    );
+  }
+
+  set(user: string, needs: string[], fate: Fate): void {
+    const [before, after] = [this.#of.get(user), fate === "omitted" ? undefined : { needs, fate }];
+    if (sameJson(before, after)) return;
+    if (after) this.#of.set(user, after);
+    else this.#of.delete(user);
+    for (const key of new Set([...(before?.needs ?? []), ...needs])) {
+      const was = this.fateOf(key);
+      for (const [name, users] of Object.entries(this.#users))
+        users.set(key, user, name === fate && needs.includes(key));
+      if (this.fateOf(key) !== was) this.#changed.add(key);
+    }
+  }
+
+  /** The dependencies whose fate has changed since the last call. */
+  takeChanged(): string[] {
+    const changed = [...this.#changed];
+    this.#changed.clear();
+    return changed;
+  }
+}
