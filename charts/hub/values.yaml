@@ -8,6 +8,9 @@ service:
   port: 8443
   # 0 lets Kubernetes choose.
   nodePort: 0
+  # Local lets the gateway see callers' addresses, which its limits on connections go by, but only
+  # nodes that run a hub replica then answer. For LoadBalancer and NodePort.
+  externalTrafficPolicy: ""
   annotations: {}
 
 ingress:

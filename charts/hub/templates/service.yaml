@@ -11,6 +11,12 @@ metadata:
   {{- end }}
 spec:
   type: {{ .Values.service.type }}
+  {{- with .Values.service.externalTrafficPolicy }}
+  {{- if eq $.Values.service.type "ClusterIP" }}
+  {{- fail "service.externalTrafficPolicy is set, but service.type is ClusterIP: set service.type to NodePort or LoadBalancer" }}
+  {{- end }}
+  externalTrafficPolicy: {{ . }}
+  {{- end }}
   selector:
     {{- include "fleetward-hub.selector" . | nindent 4 }}
   ports:

@@ -31,6 +31,7 @@ test.each([
   ["hub", { image: { repository: null } }, "image.repository is required"],
   ["hub", { ingress: { enabled: true } }, "ingress.host is required"],
   ["hub", { service: { nodePort: 30443 } }, "set service.type to NodePort"],
+  ["hub", { service: { externalTrafficPolicy: "Local" } }, "set service.type to NodePort"],
   ["hub", { addresses: ["hub.example"] }, "/addresses/0"],
   ["hub", { adresses: [] }, "adresses"],
   ["hub", { logLevel: "loud" }, "/logLevel"],
