@@ -13,10 +13,26 @@ metadata:
   labels:
     {{- include "fleetward-hub.labels" . | nindent 4 }}
 rules:
-  # A placement may select objects of any kind.
+  # A placement may select objects of any kind. The wildcard covers subresources too, so `get` here would
+  # allow pods/exec, pods/log and nodes/proxy. See also no-connect.yaml.
   - apiGroups: ["*"]
     resources: ["*"]
-    verbs: [get, list, watch]
+    verbs: [list, watch]
+  - apiGroups: [fleetward.dev]
+    resources: ["*"]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get]
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    verbs: [get]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+    verbs: [get]
   # The agent applies its own CRDs and guards, and can delete neither. Server-side apply names the object
   # even when it creates it, which is why create can be limited by name.
   {{- if .Values.installCRDs }}
@@ -90,14 +106,17 @@ metadata:
     {{- include "fleetward-hub.labels" . | nindent 4 }}
 rules:
   - apiGroups: [""]
+    resources: [services]
+    verbs: [get]
+  - apiGroups: [""]
     resources: [secrets]
-    verbs: [create, patch, delete]
+    verbs: [get, create, patch, delete]
   - apiGroups: [""]
     resources: [configmaps]
-    verbs: [create, patch]
+    verbs: [get, create, patch]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [create, patch]
+    verbs: [get, create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -1,8 +1,9 @@
 import type { Side } from "@fleetward/shared/api/crds";
 import { GROUP, HUB_GUARD } from "@fleetward/shared/api/names";
 import { valueAt } from "@fleetward/shared/data/json";
+import { POLICIES, POLICY_BINDINGS } from "@fleetward/shared/kube/resource";
 import { agentName } from "../cluster/agent-deployment.ts";
-import { failed, ok, some, type Verdict } from "./finding.ts";
+import { failed, ok, some, warning, type Verdict } from "./finding.ts";
 import type { Installation } from "./installation.ts";
 
 interface Right {
@@ -18,17 +19,37 @@ function may(verbs: string[], on: Omit<Right, "verb">): Right[] {
   return verbs.map((verb) => ({ verb, ...on }));
 }
 
+/** The hub chart's admission policy that keeps the agent out of nodes, pods and services. */
+const NO_CONNECT = "fleetward-hub-no-connect";
+
+/** What the hub agent never needs. Kubernetes takes either verb for opening a connection. */
+const HUB_EXCESS = [
+  ...may(["get"], { group: "", resource: "pods", subresource: "log" }),
+  ...Object.entries({
+    nodes: ["proxy"],
+    services: ["proxy"],
+    pods: ["exec", "attach", "portforward", "proxy"],
+  }).flatMap(([resource, subresources]) =>
+    subresources.flatMap((subresource) => may(["get", "create"], { group: "", resource, subresource })),
+  ),
+];
+
 function rightsOf(side: Side, namespace: string): Right[] {
   const everything = { group: "*", resource: "*" };
-  const read = may(["get", "list", "watch"], everything);
+  const read = may(["list", "watch"], everything);
   const write = ["create", "patch", "delete"];
   if (side === "member") {
     const roles = { group: "rbac.authorization.k8s.io", resource: "clusterroles" };
-    return [...read, ...may(write, everything), ...may(["bind", "escalate"], roles)];
+    return [...read, ...may(["get", ...write], everything), ...may(["bind", "escalate"], roles)];
   }
   return [
     ...read,
-    ...["memberclusters", "resourcebindings"].flatMap((resource) => may(write, { group: GROUP, resource })),
+    ...may(["get"], { group: "", resource: "namespaces" }),
+    ...may(["get"], { group: "apiextensions.k8s.io", resource: "customresourcedefinitions" }),
+    ...may(["get"], { group: "apiregistration.k8s.io", resource: "apiservices" }),
+    ...["memberclusters", "resourcebindings"].flatMap((resource) =>
+      may(["get", ...write], { group: GROUP, resource }),
+    ),
     ...[
       "placements",
       "clusterplacements",
@@ -38,13 +59,14 @@ function rightsOf(side: Side, namespace: string): Right[] {
       "resourcebindings",
     ].flatMap((resource) => may(["patch"], { group: GROUP, resource, subresource: "status" })),
     ...["validatingadmissionpolicies", "validatingadmissionpolicybindings"].flatMap((resource) =>
-      may(["create", "patch"], { group: "admissionregistration.k8s.io", resource, name: HUB_GUARD }),
+      may(["get", "create", "patch"], { group: "admissionregistration.k8s.io", resource, name: HUB_GUARD }),
     ),
     ...may(["create"], { group: "authentication.k8s.io", resource: "tokenreviews" }),
     ...may(["create"], { group: "authorization.k8s.io", resource: "subjectaccessreviews" }),
-    ...may(write, { group: "", resource: "secrets", namespace }),
-    ...may(["create", "patch"], { group: "", resource: "configmaps", namespace }),
-    ...may(["create", "patch"], { group: "coordination.k8s.io", resource: "leases", namespace }),
+    ...may(["get"], { group: "", resource: "services", namespace }),
+    ...may(["get", ...write], { group: "", resource: "secrets", namespace }),
+    ...may(["get", "create", "patch"], { group: "", resource: "configmaps", namespace }),
+    ...may(["get", "create", "patch"], { group: "coordination.k8s.io", resource: "leases", namespace }),
   ];
 }
 
@@ -57,20 +79,41 @@ export async function checkRights({ client, side, namespace, deployment }: Insta
   const account = deployment?.spec.template.spec.serviceAccountName ?? agentName(side);
   const user = `system:serviceaccount:${namespace}:${account}`;
   const groups = ["system:authenticated", "system:serviceaccounts", `system:serviceaccounts:${namespace}`];
-  const answers = await Promise.all(
-    rightsOf(side, namespace).map(async (resourceAttributes) => {
-      const review = await client.request({
-        method: "POST",
-        path: "/apis/authorization.k8s.io/v1/subjectaccessreviews",
-        body: JSON.stringify({ spec: { user, groups, resourceAttributes } }),
-      });
-      return valueAt(review, "status", "allowed") === true ? [] : [describe(resourceAttributes)];
-    }),
-  );
-  const lacking = answers.flat();
-  if (lacking.length === 0) return ok(`the service account ${namespace}/${account} has its rights`);
-  return failed(
-    `the service account ${namespace}/${account} cannot ${some(lacking)}`,
-    `restore its roles with \`helm upgrade --install\` of the ${side} chart`,
-  );
+  const answered = async (allowed: boolean, rights: Right[]): Promise<string[]> => {
+    const answers = await Promise.all(
+      rights.map(async (resourceAttributes) => {
+        const review = await client.request({
+          method: "POST",
+          path: "/apis/authorization.k8s.io/v1/subjectaccessreviews",
+          body: JSON.stringify({ spec: { user, groups, resourceAttributes } }),
+        });
+        return (valueAt(review, "status", "allowed") === true) === allowed
+          ? [describe(resourceAttributes)]
+          : [];
+      }),
+    );
+    return answers.flat();
+  };
+  const who = `the service account ${namespace}/${account}`;
+  const upgrade = `\`helm upgrade --install\` of the ${side} chart`;
+  const lacking = await answered(false, rightsOf(side, namespace));
+  if (lacking.length > 0)
+    return failed(`${who} cannot ${some(lacking)}`, `restore its roles with ${upgrade}`);
+  if (side === "hub") {
+    const excess = await answered(true, HUB_EXCESS);
+    if (excess.length > 0)
+      return warning(
+        `${who} may ${some(excess)}, which it never needs`,
+        `run ${upgrade}, and take away any other role that it has`,
+      );
+    const parts = await Promise.all(
+      [POLICIES, POLICY_BINDINGS].map((kind) => client.get(kind, { name: NO_CONNECT })),
+    );
+    if (parts.includes(undefined))
+      return warning(
+        `the admission policy ${NO_CONNECT}, which keeps ${who} out of nodes and pods, is missing or unbound`,
+        `restore it with ${upgrade}`,
+      );
+  }
+  return ok(`${who} has its rights`);
 }

@@ -90,7 +90,9 @@ class SourceKind implements KindView {
   async load(missing: Source[]): Promise<void> {
     if (missing.length <= FETCH_SINGLY) {
       await Promise.all(
-        missing.map(async ({ metadata }) => this.#fill(await this.#client.get(this.resource, metadata))),
+        missing.map(async ({ metadata }) =>
+          this.#fill(await this.#client.getByListing(this.resource, metadata)),
+        ),
       );
       return;
     }

@@ -126,6 +126,18 @@ export class KubeClient {
     return (await Array.fromAsync(this.pages(resource, options))).flatMap((page) => page.items);
   }
 
+  /** Like `get`, for a caller whose role allows only `list`. */
+  async getByListing<T extends KubeObject>(
+    resource: Resource<T>,
+    { name, namespace }: ObjectName,
+  ): Promise<T | undefined> {
+    // The names of RBAC objects may hold the characters that a selector is built from.
+    const fieldSelector = `metadata.name=${name.replaceAll(/[\\,=]/g, "\\$&")}`;
+    const items = await unless([404], this.list(resource, { namespace, fieldSelector }));
+    // An aggregated API may ignore the selector.
+    return items?.find(({ metadata }) => metadata.name === name);
+  }
+
   create<T extends KubeObject>(resource: Resource<T>, body: Body, options: WriteOptions = {}): Promise<T> {
     return this.request({
       method: "POST",
