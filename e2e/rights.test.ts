@@ -1,6 +1,8 @@
 import { gzipSync } from "node:zlib";
+import { HUB_NAMESPACE, MEMBER_NAMESPACE } from "@fleetward/shared/api/names";
 import { packManifests } from "@fleetward/shared/envelope/pack";
 import { describe, expect } from "vitest";
+import { Api } from "./harness/api.ts";
 import { fleetward, hub, member1 } from "./harness/fleet.ts";
 import {
   bindingOf,
@@ -19,9 +21,10 @@ import {
   withMetadata,
 } from "./harness/objects.ts";
 import { statusSays } from "./harness/reports.ts";
+import { ScriptedMember } from "./harness/scripted-member.ts";
 import { place, ready } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
-import { lacks, userWith } from "./harness/users.ts";
+import { bind, lacks, userWith } from "./harness/users.ts";
 import { eventually } from "./harness/waiting.ts";
 
 const WRITE = "get,list,create,update,patch,delete";
@@ -175,10 +178,11 @@ describe.concurrent("a writer of Placements", () => {
     await lacks("list secrets", user.patch(app, { spec: narrower }));
     await user.patch(app, { metadata: { labels: { team: "shop" } } });
     await hub.patch(app, { spec: narrower });
-    await lacks(
-      "list secrets",
-      user.patch(app, { metadata: { annotations: { "fleetward.dev/undo": "1@a" } } }),
-    );
+    for (const name of ["undo", "approved-withheld", "override-record"])
+      await lacks(
+        "list secrets",
+        user.patch(app, { metadata: { annotations: { [`fleetward.dev/${name}`]: "1@a" } } }),
+      );
   });
 
   test("cannot open a member's namespace with apply.existing, nor take an opened one elsewhere", async ({
@@ -207,11 +211,11 @@ describe.concurrent("a writer of Overrides", () => {
     await lacks(right, user.delete(others));
   });
 
-  test("needs to read Secrets to omit, merge or patch what may be one", async ({ ns }) => {
+  test("needs to read Secrets to omit, merge or patch", async ({ ns }) => {
     const user = await userWith(ns, `${WRITE} overrides.fleetward.dev,placements.fleetward.dev`);
     const write = (entry) => user.create(override(`${ns}/mine`, "app", entry), DRY);
     await write({ replicas: 2 });
-    await write({ target: { kind: "Job" }, omit: true });
+    await lacks("list secrets", write({ target: { kind: "Job" }, merge: { spec: {} } }));
     await lacks("list secrets", write({ omit: false }));
     await lacks(
       "list secrets",
@@ -246,6 +250,15 @@ describe.concurrent("the chart's roles", () => {
     for (const item of packed.toReversed()) await user.delete(item);
   });
 
+  test("give a tenant no view of the members' objects, which takes the inventory's role", async ({ ns }) => {
+    const finder = await userWith("", "fleetward-inventory-finder");
+    const search = () => fleetward(["search", "pods", "-n", ns, `--kubeconfig=${finder.kubeconfig}`]);
+    await bind(finder, ns, "fleetward-tenant");
+    await eventually(async () => expect((await search()).stderr).toMatch(/cannot get .*pods/));
+    await bind(finder, ns, "fleetward-inventory-objects");
+    await eventually(async () => expect(await search()).toMatchObject({ status: 0 }));
+  });
+
   test("let a viewer follow a placement, and neither change it nor read a Secret", async ({ ns }) => {
     const user = await userWith(ns, "fleetward-tenant-viewer");
     const app = await place(placement(ns, { resources: [{ kind: "Secret" }] }), secret(ns, "login"));
@@ -260,9 +273,7 @@ test.concurrent("a writer of ClusterPlacements has anything placed, but sends on
   ns,
 }) => {
   const user = await userWith("", `${WRITE} clusterplacements.fleetward.dev`);
-  const subjects = [{ kind: "ServiceAccount", namespace: "default", name: user.name }];
-  const roleRef = { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: "edit" };
-  await hub.apply(object("rbac.authorization.k8s.io/v1", "RoleBinding", `${ns}/edit`, { roleRef, subjects }));
+  await bind(user, ns, "edit");
   const binding = clusterRoleBinding("view", ns, "reader");
   await eventually(() => user.apply(...pack(ns, [binding])));
   const from = (where) =>
@@ -289,6 +300,25 @@ test.concurrent("a labeller of MemberClusters decides which placements pick a me
     await label(null);
   });
   await member1.sees(configMap(ns));
+});
+
+test.concurrent("an editor of the hub agent's namespace holds the CA's key, and admits members", async () => {
+  const user = await userWith(HUB_NAMESPACE, "edit");
+  expect((await user.get(secret(HUB_NAMESPACE, "fleetward-hub-identity"))).data).toHaveProperty(["ca.key"]);
+  const flags = ["--name", user.name, "--label", "chosen=yes", `--kubeconfig=${user.kubeconfig}`];
+  const { stdout } = await fleetward(["token", "create", ...flags]);
+  await using member = await ScriptedMember.join(stdout.trim(), user.name);
+  await hub.sees(memberCluster(member.name), { metadata: { labels: { chosen: "yes" } } });
+});
+
+test.concurrent("an editor of a member agent's namespace holds its key, and can act as the agent", async ({
+  ns,
+}) => {
+  const user = new Api(ns, await member1.accountKubeconfig("default", ns));
+  await bind(user, MEMBER_NAMESPACE, "edit", member1);
+  await user.sees(secret(MEMBER_NAMESPACE, "fleetward-member-identity"));
+  const path = `/api/v1/namespaces/${MEMBER_NAMESPACE}/serviceaccounts/fleetward-member/token`;
+  expect(await user.client.request({ method: "POST", path, body: "{}" })).toHaveProperty("status.token");
 });
 
 test("the guards on rights do not hold up the deletion of a namespace", async ({ ns }) => {

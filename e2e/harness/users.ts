@@ -20,11 +20,15 @@ function rulesOf(grant: Grant): JsonRecord[] {
   });
 }
 
-function binding(id: string, role: string, subject: JsonRecord): KubeObject {
-  return object(`${RBAC}/v1`, id.includes("/") ? "RoleBinding" : "ClusterRoleBinding", id, {
-    roleRef: { apiGroup: RBAC, kind: "ClusterRole", name: role },
-    subjects: [subject],
-  });
+/** Binds a ClusterRole to a user's account, in a namespace or, if that is empty, in the whole cluster. */
+export async function bind({ name }: Api, ns: string, role: string, site: Api = hub): Promise<void> {
+  const id = `${ns && `${ns}/`}${name}-${role.replace("fleetward-", "")}`;
+  await site.apply(
+    object(`${RBAC}/v1`, ns ? "RoleBinding" : "ClusterRoleBinding", id, {
+      roleRef: { apiGroup: RBAC, kind: "ClusterRole", name: role },
+      subjects: [{ kind: "ServiceAccount", namespace: "default", name }],
+    }),
+  );
 }
 
 export type User = Api & { kubeconfig: string };
@@ -33,14 +37,12 @@ export type User = Api & { kubeconfig: string };
 export async function userWith(ns: string, ...grants: Grant[]): Promise<User> {
   const name = uniqueName();
   const kubeconfig = await hub.accountKubeconfig("default", name);
-  const subject = { kind: "ServiceAccount", namespace: "default", name };
+  const user = Object.assign(new Api(name, kubeconfig), { kubeconfig });
   const rules = [...grants.filter((grant) => grant.includes(" ")), "get markers.example.com"].flatMap(
     rulesOf,
   );
   await hub.apply(object(`${RBAC}/v1`, "ClusterRole", name, { rules }));
-  for (const role of [...grants.filter((grant) => !grant.includes(" ")), name])
-    await hub.apply(binding(`${ns && `${ns}/`}${name}-${role}`, role, subject));
-  const user = Object.assign(new Api(name, kubeconfig), { kubeconfig });
+  for (const role of [...grants.filter((grant) => !grant.includes(" ")), name]) await bind(user, ns, role);
   // The last binding is in force once this is allowed, and so are those before it.
   const resourceAttributes = { verb: "get", group: "example.com", resource: "markers", namespace: ns };
   await eventually(async () => {

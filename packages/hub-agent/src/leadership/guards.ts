@@ -6,7 +6,7 @@ import { placementGuard } from "@fleetward/shared/guard/placement-guard";
 import type { Exemptions, Guard } from "@fleetward/shared/guard/policy";
 import { ownUsername } from "@fleetward/shared/kube/cluster-facts";
 import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
-import { recordEarlierEnvelopes } from "../selection/earlier-envelopes.ts";
+import { recordUnchecked } from "../selection/unchecked.ts";
 
 /** Installs the hub's guards, and keeps those that name kinds in step with the kinds that the hub serves. */
 export async function keepHubGuards(
@@ -15,7 +15,7 @@ export async function keepHubGuards(
   catalog: LiveCatalog,
   options: KeeperOptions,
 ): Promise<void> {
-  await recordEarlierEnvelopes(options.client, namespace);
+  await recordUnchecked(options.client, namespace);
   // These come first: a hub that has the other guards without them is taken for one that is being upgraded.
   const onRights: (() => Guard)[] = [
     () => envelopeGuard(exemptions, catalog.current),

@@ -29,7 +29,7 @@ import { Rollouts } from "../rollout/rollouts.ts";
 import { ScalableKinds } from "../scheduling/replicas/hub-kinds.ts";
 import { Shares } from "../scheduling/replicas/shares.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
-import { readEarlierEnvelopes } from "../selection/earlier-envelopes.ts";
+import { keepUnchecked } from "../selection/unchecked.ts";
 import { Selections } from "../selection/selections.ts";
 import { reportOnOverrides } from "../status/override-reporter.ts";
 import { Reporter } from "../status/reporter.ts";
@@ -65,9 +65,9 @@ export async function startTerm(options: TermOptions, term: AbortController, lob
   const overrides = new OverrideIndex(hub);
   const scalableKinds = new ScalableKinds(hub);
   const records = new RecordStore(hub);
-  const [hadRevisions, earlierEnvelopes] = await Promise.all([
+  const [hadRevisions, unchecked] = await Promise.all([
     findStored(client, namespace),
-    readEarlierEnvelopes(client, namespace),
+    keepUnchecked(hub),
     hub.synced(),
     records.synced(),
     overrides.synced(),
@@ -76,7 +76,7 @@ export async function startTerm(options: TermOptions, term: AbortController, lob
   signal.throwIfAborted();
 
   const tenantKinds = options.tenantKinds ?? [];
-  const selections = new Selections(hub, catalog, { hubNamespace: namespace, tenantKinds, earlierEnvelopes });
+  const selections = new Selections(hub, catalog, { hubNamespace: namespace, tenantKinds, unchecked });
   const { salt } = identity;
   const overrideRecords = new OverrideRecords(hub, { selections, overrides });
   const revisions = new Revisions(hub, { selections, overrides, overrideRecords, salt });

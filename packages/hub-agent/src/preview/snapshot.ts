@@ -6,7 +6,7 @@ import { clusterId } from "@fleetward/shared/kube/cluster-facts";
 import { discover, type Catalog } from "@fleetward/shared/kube/discovery";
 import { describeKind, kindKey, objectKey } from "@fleetward/shared/kube/object-key";
 import { CONFIG_MAPS, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
-import { readEarlierEnvelopes } from "../selection/earlier-envelopes.ts";
+import { readUnchecked } from "../selection/unchecked.ts";
 import { listKind, type HubView } from "../selection/listed-sources.ts";
 import { resourceId } from "../selection/sources.ts";
 
@@ -34,9 +34,8 @@ export async function takeSnapshot(client: KubeClient): Promise<Snapshot> {
     ...(info ? [] : ["the hub's tenants.allowKinds (taken as empty)"]),
     ...(ownCluster ? [] : ["Namespace kube-system (no member is taken for the hub's own cluster)"]),
   ]);
-  const earlierEnvelopes =
-    (await unless([403], readEarlierEnvelopes(client, hubNamespace))) ?? new Set<string>();
-  const view = { client, catalog, hubNamespace, tenantKinds, earlierEnvelopes };
+  const unchecked = (await unless([403], readUnchecked(client, hubNamespace))) ?? new Set<string>();
+  const view = { client, catalog, hubNamespace, tenantKinds, unchecked };
   const lists = new Map<string, Promise<KubeObject[] | undefined>>();
   function list<T extends KubeObject>(resource: Resource<T>, namespace?: string): Promise<T[] | undefined> {
     const id = `${resourceId(resource)} ${namespace ?? ""}`;

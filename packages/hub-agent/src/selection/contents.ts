@@ -4,7 +4,7 @@ import { brokenRule, privilegeRule } from "@fleetward/shared/api/tenancy";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { describeKey } from "@fleetward/shared/kube/object-key";
 import type { HubRules } from "./envelope-rules.ts";
-import { Envelopes } from "./envelopes.ts";
+import { Envelopes, type Offer } from "./envelopes.ts";
 import { DEPENDENCY, inStageOrder, ManifestSet, type Manifest } from "./manifest-set.ts";
 import type { Match } from "./query.ts";
 import type { Content } from "./source.ts";
@@ -13,6 +13,15 @@ import type { Content } from "./source.ts";
 export interface Taken {
   content: Content;
   match: Match | undefined;
+}
+
+/** The versions of one object, the winner first. None takes the place of one that its writer could not edit. */
+function ranked(plain: Taken | undefined, packed: readonly Offer[]): Manifest[] {
+  const by = (writer: Offer["writer"]): Manifest[] =>
+    packed.filter((offer) => !offer.refusal && offer.writer === writer).map(({ manifest }) => manifest);
+  const first = [...by("admin"), ...(plain?.match ? [plain.content.manifest] : []), ...by("unchecked")];
+  if (plain && first.length === 0) first.push({ ...plain.content.manifest, origin: DEPENDENCY });
+  return [...first, ...by("tenant")];
 }
 
 /** Turns the hub objects that a placement takes into what it delivers: opens envelopes, and applies the tenant rules. */
@@ -73,13 +82,9 @@ export class Contents {
     const { hubNamespace, tenantKinds } = this.#rules;
     const plain = this.#plain.get(key);
     const packed = this.envelopes.offers(key);
-    const allowed = (byAdmin: boolean): Manifest[] =>
-      packed.filter((offer) => !offer.refusal && offer.byAdmin === byAdmin).map(({ manifest }) => manifest);
-    // What an admin packed comes first, so that nothing that a tenant may write can take its place.
-    const offers = [...allowed(true), ...(plain?.match ? [plain.content.manifest] : []), ...allowed(false)];
+    const offers = ranked(plain, packed);
+    const [chosen] = offers;
     const refusal = packed.find((offer) => offer.refusal)?.refusal;
-    const chosen: Manifest | undefined =
-      offers[0] ?? (plain && { ...plain.content.manifest, origin: DEPENDENCY });
     const privilege = privilegeRule(this.#placement, key, tenantKinds);
     const rule = (chosen ?? refusal) && (brokenRule(this.#placement, key, hubNamespace) ?? privilege);
     const rival = offers.find(({ digest }) => digest !== chosen?.digest);
@@ -90,7 +95,7 @@ export class Contents {
     if (message) this.#problems.set(key, { object, reason: REASON.notAllowed, message });
     else if (chosen && rival) {
       const [first, second] = [chosen, rival].map(({ origin }) =>
-        origin ? describeKey(origin) : "the hub's own object",
+        origin && origin !== DEPENDENCY ? describeKey(origin) : "the hub's own object",
       );
       this.#problems.set(key, {
         object,

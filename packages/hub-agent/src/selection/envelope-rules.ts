@@ -7,8 +7,8 @@ export interface HubRules {
   hubNamespace: string;
   /** The privileged kinds that a Placement may carry. */
   tenantKinds: readonly string[];
-  /** The digests of the envelopes that are older than the guard on them. */
-  earlierEnvelopes: ReadonlySet<string>;
+  /** The digests of the envelopes and Placements that were written before the guards on rights. */
+  unchecked: ReadonlySet<string>;
 }
 
 /** Why an envelope may not carry an object, whichever placement selects it. */

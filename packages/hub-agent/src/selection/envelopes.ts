@@ -6,7 +6,7 @@ import type { Reach } from "@fleetward/shared/envelope/reach";
 import { messageOf } from "@fleetward/shared/errors";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { describeKey, kindOfKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
-import { envelopeDigest } from "./earlier-envelopes.ts";
+import { envelopeDigest } from "./unchecked.ts";
 import { beyondReach, SECRETS_NOT_CHECKED, type HubRules } from "./envelope-rules.ts";
 import type { Manifest } from "./manifest-set.ts";
 import type { Content } from "./source.ts";
@@ -29,8 +29,8 @@ function isPartOf(origin: string, version: Version | undefined, envelope: Envelo
 /** One envelope's version of an object. */
 export interface Offer {
   manifest: Manifest;
-  /** Only a writer of ClusterPlacements can have written it. */
-  byAdmin: boolean;
+  /** What the guard made sure of. An admin is a writer of ClusterPlacements. */
+  writer: "admin" | "tenant" | "unchecked";
   /** Why the envelope may not carry it. */
   refusal: string | undefined;
 }
@@ -39,7 +39,7 @@ interface Opened {
   /** The last contents that could be read. They stay in force while there is a problem. */
   good?: Unpacked | undefined;
   /** The head or whole envelope that they came from. */
-  from?: { version: Version; reach: Reach; hasSecretParts: boolean; isEarlier: boolean } | undefined;
+  from?: { version: Version; reach: Reach; hasSecretParts: boolean; isUnchecked: boolean } | undefined;
   /** What was last tried, so that an envelope is not opened again for nothing. */
   tried?: { inputs: string; catalog: Catalog } | undefined;
   problem?: Problem | undefined;
@@ -108,8 +108,9 @@ export class Envelopes {
       const manifest = good?.manifests.get(key);
       if (!manifest || !from) return [];
       const isWithheld = !this.sendsSecrets && from.hasSecretParts && kindOfKey(key) === "/Secret";
-      const refusal = isWithheld ? SECRETS_NOT_CHECKED : beyondReach(origin, from.reach, key, this.#rules);
-      return { manifest, byAdmin: from.reach === "cluster", refusal: from.isEarlier ? undefined : refusal };
+      const beyond = from.isUnchecked ? undefined : beyondReach(origin, from.reach, key, this.#rules);
+      const writer = from.isUnchecked ? "unchecked" : from.reach === "cluster" ? "admin" : "tenant";
+      return { manifest, writer, refusal: isWithheld ? SECRETS_NOT_CHECKED : beyond };
     });
   }
 
@@ -156,10 +157,15 @@ export class Envelopes {
     try {
       const rest = parts.flatMap(({ content }) => content?.envelope?.object ?? []);
       state.good = unpack([object, ...rest], this.#forTenant, catalog);
-      const earlier = this.#rules.earlierEnvelopes;
-      const isEarlier =
+      const earlier = this.#rules.unchecked;
+      const isUnchecked =
         earlier.size > 0 && [object, ...rest].every((one) => earlier.has(envelopeDigest(one)));
-      state.from = { version, reach, isEarlier, hasSecretParts: rest.some(({ kind }) => kind === "Secret") };
+      state.from = {
+        version,
+        reach,
+        isUnchecked,
+        hasSecretParts: rest.some(({ kind }) => kind === "Secret"),
+      };
       state.problem = undefined;
     } catch (error) {
       const message = `${messageOf(error)}; members keep its last good contents`;

@@ -3,7 +3,7 @@ import { Catalog } from "@fleetward/shared/kube/discovery";
 import { kindKey, objectKey } from "@fleetward/shared/kube/object-key";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import { describe, expect, test } from "vitest";
-import { envelopeDigest } from "./earlier-envelopes.ts";
+import { envelopeDigest, placementDigest } from "./unchecked.ts";
 import { Selection } from "./selection.ts";
 import { toSource } from "./source.ts";
 
@@ -41,7 +41,11 @@ const envelope = (...objects) =>
 const BOX = "/ConfigMap/shop/box";
 
 /** A selection over objects that the test hands it. */
-async function select(resources, objects, { namespace = "shop", earlier = [], ...spec } = {}) {
+async function select(
+  resources,
+  objects,
+  { namespace = "shop", earlier = [], asBefore = false, ...spec } = {},
+) {
   const stored = new Map(objects.map((one) => [objectKey(one), toSource(one, () => true)]));
   const view = (resource) => {
     const sources = () => [...stored.values()].filter((one) => kindKey(one) === kindKey(resource));
@@ -63,7 +67,7 @@ async function select(resources, objects, { namespace = "shop", earlier = [], ..
   const host = {
     hubNamespace: "hub",
     tenantKinds: [],
-    earlierEnvelopes: new Set(earlier.map(envelopeDigest)),
+    unchecked: new Set([...earlier.map(envelopeDigest), ...(asBefore ? [placementDigest(placement)] : [])]),
     sources: { subscribe: view, unsubscribe: ignore },
     catalog: () => catalog,
     reevaluate: ignore,
@@ -209,6 +213,29 @@ describe("whoever selects it", () => {
     expect(keys()).toEqual([]);
   });
 
+  test("a new Placement does not get the Secrets of a pack from before the guard", async () => {
+    const earlier = pack([hidden]);
+    const { keys } = await select([{ kind: "ConfigMap" }], earlier, { dependencies: false, earlier });
+    expect(keys()).toEqual([]);
+  });
+
+  test("a copy of an envelope from before the guard that lists its kinds is held to them", async () => {
+    const { keys } = await select(ALL, [listing("", envelope(role))], {
+      ...ADMIN,
+      earlier: [envelope(role)],
+    });
+    expect(keys()).toEqual([]);
+  });
+
+  test("an envelope does not take the place of a dependency", async () => {
+    const sources = [mounting, hidden, envelope({ ...hidden, data: { a: "eA==" } })];
+    const { selection, reasons } = await select([{ kind: "Deployment" }, { kind: "ConfigMap" }], sources);
+    expect([selection.manifests.get("/Secret/shop/private").origin, reasons()]).toEqual([
+      "dependency",
+      ["Conflict"],
+    ]);
+  });
+
   test("no one else's Secret stands in for a part of a pack", async () => {
     const [part, secretPart, head] = pack([role, hidden]);
     const [forged] = pack([object("v1", "Secret", "forged")], "namespace");
@@ -256,6 +283,7 @@ describe("whoever selects it", () => {
     [{ dependencies: false }, [], false],
     [{ dependencies: false }, [{ kind: "Secret", name: "app.*" }], true],
     [{ dependencies: false, ...ADMIN }, [], true],
+    [{ dependencies: false, asBefore: true }, [], true],
   ])("with %j and the entries %j, sending a pack's Secrets is %s", async (spec, more, sent) => {
     const { keys } = await select([{ kind: "ConfigMap" }, ...more], pack([web({}), hidden]), spec);
     expect(keys()).toEqual([...(sent ? ["/Secret/shop/private"] : []), "apps/Deployment/shop/web"]);

@@ -15,6 +15,7 @@ import { Needs } from "./needs.ts";
 import { kindsToRead, matchOf, sendsSecrets } from "./query.ts";
 import type { Source } from "./source.ts";
 import type { Reader, Sources } from "./sources.ts";
+import { placementDigest } from "./unchecked.ts";
 
 /**
  * Why an object that a member holds is not among a placement's objects. `dropped` is out of its envelope, and
@@ -101,7 +102,9 @@ export class Selection implements Reader {
     const { complete, againInMs } = await this.#reads.load();
     if (againInMs !== undefined) this.#host.reevaluate(this.key, againInMs);
     if (!complete) return;
-    this.#contents.sendSecrets(sendsSecrets(placement));
+    this.#contents.sendSecrets(
+      sendsSecrets(placement) || this.#host.unchecked.has(placementDigest(placement)),
+    );
     const wanted = new Map(this.#reads.wanted().map((source) => [objectKey(source), source]));
     for (const key of new Set([...wanted.keys(), ...this.#taken.keys()]))
       this.#take(key, wanted.get(key) ?? this.#reads.source(key), false);

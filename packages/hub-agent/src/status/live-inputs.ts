@@ -27,7 +27,7 @@ export async function changedInputs(client: KubeClient, placement: Placement): P
   ]);
   // What tenants and envelopes may carry decides what is delivered, but not what is read.
   const { selection, unreadable } = await selectOnce(
-    { client, catalog, hubNamespace, tenantKinds: [], earlierEnvelopes: new Set() },
+    { client, catalog, hubNamespace, tenantKinds: [], unchecked: new Set() },
     placement,
   );
   if (!members) unreadable.add(kindKey(MEMBER_CLUSTERS));

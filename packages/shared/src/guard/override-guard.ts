@@ -2,9 +2,8 @@ import { GROUP, RIGHTS_GUARD } from "../api/names.ts";
 import { celString, defineGuard, type Exemptions, type Guard, type GuardRules } from "./policy.ts";
 import { may, NAMESPACE, writesOrRemoves } from "./rights.ts";
 
-/** CEL: an entry `e` could send a Secret that is withheld, put back a value that is replaced, or test one. */
-const TOUCHES_SECRETS =
-  "(has(e.omit) || has(e.merge) || has(e.patches)) && e.?target.?kind.orValue('*') in ['*', 'Secret']";
+/** CEL: an entry `e` could send a Secret that is withheld, itself or as a dependency, or test or put back a value. */
+const TOUCHES_SECRETS = "has(e.omit) || has(e.merge) || has(e.patches)";
 
 /** The rules for one version of an override, whose placement's namespace and name are in the variable `placement`. */
 function rulesFor(object: string, placement: string): GuardRules["validations"] {
@@ -18,7 +17,7 @@ function rulesFor(object: string, placement: string): GuardRules["validations"] 
     },
     {
       expression: `${object} == null || !${object}.spec.entries.exists(e, ${TOUCHES_SECRETS}) || ${may("list", "''", "'secrets'", namespace)}`,
-      messageExpression: `'you need the right to list secrets' + ${where} + ': omit, merge and patches can reach a Secret unless target.kind names another kind'`,
+      messageExpression: `'you need the right to list secrets' + ${where} + ': omit, merge and patches can change which Secrets a member gets'`,
     },
   ];
 }

@@ -26,8 +26,14 @@ function sentBy(object: string, catalog: Catalog): string {
   return `${object} == null ? [] : ${named} + ${packed} + ${needed}`;
 }
 
-const UNDO = `metadata.?annotations[?${celString(ANNOTATION.undo)}]`;
-const UNDOES = `(oldObject != null && object.${UNDO}.hasValue() && ${changes(UNDO)})`;
+/** CEL: the request may release what the spec does not show: an earlier revision, or an object that was omitted. */
+const RELEASES = `(oldObject != null && (${[
+  ANNOTATION.undo,
+  ANNOTATION.approvedWithheld,
+  ANNOTATION.overrideRecord,
+]
+  .map((name) => changes(`metadata.?annotations[?${celString(name)}]`))
+  .join(" || ")}))`;
 const EXISTING = "spec.?apply.?existing.orValue('Refuse')";
 
 /** Lets a placement be written only by someone who may read what it sends. */
@@ -45,7 +51,7 @@ export function placementGuard(catalog: Catalog): Guard {
     resources: [
       { groups: [GROUP], plurals: ["placements", "clusterplacements"], operations: ["CREATE", "UPDATE"] },
     ],
-    conditions: { "changes-what-is-sent": `oldObject == null || ${changes("spec")} || ${UNDOES}` },
+    conditions: { "changes-what-is-sent": `oldObject == null || ${changes("spec")} || ${RELEASES}` },
     variables: {
       after: sentBy("object", catalog),
       before: sentBy("oldObject", catalog),
@@ -58,8 +64,9 @@ export function placementGuard(catalog: Catalog): Guard {
       },
       ...rights.validations,
       {
-        expression: `!${UNDOES} || ${may("list", "''", "'secrets'", NAMESPACE)}`,
-        message: "you need the right to list secrets to undo a rollout: an earlier revision may hold Secrets",
+        expression: `!${RELEASES} || ${may("list", "''", "'secrets'", NAMESPACE)}`,
+        message:
+          "you need the right to list secrets to undo a rollout, or to approve or forget what is withheld: either may send Secrets",
       },
     ],
   });

@@ -103,9 +103,11 @@ export class InventoryApi {
     response.writeHead(200, HEADERS).end(JSON.stringify(document));
   }
 
-  #authorize(reader: UserInfo, { apiVersion, plural, namespace, name }: ObjectsRoute): Promise<void> {
+  /** A list needs `get` too. Tenants may list every kind of their namespace on the hub, which is not meant for members. */
+  async #authorize(reader: UserInfo, { apiVersion, plural, namespace, name }: ObjectsRoute): Promise<void> {
     const resource = qualifiedPlural({ apiVersion, plural });
-    return this.#access.authorize(reader, { verb: name ? "get" : "list", resource, namespace, name });
+    for (const verb of name ? (["get"] as const) : (["list", "get"] as const))
+      await this.#access.authorize(reader, { verb, resource, namespace, name });
   }
 
   #requireMember(name: string): void {
