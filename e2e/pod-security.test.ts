@@ -5,7 +5,15 @@ import { anywhere, recordWritesTo, sealed } from "./harness/applying.ts";
 import { FaultProxy } from "./harness/fault-proxy.ts";
 import { hub, member1, members, type Site } from "./harness/fleet.ts";
 import { openNamespace } from "./harness/namespaces.ts";
-import { appliedBindingOf, clusterPlacement, configMap, namespace, placement } from "./harness/objects.ts";
+import {
+  appliedBindingOf,
+  bindingOf,
+  clusterPlacement,
+  configMap,
+  namespace,
+  object,
+  placement,
+} from "./harness/objects.ts";
 import { statusSays } from "./harness/reports.ts";
 import { awaitsApproval, completes, staged, version } from "./harness/rollouts.ts";
 import { barrier, place, ready, restoreFleet } from "./harness/steps.ts";
@@ -64,6 +72,32 @@ describe.concurrent("a namespace that a member makes", () => {
     await label(hub, ns, { enforce: "restricted" });
     for (const site of members) await has(ns, { enforce: "restricted" }, site);
     expect(await awaitsApproval(app, 2)).toMatchObject({ approval });
+  });
+
+  test("takes no more objects while the member refuses its labels", async ({ ns }) => {
+    const app = await place(placement(ns), configMap(ns));
+    const admission = (kind: string, spec: object) =>
+      object("admissionregistration.k8s.io/v1", kind, ns, { spec });
+    const rule = { apiGroups: [""], apiVersions: ["v1"], resources: ["namespaces"], operations: ["UPDATE"] };
+    const freeze = [
+      admission("ValidatingAdmissionPolicy", {
+        matchConstraints: { resourceRules: [{ ...rule, resourceNames: [ns] }] },
+        validations: [{ expression: "false", message: "frozen" }],
+      }),
+      admission("ValidatingAdmissionPolicyBinding", { policyName: ns, validationActions: ["Deny"] }),
+    ];
+    await member1.apply(...freeze);
+    await eventually(() => expect(label(member1, ns, { audit: null })).rejects.toThrow("frozen"));
+
+    await label(hub, ns, { enforce: "restricted" });
+    await statusSays(app, ["ApplyFailed", "Pod Security labels", "frozen"]);
+    await hub.apply(configMap(ns, "later"));
+    await hub.sees(bindingOf(app), { status: { failed: 2 } });
+    expect(await member1.find(configMap(ns, "later"))).toBeUndefined();
+
+    for (const part of freeze) await member1.delete(part);
+    await member1.sees(configMap(ns, "later"));
+    await has(ns, { enforce: "restricted" });
   });
 
   test("has them for a ClusterPlacement too, or none if the hub has no such namespace", async ({ ns }) => {
