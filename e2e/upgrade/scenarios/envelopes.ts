@@ -1,5 +1,6 @@
 import { hub } from "../../harness/fleet.ts";
 import { configMap, deployment, object } from "../../harness/objects.ts";
+import { statusSays } from "../../harness/reports.ts";
 import { ready } from "../../harness/steps.ts";
 import {
   arrive,
@@ -21,9 +22,11 @@ export function clusterEnvelope(): Scenario {
   const role = object(`${RBAC}/v1`, "ClusterRole", "node-reader", {
     rules: [{ apiGroups: [""], resources: ["nodes"], verbs: ["get"] }],
   });
-  const write = async (value: string) => {
+  const write = async (value: string, labels: Record<string, string> = {}) => {
     const contents = [role, configMap(ns, "settings", { value })];
-    await kubectlApply([releasedEnvelope(ns, "envelope", ...contents), app]);
+    const envelope = releasedEnvelope(ns, "envelope", ...contents);
+    Object.assign(envelope.metadata.labels ?? {}, labels);
+    await kubectlApply([envelope, app]);
     await arrive(...contents);
   };
   return {
@@ -31,7 +34,12 @@ export function clusterEnvelope(): Scenario {
     namespace: ns,
     make: () => write("released"),
     holds: () => ready(app),
-    edit: write,
+    async finish() {
+      await write("edited");
+      await statusSays(app, ["NotAllowed", "ClusterRole node-reader", "fleetward.dev/cluster-wide"]);
+      await write("labelled", { "fleetward.dev/cluster-wide": "true" });
+      await ready(app);
+    },
   };
 }
 
