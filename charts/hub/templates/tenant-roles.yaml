@@ -12,7 +12,7 @@ rules:
   - apiGroups: [fleetward.dev]
     resources: [resourcebindings]
     verbs: [get, list, watch]
-  # A Placement may send any kind. With get, the wildcard would also open exec, logs and proxies.
+  # A Placement may send any kind. With get, the wildcard would also open the inventory of members.
   - apiGroups: ["*"]
     resources: ["*"]
     verbs: [list, watch]

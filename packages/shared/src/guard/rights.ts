@@ -42,7 +42,7 @@ export function celMap(entries: Iterable<[string, string]>): string {
 function resourceTable(catalog: Catalog): string {
   const table = new Map<string, string>();
   let size = 0;
-  for (const resource of catalog.watchable()) {
+  for (const resource of catalog.watchable().filter(({ apiVersion }) => groupOf(apiVersion) !== GROUP)) {
     const { apiVersion, kind, plural } = resource;
     const name = `${groupOf(apiVersion)}/${plural}`;
     const isRegular = plural === `${kind.toLowerCase()}s` && !/[hsxy]$/.test(kind);
