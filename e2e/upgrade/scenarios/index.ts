@@ -2,6 +2,7 @@ import type { Scenario } from "../scenario.ts";
 import { adminsNamespace } from "./admins-namespace.ts";
 import { clusterEnvelope, tenantEnvelope } from "./envelopes.ts";
 import { heldRemoval } from "./held-removal.ts";
+import { madeNamespace } from "./made-namespace.ts";
 import { override } from "./override.ts";
 import { editedPack, untouchedPack } from "./packs.ts";
 import { rolloutBetweenStages, rolloutInMidStage } from "./rollouts.ts";
@@ -18,4 +19,5 @@ export const SCENARIOS: Scenario[] = [
   heldRemoval(),
   unusedToken(),
   adminsNamespace(),
+  madeNamespace(),
 ];

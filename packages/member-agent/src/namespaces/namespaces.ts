@@ -3,17 +3,15 @@ import { podSecurityOf } from "@fleetward/shared/api/pod-security";
 import { DNS_LABEL } from "@fleetward/shared/api/schema";
 import { messageOf } from "@fleetward/shared/errors";
 import { hasStatus, unless } from "@fleetward/shared/kube/api-error";
-import type { KubeClient } from "@fleetward/shared/kube/client";
 import { NAMESPACES, type KubeObject } from "@fleetward/shared/kube/resource";
 import { WatchCache } from "@fleetward/shared/kube/watch-cache";
-import type { Log } from "@fleetward/shared/runtime/log";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { LiveObjects } from "../apply/live-objects.ts";
 import { RepairPace } from "../apply/pacing.ts";
 import { Obstacle } from "../apply/problems.ts";
 import { intentOf, type Claim } from "../bindings/claim.ts";
 import type { Ledger } from "../bindings/ledger.ts";
-import type { Records } from "../bindings/records.ts";
+import type { Records, RecordsOptions } from "../bindings/records.ts";
 import { createdFromMark, lacksSource, sourceOf } from "./entry.ts";
 import { labelChanges } from "./labels.ts";
 
@@ -21,14 +19,10 @@ import { labelChanges } from "./labels.ts";
 const FRESH_MS = 1000;
 const LISTING_POLL_MS = 200;
 
-export interface NamespacesOptions {
-  client: KubeClient;
-  hub: string;
+export interface NamespacesOptions extends RecordsOptions {
   ledger: Ledger;
   live: LiveObjects;
   records: Records;
-  log: Log;
-  signal: AbortSignal;
   /** Told the key of an object whose namespace has changed. */
   onObject: (key: string) => void;
 }
