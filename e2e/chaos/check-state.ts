@@ -4,13 +4,16 @@ import { findCondition } from "@fleetward/shared/api/conditions";
 import { ANNOTATION, LABEL } from "@fleetward/shared/api/names";
 import { placementKeyOf } from "@fleetward/shared/api/resource-binding";
 import { nameKey, type KubeObject } from "@fleetward/shared/kube/resource";
-import { HUB_GUARDS, MEMBER_GUARD } from "../harness/objects.ts";
+import { guard, HUB_GUARDS, MEMBER_GUARD } from "../harness/objects.ts";
 import { copyOn } from "./manifests.ts";
 import type { Survey } from "./survey.ts";
 import { holders, MEMBERS, placementsOn, SLOTS, STAGED, TAKEN, type Slot, type World } from "./world.ts";
 
 /** Ten in the history, and one that a member may still have run when the last was made. */
 const MOST_REVISIONS = 12;
+
+/** The hub chart installs this one, and the agent the rest. */
+const CHART_GUARD = guard("fleetward-hub-no-connect");
 
 /** Any other Secret beside a member agent has to be the stored copy of a placement that is there. */
 const OWN_SECRETS = /^(fleetward-member-identity|chaos-token|sh\.helm\.release\..*)$/;
@@ -91,7 +94,11 @@ function* onHub(world: World, seen: Survey): Generator<string> {
     seen.placements.map(({ metadata }) => nameKey(metadata)),
     Object.keys(world.placements),
   );
-  yield* exactly("the hub's guard", kindsAndNames(seen.guards), kindsAndNames(HUB_GUARDS));
+  yield* exactly(
+    "the hub's guard",
+    kindsAndNames(seen.guards),
+    kindsAndNames([...HUB_GUARDS, ...CHART_GUARD]),
+  );
   const staged = world.placements[STAGED]?.rollout;
   for (const [component, most] of Object.entries({ rollout: 1, revision: MOST_REVISIONS })) {
     const { length } = seen.secrets.filter(

@@ -113,7 +113,7 @@ export function memberCluster(name: string): KubeObject {
   return object(API_VERSION, "MemberCluster", name);
 }
 
-function guard(name: string): [policy: KubeObject, binding: KubeObject] {
+export function guard(name: string): [policy: KubeObject, binding: KubeObject] {
   const apiVersion = "admissionregistration.k8s.io/v1";
   return [
     object(apiVersion, "ValidatingAdmissionPolicy", name),
