@@ -47,6 +47,7 @@ function start(spec) {
       onChange: (listener) => queueMicrotask(() => listener("app")),
     },
     overrides: { of: () => [], onChange: ignore },
+    overrideRecords: { holds: () => [], omissions: () => undefined, onChange: ignore },
     scalableKinds: { onChange: ignore },
     ownCluster: "hub",
   };
