@@ -1,6 +1,7 @@
+import { LABEL } from "@fleetward/shared/api/names";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openNamespace } from "../harness/namespaces.ts";
-import { configMap } from "../harness/objects.ts";
+import { configMap, namespace, withMetadata } from "../harness/objects.ts";
 import { carryOut, join, put, writeHub } from "./changes.ts";
 import { Faults } from "./faults.ts";
 import { BYSTANDER, History } from "./history.ts";
@@ -15,7 +16,8 @@ import { COLOURS, firstWorld, PLACEMENTS } from "./world.ts";
 /** Members get objects of their own that look like the placed ones. */
 async function furnish(rig: Rig): Promise<void> {
   for (const name of new Set(Object.values(PLACEMENTS))) {
-    for (const { admin } of rig.sites) await put(admin, openNamespace(name));
+    await put(rig.hub.admin, withMetadata(namespace(name), { labels: { [LABEL.templates]: "true" } }));
+    for (const { admin } of rig.members) await put(admin, openNamespace(name));
     for (const { admin } of rig.members) await put(admin, coloured(configMap(name, BYSTANDER), COLOURS));
   }
   for (const { admin } of rig.members)

@@ -38,6 +38,7 @@ export function restrictedNamespace(name: string) {
   const labels = {
     "pod-security.kubernetes.io/enforce": "restricted",
     "fleetward.dev/allow-placements": "true",
+    "fleetward.dev/templates": "false",
   };
   return object("v1", "Namespace", name, { metadata: { name, labels } });
 }

@@ -7,6 +7,7 @@ import { override } from "./override.ts";
 import { editedPack, untouchedPack } from "./packs.ts";
 import { rolloutBetweenStages, rolloutInMidStage } from "./rollouts.ts";
 import { unusedToken } from "./token.ts";
+import { unlabelledNamespace } from "./unlabelled.ts";
 
 export const SCENARIOS: Scenario[] = [
   untouchedPack(),
@@ -18,6 +19,7 @@ export const SCENARIOS: Scenario[] = [
   rolloutBetweenStages(),
   heldRemoval(),
   unusedToken(),
+  unlabelledNamespace(),
   adminsNamespace(),
   madeNamespace(),
 ];

@@ -1,9 +1,9 @@
 import { packManifests } from "@fleetward/shared/envelope/pack";
 import type { Scope } from "@fleetward/shared/envelope/reach";
+import { idleHook } from "@fleetward/shared/kinds/helm-hooks";
 import { describeKey, objectKey } from "@fleetward/shared/kube/object-key";
 import type { ObjectName } from "@fleetward/shared/kube/resource";
 import { progress, serialiseObjects, type Format } from "../terminal/output.ts";
-import { idleHook } from "./helm-hooks.ts";
 import { readPaths } from "./paths.ts";
 
 export async function printPack(

@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Readable } from "node:stream";
+import { idleHook } from "@fleetward/shared/kinds/helm-hooks";
 import { afterAll, expect, test } from "vitest";
-import { idleHook } from "./helm-hooks.ts";
 import { readPaths } from "./paths.ts";
 
 const root = mkdtempSync(join(tmpdir(), "fleetward-paths-"));

@@ -1,14 +1,17 @@
-import { ANNOTATION, HUB_LEASE, LABEL, MANAGER } from "@fleetward/shared/api/names";
+import { ANNOTATION, HUB_GUARD, HUB_LEASE, LABEL, MANAGER } from "@fleetward/shared/api/names";
 import { messageOf } from "@fleetward/shared/errors";
 import { hasStatus } from "@fleetward/shared/kube/api-error";
 import { ONLY_IF_ABSENT, type KubeClient } from "@fleetward/shared/kube/client";
-import { LEASES, type Lease } from "@fleetward/shared/kube/resource";
+import { LEASES, POLICIES, type Lease } from "@fleetward/shared/kube/resource";
 import type { Log } from "@fleetward/shared/runtime/log";
 import { pause } from "@fleetward/shared/runtime/time";
 
 /** A leader stops serving `giveUpMs` after its last renewal, which is before a follower can take over. */
 const TIMING = { leaseMs: 15_000, giveUpMs: 10_000, renewMs: 4000, pollMs: 1000 };
 export const LEASE_REQUEST_MS = 3000;
+
+/** Holds a Lease that was deleted, for whichever replica may still lead. That one renews it, or else it expires. */
+const UNKNOWN_LEADER = "(unknown)";
 
 export interface Candidate {
   /** Includes the address that it has bound, so a process that finds its own name knows that holder to be dead. */
@@ -40,19 +43,29 @@ export class Election {
   }
 
   /** Takes the Lease if it is free, expired or already this replica's. Gives whether this replica now holds it. */
-  async tryAcquire(): Promise<boolean> {
+  async tryAcquire(isLeading = false): Promise<boolean> {
     const before = this.#lease;
     const lease = await this.#client.get(LEASES, { name: HUB_LEASE, namespace: this.#self.namespace });
     this.#lease = lease;
     if (lease?.metadata.resourceVersion !== before?.metadata.resourceVersion)
       this.#unchangedSince = performance.now();
-    // A Lease that was deleted under a leader still counts until that leader has had time to notice.
-    const holder = (lease ?? before)?.spec?.holderIdentity;
-    this.#lease ??= before && { ...before, metadata: { name: HUB_LEASE } };
-    const taken =
-      holder && holder !== this.#self.identity && performance.now() - this.#unchangedSince < TIMING.leaseMs;
+    const holder = lease?.spec?.holderIdentity;
+    const isOwn = holder === this.#self.identity || (isLeading && holder === UNKNOWN_LEADER);
+    const taken = holder && !isOwn && performance.now() - this.#unchangedSince < TIMING.leaseMs;
     this.leaderAddress = taken ? lease?.metadata.annotations?.[ANNOTATION.address] : undefined;
-    return !taken && this.#write(this.#self.identity);
+    if (!lease && !isLeading && (await this.#mayHaveLeader(before))) {
+      await this.#write(UNKNOWN_LEADER);
+      this.#unchangedSince = performance.now();
+      return false;
+    }
+    if (taken) return false;
+    // A follower may have put the deleted Lease back first, which takes nothing from the leader.
+    return (await this.#write(this.#self.identity)) || (isLeading && !lease && this.tryAcquire(true));
+  }
+
+  /** Without a Lease, only a hub on which no one has ever led is sure to have no leader. Each installs this guard. */
+  async #mayHaveLeader(seen: Lease | undefined): Promise<boolean> {
+    return seen !== undefined || (await this.#client.get(POLICIES, { name: HUB_GUARD })) !== undefined;
   }
 
   /** Waits to be elected. Gives false when the signal is aborted first. */
@@ -87,7 +100,7 @@ export class Election {
       await pause(wait, term.signal);
       if (term.signal.aborted) break;
       const renewed = await this.#write(this.#self.identity)
-        .then(async (written) => written || this.tryAcquire())
+        .then(async (written) => written || this.tryAcquire(true))
         .catch(() => undefined);
       if (renewed === false) lose("another replica holds the Lease");
       wait = renewed ? TIMING.renewMs : TIMING.pollMs;
@@ -114,7 +127,7 @@ export class Election {
         namespace,
         resourceVersion: metadata?.resourceVersion ?? ONLY_IF_ABSENT,
         labels: { [LABEL.component]: "lease" },
-        annotations: { [ANNOTATION.address]: address },
+        annotations: holderIdentity === UNKNOWN_LEADER ? undefined : { [ANNOTATION.address]: address },
       },
       spec: {
         holderIdentity,

@@ -16,7 +16,12 @@ import { RevisionStore, toRevision, type Revision } from "./revision-store.ts";
 /** Changes make one revision until they pause for `stillMs`, or have gone on for `longestMs`. */
 const BURST = { stillMs: 1500, longestMs: 60_000 };
 /** With one of these, some of the placement's objects may be unknown, and a revision would lack them. */
-const INCOMPLETE: string[] = [REASON.sourceUnavailable, REASON.invalidEnvelope, REASON.packIncomplete];
+const INCOMPLETE: string[] = [
+  REASON.sourceUnavailable,
+  REASON.invalidEnvelope,
+  REASON.packIncomplete,
+  REASON.templatesUndecided,
+];
 
 export interface RevisionParts {
   selections: Selections;

@@ -2,12 +2,13 @@ import type { Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import { brokenRule, privilegeRule } from "@fleetward/shared/api/tenancy";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
-import { describeKey } from "@fleetward/shared/kube/object-key";
+import { describeKey, kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { HubRules } from "./envelope-rules.ts";
 import { Envelopes, type Offer } from "./envelopes.ts";
 import { DEPENDENCY, inStageOrder, ManifestSet, type Manifest } from "./manifest-set.ts";
 import type { Match } from "./query.ts";
 import type { Content } from "./source.ts";
+import { isWorkload, labelMissing } from "./templates.ts";
 
 /** A hub object that a placement takes. Without a match, it is there because another object needs it. */
 export interface Taken {
@@ -34,6 +35,9 @@ export class Contents {
   readonly #problems = new Map<string, Problem>();
   /** Origins to open again, and whether their source went missing unseen. */
   readonly #stale = new Map<string, boolean>();
+  /** The selected objects that would start pods on the hub. */
+  readonly #workloads = new Set<string>();
+  #sendsWorkloads = true;
 
   constructor(placement: string, rules: HubRules) {
     this.#placement = placement;
@@ -49,7 +53,22 @@ export class Contents {
       this.#stale.set(origin, vanished);
     if (taken && !role) this.#plain.set(key, taken);
     else this.#plain.delete(key);
+    const waited = this.isWaiting;
+    if (this.#plain.has(key) && isWorkload(kindOfKey(key))) this.#workloads.add(key);
+    else this.#workloads.delete(key);
     this.#resolve(key, vanished);
+    if (waited !== this.isWaiting) this.#resolveAll();
+  }
+
+  /** Whether nothing is sent until the namespace says if its workloads should run on the hub too. */
+  get isWaiting(): boolean {
+    return !this.#sendsWorkloads && this.#workloads.size > 0;
+  }
+
+  sendWorkloads(allowed: boolean): void {
+    const waited = this.isWaiting;
+    this.#sendsWorkloads = allowed;
+    if (waited !== this.isWaiting) this.#resolveAll();
   }
 
   /** Opens the envelopes that changed, or all of them, and gives their origins. */
@@ -67,15 +86,25 @@ export class Contents {
   sendSecrets(allowed: boolean): void {
     if (this.envelopes.sendsSecrets === allowed) return;
     this.envelopes.sendsSecrets = allowed;
-    for (const key of this.envelopes.keys()) this.#resolve(key, false);
+    this.#resolveAll();
   }
 
   isRefused(key: string): boolean {
     return this.#problems.get(key)?.reason === REASON.notAllowed;
   }
 
+  refusesWorkload(): boolean {
+    return this.#problems.keys().some((key) => this.isRefused(key) && isWorkload(kindOfKey(key)));
+  }
+
   problems(): Problem[] {
-    return [...this.envelopes.problems(), ...this.#problems.values()];
+    const waiting = this.isWaiting ? [labelMissing(this.#placement.split("/")[0] ?? "")] : [];
+    return [...waiting, ...this.envelopes.problems(), ...this.#problems.values()];
+  }
+
+  #resolveAll(): void {
+    for (const key of inStageOrder(new Set([...this.#plain.keys(), ...this.envelopes.keys()])))
+      this.#resolve(key, false);
   }
 
   #resolve(key: string, vanished: boolean): void {
@@ -103,6 +132,6 @@ export class Contents {
         message: `${first} and ${second} give it different content, and the first is used; keep it in one`,
       });
     } else this.#problems.delete(key);
-    this.manifests.set(key, rule ? undefined : chosen, vanished);
+    this.manifests.set(key, rule || this.isWaiting ? undefined : chosen, vanished);
   }
 }

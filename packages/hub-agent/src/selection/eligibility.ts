@@ -1,5 +1,6 @@
 import { GROUP, LABEL } from "@fleetward/shared/api/names";
 import { envelopeRole } from "@fleetward/shared/envelope/role";
+import { idleHook } from "@fleetward/shared/kinds/helm-hooks";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import { groupOf, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
 
@@ -67,6 +68,7 @@ export function isSelectable(object: KubeObject): boolean {
     [LABEL.managed, LABEL.generated, LABEL.component].some((label) => label in labels) ||
     IN_EVERY_NAMESPACE.has(`${kindKey(object)}/${name}`) ||
     (object.kind === "Secret" && LOCAL_SECRET_TYPES.has(String(object.type))) ||
+    idleHook(object) !== undefined ||
     posesAsPack(object) ||
     // Anyone who may write an envelope's kind can rewrite its managers.
     (!envelopeRole(object) && madeByKubernetes(object))

@@ -123,6 +123,10 @@ export class Envelopes {
     return [...this.#opened.values()].flatMap(({ problem }) => problem ?? []);
   }
 
+  hasIdleHook(origin: string, key: string): boolean {
+    return this.#opened.get(origin)?.good?.idleHooks.has(key) ?? false;
+  }
+
   /** Whether it is certain that an envelope no longer holds an object. Undefined if there is no such envelope. */
   hasDropped(origin: string, key: string): boolean | undefined {
     const state = this.#opened.get(origin);

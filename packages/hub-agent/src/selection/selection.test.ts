@@ -44,7 +44,7 @@ const BOX = "/ConfigMap/shop/box";
 async function select(
   resources,
   objects,
-  { namespace = "shop", earlier = [], asBefore = false, ...spec } = {},
+  { namespace = "shop", earlier = [], asBefore = false, labelled = true, ...spec } = {},
 ) {
   const stored = new Map(objects.map((one) => [objectKey(one), toSource(one, () => true)]));
   const view = (resource) => {
@@ -75,7 +75,7 @@ async function select(
   };
   const selection = new Selection(placement, host);
   const settle = async () => {
-    while (!selection.evaluated) await selection.evaluate(placement);
+    while (!selection.evaluated) await selection.evaluate(placement, labelled);
   };
   await settle();
   const change = (one, after) => {
@@ -87,6 +87,7 @@ async function select(
   };
   return {
     selection,
+    label: () => selection.evaluate(placement, (labelled = true)),
     keys: () => [...selection.manifests.keys()].sort(),
     reasons: () => selection.problems().map(({ reason }) => reason),
     put: (one) =>
@@ -158,6 +159,34 @@ test.each([
   expect([keys(), reasons()]).toEqual([[], expected]);
 });
 
+test.each([
+  ["test", false],
+  ["test-success", false],
+  ["pre-delete,post-rollback", false],
+  ["pre-delete, post-install", true],
+])("a Helm hook for %s is placed: %s", async (hook, placed) => {
+  const hooked = (name) =>
+    object("v1", "ConfigMap", name, { metadata: { annotations: { "helm.sh/hook": hook } } });
+  const { selection, keys } = await select([{ kind: "ConfigMap" }], [hooked("a"), envelope(hooked("b"))]);
+  expect(keys()).toEqual(placed ? ["/ConfigMap/shop/a", "/ConfigMap/shop/b"] : []);
+  if (!placed) expect(selection.whyAbsent("/ConfigMap/shop/b", BOX)).toBe("ineligible");
+});
+
+test("without the templates label, a workload makes its Placement wait, and nothing is removed", async () => {
+  const [settings, login] = [object("v1", "ConfigMap", "settings"), object("v1", "Secret", "login")];
+  const { selection, keys, reasons, put, label } = await select(
+    [{ kind: "ConfigMap" }, { kind: "Deployment" }],
+    [settings, login, envelope(object("apps/v1", "Deployment", "packed"))],
+    { labelled: false },
+  );
+  expect([keys().length, reasons()]).toEqual([2, []]);
+  await put(web({ imagePullSecrets: [{ name: "login" }] }));
+  expect([keys(), reasons()]).toEqual([[], ["TemplatesUndecided"]]);
+  expect(selection.whyAbsent(objectKey(settings), undefined)).toBe("undecided");
+  await label();
+  expect([keys().length, reasons()]).toEqual([4, []]);
+});
+
 describe("whoever selects it", () => {
   const ALL = [{ kind: "ConfigMap", namespace: "shop" }];
   const ADMIN = { namespace: "" };
@@ -195,6 +224,12 @@ describe("whoever selects it", () => {
   ])("an unmarked envelope does not deliver %s", async (_name, source) => {
     const { keys, reasons } = await select(ALL, [source, hidden], ADMIN);
     expect([keys(), reasons()]).toEqual([[], ["NotAllowed"]]);
+  });
+
+  test("what a refused workload needs stays with it", async () => {
+    const { selection, put } = await select(ALL, [envelope(mounting), hidden], ADMIN);
+    await put(listing("ConfigMap", envelope(mounting)));
+    expect(selection.whyAbsent(objectKey(hidden), "dependency")).toBe("undecided");
   });
 
   test("the mark lets an envelope carry anything, and losing it deletes nothing", async () => {

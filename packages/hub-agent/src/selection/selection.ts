@@ -91,7 +91,7 @@ export class Selection implements Reader {
   }
 
   /** Catches up with a changed placement or catalog. It asks to be called again until every kind has answered. */
-  async evaluate(placement: Placement): Promise<void> {
+  async evaluate(placement: Placement, maySendWorkloads = true): Promise<void> {
     const { uid, generation } = placement.metadata;
     const same = uid === this.evaluated?.metadata.uid && generation === this.evaluated?.metadata.generation;
     this.#placement = placement;
@@ -102,6 +102,7 @@ export class Selection implements Reader {
     const { complete, againInMs } = await this.#reads.load();
     if (againInMs !== undefined) this.#host.reevaluate(this.key, againInMs);
     if (!complete) return;
+    this.#contents.sendWorkloads(maySendWorkloads);
     this.#contents.sendSecrets(
       sendsSecrets(placement) || this.#host.unchecked.has(placementDigest(placement)),
     );
@@ -121,13 +122,14 @@ export class Selection implements Reader {
 
   /** `origin` is the one that the member was given with the object. */
   whyAbsent(key: string, origin: string | undefined): Absence {
-    if (!this.evaluated || this.#contents.isRefused(key)) return "undecided";
+    if (!this.evaluated || this.#contents.isWaiting || this.#contents.isRefused(key)) return "undecided";
     if (origin === undefined) return this.#whyNotTaken(key);
     const absence = origin === DEPENDENCY ? this.#whyNotNeeded(key) : this.#whyNotPacked(key, origin);
     // An envelope that cannot be read may hold the object now, or need it.
     const unsure =
       (absence === "dropped" || absence === "unneeded") && this.#contents.envelopes.problems().length > 0;
-    return unsure ? "undecided" : absence;
+    // A workload that is refused stays on the members, and may need it too.
+    return unsure || (absence === "unneeded" && this.#contents.refusesWorkload()) ? "undecided" : absence;
   }
 
   close(): void {
@@ -141,6 +143,7 @@ export class Selection implements Reader {
   }
 
   #whyNotPacked(key: string, origin: string): Absence {
+    if (this.#contents.envelopes.hasIdleHook(origin, key)) return "ineligible";
     const dropped = this.#contents.envelopes.hasDropped(origin, key);
     if (dropped !== undefined) return dropped ? "dropped" : "undecided";
     const absence = this.#whyNotTaken(origin);
@@ -174,7 +177,8 @@ export class Selection implements Reader {
       this.inputs.replace(kindOfKey(key), before?.content.input, content?.input);
       this.#contents.set(key, this.#taken.get(key), vanished);
     }
-    const follows = this.#placement.spec.dependencies !== false && this.manifests.get(key) !== undefined;
+    const isPlaced = this.#contents.isWaiting || this.manifests.get(key) !== undefined;
+    const follows = this.#placement.spec.dependencies !== false && isPlaced;
     this.#need(key, (follows && content?.needs) || []);
     return changed;
   }

@@ -5,12 +5,14 @@ import { specChanged, type HubContext } from "../context.ts";
 import type { HubRules } from "./envelope-rules.ts";
 import { Selection, type SelectionHost } from "./selection.ts";
 import { SourceKinds } from "./source-kind.ts";
+import { TemplatesLabels } from "./templates.ts";
 
 /** Keeps a Selection for every placement. */
 export class Selections {
   readonly #hub: HubContext;
   readonly #host: SelectionHost & { sources: SourceKinds };
   readonly #queue: WorkQueue;
+  readonly #templates: TemplatesLabels;
   readonly #selections = new Map<string, Selection>();
   readonly #unsettled = new Set<string>();
   readonly #listeners: ((key: string) => void)[] = [];
@@ -27,6 +29,7 @@ export class Selections {
       onError: (key, error) =>
         log.warn({ placement: key }, `cannot read the placement's objects: ${messageOf(error)}`),
     });
+    this.#templates = new TemplatesLabels(hub, (key) => this.#queue.add(key));
     this.#host = {
       sources: new SourceKinds(client, log, signal),
       ...rules,
@@ -72,13 +75,14 @@ export class Selections {
     if (!placement || placement.metadata.deletionTimestamp) {
       this.#selections.get(key)?.close();
       this.#selections.delete(key);
+      this.#templates.forget(key);
       this.#unsettled.delete(key);
       return this.#notify(key);
     }
     const selection = this.#selections.get(key) ?? new Selection(placement, this.#host);
     this.#selections.set(key, selection);
     this.#unsettled.add(key);
-    await selection.evaluate(placement);
+    await selection.evaluate(placement, await this.#templates.maySendWorkloads(placement));
     if (selection.evaluated) this.#unsettled.delete(key);
   }
 }

@@ -1,6 +1,7 @@
 import { recordAt, stringAt } from "@fleetward/shared/data/json";
 import { openEnvelope } from "@fleetward/shared/envelope/open";
 import { reachesKind, reachOf } from "@fleetward/shared/envelope/reach";
+import { idleHook } from "@fleetward/shared/kinds/helm-hooks";
 import { rulesFor } from "@fleetward/shared/kinds/index";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { kindKey, objectKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
@@ -10,6 +11,8 @@ import { strip } from "./strip.ts";
 
 export interface Unpacked {
   manifests: Map<string, Manifest>;
+  /** The keys of the Helm hooks that an install would not run, which are left out. */
+  idleHooks: Set<string>;
   /** The hub objects, in the envelope's own namespace, that its contents refer to. */
   needs: string[];
   /** By `kind/name`, the written namespace of contents whose kind's scope is not known. Their keys may change when it is. */
@@ -45,7 +48,7 @@ export function unpack(
         stringAt(spec, "scope") === "Namespaced",
       ]),
   );
-  const result: Unpacked = { manifests: new Map(), needs: [], unsure: new Map() };
+  const result: Unpacked = { manifests: new Map(), idleHooks: new Set(), needs: [], unsure: new Map() };
   for (const written of objects) {
     const kind = kindKey(written);
     const namespaced = declared.get(kind) ?? catalog.preferred(kind)?.namespaced;
@@ -54,6 +57,10 @@ export function unpack(
     const fallback = (namespaced ?? forTenant) ? home : undefined;
     const namespace = namespaced === false ? undefined : written.metadata.namespace || fallback;
     const object = strip({ ...withoutStringData(written), metadata: { ...written.metadata, namespace } });
+    if (idleHook(object)) {
+      result.idleHooks.add(objectKey(object));
+      continue;
+    }
     result.manifests.set(objectKey(object), { ...toManifest(object, 0), origin });
     if (reachesKind(reach, kind)) result.needs.push(...(rulesFor(kind).needs?.(object) ?? []));
   }

@@ -151,6 +151,7 @@ export const REASON = {
   sourceUnavailable: "SourceUnavailable",
   kindNotServed: "KindNotServed",
   notAllowed: "NotAllowed",
+  templatesUndecided: "TemplatesUndecided",
   invalidHealthRule: "InvalidHealthRule",
   sameCluster: "SameCluster",
   invalidEnvelope: "InvalidEnvelope",

@@ -1,6 +1,7 @@
 import { ANNOTATION, GROUP, HUB_GUARD, LABEL, MANAGER } from "../api/names.ts";
 import { celString, defineGuard, isExempt, type Exemptions, type Guard } from "./policy.ts";
 import { readersGuard } from "./readers-guard.ts";
+import { NAMESPACE } from "./rights.ts";
 
 function unchanged(field: string): string {
   return `object.${field}.orValue(null) == oldObject.${field}.orValue(null)`;
@@ -35,14 +36,27 @@ function managedGuard(exemptions: Exemptions): Guard {
   });
 }
 
-/** No one is exempt: the Pods that it stops are made by Kubernetes' own controllers. */
+/** Each is bounded in number, has an owner, and so is never placed. Controllers retry loudly without them. */
+const HARMLESS = "['endpointslices', 'secrets']";
+const STATEFUL_SET_CONTROLLER =
+  "['system:kube-controller-manager', 'system:serviceaccount:kube-system:statefulset-controller']";
+
+/** No one is exempt: what it stops is made by Kubernetes' own controllers. A StatefulSet's claims name no owner. */
 const templatesGuard = defineGuard("fleetward-hub-templates", {
   namespaceLabels: { [LABEL.templates]: "true" },
-  resources: [{ groups: [""], plurals: ["pods"], operations: ["CREATE"] }],
+  resources: [{ groups: ["*"], plurals: ["*"], operations: ["CREATE"] }],
+  conditions: {
+    "in-a-namespace": `${NAMESPACE} != '' && request.kind.kind != 'Namespace' && request.kind.group != ${celString(GROUP)}`,
+  },
+  variables: {
+    isPod: "request.kind.group == '' && request.kind.kind == 'Pod'",
+    isClaim: `request.kind.kind == 'PersistentVolumeClaim' && request.userInfo.username in ${STATEFUL_SET_CONTROLLER}`,
+    isChild: `request.userInfo.username.startsWith('system:') && !(request.resource.resource in ${HARMLESS}) && object.?metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false) == true)`,
+  },
   validations: [
     {
-      expression: "false",
-      message: `this namespace holds Fleetward templates, which run on member clusters only; remove its ${LABEL.templates} label to run Pods on the hub too`,
+      expression: "!variables.isPod && !variables.isClaim && !variables.isChild",
+      message: `this namespace holds Fleetward templates, which run on member clusters only; set its ${LABEL.templates} label to false to run them on the hub too`,
     },
   ],
 });

@@ -1,4 +1,4 @@
-import type { KubeObject } from "@fleetward/shared/kube/resource";
+import type { KubeObject } from "../kube/resource.ts";
 
 const INSTALLING = /^((pre|post)-(install|upgrade)|crd-install)$/;
 

@@ -1,0 +1,79 @@
+import { LABEL } from "@fleetward/shared/api/names";
+import { EVENTS } from "@fleetward/shared/kube/resource";
+import { afterAll, expect } from "vitest";
+import { hub, member1 } from "./harness/fleet.ts";
+import { configMap, deployment, namespace, object, placement, resourceOf } from "./harness/objects.ts";
+import { statusSays } from "./harness/reports.ts";
+import { place, ready, restoreFleet } from "./harness/steps.ts";
+import { test } from "./harness/test.ts";
+import { eventually } from "./harness/waiting.ts";
+
+afterAll(restoreFleet);
+
+const ALL = { resources: [{ kind: "*" }] };
+
+test("controllers make nothing in a templates namespace, and all of it on a member", async ({ ns }) => {
+  const { selector, template } = deployment(ns, "db").spec;
+  const claim = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+  const set = object("apps/v1", "StatefulSet", `${ns}/db`, {
+    spec: { selector, template, volumeClaimTemplates: [{ metadata: { name: "data" }, spec: claim }] },
+  });
+  const jobTemplate = { spec: { template: { spec: { ...template.spec, restartPolicy: "Never" } } } };
+  const cron = object("batch/v1", "CronJob", `${ns}/tick`, {
+    spec: { schedule: "@every 2s", concurrencyPolicy: "Forbid", jobTemplate },
+  });
+  await hub.apply(deployment(ns), set, cron, placement(ns, ALL));
+  const made = (site) =>
+    Promise.all(
+      ["batch/v1 Job", "apps/v1 ReplicaSet", "apps/v1 ControllerRevision", "v1 PersistentVolumeClaim"].map(
+        async (type) => {
+          const resource = resourceOf(object(...type.split(" "), `${ns}/any`));
+          return (await site.client.list(resource, { namespace: ns })).length > 0;
+        },
+      ),
+    );
+  await eventually(async () => expect(await made(member1)).toEqual([true, true, true, true]));
+  await eventually(async () => {
+    const denied = (await hub.client.list(EVENTS, { namespace: ns })).filter(({ message }) =>
+      message.includes(LABEL.templates),
+    );
+    expect(denied.map(({ involvedObject }) => involvedObject.kind)).toEqual(
+      expect.arrayContaining(["CronJob", "Deployment"]),
+    );
+  });
+  expect(await made(hub)).toEqual([false, false, false, false]);
+  await hub.delete(cron);
+});
+
+test("a new Placement of workloads waits for the label, and one that runs needs it no more", async ({
+  ns: labelled,
+  onTestFinished,
+}) => {
+  const ns = `${labelled}-plain`;
+  const label = (value) => hub.patch(namespace(ns), { metadata: { labels: { [LABEL.templates]: value } } });
+  const app = placement(ns, ALL);
+  onTestFinished(async () => {
+    await hub.delete(app);
+  });
+  await hub.apply(namespace(ns));
+  await place(app, configMap(ns));
+  await hub.apply(deployment(ns));
+  const waits = () =>
+    statusSays(app, ["TemplatesUndecided", `kubectl label namespace ${ns} ${LABEL.templates}=true`]);
+  await waits();
+  await hub.restartAgent();
+  await restoreFleet();
+  await waits();
+  expect(await member1.find(deployment(ns))).toBeUndefined();
+  const uids = await member1.uids(configMap(ns));
+
+  await label("false");
+  await member1.sees(deployment(ns));
+  await ready(app);
+
+  await label(null);
+  await hub.restartAgent();
+  await hub.apply(deployment(ns, "second"));
+  await member1.sees(deployment(ns, "second"));
+  expect(await member1.uids(configMap(ns))).toEqual(uids);
+});

@@ -1,0 +1,80 @@
+import { ApiError } from "@fleetward/shared/kube/api-error";
+import { ONLY_IF_ABSENT } from "@fleetward/shared/kube/client";
+import * as fc from "fast-check";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { Election } from "./election.ts";
+
+vi.mock("@fleetward/shared/runtime/time", () => ({
+  pause: (ms) => new Promise((resolve) => setTimeout(resolve, ms)),
+}));
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => void vi.useRealTimers());
+
+/** An API server with one Lease, and replicas that campaign for it as the agent does. */
+function hub() {
+  const state = { lease: undefined, version: 100, hasGuard: false, leaders: new Set(), most: 0 };
+  const stop = new AbortController();
+  const client = {
+    get: async ({ kind }) => (kind === "Lease" ? state.lease : state.hasGuard ? {} : undefined),
+    async apply(_resource, body) {
+      if (body.metadata.resourceVersion !== (state.lease?.metadata.resourceVersion ?? ONLY_IF_ABSENT))
+        throw new ApiError(409, {});
+      state.lease = { ...body, metadata: { ...body.metadata, resourceVersion: String(state.version++) } };
+      return state.lease;
+    },
+  };
+  async function start(identity) {
+    const election = new Election(client, { identity, address: identity, namespace: "ns" }, { warn() {} });
+    for (
+      let won = await election.tryAcquire();
+      !stop.signal.aborted;
+      won = await election.acquire(stop.signal)
+    ) {
+      if (!won) continue;
+      const term = new AbortController();
+      stop.signal.addEventListener("abort", () => term.abort());
+      term.signal.addEventListener("abort", () => state.leaders.delete(identity));
+      state.hasGuard = true;
+      state.most = Math.max(state.most, state.leaders.add(identity).size);
+      await election.hold(term);
+    }
+  }
+  return { state, start: (identity) => void start(identity), [Symbol.dispose]: () => stop.abort() };
+}
+
+test("the first replica of a new hub leads at once, and a deleted Lease does not depose it", async () => {
+  using fleet = hub();
+  fleet.start("a");
+  await vi.advanceTimersByTimeAsync(1);
+  expect([...fleet.state.leaders]).toEqual(["a"]);
+  fleet.state.lease = undefined;
+  fleet.start("b");
+  await vi.advanceTimersByTimeAsync(60_000);
+  expect([fleet.state.most, [...fleet.state.leaders]]).toEqual([1, ["a"]]);
+});
+
+test("a hub that has lost both its leader and its Lease gets a leader again", async () => {
+  using fleet = hub();
+  fleet.state.hasGuard = true;
+  fleet.start("a");
+  await vi.advanceTimersByTimeAsync(17_000);
+  expect([...fleet.state.leaders]).toEqual(["a"]);
+});
+
+test("no two replicas lead, however often the Lease is deleted", async () => {
+  const step = fc.tuple(fc.integer({ min: 1, max: 5000 }), fc.nat(9));
+  await fc.assert(
+    fc.asyncProperty(fc.array(step, { minLength: 20, maxLength: 60 }), async (steps) => {
+      using fleet = hub();
+      fleet.start("first");
+      for (const [index, [ms, roll]] of steps.entries()) {
+        await vi.advanceTimersByTimeAsync(ms);
+        fleet.state.lease = undefined;
+        if (roll === 0) fleet.start(`replica-${index}`);
+      }
+      await vi.advanceTimersByTimeAsync(30_000);
+      expect([fleet.state.most, fleet.state.leaders.size]).toEqual([1, 1]);
+    }),
+    { seed: 1, numRuns: 50 },
+  );
+});
