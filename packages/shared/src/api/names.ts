@@ -42,7 +42,11 @@ export const ANNOTATION = {
   createdFor: `${GROUP}/created-for`,
   /** On a namespace that a member agent made: the hub's id, and the hub namespace that its first object came from. */
   createdFrom: `${GROUP}/created-from`,
-  /** On a released object: the hub and placements that may take it back. */
+  /** On a placed object: `Created` by Fleetward, or `Adopted` and so never removed. */
+  provenance: `${GROUP}/provenance`,
+  /** On data that a member kept from going along with another object: that object's key. */
+  keptFrom: `${GROUP}/kept-from`,
+  /** On a released object: the hub and placements that may take it back, and its provenance. */
   released: `${GROUP}/released`,
   keep: `${GROUP}/keep`,
   /** On an AppliedBinding: the digest of its stored copy while that is current, and else `behind`. */
