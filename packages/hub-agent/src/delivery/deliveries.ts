@@ -132,6 +132,7 @@ export class Deliveries {
         this.#podSecurity.follow(to, namespace),
       );
       delivery.holdings.observeRecord(sentRecord(binding));
+      delivery.peaks = binding.status?.peaks ?? [];
       delivery.inheritsHold = findCondition(binding, CONDITION.rendered)?.reason === REASON.removalHeld;
       this.#deliveries.set(delivery.id, delivery);
       delivery.open(link);

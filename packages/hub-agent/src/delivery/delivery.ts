@@ -1,4 +1,5 @@
 import { removalToken } from "@fleetward/shared/api/approvals";
+import type { Peak } from "@fleetward/shared/api/losses";
 import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { parseObjectKey } from "@fleetward/shared/kube/object-key";
@@ -38,6 +39,7 @@ export class Delivery implements Sender {
   report: Report | undefined;
   /** Removals that wait for a person. */
   held: RemovalPlan["held"] = new Map();
+  peaks: Peak[] = [];
   /** Set until the extras have been judged, if the binding showed a hold when this process first met it. */
   inheritsHold = false;
   /** When an object last left the target, or came back. */
@@ -136,8 +138,9 @@ export class Delivery implements Sender {
   sendNext(): boolean {
     const { link, target, holdings } = this;
     if (!link || !target || !this.isOpen || this.isFrozen) return false;
+    const now = Date.now();
     // A revision can be returned to long after it was made.
-    const made = target.revisionCreated === undefined ? target.manifests.stamp : Date.now();
+    const made = target.revisionCreated === undefined ? target.manifests.stamp : now;
     // A withdrawal spares unrecorded objects from before the binding, and this is not one of them.
     const stamp = Math.max(made, this.boundAt);
     const manifests: Manifest[] = [];
@@ -152,7 +155,7 @@ export class Delivery implements Sender {
         manifests.push(manifest);
         bytes += manifest.json.length;
       }
-      holdings.placed(manifest, stamp);
+      holdings.placed(manifest, stamp, now);
     }
     const more = this.#dirty.size > 0;
     const digest = more ? undefined : target.digest;

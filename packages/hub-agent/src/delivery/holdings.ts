@@ -10,6 +10,8 @@ export interface Holding {
   origin: string | undefined;
   /** When its source was created, if this process has seen the object placed here. */
   sourceCreated: number | undefined;
+  /** When this process first sent it, if the member lacked it then. */
+  sentAt?: number | undefined;
 }
 
 /**
@@ -44,7 +46,13 @@ export class Holdings {
     this.#objects = new Map(
       held.map(({ key, digest, since, origin }) => [
         key,
-        { digest, since, origin, sourceCreated: known.get(key)?.sourceCreated },
+        {
+          digest,
+          since,
+          origin,
+          sourceCreated: known.get(key)?.sourceCreated,
+          sentAt: known.get(key)?.sentAt,
+        },
       ]),
     );
     this.extras.clear();
@@ -52,9 +60,9 @@ export class Holdings {
   }
 
   /** Notes that the member has the manifest, or is about to be sent it. */
-  placed({ key, digest, created, origin }: Manifest, stamp: number): void {
-    const since = this.#objects.get(key)?.since ?? stamp;
-    this.#objects.set(key, { digest, since, origin, sourceCreated: created });
+  placed({ key, digest, created, origin }: Manifest, stamp: number, now = Date.now()): void {
+    const { since, sentAt } = this.#objects.get(key) ?? { since: stamp, sentAt: now };
+    this.#objects.set(key, { digest, since, origin, sourceCreated: created, sentAt });
     this.#highestPlaced = Math.max(this.#highestPlaced, since);
     this.extras.delete(key);
   }

@@ -1,22 +1,12 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { isDrastic, planRemoval } from "./removal.ts";
+import { LATELY_MS } from "./losses.ts";
+import { planRemoval } from "./removal.ts";
 
-const fresh = { held: new Map(), inheritsHold: false };
+const fresh = { held: new Map(), inheritsHold: false, peaks: [], now: 0 };
 
-test.each([
-  [0, 1, true],
-  [1, 1, false],
-  [1, 2, false],
-  [1, 3, true],
-  [2, 2, false],
-  [2, 3, true],
-  [50, 50, false],
-  [49, 51, true],
-  [0, 0, false],
-])("with %i left and %i leaving, drastic is %s", (left, leaving, drastic) => {
-  expect(isDrastic(left, leaving)).toBe(drastic);
-});
+const some = (length, fields = {}) => Array.from({ length }, (_, i) => ({ key: `k${i}`, ...fields }));
+const leaves = (count) => () => some(count);
 
 test.each([
   ["deleted", true, false, "removed"],
@@ -24,13 +14,18 @@ test.each([
   ["unmatched", true, false, "waiting"],
   ["unmatched", true, true, "removed"],
   ["unmatched", false, true, "unrecorded"],
+  ["dropped", true, true, "removed"],
+  ["discarded", true, false, "waiting"],
+  ["discarded", true, true, "removed"],
   ["kindGone", true, true, "kindGone"],
   ["ineligible", true, true, "ineligible"],
   ["undecided", true, true, "waiting"],
 ])("an object that is %s (recorded: %s, settled: %s) is %s", (absence, recorded, settled, outcome) => {
-  const plan = planRemoval([{ key: "k", absence, recorded }], { ...fresh, left: 5, settled });
+  const plan = planRemoval([{ key: "k", absence, recorded }], { ...fresh, remaining: leaves(5), settled });
   expect(plan).toEqual({
     remove: outcome === "removed" ? ["k"] : [],
+    peaks:
+      outcome === "removed" && absence !== "deleted" && absence !== "discarded" ? [{ had: 6, at: 0 }] : [],
     waiting: outcome === "waiting",
     held: new Map(["removed", "waiting"].includes(outcome) ? [] : [["k", outcome]]),
   });
@@ -47,7 +42,7 @@ test("only a recorded object that was deleted or stopped matching is ever remove
     fc.nat(6),
     fc.boolean(),
     (extras, left, settled) => {
-      const { remove } = planRemoval(extras, { ...fresh, left, settled });
+      const { remove } = planRemoval(extras, { ...fresh, remaining: leaves(left), settled });
       for (const { absence, recorded } of extras.filter(({ key }) => remove.includes(key))) {
         expect(recorded).toBe(true);
         expect(left === 0 ? ["deleted"] : ["deleted", "unmatched"]).toContain(absence);
@@ -60,17 +55,19 @@ test("only a recorded object that was deleted or stopped matching is ever remove
 test.each([
   ["unmatched", "unmatched", []],
   ["unmatched", "deleted", ["k"]],
+  ["dropped", "dropped", []],
+  ["dropped", "discarded", ["k"]],
   ["kindGone", "deleted", []],
 ])(
   "an object held as %s that is now %s, with plenty left, leads to removing %j",
   (cause, absence, remove) => {
-    const circumstances = { ...fresh, left: 100, settled: true, held: new Map([["k", cause]]) };
+    const circumstances = { ...fresh, remaining: leaves(100), settled: true, held: new Map([["k", cause]]) };
     expect(planRemoval([{ key: "k", absence, recorded: true }], circumstances).remove).toEqual(remove);
   },
 );
 
 test("a hold from before a restart stands whatever the numbers now are", () => {
-  const circumstances = { ...fresh, left: 100, settled: true, inheritsHold: true };
+  const circumstances = { ...fresh, remaining: leaves(100), settled: true, inheritsHold: true };
   expect(planRemoval([{ key: "k", absence: "unmatched", recorded: true }], circumstances).remove).toEqual([]);
 });
 
@@ -83,7 +80,7 @@ test.each([
     { key: "dependency", absence: "unneeded", recorded: true },
     { key: "workload", absence, recorded: true },
   ];
-  expect(planRemoval(extras, { ...fresh, left: 0, settled: true }).remove).toEqual(remove);
+  expect(planRemoval(extras, { ...fresh, remaining: leaves(0), settled: true }).remove).toEqual(remove);
 });
 
 test("the dependencies that would follow a workload count towards the brake", () => {
@@ -92,5 +89,84 @@ test("the dependencies that would follow a workload count towards the brake", ()
     absence,
     recorded: true,
   }));
-  expect(planRemoval(extras, { ...fresh, left: 1, settled: true }).remove).toEqual([]);
+  expect(planRemoval(extras, { ...fresh, remaining: leaves(1), settled: true }).remove).toEqual([]);
+});
+
+const HOUR = 3600_000;
+
+/** Takes a pack through changes of `[why, how many go, how many come]`, and gives the first that is held, or -1. */
+function firstHeld(size, changes, gapMs, besides = 0) {
+  let peaks = [];
+  return changes.findIndex(([absence, going, coming = 0], step) => {
+    size -= going;
+    const remaining = [
+      ...some(size, { origin: "pack" }),
+      ...some(coming, { origin: "pack", isNew: true }),
+      ...some(besides),
+    ];
+    size += coming;
+    const plan = planRemoval(some(going, { absence, recorded: true, origin: "pack" }), {
+      ...fresh,
+      settled: true,
+      remaining: () => remaining,
+      peaks,
+      now: step * gapMs,
+    });
+    peaks = plan.peaks;
+    return plan.held.size > 0;
+  });
+}
+
+const times = (length, change) => Array.from({ length }, () => change);
+
+test.each([
+  ["loses one object", 12, [["dropped", 1]], HOUR, 0, -1],
+  ["loses most", 12, [["dropped", 11]], HOUR, 0, 0],
+  ["loses most, beside many other objects", 12, [["dropped", 11]], HOUR, 100, 0],
+  ["is small and loses all, beside other objects", 3, [["dropped", 3]], HOUR, 100, -1],
+  ["is deleted", 12, [["discarded", 12]], HOUR, 0, -1],
+  ["is swapped for another", 12, [["dropped", 12, 12]], HOUR, 0, 0],
+  ["loses one an hour", 12, times(11, ["dropped", 1]), HOUR, 0, 6],
+  ["is omitted one a second", 12, times(11, ["unmatched", 1]), 1000, 0, 6],
+  ["loses one a day", 12, times(11, ["dropped", 1]), LATELY_MS, 0, -1],
+  ["renames one object again and again", 4, times(20, ["dropped", 1, 1]), 1000, 0, -1],
+  [
+    "has most deleted between two small losses",
+    12,
+    [
+      ["unmatched", 1],
+      ["deleted", 8],
+      ["unmatched", 1],
+    ],
+    1000,
+    0,
+    -1,
+  ],
+])("a pack that %s", (_name, size, changes, gapMs, besides, held) => {
+  expect(firstHeld(size, changes, gapMs, besides)).toBe(held);
+});
+
+test("at no speed within the window do over half of four or more objects go unasked", async () => {
+  const steps = fc.array(fc.integer({ min: 1, max: 5 }), { maxLength: 20 });
+  const property = fc.property(
+    fc.integer({ min: 4, max: 40 }),
+    steps,
+    fc.nat(HOUR),
+    (size, losses, gapMs) => {
+      const lostBy = (step) => losses.slice(0, step + 1).reduce((sum, count) => sum + count, 0);
+      const possible = losses.filter((_, step) => lostBy(step) <= size);
+      const changes = possible.map((count) => ["unmatched", count]);
+      expect(firstHeld(size, changes, gapMs)).toBe(possible.findIndex((_, step) => lostBy(step) * 2 > size));
+    },
+  );
+  await fc.assert(property, { seed: 1 });
+});
+
+test("what is held already counts towards the next loss", () => {
+  const extras = [
+    ...some(7, { absence: "undecided", recorded: true }),
+    { key: "next", absence: "unmatched", recorded: true },
+  ];
+  const held = new Map(some(7).map(({ key }) => [key, "unmatched"]));
+  expect(planRemoval(extras, { ...fresh, held, remaining: leaves(4), settled: true }).remove).toEqual([]);
 });

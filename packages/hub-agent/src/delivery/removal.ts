@@ -1,4 +1,14 @@
+import type { Peak } from "@fleetward/shared/api/losses";
 import type { Absence } from "../selection/selection.ts";
+import { lately } from "./losses.ts";
+import {
+  isLargeForObjects,
+  objectLosses,
+  withLosses,
+  withoutDeleted,
+  type Counted,
+  type ObjectLoss,
+} from "./peaks.ts";
 
 /** How long objects or members that stop matching are watched, so that one edit in several steps is judged whole. */
 export const SETTLE_MS = 2000;
@@ -6,13 +16,21 @@ export const SETTLE_MS = 2000;
 /** An object that a member holds and should not run. */
 export interface Extra {
   key: string;
+  origin?: string | undefined;
   /** `stranded` is a dependency of omitted objects that this process did not see in use. */
   absence: Absence | "stranded";
   /** Whether this hub has a record of sending it. */
   recorded: boolean;
 }
 
-export type HoldCause = "unmatched" | "kindGone" | "ineligible" | "unrecorded" | "unneeded" | "stranded";
+export type HoldCause =
+  | "unmatched"
+  | "dropped"
+  | "kindGone"
+  | "ineligible"
+  | "unrecorded"
+  | "unneeded"
+  | "stranded";
 
 /** A dependency is held only for as long as something else is, which may be what uses it. */
 export function isSticky(cause: HoldCause | undefined): cause is HoldCause {
@@ -24,16 +42,16 @@ export interface RemovalPlan {
   held: Map<string, HoldCause>;
   /** Whether some objects are yet to be judged. */
   waiting: boolean;
-}
-
-/** Whether so much stops matching that a mistake is likely: none is left, or under half of four or more. */
-export function isDrastic(left: number, leaving: number): boolean {
-  return leaving > 0 && (left === 0 || (left + leaving >= 4 && left < leaving));
+  /** What to judge the next loss by. */
+  peaks: Peak[];
 }
 
 export interface Circumstances {
-  /** How many objects remain placed. */
-  left: number;
+  /** The objects that remain placed. Asked for only when there is a new loss to judge. */
+  remaining: () => Counted[];
+  /** What the member had before its earlier losses. */
+  peaks: readonly Peak[];
+  now: number;
   settled: boolean;
   /** What was held at the last review. */
   held: ReadonlyMap<string, HoldCause>;
@@ -41,34 +59,59 @@ export interface Circumstances {
   inheritsHold: boolean;
 }
 
+/** Whether an object is missing by inference: nobody deleted anything. */
+function isInferred(why: Extra["absence"] | HoldCause | undefined): why is "unmatched" | "dropped" {
+  return why === "unmatched" || why === "dropped";
+}
+
+/** What is lost, if any of it is yet to be judged. What is held already counts, and so do dependencies that follow. */
+function lossesOf(
+  extras: readonly Extra[],
+  { remaining, peaks, now, settled, held }: Circumstances,
+): ObjectLoss[] {
+  const isNew = ({ key, absence, recorded }: Extra): boolean =>
+    isInferred(absence) && recorded && !isSticky(held.get(key));
+  if (!settled || !extras.some(isNew)) return [];
+  const leaving = extras.filter(
+    (extra) => isNew(extra) || isInferred(held.get(extra.key)) || extra.absence === "unneeded",
+  );
+  return objectLosses(leaving, remaining(), lately(peaks, now));
+}
+
 /**
  * Decides which extras are ordered away. A hold does not end because the numbers have changed: a person who is
  * putting the labels back one by one passes through states that would not have been held.
  */
-export function planRemoval(
-  extras: readonly Extra[],
-  { left, settled, held, inheritsHold }: Circumstances,
-): RemovalPlan {
-  const plan: RemovalPlan = { remove: [], held: new Map(), waiting: false };
-  const leaving = extras.filter(({ absence, recorded }) => absence === "unmatched" && recorded);
-  const following = leaving.length > 0 ? extras.filter(({ absence }) => absence === "unneeded").length : 0;
-  const braking = inheritsHold || isDrastic(left, leaving.length + following);
+export function planRemoval(extras: readonly Extra[], circumstances: Circumstances): RemovalPlan {
+  const { peaks, now, settled, held, inheritsHold } = circumstances;
+  const plan: Omit<RemovalPlan, "peaks"> = { remove: [], held: new Map(), waiting: false };
+  const losses = lossesOf(extras, circumstances);
+  const braking = inheritsHold || losses.some(isLargeForObjects);
   const unneeded: string[] = [];
-  for (const { key, absence, recorded } of extras) {
+  const deleted: Extra[] = [];
+  for (const extra of extras) {
+    const { key, absence, recorded } = extra;
     const earlier = held.get(key);
-    // An object that is dropped from one envelope may be about to turn up in another.
-    const ordered = absence === "deleted" || (absence === "dropped" && settled);
-    if (ordered && recorded && earlier !== "kindGone") plan.remove.push(key);
+    // An object whose envelope is deleted may be about to turn up in another.
+    const ordered = absence === "deleted" || (absence === "discarded" && settled);
+    if (ordered && recorded && earlier !== "kindGone") deleted.push(extra);
     else if (isSticky(earlier)) plan.held.set(key, earlier);
     else if (absence === "undecided" || !settled) plan.waiting = true;
     else if (absence === "kindGone" || absence === "ineligible" || absence === "stranded")
       plan.held.set(key, absence);
     else if (!recorded) plan.held.set(key, "unrecorded");
-    else if (absence === "unneeded") unneeded.push(key);
-    else if (braking) plan.held.set(key, "unmatched");
+    else if (!isInferred(absence)) unneeded.push(key);
+    else if (braking) plan.held.set(key, absence);
     else plan.remove.push(key);
   }
+  const lost = plan.remove.length > 0 ? losses : [];
+  plan.remove.push(...deleted.map(({ key }) => key));
   if (plan.held.size > 0) for (const key of unneeded) plan.held.set(key, "unneeded");
-  else if (!plan.waiting) plan.remove.push(...unneeded);
-  return plan;
+  else if (!plan.waiting) {
+    plan.remove.push(...unneeded);
+    if (lost.length === 0) deleted.push(...extras.filter(({ absence }) => absence === "unneeded"));
+  }
+  // An entry that has expired waits for the next removal, since dropping it would be a write at rest.
+  const kept = plan.remove.length > 0 ? lately(peaks, now) : peaks;
+  return { ...plan, peaks: withLosses(withoutDeleted(kept, deleted), lost, now) };
 }

@@ -5,7 +5,10 @@ import type { HubContext } from "../context.ts";
 import type { Selection } from "../selection/selection.ts";
 import type { Delivery } from "./delivery.ts";
 import { servedSince } from "./kind-history.ts";
+import { arrivedAfter } from "./losses.ts";
+import type { Counted } from "./peaks.ts";
 import { isSticky, type Extra } from "./removal.ts";
+import type { Target } from "./target.ts";
 
 /** What the API server says, as against the caches, of the extras that were there when it was asked. */
 export interface Evidence {
@@ -28,7 +31,7 @@ function whyAbsent(
   // The hub has the object and the member's revision does not. Either the member went back to before the object, or
   // the object left and has returned, as when a typo is put right, and a revision with it is on its way.
   const wentBack = !held.has(key) && (holding?.since ?? 0) > (target?.revisionCreated ?? Infinity);
-  return wentBack ? "dropped" : "undecided";
+  return wentBack ? "discarded" : "undecided";
 }
 
 /** Reads the record of what was sent from the API server, since the cached one may be from before a restore. */
@@ -54,8 +57,8 @@ export async function gatherEvidence(
   const absenceOf = (key: string): Extra["absence"] => whyAbsent(delivery, selection, key);
   const mayGo = (key: string): boolean =>
     !isSticky(held.get(key)) ||
-    (["unmatched", "ineligible", "stranded"].includes(held.get(key) ?? "") &&
-      ["deleted", "dropped"].includes(absenceOf(key)));
+    (["unmatched", "dropped", "ineligible", "stranded"].includes(held.get(key) ?? "") &&
+      ["deleted", "discarded"].includes(absenceOf(key)));
   const evidence: Evidence = { keys: [...holdings.extras].filter(mayGo), servedSince: new Map() };
   // Only a deletion that this process saw needs no record. Anything else may be what a restore looks like.
   const witnessed = (key: string): boolean =>
@@ -81,12 +84,22 @@ export function describeExtras(delivery: Delivery, selection: Selection, evidenc
       whyAbsent(delivery, selection, key),
     ];
     const served = evidence.servedSince.get(kindOfKey(key));
-    if (!holding || !asked.has(key)) return { key, recorded, absence: "undecided" };
-    if (served === undefined)
-      return { key, recorded, absence: absence === "deleted" ? "undecided" : absence };
+    const extra = { key, recorded, origin: holding?.origin };
+    if (!holding || !asked.has(key)) return { ...extra, absence: "undecided" };
+    if (served === undefined) return { ...extra, absence: absence === "deleted" ? "undecided" : absence };
     const outlivedKind = served > (holding.sourceCreated ?? holding.since);
-    return { key, recorded, absence: absence === "deleted" && outlivedKind ? "kindGone" : absence };
+    return { ...extra, absence: absence === "deleted" && outlivedKind ? "kindGone" : absence };
   });
+}
+
+/** The objects that a member keeps, and which of them came with the change that made the extras. */
+export function describeRemaining({ holdings, lastMovement }: Delivery, { manifests }: Target): Counted[] {
+  const sentAt = (key: string): number => holdings.get(key)?.sentAt ?? 0;
+  const after = arrivedAfter(lastMovement, [...holdings.extras].map(sentAt));
+  return [...manifests.keys()].map((key) => ({
+    origin: manifests.get(key)?.origin,
+    isNew: sentAt(key) > after,
+  }));
 }
 
 /** The objects that a withdrawal must leave: those from before this binding, which this hub never placed. */

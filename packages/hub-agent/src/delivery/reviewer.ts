@@ -11,7 +11,7 @@ import type { Scheduler } from "../scheduling/scheduler.ts";
 import type { Selections } from "../selection/selections.ts";
 import type { Delivery } from "./delivery.ts";
 import { planRemoval, SETTLE_MS } from "./removal.ts";
-import { describeExtras, gatherEvidence, strangers } from "./review.ts";
+import { describeExtras, describeRemaining, gatherEvidence, strangers } from "./review.ts";
 
 const BUSY_RETRY_MS = 100;
 /** How often held and undecided objects are looked at again. It costs no request while nothing has changed. */
@@ -121,10 +121,17 @@ export class Reviewer {
     ) {
       return this.#queue.addAfter(id, BUSY_RETRY_MS);
     }
-    const { held, inheritsHold, lastMovement } = delivery;
-    const settling = lastMovement + SETTLE_MS - Date.now();
-    const circumstances = { left: target.manifests.size, settled: settling <= 0, held, inheritsHold };
-    const plan = planRemoval(describeExtras(delivery, selection, evidence), circumstances);
+    const { held, inheritsHold, lastMovement, peaks } = delivery;
+    const now = Date.now();
+    const settling = lastMovement + SETTLE_MS - now;
+    const plan = planRemoval(describeExtras(delivery, selection, evidence), {
+      remaining: () => describeRemaining(delivery, target),
+      settled: settling <= 0,
+      peaks,
+      now,
+      held,
+      inheritsHold,
+    });
 
     delivery.held = plan.held;
     const approvals = approvedRemovals(this.#hub.placement(placement));
@@ -132,6 +139,8 @@ export class Reviewer {
       approvals.length > 0 && approvals.includes(delivery.tokenFor(binding, plan.held.keys()))
         ? [...plan.held.keys()]
         : [];
+    // An approval accepts the new size, so what was lost before no longer counts.
+    delivery.peaks = approved.length > 0 ? [] : plan.peaks;
     delivery.remove([...plan.remove, ...approved]);
     const objects = plan.remove.length + approved.length;
     if (objects > 0) this.#hub.log.info({ placement, member, objects }, "ordered a removal");

@@ -1,7 +1,9 @@
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { policyOf, type Policy } from "@fleetward/shared/api/policy";
 import { canonicalJson, sameJson } from "@fleetward/shared/data/json";
-import { isDrastic, planRemoval } from "../delivery/removal.ts";
+import { isLarge } from "../delivery/losses.ts";
+import type { Counted } from "../delivery/peaks.ts";
+import { planRemoval } from "../delivery/removal.ts";
 import { inStageOrder, type Manifest } from "../selection/manifest-set.ts";
 import type { Plan } from "./plan.ts";
 import { problemsOf } from "./problems.ts";
@@ -37,15 +39,23 @@ function manifestsOf(plan: Plan | undefined, member: string): Map<string, Manife
   return new Map(manifests.map((manifest) => [manifest.key, manifest]));
 }
 
-function removals(gone: Manifest[], left: number, after: Plan, member: string): ObjectChange[] {
+function removals(gone: Manifest[], left: Counted[], after: Plan, member: string): ObjectChange[] {
   const extras = gone.map(({ key, origin }) => ({
     key,
+    origin,
     recorded: true,
     absence: after.renderings.get(member)?.omits(key)
       ? ("unmatched" as const)
       : after.selection.whyAbsent(key, origin),
   }));
-  const plan = planRemoval(extras, { left, settled: true, held: new Map(), inheritsHold: false });
+  const plan = planRemoval(extras, {
+    remaining: () => left,
+    peaks: [],
+    now: 0,
+    settled: true,
+    held: new Map(),
+    inheritsHold: false,
+  });
   const ordered = new Set(plan.remove);
   return gone
     .filter(({ key }) => ordered.has(key) || plan.held.has(key))
@@ -66,7 +76,8 @@ function objectChanges(before: Plan | undefined, after: Plan, member: string): O
     });
   const barred = after.renderings.get(member)?.barred;
   const gone = [...was.values()].filter(({ key }) => !is.has(key) && !barred?.has(key));
-  return [...sent, ...removals(gone, is.size, after, member)];
+  const left = [...is.values()].map(({ key, origin }) => ({ origin, isNew: !was.has(key) }));
+  return [...sent, ...removals(gone, left, after, member)];
 }
 
 function without(problems: Problem[], others: Problem[]): Problem[] {
@@ -95,7 +106,8 @@ function picked(before: Plan | undefined, after: Plan, member: string): MemberCh
 /** What would happen on each member if a placement went from one plan to the other. */
 export function compare(before: Plan | undefined, after: Plan): MemberChange[] {
   const leaving = [...(before?.renderings.keys() ?? [])].filter((member) => !after.renderings.has(member));
-  const held = isDrastic(after.renderings.size, leaving.length);
+  const arrived = [...after.renderings.keys()].filter((member) => !before?.renderings.has(member)).length;
+  const held = isLarge({ left: after.renderings.size, leaving: leaving.length, arrived });
   const lost = leaving.map((member): MemberChange => ({
     member,
     membership: held ? "held" : "lost",

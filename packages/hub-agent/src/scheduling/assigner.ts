@@ -2,7 +2,7 @@ import type { Problem } from "@fleetward/shared/api/conditions";
 import { ANNOTATION, REASON } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
-import { sentRecord, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { Index } from "@fleetward/shared/data/index";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import { inParallel } from "@fleetward/shared/runtime/parallel";
@@ -14,7 +14,9 @@ import { Brake } from "./brake.ts";
 import type { Fleet } from "./fleet.ts";
 import { awaitedObjects, awaitedTakers, type Taker } from "./handover.ts";
 import { pickInput } from "./input.ts";
+import { isEvicted } from "./member-losses.ts";
 import { pickMembers, type Picks } from "./pick.ts";
+import { finishRebinding, noteRebinding, sentEarlier } from "./rebinding.ts";
 import { sharesToWrite, type Shares } from "./replicas/shares.ts";
 import { withdraw } from "./withdrawal.ts";
 
@@ -95,8 +97,10 @@ export class Assigner {
       replaced = [],
       surplus = [],
       unmatched = [],
-    } = Object.groupBy(unpicked, ({ spec: { member, withdraw: isOrdered } }) => {
+    } = Object.groupBy(unpicked, ({ spec: { member, withdraw: isOrdered, replacedFor = "None" } }) => {
       if (isOrdered) return "ordered";
+      // A taint may be a slip, so the brake judges it before the move begins.
+      if (replacedFor === "None" && isEvicted(placement, hub.members.get(member))) return "unmatched";
       if (picks.replaced.has(member)) return "replaced";
       return picks.surplus.includes(member) ? "surplus" : "unmatched";
     });
@@ -106,7 +110,11 @@ export class Assigner {
     await inParallel(ordered, WRITES_AT_ONCE, (binding) => withdraw(hub, binding, placement.spec.onRemove));
     if (!undivided) await inParallel(surplus, WRITES_AT_ONCE, (binding) => this.#remove(round, binding));
     if (replaced.length > 0) await this.#handOver(round);
-    const settledAt = await this.#brake.release(placement, unmatched, picked.size);
+    const settledAt = await this.#brake.release(placement, unmatched, picked.size, (binding) =>
+      picks.replaced.has(binding.spec.member)
+        ? this.#markReplaced(round, binding)
+        : this.#remove(round, binding),
+    );
     const turn = picks.failoverDue && !mayFailOver ? this.#nextFailover : Infinity;
     return {
       problems: division?.problems ?? [],
@@ -141,6 +149,7 @@ export class Assigner {
     const deleted = this.#deleted.get(key) ?? new Map<string, ResourceBinding>();
     this.#deleted.set(key, deleted);
     for (const member of deleted.keys()) if (!picks.picked.includes(member)) deleted.delete(member);
+    await noteRebinding(hub, key, picks.picked);
     await inParallel(picks.picked, WRITES_AT_ONCE, async (member) => {
       const existing = hub.binding(key, member);
       // A deleted binding cannot be revived. It goes without an order, and its successor claims the same objects.
@@ -158,8 +167,7 @@ export class Assigner {
         replacedFor: "None",
         standIn: Boolean(othersLeave && isNew && placement.spec.clusters.count),
         rebalanced: this.#rebalanced(round, before),
-        sentEarlier: (predecessor?.spec.withdraw && sentRecord(predecessor)) || undefined,
-
+        sentEarlier: sentEarlier(hub, key, member),
         shares: sharesToWrite(
           placement.spec,
           division && (division.byMember.get(member) ?? []),
@@ -171,6 +179,7 @@ export class Assigner {
       await markScheduled(hub, binding, { holds: true, reason: REASON.scheduled, message });
     });
     if (deleted.size === 0) this.#deleted.delete(key);
+    await finishRebinding(hub, key, picks.picked);
   }
 
   #remove({ placement }: Round, binding: ResourceBinding): Promise<void> {

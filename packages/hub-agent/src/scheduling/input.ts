@@ -74,7 +74,7 @@ export function restoreWait(binding: ResourceBinding, now: number): number {
   return Math.max(0, Date.parse(creationTimestamp) + RESTORE_MS - now) || 0;
 }
 
-function tolerates({ key, value, effect }: Toleration, taint: Taint): boolean {
+export function tolerates({ key, value, effect }: Toleration, taint: Taint): boolean {
   return (
     key === taint.key &&
     (value === undefined || value === (taint.value ?? "")) &&

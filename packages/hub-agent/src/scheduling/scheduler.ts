@@ -16,6 +16,7 @@ import { Assigner, type AssignerParts, type Outcome } from "./assigner.ts";
 import { dropBinding, WRITES_AT_ONCE } from "./binding-writes.ts";
 import { Fleet } from "./fleet.ts";
 import { restoreWait } from "./input.ts";
+import { finishRebinding } from "./rebinding.ts";
 import { endPlacement, followNamespace, markOrphans } from "./withdrawal.ts";
 
 /** Gathers a burst of status changes into one pass. */
@@ -169,9 +170,9 @@ export class Scheduler {
     if (!placement || placement.metadata.deletionTimestamp) {
       this.#assigner.forget(key);
       this.#outcomes.delete(key);
-      return placement
-        ? endPlacement(hub, placement, bindings, this.#rollouts)
-        : markOrphans(hub, key, bindings);
+      if (!placement) return markOrphans(hub, key, bindings);
+      if (await finishRebinding(hub, key, [])) await endPlacement(hub, placement, bindings, this.#rollouts);
+      return;
     }
     if (await followNamespace(hub, placement, bindings)) return;
     const { name, namespace, uid, finalizers } = placement.metadata;

@@ -127,7 +127,7 @@ test("an envelope that stops being readable keeps its contents, and orders nothi
   expect([keys(), reasons()]).toEqual([["/Secret/shop/inner"], ["InvalidEnvelope"]]);
   expect(selection.whyAbsent("/Secret/shop/earlier", BOX)).toBe("undecided");
   await remove(envelope());
-  expect([keys(), reasons(), selection.whyAbsent("/Secret/shop/inner", BOX)]).toEqual([[], [], "dropped"]);
+  expect([keys(), reasons(), selection.whyAbsent("/Secret/shop/inner", BOX)]).toEqual([[], [], "discarded"]);
 });
 
 test("an envelope that stops matching is no order", async () => {

@@ -18,12 +18,14 @@ import type { Reader, Sources } from "./sources.ts";
 import { placementDigest } from "./unchecked.ts";
 
 /**
- * Why an object that a member holds is not among a placement's objects. `dropped` is out of its envelope, and
- * `unneeded` is a dependency that nothing refers to any more. `ineligible` is still there, but may no longer be placed.
+ * Why an object that a member holds is not among a placement's objects. `dropped` is out of its envelope,
+ * `discarded` was in an envelope that is deleted, and `unneeded` is a dependency that nothing refers to any more.
+ * `ineligible` is still there, but may no longer be placed.
  */
 export type Absence =
   | "deleted"
   | "dropped"
+  | "discarded"
   | "unneeded"
   | "unmatched"
   | "ineligible"
@@ -127,7 +129,8 @@ export class Selection implements Reader {
     const absence = origin === DEPENDENCY ? this.#whyNotNeeded(key) : this.#whyNotPacked(key, origin);
     // An envelope that cannot be read may hold the object now, or need it.
     const unsure =
-      (absence === "dropped" || absence === "unneeded") && this.#contents.envelopes.problems().length > 0;
+      ["dropped", "discarded", "unneeded"].includes(absence) &&
+      this.#contents.envelopes.problems().length > 0;
     // A workload that is refused stays on the members, and may need it too.
     return unsure || (absence === "unneeded" && this.#contents.refusesWorkload()) ? "undecided" : absence;
   }
@@ -147,7 +150,7 @@ export class Selection implements Reader {
     const dropped = this.#contents.envelopes.hasDropped(origin, key);
     if (dropped !== undefined) return dropped ? "dropped" : "undecided";
     const absence = this.#whyNotTaken(origin);
-    return absence === "deleted" ? "dropped" : absence;
+    return absence === "deleted" ? "discarded" : absence;
   }
 
   #whyNotTaken(key: string): Absence {

@@ -14,6 +14,7 @@ const HOLD_MESSAGES: Record<HoldCause, string> = {
   stranded: "only omitted objects refer to it, and it keeps running; select it in spec.resources to keep it",
   unmatched:
     "it stopped matching spec.resources, or is omitted, along with most or all of the rest, and keeps running; correct the selector, the labels or the override",
+  dropped: "it left its envelope or pack along with most or all of the rest, and keeps running; put it back",
   kindGone:
     "the hub stopped serving its kind, and it keeps running; restore the kind and the object on the hub",
   unrecorded: "this hub has no record of sending it, and it keeps running; restore it on the hub",
@@ -50,6 +51,7 @@ export interface Rendered {
   objects: number;
   sentThrough: number;
   heldRemoval: BindingStatus["heldRemoval"];
+  peaks: BindingStatus["peaks"];
   problems: Problem[];
   problemCount: number;
 }
@@ -59,12 +61,20 @@ export function rendererPart({
   objects,
   sentThrough,
   heldRemoval,
+  peaks,
   problems,
   problemCount,
 }: Rendered): StatusPart<BindingStatus> {
   return {
     manager: MANAGER.renderer,
-    fields: { desiredDigest: digest, objects, sentThrough, heldRemoval, renderProblems: listed(problems) },
+    fields: {
+      desiredDigest: digest,
+      objects,
+      sentThrough,
+      heldRemoval,
+      peaks,
+      renderProblems: listed(problems),
+    },
     findings: [
       findingFrom(CONDITION.rendered, problems, problemCount, {
         reason: REASON.rendered,

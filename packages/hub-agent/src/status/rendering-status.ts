@@ -57,6 +57,7 @@ export function describeRendering(delivery: Delivery, target: Target, binding: R
     objects: target.manifests.size,
     sentThrough: holdings.sentThrough(),
     heldRemoval: removal,
+    peaks: delivery.peaks.length > 0 ? delivery.peaks : undefined,
     problems: [...(inheritsHold ? inherited : heldProblems(held)), ...firstProblems(unrendered)],
     problemCount: (removal?.count ?? 0) + unrendered.length,
   };

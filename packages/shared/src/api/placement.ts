@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { conditions, MAX_PROBLEMS, problem } from "./conditions.ts";
+import { lostMembers } from "./losses.ts";
 import { CONDITION } from "./names.ts";
 import { withheldStatus } from "./override-record.ts";
 import { policyFields } from "./policy.ts";
@@ -76,6 +77,16 @@ const status = z.object({
     .optional(),
   rollout: rolloutStatus.optional(),
   withheld: withheldStatus.optional(),
+  lostMembers: lostMembers.optional(),
+  rebinding: z
+    .array(
+      z.object({
+        member: text("The member.", 63),
+        sentThrough: count("The `status.sentThrough` of its withdrawn binding."),
+      }),
+    )
+    .describe("The members that were picked again during a withdrawal, until they have new bindings.")
+    .optional(),
   conditions: conditions.optional(),
 });
 

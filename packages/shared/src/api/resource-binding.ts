@@ -2,6 +2,7 @@ import * as z from "zod";
 import { fitName } from "../data/digest.ts";
 import { nameKey, parseNameKey, type ObjectName } from "../kube/resource.ts";
 import { conditions, problemList } from "./conditions.ts";
+import { peaks } from "./losses.ts";
 import { CONDITION } from "./names.ts";
 import { onRemove } from "./policy.ts";
 import { shares } from "./replicas.ts";
@@ -23,7 +24,7 @@ const spec = z.object({
   held: z
     .boolean()
     .describe(
-      "The member stopped matching along with most others, and keeps its objects until a person decides.",
+      "The member stopped matching along with most others, or for most of its placements, and keeps its objects until a person decides.",
     )
     .optional(),
   revision: text("The revision that the member runs, if the placement has a rollout.").optional(),
@@ -54,6 +55,7 @@ const status = z.object({
     })
     .describe("The removal that waits for `fleetward approve`.")
     .optional(),
+  peaks: peaks.optional(),
   renderProblems: problemList("The first problems on the hub's side.").optional(),
   appliedDigest: text("The digest of what the member last applied in full.").optional(),
   applied: count("How many objects the member has applied.").optional(),
