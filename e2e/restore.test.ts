@@ -18,7 +18,7 @@ import { override } from "./harness/overriding.ts";
 import { approve, statusSays } from "./harness/reports.ts";
 import { place, ready, restoreFleet, SETTLING_MS } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
-import { throughout } from "./harness/waiting.ts";
+import { eventually, throughout } from "./harness/waiting.ts";
 
 afterAll(restoreFleet);
 
@@ -147,6 +147,27 @@ test.for([
     await unchanged();
   },
 );
+
+test("a placement that is restored before its Override sends nothing without it", async ({ ns }) => {
+  const [app, tuning] = [placement(ns), override(ns, [{ merge: { data: { tuned: "yes" } } }])];
+  await place(app, tuning, configMap(ns));
+  const [savedApp, savedTuning] = await backUp(app, tuning);
+  const { metadata } = await member1.get(configMap(ns));
+  await lose(app, bindingOf(app), tuning);
+  await restoreFleet();
+
+  await restore(savedApp);
+  await statusSays(app, ["OverrideMissing", "has not been restored"]);
+  await restore(savedTuning);
+  await ready(app);
+  expect(await member1.get(configMap(ns))).toMatchObject({
+    data: { tuned: "yes" },
+    metadata: { uid: metadata.uid },
+  });
+
+  await hub.delete(tuning);
+  await eventually(async () => expect((await member1.get(configMap(ns))).data).toEqual(configMap(ns).data));
+});
 
 test("deleting the Overrides' CRD on the hub changes no member", async ({ ns }) => {
   await place(placement(ns), override(ns, [{ merge: { data: { tuned: "yes" } } }]), configMap(ns));

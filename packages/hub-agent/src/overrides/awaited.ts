@@ -8,7 +8,7 @@ export const DAMAGED_RECORD: Problem = {
   message: `no change is sent, because the annotation ${ANNOTATION.overrideRecord} is damaged; restore it, or remove it to forget what was omitted`,
 };
 
-/** The Overrides that a placement waits for. `present` are those that name it, and `lost` went with their CRD. */
+/** The Overrides that a placement waits for. `present` are those that name it, and `lost` went with their CRD or a restore. */
 export function awaitedOverrides(
   { metadata, spec }: Placement,
   present: readonly Override[],
@@ -21,7 +21,7 @@ export function awaitedOverrides(
       object: `${overrideKind(key).kind} ${key}`,
       reason: REASON.overrideMissing,
       message:
-        "no change is sent, because it was lost with its CRD; create it again, or run `fleetward approve` to go on without it",
+        "no change is sent, because it was lost with its CRD or has not been restored; create it again, or run `fleetward approve` to go on without it",
     })),
     ...missing.map((name) => ({
       object: `${kind} ${name}`,

@@ -57,12 +57,14 @@ export class OverrideMemory {
     overrides: readonly Override[],
     lost: readonly string[],
     members: readonly MemberCluster[],
+    placementUid: string | undefined,
   ): void {
     const kept = Object.entries(this.record.overrides).filter(([key]) => lost.includes(key));
     const present = overrides.map(
       ({ metadata }) => [nameKey(metadata), Date.parse(metadata.creationTimestamp ?? "")] as const,
     );
-    this.#store({ ...this.record, overrides: Object.fromEntries([...kept, ...present]) });
+    const uid = kept.length > 0 ? this.record.uid : present.length > 0 ? placementUid : undefined;
+    this.#store({ ...this.record, uid, overrides: Object.fromEntries([...kept, ...present]) });
     this.#orders.clear();
     for (const member of members) this.#orders.set(member.metadata.name, ordersFor(overrides, member));
     this.#update();

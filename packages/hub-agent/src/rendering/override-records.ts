@@ -89,10 +89,14 @@ export class OverrideRecords {
     return this.#tracked.get(placement)?.memory.record.omissions ?? [];
   }
 
-  /** The keys of the placement's Overrides that went with their CRD. */
+  /** The keys of the placement's Overrides that went with their CRD, or that it was restored without. */
   lost(placement: string): string[] {
-    return Object.entries(this.#tracked.get(placement)?.memory.record.overrides ?? {})
-      .flatMap(([key, created]) => (this.#overrides.wentWithKind(key, created) ? key : []))
+    const tracked = this.#tracked.get(placement);
+    const isRestored = tracked?.uid !== tracked?.memory.record.uid;
+    return Object.entries(tracked?.memory.record.overrides ?? {})
+      .flatMap(([key, created]) =>
+        this.#overrides.wentWithKind(key, isRestored ? -Infinity : created) ? key : [],
+      )
       .sort();
   }
 
@@ -185,7 +189,8 @@ export class OverrideRecords {
     const overrides = this.#overrides.of(key);
     const members = overrides.length > 0 ? [...this.#hub.members.values()] : [];
     const reached = members.filter((member) => this.#mayGet(key, member));
-    this.#tracked.get(key)?.memory.takeOverrides(overrides, lost, reached);
+    const tracked = this.#tracked.get(key);
+    tracked?.memory.takeOverrides(overrides, lost, reached, tracked.uid);
     this.#announce(key);
   }
 

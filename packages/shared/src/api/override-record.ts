@@ -41,6 +41,8 @@ export interface Omission {
 export interface OverrideRecord {
   /** By key, when each Override or ClusterOverride was created. */
   overrides: Record<string, number>;
+  /** The placement that has seen all of those. A restored one has another UID, and waits for the ones that it lacks. */
+  uid?: string | undefined;
   omissions: Omission[];
 }
 
@@ -49,6 +51,7 @@ export const EMPTY_RECORD: OverrideRecord = { overrides: {}, omissions: [] };
 // Only the shape is checked. The API server has checked the selectors, when they were part of an Override.
 const record = z.object({
   overrides: z.record(z.string(), z.number()),
+  uid: word,
   omissions: z.array(
     z.object({
       clusters: z.object({ names: strings, exclude: strings, labelSelector }).optional(),
@@ -79,7 +82,7 @@ export const withheldStatus = z
     lostOverrides: z
       .array(z.string())
       .max(MAX_WITHHELD_LISTED)
-      .describe("The first of the Overrides that went with their CRD.")
+      .describe("The first of the Overrides that went with their CRD, or have not been restored.")
       .optional(),
     count: count("How many objects are withheld."),
     objects: z
