@@ -169,7 +169,7 @@ test("a copy that cannot be brought up to date delays nothing, is reported, and 
   await spare.seesCondition(appliedBindingOf(updating), "CopyFailed", { status: "False" });
 });
 
-test("a removal waits until the seal is broken, and an update does not", async ({ ns }) => {
+test("an update and a removal wait until the seal is broken, so no older version returns", async ({ ns }) => {
   using proxy = await FaultProxy.before(spare);
   await spare.restartAgent({ server: proxy.url });
   const [updated, removed] = [configMap(ns, "updated"), configMap(ns, "removed")];
@@ -178,13 +178,46 @@ test("a removal waits until the seal is broken, and an update does not", async (
     url.includes(`/appliedbindings/${ns}.app?fieldManager=fleetward-copies`) ? "hold" : undefined,
   );
   await hub.apply(configMap(ns, "updated", { value: "2" }));
-  await spare.sees(updated, { data: { value: "2" } });
   await hub.delete(removed);
   await hub.sees(app, { status: { objects: 1 } });
-  await throughout(SAVING_MS, () => spare.get(removed));
+  await throughout(SAVING_MS, async () => {
+    for (const item of [updated, removed]) expect(await spare.get(item)).toMatchObject(ORIGINAL);
+  });
   proxy.heal();
+  await spare.sees(updated, { data: { value: "2" } });
   await spare.loses(removed);
-  await spare.agent.stop();
+
+  await killBoth();
+  await spare.exempt.delete(updated);
+  await spare.agent.start();
+  await throughout(SAVING_MS, async () =>
+    expect((await spare.find(updated))?.data).not.toEqual(ORIGINAL.data),
+  );
+});
+
+test("a Job that its TTL removed is not run again from the stored copy, and runs once it changes", async ({
+  ns,
+}) => {
+  const job = (image: string) => {
+    const template = { spec: { restartPolicy: "Never", containers: [{ name: "main", image }] } };
+    return object("batch/v1", "Job", `${ns}/brief`, { spec: { template, ttlSecondsAfterFinished: 0 } });
+  };
+  const writes = spare.recordWrites();
+  const runs = () =>
+    writes().filter(({ uri, code, dryRun }) => uri.includes(`/${ns}/jobs/brief`) && code === 201 && !dryRun);
+  const app = await keep(ns, "app", [sealed(ns, job("migrate:1")), configMap(ns)]);
+  await spare.loses(job("migrate:1"));
+  await killBoth();
+  await spare.exempt.delete(configMap(ns));
+  await spare.agent.start();
+  await spare.sees(configMap(ns));
+  await hub.agent.start();
+  await barrier(ns, spare);
+  await ready(app);
+  expect(runs()).toHaveLength(1);
+
+  await hub.apply(sealed(ns, job("migrate:2")));
+  await eventually(() => expect(runs()).toHaveLength(2));
 });
 
 test("a change rewrites one Secret, a restart rewrites and fetches none, and withdrawal and leave delete them", async ({

@@ -5,6 +5,7 @@ import { counter } from "@fleetward/shared/runtime/metrics";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { intentOf, type Claim } from "../bindings/claim.ts";
 import type { Outcome } from "../bindings/tally.ts";
+import { outdatesCopy } from "../copies/trust.ts";
 import { hindranceOf } from "../namespaces/gate.ts";
 import { INVALID_RETRY_MS, isInvalid, Retries } from "../ordering/retries.ts";
 import { Turns } from "../ordering/turns.ts";
@@ -82,7 +83,8 @@ export function startApplier(options: ApplierOptions): WorkQueue {
       }
       for (const { claim, intent } of entries)
         if (wantsObject(intent)) await records.cover(claim.binding, kind);
-      for (const { claim, intent } of entries) if (intent.order) await context.copies.unsealed(claim.binding);
+      for (const { claim, intent } of entries)
+        if (outdatesCopy(intent, slot.seen?.marks)) await context.copies.unsealed(claim.binding);
       const verdict = await converge(
         context,
         slot,

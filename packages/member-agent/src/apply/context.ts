@@ -2,6 +2,7 @@ import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
 import type { Ledger } from "../bindings/ledger.ts";
 import type { Records } from "../bindings/records.ts";
 import type { Keeper } from "../copies/keeper.ts";
+import type { Custody } from "../keeping/custody.ts";
 import type { Namespaces } from "../namespaces/namespaces.ts";
 import type { Autoscalers } from "./autoscalers.ts";
 import type { LiveObjects } from "./live-objects.ts";
@@ -13,11 +14,10 @@ export interface Context {
   autoscalers: Autoscalers;
   catalog: LiveCatalog;
   copies: Keeper;
+  custody: Custody;
   ledger: Ledger;
   live: LiveObjects;
   namespaces: Namespaces;
   records: Records;
   writer: ObjectWriter;
-  /** Deleting the Namespace or the CRD of one of these would delete a spared object after all. */
-  released: Set<string>;
 }

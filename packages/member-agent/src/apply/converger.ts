@@ -1,4 +1,5 @@
 import { ANNOTATION } from "@fleetward/shared/api/names";
+import { sameJson } from "@fleetward/shared/data/json";
 import { hasStatus } from "@fleetward/shared/kube/api-error";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
@@ -56,6 +57,8 @@ async function act(context: Context, slot: Slot, claimed: readonly Intent[], fou
   if (plan.action === "remove") return remove(context, slot, ours, plan.policy);
   if (ours.metadata.deletionTimestamp)
     return (ours.run === "finished" && leaveGone(context, slot, intents)) || awaitDeletion(slot, ours);
+  // Without the mark, provenance is inferred from the holders' stamps, so it is written down when those change.
+  if (!sameJson(plan.marks.holders, ours.marks.holders)) plan.marks.provenance = ours.provenance;
   return maintain(context, slot, intents, plan, ours);
 }
 

@@ -41,11 +41,10 @@ export function repairDelay(slot: Slot, marks: Marks): number {
 }
 
 /** Takes an answer as the state from which drift is measured. */
-export function accept({ live, released }: Context, slot: Slot, marks: Marks, answer: KubeObject): Sighting {
+export function accept({ live }: Context, slot: Slot, marks: Marks, answer: KubeObject): Sighting {
   slot.applied = { marks, signature: signatureOf(answer) };
   slot.removed = undefined;
   slot.occupied = false;
-  released.delete(slot.key);
   live.observe(answer);
   return live.get(slot.key) ?? live.sight(answer, marks);
 }

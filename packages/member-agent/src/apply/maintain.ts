@@ -2,6 +2,7 @@ import { canonicalJson, sameJson, valueAt } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import type { Slot } from "../bindings/claim.ts";
 import { leaveAlone, ownershipWithout } from "../fields/ignored.ts";
+import { keepScaledClaims } from "../keeping/scaling.ts";
 import { update } from "../strategies/ignore.ts";
 import { immutableFields, makeWay } from "../strategies/recreate.ts";
 import { drifted, pathsToChange } from "../strategies/report-drift.ts";
@@ -85,13 +86,14 @@ export async function maintain(
   const fromHub = intents.some(
     ({ placement, delivered, restored }) => delivered && !restored && plan.served.includes(placement),
   );
+  await keepScaledClaims(context, goal, ours, intents);
   try {
     return done(accept(context, slot, goal.marks, await update(writer, goal, ours, { exact: !fromHub })));
   } catch (error) {
     const fields = immutableFields(error);
 
     if (fields.length === 0 || !fromHub) throw error;
-    await makeWay(writer, goal, ours, fields);
+    await makeWay(context, goal, ours, fields);
     slot.removed = ours.metadata.uid;
     return LEAVING;
   }

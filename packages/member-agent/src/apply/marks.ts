@@ -11,6 +11,10 @@ export interface Holder {
   origin?: string | undefined;
 }
 
+const PROVENANCES = ["Created", "Adopted"] as const;
+/** Whether Fleetward made an object, or found it on the member. What it found, it never removes. */
+export type Provenance = (typeof PROVENANCES)[number];
+
 /** What a placed object says about itself. With the AppliedBindings, it is all that the agent stores. */
 export interface Marks {
   hub: string;
@@ -18,6 +22,7 @@ export interface Marks {
   holders: Holder[];
   /** The most cautious policy among the placements that shared the object and have let go. */
   onRemove?: OnRemove | undefined;
+  provenance?: Provenance | undefined;
   unguarded?: true | undefined;
   /** The ignored paths as text, so that a change to them shows after a restart too. */
   ignored?: string | undefined;
@@ -27,6 +32,7 @@ export interface Marks {
 const OPTIONAL_MARKS: string[] = [
   ANNOTATION.onRemove,
   ANNOTATION.origin,
+  ANNOTATION.provenance,
   ANNOTATION.guard,
   ANNOTATION.ignored,
 ];
@@ -53,12 +59,14 @@ export function readMarks(object: KubeObject): Marks | undefined {
     }))
     .filter(({ placement }) => PLACEMENT_KEY.test(placement));
   const written = annotations[ANNOTATION.onRemove];
+  const provenance = annotations[ANNOTATION.provenance];
   return {
     hub: annotations[ANNOTATION.hub] ?? "",
     digest: annotations[ANNOTATION.digest] ?? "",
     holders,
     onRemove:
       written === undefined ? undefined : (REMOVAL_POLICIES.find((name) => name === written) ?? "Keep"),
+    provenance: provenance === undefined || provenance === "Created" ? provenance : "Adopted",
     unguarded: annotations[ANNOTATION.guard] === "Disabled" || undefined,
     ignored: annotations[ANNOTATION.ignored],
   };
@@ -74,6 +82,7 @@ function markAnnotations(key: string, marks: Marks): Record<string, string> {
     [ANNOTATION.since]: marks.holders.map(({ since }) => since).join(","),
     ...(marks.onRemove && { [ANNOTATION.onRemove]: marks.onRemove }),
     ...(origins.some(Boolean) && { [ANNOTATION.origin]: origins.join(",") }),
+    ...(marks.provenance && { [ANNOTATION.provenance]: marks.provenance }),
     ...(marks.unguarded && { [ANNOTATION.guard]: "Disabled" }),
     ...(marks.ignored && { [ANNOTATION.ignored]: marks.ignored }),
   };
@@ -114,9 +123,26 @@ export function releasePatch(key: string, uid: string | undefined, marks: Marks)
   const placements = marks.holders.map(({ placement }) => placement).join(",");
   const annotations = {
     ...Object.fromEntries(names.map((name) => [name, null])),
-    [ANNOTATION.released]: `${marks.hub} ${placements} ${key}`,
+    [ANNOTATION.released]: [marks.hub, placements, ...(marks.provenance ? [marks.provenance] : []), key].join(
+      " ",
+    ),
   };
   return { metadata: { uid, labels: { [LABEL.managed]: null }, annotations } };
+}
+
+export interface Release {
+  hub: string;
+  placements: string[];
+  provenance: Provenance | undefined;
+}
+
+/** What a release left on an object. Undefined for a child or a copy that carries another object's. */
+export function readRelease(object: KubeObject): Release | undefined {
+  const [hub = "", placements = "", ...rest] =
+    object.metadata.annotations?.[ANNOTATION.released]?.split(" ") ?? [];
+  const provenance = PROVENANCES.find((name) => name === rest[0]);
+  const key = rest.slice(provenance ? 1 : 0).join(" ");
+  return key === objectKey(object) ? { hub, placements: placements.split(","), provenance } : undefined;
 }
 
 /** Whether a placement may take an object that exists and is not placed. */
@@ -125,6 +151,6 @@ export function mayTake(object: KubeObject, hub: string, placement: string): boo
   const annotations = object.metadata.annotations ?? {};
   if (readMarks(object)) return false;
   if (key.startsWith("/Namespace/") && annotations[ANNOTATION.createdFor] === hub) return true;
-  const [releasedBy, placements = "", ...rest] = annotations[ANNOTATION.released]?.split(" ") ?? [];
-  return releasedBy === hub && rest.join(" ") === key && placements.split(",").includes(placement);
+  const release = readRelease(object);
+  return release?.hub === hub && release.placements.includes(placement);
 }

@@ -3,6 +3,7 @@ import { kindKey } from "@fleetward/shared/kube/object-key";
 import { NAMESPACES, type KubeObject } from "@fleetward/shared/kube/resource";
 import type { Slot } from "../bindings/claim.ts";
 import { leaveAlone } from "../fields/ignored.ts";
+import { keepScaledClaims } from "../keeping/scaling.ts";
 import { enter } from "../namespaces/gate.ts";
 import { adopt, whyNotAdopted } from "../strategies/adopt.ts";
 import { handOver } from "../strategies/ignore.ts";
@@ -12,6 +13,7 @@ import { accept, goalOf, repairDelay, type Goal } from "./goal.ts";
 import { mayTake } from "./marks.ts";
 import { planObject, wantsObject, type Intent } from "./plan.ts";
 import { applied } from "./problems.ts";
+import { provenanceOfExisting } from "./provenance.ts";
 import { settingsOf } from "./settings.ts";
 import { expires } from "./sighting.ts";
 import { ENDED, held, postponed, type Verdict } from "./verdict.ts";
@@ -25,17 +27,20 @@ async function create(context: Context, slot: Slot, goal: Goal): Promise<KubeObj
 }
 
 async function take(
-  { writer }: Context,
+  context: Context,
   goal: Goal,
   manifest: KubeObject,
   existing: KubeObject,
   entitled: boolean,
+  intents: readonly Intent[],
 ): Promise<KubeObject> {
+  const { writer } = context;
   const sameVersion = existing.apiVersion === manifest.apiVersion;
   const found = sameVersion
     ? existing
     : await writer.reread(existing, manifest.apiVersion, { unchanged: true });
   const live = entitled ? found : await adopt(writer, goal, manifest, found);
+  await keepScaledClaims(context, goal, live, intents);
   return writer.take(leaveAlone(goal.marked, live, goal.ignored).manifest, live);
 }
 
@@ -68,7 +73,9 @@ export async function place(
   if (existing && namespace && valueAt(manifest, "spec", "replicas") !== undefined)
     await autoscalers.refresh(namespace);
   const deciding = existing ? wanting : wanting.filter(({ placement }) => plan.served.includes(placement));
-  const goal = goalOf(context, manifest, plan.marks, settingsOf(deciding));
+  // An object that is made again in place of an adopted one is as much the member's as that was.
+  const provenance = existing ? provenanceOfExisting(existing, hub) : (slot.seen?.provenance ?? "Created");
+  const goal = goalOf(context, manifest, { ...plan.marks, provenance }, settingsOf(deciding));
   const delay = repairDelay(slot, goal.marks);
   if (delay > 0) return postponed(delay);
   if (namespace) {
@@ -78,7 +85,7 @@ export async function place(
     if (hindrance) return { outcomeOf: (intent) => (wantsObject(intent) ? hindrance : "ended") };
   }
   const answer = await (existing
-    ? take(context, goal, manifest, existing, entitled.length > 0)
+    ? take(context, goal, manifest, existing, entitled.length > 0, intents)
     : create(context, slot, goal));
   const ours = accept(context, slot, goal.marks, await handOver(writer, goal, answer));
   const { outcomeOf } = held(plan, (placement) => applied(ours, placement));

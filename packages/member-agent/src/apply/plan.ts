@@ -60,6 +60,7 @@ export function planObject(hub: string, intents: readonly Intent[], current: Mar
       digest,
       holders: holders.map(({ placement, since, origin }) => ({ placement, since, origin })),
       onRemove: policy === "DeleteAll" ? undefined : policy,
+      provenance: current?.provenance,
     },
     manifest: served.find(({ delivered }) => delivered)?.delivered?.manifest,
     served: served.map(({ placement }) => placement),

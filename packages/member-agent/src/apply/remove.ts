@@ -1,10 +1,11 @@
 import type { OnRemove } from "@fleetward/shared/api/policy";
+import { objectKey } from "@fleetward/shared/kube/object-key";
 import { intentOf, type Slot } from "../bindings/claim.ts";
 import type { Context } from "./context.ts";
 import { waitsForContents } from "./problems.ts";
 import { containersOf, isContainer, isDeleted } from "./removal.ts";
 import type { Sighting } from "./sighting.ts";
-import { awaitDeletion, DELETION_GRACE_MS, LEAVING, type Verdict } from "./verdict.ts";
+import { awaitDeletion, DELETION_GRACE_MS, LEAVING, postponed, type Verdict } from "./verdict.ts";
 
 const CONTENTS_POLL_MS = 500;
 
@@ -15,12 +16,9 @@ function stays({ key, claims, seen }: Slot): boolean {
   );
 }
 
-/** What a Namespace or a CRD would take with it: whether any of that is to stay, and else what has yet to go. */
-function contentsOf({ catalog, ledger, released }: Context, key: string): { spared: boolean; left: Slot[] } {
-  if (!isContainer(key)) return { spared: false, left: [] };
-  const isInside = (inner: string): boolean => containersOf(inner, catalog.current).includes(key);
-  const left = [...ledger.slots.values()].filter((slot) => isInside(slot.key));
-  return { spared: released.values().some(isInside) || left.some(stays), left };
+/** The placed objects that a Namespace or a CRD would take with it, and those that are about to be placed there. */
+function slotsIn({ catalog, ledger }: Context, key: string): Slot[] {
+  return [...ledger.slots.values()].filter((slot) => containersOf(slot.key, catalog.current).includes(key));
 }
 
 function awaitContents(left: readonly Slot[]): Verdict {
@@ -31,6 +29,20 @@ function awaitContents(left: readonly Slot[]): Verdict {
   return { outcomeOf: () => waitsForContents(blocked.key), againInMs: DELETION_GRACE_MS / 2 };
 }
 
+/** Whether a Namespace or a CRD goes or stays, or the verdict while that has to wait. */
+async function judgeContainer(
+  context: Context,
+  slot: Slot,
+  ours: Sighting,
+): Promise<"delete" | "release" | Verdict> {
+  const left = slotsIn(context, slot.key);
+  if (left.some(stays)) return "release";
+  if (left.length > 0) return awaitContents(left);
+  const fate = await context.custody.fateOf(ours, ours.marks);
+  if (fate.action !== "wait") return fate.action;
+  return { outcomeOf: () => waitsForContents(objectKey(fate.on)), againInMs: DELETION_GRACE_MS };
+}
+
 /** The claims end when the watch shows the object gone, so that no late event can bring them back. */
 export async function remove(
   context: Context,
@@ -38,19 +50,22 @@ export async function remove(
   ours: Sighting,
   policy: OnRemove,
 ): Promise<Verdict> {
-  const { released, writer } = context;
-  const contents = isDeleted(slot.key, policy, ours.keep) ? contentsOf(context, slot.key) : undefined;
-  if (!contents || contents.spared) {
-    released.add(slot.key);
-    await writer.release(ours);
-  } else if (ours.metadata.deletionTimestamp) {
+  const { custody, writer } = context;
+  const deletes = isDeleted(slot.key, policy, ours.keep);
+  if (deletes && ours.metadata.deletionTimestamp) {
     slot.removed = ours.metadata.uid;
     return awaitDeletion(slot, ours);
-  } else if (contents.left.length > 0) {
-    return awaitContents(contents.left);
-  } else {
-    await writer.delete(ours);
   }
+  const { revision } = slot;
+  const unjudged = deletes ? "delete" : "release";
+  const action = deletes && isContainer(slot.key) ? await judgeContainer(context, slot, ours) : unjudged;
+  if (typeof action !== "string") return action;
+  if (action === "delete") await custody.beforeDeleting(ours, policy, ours.marks);
+  // Looking takes a while, in which the order may be called off or another placement may want the object.
+  if (slot.revision !== revision) return postponed(0);
+  if (action === "delete" && isContainer(slot.key) && slotsIn(context, slot.key).length > 0)
+    return postponed(0);
+  await (action === "delete" ? writer.delete(ours) : writer.release(ours));
   slot.removed = ours.metadata.uid;
   slot.applied = undefined;
   return LEAVING;

@@ -7,7 +7,9 @@ import { rulesFor } from "@fleetward/shared/kinds/index";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject, ManagedFieldsEntry } from "@fleetward/shared/kube/resource";
 import { ownEntry } from "../fields/ownership.ts";
-import { asksToBeKept, isLabelled, type Marks } from "./marks.ts";
+import { isAlwaysKept } from "../keeping/kept.ts";
+import { isLabelled, type Marks, type Provenance } from "./marks.ts";
+import { provenanceOf } from "./provenance.ts";
 
 /** The little that the agent remembers of a placed object. It holds none of its content. */
 export interface Sighting extends KubeObject {
@@ -23,6 +25,8 @@ export interface Sighting extends KubeObject {
   /** Set for an object that has run to its end, or that will delete itself when it has. */
   run: "finished" | "expiring" | undefined;
   ownsReplicas: boolean;
+  provenance: Provenance;
+  /** Whether it is released under every policy. */
   keep: boolean;
 }
 
@@ -73,7 +77,8 @@ export function sight(object: KubeObject, marks: Marks, rules: RulesByHolder): S
     judgedBy: digestOfRules(rules),
     run: runOf(object),
     ownsReplicas: valueAt(ownEntry(object), "fieldsV1", "f:spec", "f:replicas") !== undefined,
-    keep: asksToBeKept(object),
+    provenance: provenanceOf(object, marks),
+    keep: isAlwaysKept(object, marks),
   };
 }
 

@@ -97,7 +97,7 @@ export class ObjectWriter {
 
   async release(live: Sighting): Promise<void> {
     const key = objectKey(live);
-    const patch = releasePatch(key, live.metadata.uid, live.marks);
+    const patch = releasePatch(key, live.metadata.uid, { ...live.marks, provenance: live.provenance });
     await this.#client.patch(this.#resource(key), live.metadata, patch, { manager: MANAGER.member });
   }
 

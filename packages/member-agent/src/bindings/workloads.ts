@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import { MANAGER } from "@fleetward/shared/api/names";
 import { messageOf } from "@fleetward/shared/errors";
 import { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
@@ -8,6 +9,7 @@ import { Autoscalers } from "../apply/autoscalers.ts";
 import { LiveObjects, type Knowledge } from "../apply/live-objects.ts";
 import { ObjectWriter } from "../apply/writer.ts";
 import { Keeper } from "../copies/keeper.ts";
+import { Custody } from "../keeping/custody.ts";
 import { Namespaces } from "../namespaces/namespaces.ts";
 import type { Binding } from "./claim.ts";
 import { Ledger } from "./ledger.ts";
@@ -83,12 +85,12 @@ export class Workloads extends EventEmitter<WorkloadsEvents> {
       autoscalers,
       catalog,
       copies,
+      custody: new Custody({ client, catalog: () => catalog.current, manager: MANAGER.member }),
       ledger,
       live,
       namespaces,
       records,
       writer,
-      released: new Set<string>(),
     };
     const objects: WorkQueue = startApplier({ ...options, context });
     const placements = new WorkQueue({

@@ -107,12 +107,18 @@ export class Keeper {
   }
 
   #ordered({ binding, key, delivered, removal }: Claim): void {
-    const stored = this.#state(binding).stored.get(key);
-    const superseded = stored !== undefined && stored !== delivered?.digest;
+    const marks = this.#options.ledger.slots.get(key)?.seen?.marks;
+    // Another agent of this member may have stored what the object runs, after this one read the copy.
+    const held = marks?.holders.some(({ placement }) => placement === binding.placement)
+      ? marks.digest
+      : undefined;
+    const superseded = [this.#state(binding).stored.get(key), held].some(
+      (digest) => digest !== undefined && digest !== delivered?.digest,
+    );
     if (superseded || removal || binding.withdrawal || !this.#loaded) this.#fallBehind(binding);
   }
 
-  /** Breaks the seal without waiting, so that an update is not held up. */
+  /** Begins to break the seal. Whatever would outdate the copy waits for that in `unsealed`. */
   #fallBehind(binding: Binding): void {
     const state = this.#state(binding);
     state.epoch++;
@@ -159,9 +165,11 @@ export class Keeper {
     if (!owner) return;
     const { epoch } = state;
     const entries = entriesOf(ledger, binding, state.stored);
-    state.stored = digestsOf(entries);
+    // If the write fails, the Secrets still hold the objects that have been left out.
+    state.stored = new Map([...state.stored, ...digestsOf(entries)]);
     state.unsealing = undefined;
     const seal = await this.#shelf.write(owner, planShards(owner, entries));
+    state.stored = digestsOf(entries);
     if (entries.length === 0) return;
     // The policy and the receipts decide what a restart does with the copy, so they are stored before its seal.
     if (!binding.withdrawal) await records.writeSpec(binding);

@@ -3,7 +3,7 @@ import { objectKey } from "@fleetward/shared/kube/object-key";
 import { expect, test } from "vitest";
 import { sight } from "../apply/sighting.ts";
 import { Ledger } from "../bindings/ledger.ts";
-import { entriesOf, mayStandIn } from "./trust.ts";
+import { entriesOf, mayStandIn, outdatesCopy } from "./trust.ts";
 
 function setUp({ apiVersion = "v1", kind = "ConfigMap", namespace = "shop" } = {}) {
   const manifest = { apiVersion, kind, metadata: { namespace, name: "a" } };
@@ -54,4 +54,14 @@ test.each([
   ledger.sighted(entry.key, sight(entry.delivered.manifest, marks, []));
   if (removed) ledger.remove(binding, [entry.key]);
   expect(entriesOf(ledger, binding, new Map([[entry.key, "d1"]]))).toHaveLength(count);
+});
+
+test.each([
+  ["a new version", { delivered: { digest: "d2" } }, true],
+  ["an order to let go", { order: "Keep" }, true],
+  ["a repair", { delivered: { digest: "d1" } }, false],
+  ["the stored manifest itself", { delivered: { digest: "d0" }, restored: true }, false],
+  ["a claim without a manifest", {}, false],
+])("whether the seal must be broken before %s", (_what, intent, waits) => {
+  expect(outdatesCopy(intent, { digest: "d1" })).toBe(waits);
 });

@@ -1,6 +1,7 @@
 import { rulesFor } from "@fleetward/shared/kinds/index";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { Marks } from "../apply/marks.ts";
+import type { Intent } from "../apply/plan.ts";
 import type { Binding, Claim } from "../bindings/claim.ts";
 import type { Ledger } from "../bindings/ledger.ts";
 import type { Entry } from "./shards.ts";
@@ -8,6 +9,11 @@ import type { Entry } from "./shards.ts";
 /** Whether an object's marks say that it runs this very manifest for this placement. */
 export function runs({ digest, holders }: Marks, placement: string, wanted: string): boolean {
   return digest === wanted && holders.some((holder) => holder.placement === placement);
+}
+
+/** Whether carrying out a claim may leave the object ahead of its stored manifest, so that the seal must go first. */
+export function outdatesCopy({ order, delivered, restored }: Intent, marks: Marks | undefined): boolean {
+  return order !== undefined || (delivered !== undefined && !restored && delivered.digest !== marks?.digest);
 }
 
 /** Whether the sealed manifest of an object that is gone may be taken up. */

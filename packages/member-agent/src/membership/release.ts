@@ -1,5 +1,6 @@
 import type { AppliedBinding } from "@fleetward/shared/api/applied-binding";
 import { MANAGER } from "@fleetward/shared/api/names";
+import type { OnRemove } from "@fleetward/shared/api/policy";
 import { messageOf } from "@fleetward/shared/errors";
 import { stageOf } from "@fleetward/shared/kinds/index";
 import { hasStatus } from "@fleetward/shared/kube/api-error";
@@ -14,14 +15,19 @@ import {
 } from "@fleetward/shared/kube/object-key";
 import type { KubeObject, Resource } from "@fleetward/shared/kube/resource";
 import { inParallel } from "@fleetward/shared/runtime/parallel";
-import { pollUntil } from "@fleetward/shared/runtime/time";
-import { asksToBeKept, MANAGED_SELECTOR, readMarks, releasePatch, type Marks } from "../apply/marks.ts";
+import { pause, pollUntil } from "@fleetward/shared/runtime/time";
+import { MANAGED_SELECTOR, readMarks, releasePatch, type Marks } from "../apply/marks.ts";
 import { safeMessage } from "../apply/problems.ts";
+import { provenanceOf } from "../apply/provenance.ts";
 import { containersOf, isContainer, isDeleted, mostCautious } from "../apply/removal.ts";
 import { DELETION_GRACE_MS } from "../apply/verdict.ts";
 import { isStale } from "../apply/writer.ts";
+import { Custody } from "../keeping/custody.ts";
+import { isAlwaysKept, type Fate } from "../keeping/kept.ts";
 
 const CONCURRENCY = 16;
+/** How long a Namespace or a CRD waits for the finalizers of what it holds. */
+const CONTENTS_WAIT_MS = 10_000;
 
 interface Placed {
   key: string;
@@ -72,24 +78,25 @@ async function findPlaced(
   return placed;
 }
 
-/** The keys that `onRemove` lets go. A placement without a record has no known policy, and keeps its objects. */
+/** The keys that `onRemove` lets go, each with its policy. A placement without a record has no known policy, and keeps its objects. */
 function deletable(
   placed: readonly Omit<Placed, "resource">[],
   records: readonly AppliedBinding[],
   catalog: Catalog,
-): Set<string> {
+): Map<string, OnRemove | undefined> {
   const policies = new Map(
     records.map(({ spec }) => [`${spec.hub} ${spec.placement}`, spec.policy.onRemove]),
   );
-  const doomed = new Set<string>();
+  const doomed = new Map<string, OnRemove | undefined>();
   const shelters = new Set<string>();
   for (const { key, object, marks } of placed) {
     const held = marks.holders.map(({ placement }) => policies.get(`${marks.hub} ${placement}`) ?? "Keep");
     const policy = held.length > 0 ? mostCautious([marks.onRemove, ...held]) : undefined;
-    if (isDeleted(key, policy, asksToBeKept(object))) doomed.add(key);
+    if (isDeleted(key, policy, isAlwaysKept(object, marks))) doomed.set(key, policy);
     else for (const container of containersOf(key, catalog)) shelters.add(container);
   }
-  return doomed.difference(shelters);
+  for (const key of shelters) doomed.delete(key);
+  return doomed;
 }
 
 /** Gives finalizers a moment to finish, while the controllers that run them are still there. */
@@ -106,6 +113,16 @@ async function awaitGone(client: KubeClient, deleted: readonly Placed[]): Promis
   }, DELETION_GRACE_MS);
 }
 
+/** The fate of a Namespace or a CRD, once the finalizers of what it holds have had their time. */
+async function awaitFate(custody: Custody, { object, marks }: Placed): Promise<Fate> {
+  const deadline = Date.now() + CONTENTS_WAIT_MS;
+  for (;;) {
+    const fate = await custody.fateOf(object, marks);
+    if (fate.action !== "wait" || !fate.on.metadata.deletionTimestamp || Date.now() >= deadline) return fate;
+    await pause(DELETION_GRACE_MS / 3);
+  }
+}
+
 /** Releases or deletes every placed object that is on the cluster now. */
 export async function releaseAll(
   client: KubeClient,
@@ -115,15 +132,37 @@ export async function releaseAll(
   const catalog = await discover(client);
   const pass: Pass = { found: 0, released: [], deleted: [], failures: [] };
   const placed = await findPlaced(client, catalog, records, pass.failures);
-  const doomed = deleteWorkloads ? deletable(placed, records, catalog) : new Set();
+  const doomed = deleteWorkloads ? deletable(placed, records, catalog) : new Map<string, OnRemove>();
+  const custody = new Custody({ client, catalog: () => catalog, manager: MANAGER.cli });
   pass.found = placed.length;
 
-  async function letGo({ key, resource, object: { metadata }, marks }: Placed): Promise<void> {
+  /** An object that is not being deleted yet is no failure: the next pass deletes it. */
+  function noteHeldUp(container: string, inner: KubeObject): void {
+    const { deletionTimestamp, finalizers = [] } = inner.metadata;
+    if (!deletionTimestamp) return;
+    pass.failures.push(
+      `cannot delete ${describeKey(container)} while ${describeKey(objectKey(inner))} waits for the finalizer ${finalizers.join(", ")}`,
+    );
+  }
+
+  async function letGo(item: Placed): Promise<void> {
+    const { key, resource, object, marks } = item;
+    const { metadata } = object;
     const { uid, resourceVersion, deletionTimestamp } = metadata;
-    const deleting = doomed.has(key) && !deletionTimestamp;
+    let deleting = doomed.has(key) && !deletionTimestamp;
     try {
-      if (deleting) await client.delete(resource, metadata, { uid, resourceVersion });
-      else await client.patch(resource, metadata, releasePatch(key, uid, marks), { manager: MANAGER.cli });
+      if (deleting && isContainer(key)) {
+        const fate = await awaitFate(custody, item);
+        if (fate.action === "wait") return noteHeldUp(key, fate.on);
+        deleting = fate.action === "delete";
+      }
+      if (deleting) {
+        await custody.beforeDeleting(object, doomed.get(key), marks);
+        await client.delete(resource, metadata, { uid, resourceVersion });
+      } else {
+        const patch = releasePatch(key, uid, { ...marks, provenance: provenanceOf(object, marks) });
+        await client.patch(resource, metadata, patch, { manager: MANAGER.cli });
+      }
       if (!deletionTimestamp) (deleting ? pass.deleted : pass.released).push(key);
     } catch (error) {
       if (isStale(error)) return;
@@ -133,17 +172,7 @@ export async function releaseAll(
     }
   }
 
-  // A spared Namespace or CRD goes first: a later pass would no longer see the objects that it was spared for.
-  const stages = Object.groupBy(placed, ({ key }) => {
-    if (!isContainer(key)) return "contents";
-    return doomed.has(key) ? "emptied" : "spared";
-  });
-  await inParallel(stages.spared ?? [], CONCURRENCY, letGo);
-  if (
-    pass.released.length <
-    (stages.spared?.filter(({ object }) => !object.metadata.deletionTimestamp).length ?? 0)
-  )
-    return pass;
+  const stages = Object.groupBy(placed, ({ key }) => (isContainer(key) ? "containers" : "contents"));
   const byStage = Map.groupBy(stages.contents ?? [], ({ resource }) => stageOf(kindKey(resource)));
   for (const [, objects] of [...byStage].sort(([a], [b]) => b - a)) {
     await inParallel(objects, CONCURRENCY, letGo);
@@ -152,6 +181,6 @@ export async function releaseAll(
     );
     await awaitGone(client, finalizing);
   }
-  if (pass.failures.length === 0) await inParallel(stages.emptied ?? [], CONCURRENCY, letGo);
+  if (pass.failures.length === 0) await inParallel(stages.containers ?? [], CONCURRENCY, letGo);
   return pass;
 }

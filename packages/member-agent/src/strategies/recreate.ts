@@ -1,14 +1,14 @@
 import { ANNOTATION, REASON } from "@fleetward/shared/api/names";
-import { stringAt } from "@fleetward/shared/data/json";
 import { rulesFor } from "@fleetward/shared/kinds/index";
 import { hasStatus } from "@fleetward/shared/kube/api-error";
-import { kindKey } from "@fleetward/shared/kube/object-key";
+import { describeKey, kindKey, objectKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
+import type { Context } from "../apply/context.ts";
 import type { Goal } from "../apply/goal.ts";
 import { asksToBeKept } from "../apply/marks.ts";
 import { Obstacle } from "../apply/problems.ts";
-import type { ObjectWriter } from "../apply/writer.ts";
 import { listPaths } from "../fields/differences.ts";
+import { retentionOf } from "../keeping/claims.ts";
 
 /** Kubernetes has no reason code for this, only these wordings. */
 const IMMUTABLE =
@@ -31,14 +31,14 @@ export function cannotChange(fields: readonly string[], remedy: string): Obstacl
 }
 
 function whySpared(live: KubeObject, marked: KubeObject): string | undefined {
-  const deletesClaims = stringAt(live, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted");
-  if (rulesFor(kindKey(live)).data || deletesClaims === "Delete") return "whose deletion destroys data";
+  if (rulesFor(kindKey(live)).data || retentionOf(live, "whenDeleted") === "Delete")
+    return "whose deletion destroys data";
   return asksToBeKept(live) || asksToBeKept(marked) ? `marked ${ANNOTATION.keep}` : undefined;
 }
 
 /** Deletes an object that cannot be updated, so that it is created anew. Throws when it has to stay. */
 export async function makeWay(
-  writer: ObjectWriter,
+  { custody, writer }: Context,
   { marked, settings }: Goal,
   ours: KubeObject,
   fields: readonly string[],
@@ -51,6 +51,11 @@ export async function makeWay(
   }
   if (settings.immutable === "Fail")
     throw cannotChange(fields, "undo the change, or set `apply.immutable: Recreate` to replace the object");
+  const [owned] = await custody.dependentsOf(live);
+  if (owned) {
+    const remedy = `undo the change, or use a new name: \`apply.immutable: Recreate\` would delete ${describeKey(objectKey(owned))} with it`;
+    throw cannotChange(fields, remedy);
+  }
   await writer.checkReplacement(marked);
   await writer.delete(live);
 }
