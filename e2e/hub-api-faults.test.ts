@@ -1,6 +1,6 @@
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
 import { FaultProxy, type Fault, type Seen } from "./harness/fault-proxy.ts";
-import { hub, member1 } from "./harness/fleet.ts";
+import { hub, member1, member2 } from "./harness/fleet.ts";
 import {
   bindingOf,
   clusterPlacement,
@@ -39,25 +39,66 @@ test("changes are delivered while every write to the hub's API server hangs", as
   await hub.sees(app, { status: { objects: 3, readyMembers: 1 } });
 });
 
-test("an object that moves to a placement whose watch is down is not deleted on the way", async ({ ns }) => {
-  const old = await place(placement(ns), configMap(ns));
-  const uids = await member1.uids(configMap(ns));
-  const watches = ({ url }: Seen) => url.includes("watch=true") && url.includes("/clusterplacements");
-  const start = proxy.requests.length;
-  proxy.inject((request) => (watches(request) ? "hold" : undefined));
-  proxy.cut();
-  await eventually(() => expect(proxy.requests.slice(start).some(watches)).toBe(true));
+// A watch that has just come back is like a stalled one: it is open, and has yet to send what it missed.
+test.for<[string, Fault]>([
+  ["down", "hold"],
+  ["open but behind", "stall"],
+])(
+  "an object that moves to a placement whose watch is %s is not deleted on the way",
+  async ([, fault], { ns }) => {
+    const old = await place(placement(ns), configMap(ns));
+    const uids = await member1.uids(configMap(ns));
+    const watches = ({ url }: Seen) => url.includes("watch=true") && url.includes("/clusterplacements");
+    const start = proxy.requests.length;
+    proxy.inject((request) => (watches(request) ? fault : undefined));
+    proxy.cut();
+    await eventually(() => expect(proxy.requests.slice(start).some(watches)).toBe(true));
 
-  const next = clusterPlacement(ns, { resources: [{ kind: "ConfigMap", namespace: ns }] });
-  await hub.apply(next);
-  await hub.delete(old);
-  await hub.loses(old);
-  await throughout(SETTLING_MS, () => member1.uids(configMap(ns)));
-  proxy.heal();
-  await ready(next);
-  await hub.loses(bindingOf(old));
-  expect(await member1.uids(configMap(ns))).toEqual(uids);
-});
+    const next = clusterPlacement(ns, { resources: [{ kind: "ConfigMap", namespace: ns }] });
+    await hub.apply(next);
+    await hub.delete(old);
+    await hub.loses(old);
+    await throughout(SETTLING_MS, () => member1.uids(configMap(ns)));
+    proxy.heal();
+    await ready(next);
+    await hub.loses(bindingOf(old));
+    expect(await member1.uids(configMap(ns))).toEqual(uids);
+  },
+);
+
+test.for(["picked", "deleted"])(
+  "a hub agent that dies between a withdrawn binding and its successor leaves nothing running: placement %s",
+  async (fate, { ns, onTestFinished }) => {
+    onTestFinished(restoreFleet);
+    const [stays, goes] = [configMap(ns, "stays"), configMap(ns, "goes")];
+    const on = (...names: string[]) => placement(ns, { clusters: { names } });
+    const app = await place(on("member-?"), stays, goes);
+    const binding = bindingOf(app, "member-2");
+    await hub.sees(binding, { status: { sentThrough: expect.toSatisfy((stamp) => stamp > 0) } });
+    const uids = await member2.uids(stays);
+    await member2.agent.stop();
+    await hub.apply(on("member-1"));
+    await hub.seesCondition(binding, "Scheduled", { reason: "Withdrawing" });
+
+    const path = `/${ns}/resourcebindings/${binding.metadata.name}?`;
+    proxy.inject(({ url }) =>
+      url.includes(path) && url.includes("force=true") ? { status: 503 } : undefined,
+    );
+    await hub.apply(app);
+    await hub.loses(binding);
+    await hub.agent.stop("SIGKILL");
+    proxy.heal();
+    await hub.delete(fate === "picked" ? goes : app);
+    await hub.restartAgent({ server: proxy.url });
+    await member2.agent.start();
+
+    await member2.loses(goes);
+    if (fate === "deleted") return member2.loses(stays);
+    await ready(app);
+    expect(await member2.uids(stays)).toEqual(uids);
+    expect((await hub.get(app)).status).not.toHaveProperty("rebinding");
+  },
+);
 
 test("a binding whose creation got no answer goes with its placement", async ({ ns }) => {
   const watches = ({ url }: Seen) => url.includes("watch=true") && url.includes("/resourcebindings");

@@ -19,8 +19,11 @@ interface Refusal {
   carriedOut?: boolean;
 }
 
-/** Answer with a status, pass the request on late, or hold it until `heal`. Undefined passes it on. */
-export type Fault = Refusal | { delayMs: number } | "hold" | undefined;
+/**
+ * Answer with a status, pass the request on late, or hold it until `heal`. `stall` gives the answer's headers, and
+ * holds its body. Undefined passes it on.
+ */
+export type Fault = Refusal | { delayMs: number } | "hold" | "stall" | undefined;
 
 function refuse(response: ServerResponse, { status, retryAfter }: Refusal): void {
   if (retryAfter) response.setHeader("retry-after", retryAfter);
@@ -84,20 +87,24 @@ export class FaultProxy implements Disposable {
     const forward = (): void => this.#forward(request, response);
     if (fault === undefined) forward();
     else if (fault === "hold") this.#held.push(forward);
+    else if (fault === "stall") this.#forward(request, response, fault);
     else if ("delayMs" in fault) setTimeout(forward, fault.delayMs);
     else if (fault.carriedOut) this.#forward(request, response, fault);
     else refuse(response, fault);
   }
 
-  #forward(request: IncomingMessage, response: ServerResponse, instead?: Refusal): void {
+  #forward(request: IncomingMessage, response: ServerResponse, instead?: Refusal | "stall"): void {
     if (request.socket.destroyed) return;
     const { method, headers, url: path } = request;
     const outgoing = https.request(this.upstream, { method, headers, path, agent: this.#agent }, (answer) => {
       if (response.destroyed) return void answer.destroy();
-      if (instead) return void answer.resume().on("close", () => refuse(response, instead));
+      if (typeof instead === "object")
+        return void answer.resume().on("close", () => refuse(response, instead));
 
       response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
-      pipeline(answer, response, () => undefined);
+      const send = (): void => void pipeline(answer, response, () => undefined);
+      if (instead) this.#held.push(send);
+      else send();
     });
     outgoing.on("error", () => response.destroy());
     request.pipe(outgoing);

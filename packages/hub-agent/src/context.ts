@@ -10,7 +10,7 @@ import {
 } from "@fleetward/shared/api/resource-binding";
 import { Index } from "@fleetward/shared/data/index";
 import type { KubeClient } from "@fleetward/shared/kube/client";
-import { nameKey } from "@fleetward/shared/kube/resource";
+import { nameKey, type KubeObject } from "@fleetward/shared/kube/resource";
 import { WatchCache, type Change } from "@fleetward/shared/kube/watch-cache";
 import type { Log } from "@fleetward/shared/runtime/log";
 import { Confirmations } from "./status/confirmations.ts";
@@ -125,7 +125,7 @@ export class HubContext {
 }
 
 /** Whether more than an object's status changed. */
-export function specChanged({ before, after }: Change<Placement | ResourceBinding | MemberCluster>): boolean {
+export function specChanged({ before, after }: Pick<Change<KubeObject>, "before" | "after">): boolean {
   if (!before || !after) return true;
   const [a, b] = [before, after].map(
     ({ metadata: { uid, generation, labels, annotations, finalizers, deletionTimestamp } }) =>

@@ -137,6 +137,7 @@ export class Deliveries {
       this.#deliveries.set(delivery.id, delivery);
       delivery.open(link);
     } else if (delivery.withdrawing && !binding.spec.withdraw) delivery.open(link);
+    delivery.lastSync = Date.now();
     delivery.boundAt = Date.parse(binding.metadata.creationTimestamp ?? "") || 0;
     const eligible = isEligible(this.#hub.placement(placement), this.#hub.members.get(member));
     delivery.freeze(!eligible || this.#parts.overrideRecords.freezes(placement));

@@ -44,6 +44,8 @@ export class Delivery implements Sender {
   inheritsHold = false;
   /** When an object last left the target, or came back. */
   lastMovement = 0;
+  /** When its binding, its placement or its member last changed. */
+  lastSync = 0;
   /** The policy under which a withdrawal was sent on this link, if one was. */
   withdrawing: OnRemove | undefined;
   /** Set while the member keeps what it has: it is sent nothing, and loses nothing. */

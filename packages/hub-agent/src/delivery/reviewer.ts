@@ -3,19 +3,23 @@ import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { messageOf } from "@fleetward/shared/errors";
 import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
+import { parseNameKey } from "@fleetward/shared/kube/resource";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../context.ts";
 import type { OverrideIndex } from "../rendering/override-index.ts";
 import type { OverrideRecords } from "../rendering/override-records.ts";
 import type { Scheduler } from "../scheduling/scheduler.ts";
 import type { Selections } from "../selection/selections.ts";
+import { CatchUp } from "./catch-up.ts";
 import type { Delivery } from "./delivery.ts";
-import { planRemoval, SETTLE_MS } from "./removal.ts";
+import { isSticky, planRemoval, SETTLE_MS } from "./removal.ts";
 import { describeExtras, describeRemaining, gatherEvidence, strangers } from "./review.ts";
 
 const BUSY_RETRY_MS = 100;
 /** How often held and undecided objects are looked at again. It costs no request while nothing has changed. */
 const RECHECK_MS = 2000;
+/** An object of any kind can be claimed from inside one of these. */
+const ENVELOPE_KINDS = ["/ConfigMap", "/Secret"];
 
 export interface ReviewerParts {
   catalog: LiveCatalog;
@@ -39,11 +43,13 @@ export class Reviewer {
   readonly #parts: ReviewerParts;
   readonly #deliveries: Reviewed;
   readonly #queue: WorkQueue;
+  readonly #catchUp: CatchUp;
 
   constructor(hub: HubContext, parts: ReviewerParts, deliveries: Reviewed) {
     this.#hub = hub;
     this.#parts = parts;
     this.#deliveries = deliveries;
+    this.#catchUp = new CatchUp(hub.client);
     this.#queue = new WorkQueue({
       name: "removal",
       signal: hub.signal,
@@ -58,6 +64,20 @@ export class Reviewer {
   /** Call it when a delivery may have something to remove. */
   readonly consider = ({ id }: Delivery): void => this.#queue.add(id);
 
+  /** Learns of every placement, override and member that was written before `time`, and could claim these objects. */
+  async #learnClaims({ placement }: Delivery, time: number): Promise<void> {
+    const [hub, catchUp, { overrides }] = [this.#hub, this.#catchUp, this.#parts];
+    const { namespace } = parseNameKey(placement);
+    const [namespaced, clusterWide] = ["namespace/name", "name"];
+    await Promise.all([
+      catchUp.to(time, hub.members),
+      catchUp.to(time, hub.placementCache(clusterWide)),
+      catchUp.to(time, hub.placementCache(namespaced), namespace),
+      catchUp.to(time, overrides.cacheOf(clusterWide)),
+      catchUp.to(time, overrides.cacheOf(namespaced), namespace),
+    ]);
+  }
+
   /** Claims go before removals: an object that moves between placements must be claimed by the second first. */
   #claimsAreSent({ placement, link, member, holdings }: Delivery): boolean {
     const { selections, scheduler, overrides, overrideRecords } = this.#parts;
@@ -68,6 +88,7 @@ export class Reviewer {
     // Each kind has a watch of its own, so one that is down may hide the claim that was made first.
     if (this.#hub.isBehind || overrides.isBehind) return false;
     const behind = selections.catchingUp();
+    if (ENVELOPE_KINDS.some((kind) => behind.has(kind))) return false;
     if (behind.size > 0 && leaving().some((key) => behind.has(kindOfKey(key)))) return false;
     const awaitsBinding = (other: string): boolean => {
       const manifests = !this.#hub.binding(other, member) && selections.current(other)?.manifests;
@@ -97,8 +118,14 @@ export class Reviewer {
     if (!delivery?.isOpen || !binding) return;
     if (!binding.spec.withdraw) return this.#reviewExtras(delivery, binding);
     if (delivery.withdrawing === binding.spec.onRemove) return;
-    if (!this.#claimsAreSent(delivery)) return this.#queue.addAfter(id, BUSY_RETRY_MS);
-    delivery.withdraw(binding.spec.onRemove, strangers(delivery, binding));
+    const { lastSync } = delivery;
+    if (this.#claimsAreSent(delivery)) {
+      await this.#learnClaims(delivery, lastSync);
+      const live = this.#hub.binding(delivery.placement, delivery.member);
+      if (live?.spec.withdraw && delivery.lastSync === lastSync && this.#claimsAreSent(delivery))
+        return delivery.withdraw(live.spec.onRemove, strangers(delivery, live));
+    }
+    this.#queue.addAfter(id, BUSY_RETRY_MS);
   }
 
   async #reviewExtras(delivery: Delivery, binding: ResourceBinding): Promise<void> {
@@ -112,6 +139,12 @@ export class Reviewer {
     const selection = selections.current(placement);
     if (!selection || !this.#claimsAreSent(delivery)) return this.#queue.addAfter(id, BUSY_RETRY_MS);
     const evidence = await gatherEvidence(this.#hub, catalog.current, delivery, selection, binding);
+    // Nothing tells a delivery when the source of a held object is deleted.
+    const endsHold = evidence.keys.some((key) => isSticky(delivery.held.get(key)));
+    await this.#learnClaims(
+      delivery,
+      endsHold ? Date.now() : Math.max(delivery.lastSync, delivery.lastMovement),
+    );
     // Nothing is awaited from here on, so the order rests on the state that is checked.
     if (
       selections.current(placement) !== selection ||

@@ -10,6 +10,8 @@ import { resourceId, type KindView, type Reader, type Sources } from "./sources.
 
 /** Up to this many objects are fetched one by one; more are listed. */
 const FETCH_SINGLY = 16;
+/** A watch that was down gets as long again to send what it missed, up to this. */
+const BACKLOG_MS = 2000;
 
 /** The hub's one watch on a kind, shared by every placement that selects from it. */
 class SourceKind implements KindView {
@@ -53,7 +55,9 @@ class SourceKind implements KindView {
 
   /** A kind that stays down is passed over, so that one dead API does not hold up every removal. */
   get isCatchingUp(): boolean {
-    return Date.now() - (this.#cache.behindSince ?? 0) < PATIENCE_MS;
+    const { behindSince, lastGap } = this.#cache;
+    if (behindSince) return Date.now() - behindSince < PATIENCE_MS;
+    return Date.now() - lastGap.to < Math.min(lastGap.to - lastGap.from, BACKLOG_MS);
   }
 
   get(key: string): Source | undefined {

@@ -41,6 +41,8 @@ export class WatchCache<T extends KubeObject = KubeObject> {
   failure: unknown;
   /** Since when no watch has been open, so that changes may be missing. */
   behindSince: number | undefined = Date.now();
+  /** The last time without a watch. The one that ended it sends what was missed only after it has opened. */
+  lastGap = { from: 0, to: 0 };
 
   readonly #objects = new Map<string, T>();
   readonly #tombstones = new Map<string, string | undefined>();
@@ -71,7 +73,10 @@ export class WatchCache<T extends KubeObject = KubeObject> {
       },
       changed: (object) => this.#put(object, false),
       deleted: (object) => this.#delete(object),
-      following: (live) => (this.behindSince = live ? undefined : (this.behindSince ?? Date.now())),
+      following: (live) => {
+        if (live && this.behindSince) this.lastGap = { from: this.behindSince, to: Date.now() };
+        this.behindSince = live ? undefined : (this.behindSince ?? Date.now());
+      },
       failed: (error) => {
         if (error !== undefined && messageOf(error) !== messageOf(this.failure)) {
           options.log.warn(

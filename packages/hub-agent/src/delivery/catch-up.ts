@@ -1,0 +1,54 @@
+import { unless } from "@fleetward/shared/kube/api-error";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { nameKey, type KubeObject } from "@fleetward/shared/kube/resource";
+import type { WatchCache } from "@fleetward/shared/kube/watch-cache";
+import { inParallel } from "@fleetward/shared/runtime/parallel";
+import { specChanged } from "../context.ts";
+
+const READS_AT_ONCE = 8;
+
+/** Takes into a cache what the API server has and the watch has yet to bring. */
+async function readAhead<T extends KubeObject>(
+  client: KubeClient,
+  cache: WatchCache<T>,
+  namespace: string | undefined,
+): Promise<void> {
+  const listed = await unless([404], client.list(cache.resource, { namespace, metadataOnly: true }));
+  const unseen = (listed ?? []).filter((after) =>
+    specChanged({ before: cache.get(nameKey(after.metadata)), after }),
+  );
+  await inParallel(unseen, READS_AT_ONCE, async ({ metadata }) =>
+    cache.observe(await client.get(cache.resource, metadata)),
+  );
+}
+
+/**
+ * An open watch may still be behind: it answers before it sends what was missed, and a proxy can stall it. Watches
+ * also keep no order among themselves. So before a removal, the caches that could hold a claim are read ahead.
+ */
+export class CatchUp {
+  readonly #client: KubeClient;
+  /** The last read of each resource and namespace. Removals that were due before it began share it. */
+  readonly #reads = new Map<string, { began: number; done: Promise<void> }>();
+
+  constructor(client: KubeClient) {
+    this.#client = client;
+  }
+
+  /** Resolves when the cache has all that was created or changed before `time`. */
+  async to<T extends KubeObject>(time: number, cache: WatchCache<T>, namespace?: string): Promise<void> {
+    const id = `${cache.resource.plural} ${namespace ?? ""}`;
+    const earlier = this.#reads.get(id);
+    if (earlier && earlier.began > time) return earlier.done;
+    await earlier?.done;
+    const latest = this.#reads.get(id);
+    if (latest && latest.began > time) return latest.done;
+    const began = Date.now();
+    const done = readAhead(this.#client, cache, namespace).catch((error: unknown) => {
+      this.#reads.delete(id);
+      throw error;
+    });
+    this.#reads.set(id, { began, done });
+    return done;
+  }
+}
