@@ -63,6 +63,8 @@ async function approve(
       .flatMap((binding) => heldToken(binding) ?? [])
       .join();
     await annotate(ANNOTATION.approvedRemovals, tokens);
+    // The plan unpicks canaries and has them leave, and means its revisions to go on.
+    await annotate(ANNOTATION.approvedStage, placement.status?.rollout?.skip);
   }
 }
 

@@ -35,6 +35,12 @@ export function addRolloutCommands(program: Command): void {
       ),
     );
   }
+  subcommand("skip", "let this revision go on without the members that a stage has lost").action(
+    (name: string, _flags, command: Command) =>
+      withCluster(command, async (client, flags) =>
+        (await import("../rollouts/requests.ts")).skip(client, name, flags),
+      ),
+  );
   subcommand("history", "list the stored revisions")
     .addOption(outputOption())
     .action((name: string, _flags, command: Command) =>

@@ -30,6 +30,20 @@ export async function setPaused(
   print([`${subject} is ${paused ? "paused" : "resumed"}.`]);
 }
 
+/** Apart from `approve`, so that approving a drained canary's held removal does not also wave its revision on. */
+export async function skip(client: KubeClient, name: string, flags: GlobalFlags): Promise<void> {
+  const { key, placement } = await findRollout(client, name, flags);
+  const { skip: token, stage, revision } = placement.status?.rollout ?? {};
+  if (token === undefined)
+    throw new UserError(
+      `no stage of ${describePlacement(key)} waits for members that it lost; see \`fleetward rollout status ${name}\``,
+    );
+  await annotate(client, placement, { [ANNOTATION.approvedStage]: token });
+  print([
+    `Revision ${revision} of ${describePlacement(key)} goes on without the members that stage ${stage} lost.`,
+  ]);
+}
+
 function undoTarget(rollout: RolloutStatus | undefined, asked: number | undefined): number {
   const kept = rollout?.history.map(({ revision }) => revision) ?? [];
   if (kept.length === 0) throw new UserError("there is no revision yet, so there is nothing to undo");

@@ -80,7 +80,15 @@ export async function startTerm(options: TermOptions, term: AbortController, lob
   const { salt } = identity;
   const overrideRecords = new OverrideRecords(hub, { selections, overrides });
   const revisions = new Revisions(hub, { selections, overrides, overrideRecords, salt });
-  const targets = new Targets(hub, { selections, overrides, overrideRecords, revisions, salt, ownCluster });
+  const targets = new Targets(hub, {
+    selections,
+    overrides,
+    overrideRecords,
+    revisions,
+    records,
+    salt,
+    ownCluster,
+  });
   const shares = new Shares(hub, { selections, overrides, overrideRecords, scalableKinds, ownCluster });
   const rollouts = new Rollouts(hub, { records, revisions, targets, hadRevisions });
   const scheduler = new Scheduler(hub, { targets, shares, rollouts });

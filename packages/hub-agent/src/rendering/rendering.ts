@@ -9,7 +9,7 @@ import { parseJson, sameJson } from "@fleetward/shared/data/json";
 import { describeKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { applyEntries, OverrideError } from "../overrides/apply.ts";
-import { restrictionsOn, verdictOn, type Restrictions } from "../overrides/omissions.ts";
+import { ordersFor, restrictionsOn, verdictOn, type Restrictions } from "../overrides/omissions.ts";
 import { resolveEntries, type ResolvedEntry } from "../overrides/resolve.ts";
 import { followDefinitions, isDefinition, replicaPath, setCount } from "../scheduling/replicas/scalable.ts";
 import {
@@ -20,6 +20,7 @@ import {
   type Manifest,
 } from "../selection/manifest-set.ts";
 import { Dependents, needsOf, type Fate } from "./dependents.ts";
+import { withValues, type MemberValues } from "./member-values.ts";
 
 const SAME_CLUSTER =
   "this member is the hub's own cluster, where the object is the source; add the member to spec.clusters.exclude";
@@ -32,6 +33,8 @@ export interface Recipe {
   entries: ResolvedEntry[];
   /** From the live Overrides and the placement's record. They hold whichever revision the entries are from. */
   restrictions?: Restrictions | undefined;
+  /** What the revision's entries omit given the member's present labels and variables, if the revision has others. */
+  omitsNow?: Restrictions | undefined;
   /** For the hub's own cluster, which has everything else already. */
   envelopesOnly: boolean;
   /** Whether a scalable object needs a share before it is sent. */
@@ -45,16 +48,21 @@ export interface RecipeOptions {
   omissions?: readonly Omission[] | undefined;
   /** The Overrides of the revision that the member runs. */
   pinned?: readonly Override[] | undefined;
+  /** The member's labels and variables in that revision. */
+  values?: MemberValues | undefined;
 }
 
 export function recipeFor(
   overrides: readonly Override[],
   member: MemberCluster,
   ownCluster: string | undefined,
-  { shares, omissions = [], pinned }: RecipeOptions = {},
+  { shares, omissions = [], pinned, values }: RecipeOptions = {},
 ): Recipe {
+  const staged = values ? withValues(member, values) : member;
+  const reordered = pinned && !sameJson(ordersFor(pinned, staged), ordersFor(pinned, member));
   return {
-    entries: resolveEntries(pinned ?? overrides, member),
+    entries: resolveEntries(pinned ?? overrides, staged),
+    omitsNow: reordered ? restrictionsOn(member, pinned, []) : undefined,
     restrictions: restrictionsOn(member, overrides, omissions),
     envelopesOnly: member.spec.clusterId === ownCluster,
     ...(shares && { divided: true, shares }),
@@ -92,7 +100,9 @@ export class Rendering {
     this.recipe = recipe;
     this.#source = source;
     this.#shares = new Map(recipe.shares?.map((share) => [share.object, share]));
-    const omits = recipe.restrictions !== undefined || recipe.entries.some(({ entry }) => entry.omit);
+    const omits =
+      (recipe.restrictions ?? recipe.omitsNow) !== undefined ||
+      recipe.entries.some(({ entry }) => entry.omit);
     this.#dependents = omits ? new Dependents() : undefined;
     const asItIs = recipe.entries.length === 0 && !omits && !recipe.envelopesOnly && !recipe.divided;
     this.manifests = asItIs ? source : new ManifestSet();
@@ -222,10 +232,11 @@ export class Rendering {
   /** Notes what becomes of an object, and gives whether it is sent. `object` is what the entries made of it. */
   #admit({ key, origin }: Manifest, original: KubeObject, object: KubeObject | undefined): boolean {
     if (!this.#dependents) return true;
-    const { restrictions } = this.recipe;
+    const { restrictions, omitsNow } = this.recipe;
     const verdict = restrictions ? verdictOn(original, restrictions) : "allowed";
     const byUsers = origin === DEPENDENCY ? this.#dependents.fateOf(key) : "sent";
-    let fate: Fate = object ? byUsers : "omitted";
+    const omitted = !object || (omitsNow && verdictOn(original, omitsNow) === "omitted");
+    let fate: Fate = omitted ? "omitted" : byUsers;
     if (fate === "sent" && verdict !== "allowed") fate = "barred";
     if (verdict === "lapsed") this.lapsed.add(key);
     if (fate === "barred") this.barred.add(key);

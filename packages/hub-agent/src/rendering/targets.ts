@@ -4,9 +4,12 @@ import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/reso
 import { sameJson } from "@fleetward/shared/data/json";
 import type { HubContext } from "../context.ts";
 import type { Target } from "../delivery/target.ts";
+import type { RecordStore } from "../rollout/record-store.ts";
 import type { Revisions } from "../rollout/revisions.ts";
+import { contentOf, valuesIn } from "../rollout/value-log.ts";
 import type { ManifestSet } from "../selection/manifest-set.ts";
 import type { Selections } from "../selection/selections.ts";
+import type { MemberValues } from "./member-values.ts";
 import type { OverrideIndex } from "./override-index.ts";
 import type { OverrideRecords } from "./override-records.ts";
 import { recipeFor } from "./rendering.ts";
@@ -17,6 +20,7 @@ export interface TargetParts {
   overrides: OverrideIndex;
   overrideRecords: OverrideRecords;
   revisions: Revisions;
+  records: RecordStore;
   salt: string;
   /** The id of the hub's own cluster. */
   ownCluster: string;
@@ -27,6 +31,11 @@ interface Placed {
   policy: Policy;
   /** By source: the live objects, or a revision's. */
   shared: Map<ManifestSet, SharedTargets>;
+}
+
+interface Pin {
+  revision: string;
+  values: MemberValues;
 }
 
 /** Holds a rendering while `digestOf` reads it. No member has this name. */
@@ -46,6 +55,7 @@ export class Targets {
     parts.overrides.onChange((key) => this.#notify(key));
     parts.overrideRecords.onChange((key) => this.#notify(key));
     parts.revisions.onChange((key) => this.#notify(key));
+    parts.records.onChange((key, valuesChanged) => valuesChanged && this.#notify(key));
     hub.onBinding((placement, member, { after }) => {
       if (!after) this.#release(placement, member);
     });
@@ -56,15 +66,15 @@ export class Targets {
     const key = placementKeyOf(binding);
     const { member, revision } = binding.spec;
     const staged = this.#hub.placement(key)?.spec.rollout !== undefined;
-    const target =
-      staged && !revision ? undefined : this.#assign(binding, member, staged ? revision : undefined);
+    const pin = staged && revision ? this.#pin(key, member, revision) : undefined;
+    const target = staged && !pin ? undefined : this.#assign(binding, member, pin);
     this.#release(key, member, target?.source);
     return target;
   }
 
   /** The digest that a binding would have if it were pinned to a revision. */
-  digestOf(binding: ResourceBinding, revision: string): string | undefined {
-    const target = this.#assign(binding, ENQUIRER, revision);
+  digestOf(binding: ResourceBinding, revision: string, values: MemberValues): string | undefined {
+    const target = this.#assign(binding, ENQUIRER, { revision, values });
     // Such a digest does not cover all of the revision, so two different ones could look the same.
     const digest = target?.blocked || target?.rendering.withheld.size ? undefined : target?.digest;
     this.#release(placementKeyOf(binding), ENQUIRER);
@@ -76,19 +86,33 @@ export class Targets {
     this.#listeners.push(listener);
   }
 
-  #assign(binding: ResourceBinding, user: string, revisionId: string | undefined): Target | undefined {
+  /** Undefined while the record is damaged: the member's present values may not have passed the gates. */
+  #pin(placement: string, member: string, revision: string): Pin | undefined {
+    const { records } = this.#parts;
+    const record = records.peek(placement);
+    return !record && records.has(placement)
+      ? undefined
+      : { revision, values: valuesIn(record, member, revision) };
+  }
+
+  #assign(binding: ResourceBinding, user: string, pin: Pin | undefined): Target | undefined {
     const { overrides, overrideRecords, revisions, ownCluster, salt } = this.#parts;
     const key = placementKeyOf(binding);
     const [placed, member] = [this.#placed.get(key), this.#hub.members.get(binding.spec.member)];
-    const revision = revisionId === undefined ? undefined : revisions.get(key, revisionId);
-    if (!placed || !member || (revisionId !== undefined && !revision)) return undefined;
+    const revision = pin && revisions.get(key, contentOf(pin.revision));
+    if (!placed || !member || (pin && !revision)) return undefined;
     const source = revision?.manifests ?? placed.live;
     const shared =
       placed.shared.get(source) ?? new SharedTargets(source, placed.policy, salt, revision?.created);
     placed.shared.set(source, shared);
     const divided = revision?.divided || isDivided(this.#hub.placement(key)?.spec ?? {});
     const shares = divided ? (binding.spec.shares ?? []) : undefined;
-    const options = { shares, omissions: overrideRecords.omissions(key), pinned: revision?.overrides };
+    const options = {
+      shares,
+      omissions: overrideRecords.omissions(key),
+      pinned: revision?.overrides,
+      values: pin?.values,
+    };
     return shared.assign(user, recipeFor(overrides.of(key), member, ownCluster, options));
   }
 

@@ -1,5 +1,6 @@
 import { DEFAULT_TIMEOUT, type RolloutSpec } from "@fleetward/shared/api/rollout";
 import { parseDuration } from "@fleetward/shared/runtime/time";
+import { acceptLoss, findLoss } from "./losses.ts";
 import { approvalToken, previousGood, withOutcome, type RolloutRecord } from "./record.ts";
 import type { Participant, Stage } from "./stages.ts";
 import { describeDelay } from "./wording.ts";
@@ -33,14 +34,6 @@ export function laggards({ target }: RolloutRecord, stages: Stage[], stage: Stag
   );
 }
 
-/** A canary that a mistyped selector took away has proved nothing, so later stages wait for it. */
-export function awaitsMembers(record: RolloutRecord, stages: Stage[], stage: Stage): boolean {
-  const hasLater = stages.slice(stages.indexOf(stage) + 1).some(({ members }) => members.length > 0);
-  return (
-    stage.vacated === true && stage.members.length === 0 && hasLater && record.target !== record.lastGood
-  );
-}
-
 function finish(record: RolloutRecord, end: NonNullable<RolloutRecord["end"]>): RolloutRecord {
   const history = withOutcome(record.history, record.target, end.phase);
   const formerGood = previousGood(record);
@@ -63,6 +56,14 @@ function awaitHealth(record: RolloutRecord, stage: Stage, situation: Situation):
   return { record: finish(record, { phase: canReturn ? "RolledBack" : "Failed", stage: name, cause }) };
 }
 
+/** After a loss no soak counts. The timeout runs only for members that still have the revision and are not healthy. */
+function awaitMembers(record: RolloutRecord, stage: Stage | undefined, situation: Situation): Progress {
+  if (!stage || record.stage?.name !== stage.name) return { record: { ...record, stage: undefined } };
+  return laggards(record, situation.stages, stage).some(({ pin }) => pin === record.target)
+    ? awaitHealth(record, stage, situation)
+    : { record: { ...record, stage: { name: stage.name } } };
+}
+
 /** Takes a rollout through every gate that is open, and stops at the first that is not. */
 export function advance(record: RolloutRecord, situation: Situation): Progress {
   const { stages, paused, approved, now, termStart } = situation;
@@ -71,9 +72,11 @@ export function advance(record: RolloutRecord, situation: Situation): Progress {
   // With no member, every stage would pass unproven, and the first members to come would get the revision at once.
   if (stages.every(({ members }) => members.length === 0) && record.target !== record.lastGood)
     return { record: { ...record, stage: record.stage && { name: record.stage.name } } };
+  const loss = findLoss(record, stages);
+  if (loss && approved === loss.token) return advance(acceptLoss(record, stages, loss), situation);
+  if (loss) return awaitMembers(record, stage, situation);
   if (!stage) return { record: finish(record, { phase: "Complete" }) };
   const { name } = stage;
-  if (awaitsMembers(record, stages, stage)) return { record };
   if (record.stage?.name !== name) {
     const shut = paused || (stage.approval && approved !== approvalToken(record, name));
     return shut

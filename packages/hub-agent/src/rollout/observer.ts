@@ -1,9 +1,12 @@
 import { conditionHolds, findCondition } from "@fleetward/shared/api/conditions";
-import { CONDITION, REASON } from "@fleetward/shared/api/names";
+import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
+import { CONDITION, REASON, TAINT } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { HubContext } from "../context.ts";
+import type { MemberValues } from "../rendering/member-values.ts";
 import type { Targets } from "../rendering/targets.ts";
+import { isEligible } from "../scheduling/eligibility.ts";
 import { pickInput } from "../scheduling/input.ts";
 import { pickMembers } from "../scheduling/pick.ts";
 import { standingOf, type Standing } from "../status/standing.ts";
@@ -20,6 +23,8 @@ const NO_NEWS: (string | undefined)[] = [
 
 export interface Observation {
   members: PlanInput["members"];
+  /** The members that the scheduler picks, which the bindings may not show yet. */
+  chosen: ReadonlySet<string>;
   /** When the benefit of the doubt next runs out. */
   wakeAt: number | undefined;
 }
@@ -76,22 +81,26 @@ export class Observer {
         unconfirmed: doubtEnds > now,
       };
     });
+    const input = pickInput(placement, this.#hub.members.values(), bindings, now, { mayFailOver: false });
+    const chosen = new Set(pickMembers(input).picked);
     return {
-      members: [...members, ...this.#unbound(placement, bindings, now)],
+      members: [...members, ...this.#unbound(placement, chosen, bindings)],
+      chosen,
       wakeAt: doubts.length > 0 ? Math.min(...doubts) : undefined,
     };
   }
 
   /** Whether a revision would change nothing on a binding's member. */
-  runs(placement: Placement, binding: ResourceBinding, revision: string): boolean {
+  runs(placement: Placement, binding: ResourceBinding, revision: string, values: MemberValues): boolean {
     const { member, revision: pin } = binding.spec;
     const present = pin === undefined ? binding.status?.appliedDigest : this.#targets.for(binding)?.digest;
     if (present === undefined) return false;
     const { generation, labels } = this.#hub.members.get(member)?.metadata ?? {};
     const versions = [placement, binding].map(({ metadata }) => [metadata.uid, metadata.generation]);
-    const inputs = JSON.stringify([revision, present, generation, labels, versions]);
+    const inputs = JSON.stringify([revision, values, present, generation, labels, versions]);
     const known = this.#digests.get(member);
-    const digest = (known?.inputs === inputs && known.digest) || this.#targets.digestOf(binding, revision);
+    const digest =
+      (known?.inputs === inputs && known.digest) || this.#targets.digestOf(binding, revision, values);
     this.#digests.set(member, { inputs, digest });
     return digest === present;
   }
@@ -108,19 +117,25 @@ export class Observer {
     return serving ? "healthy" : "unhealthy";
   }
 
-  /** Members whose bindings are still to be written. Without them, their stages would look empty and pass. */
-  #unbound(placement: Placement, bindings: ResourceBinding[], now: number): Observation["members"] {
-    const input = pickInput(placement, this.#hub.members.values(), bindings, now, { mayFailOver: false });
+  /**
+   * Members whose bindings are still to be written, or that only a cordon or a drain keeps from having one. Without
+   * them, their stages would look as if they were meant to be empty, and pass.
+   */
+  #unbound(
+    placement: Placement,
+    chosen: ReadonlySet<string>,
+    bindings: ResourceBinding[],
+  ): Observation["members"] {
     const bound = new Set(bindings.map(({ spec }) => spec.member));
-    const waiting = {
-      picked: true,
-      pin: undefined,
-      empty: true,
-      standing: "unhealthy",
-      unconfirmed: true,
-    } as const;
-    return pickMembers(input)
-      .picked.filter((name) => !bound.has(name))
-      .map((name) => ({ ...this.#identity(name), ...waiting }));
+    const isResting = (member: MemberCluster): boolean =>
+      !placement.spec.clusters.count &&
+      (member.spec.taints ?? []).some(({ key }) => key === TAINT.cordoned || key === TAINT.draining) &&
+      isEligible(placement, member);
+    const waiting = { pin: undefined, empty: true, standing: "unhealthy", unconfirmed: true } as const;
+    return [...this.#hub.members.values()].flatMap((member) => {
+      const { name, labels } = member.metadata;
+      const picked = chosen.has(name);
+      return !bound.has(name) && (picked || isResting(member)) ? { name, labels, picked, ...waiting } : [];
+    });
   }
 }

@@ -1,5 +1,6 @@
 import { budgetOf } from "./budget.ts";
 import { currentStage, type Situation } from "./gates.ts";
+import { findLoss } from "./losses.ts";
 import type { RolloutRecord } from "./record.ts";
 import type { Participant, Stage } from "./stages.ts";
 
@@ -21,15 +22,17 @@ export function choosePins(
   const pins = new Map<string, string>();
   const open = admitted(record, stages);
   const picked = stages.flatMap((stage) => stage.members);
+  const stopped = paused || findLoss(record, stages) !== undefined;
   for (const member of picked) {
-    const first = open.has(member) ? target : lastGood;
+    // While a rollout is stopped, a new member gets the target only if there is nothing else to give it.
+    const first = open.has(member) && !(stopped && lastGood !== undefined) ? target : lastGood;
     if (member.empty && first !== undefined) pins.set(member.name, first);
   }
   if (end?.phase === "RolledBack" && lastGood !== undefined) {
     for (const { name, pin } of members)
       if (pin !== undefined && unproven.includes(pin)) pins.set(name, lastGood);
   }
-  if (paused || (end && end.phase !== "Complete")) return pins;
+  if (stopped || (end && end.phase !== "Complete")) return pins;
 
   const { limit, unavailable } = budgetOf(spec, stages);
   const starting = picked.filter(({ name, standing }) => pins.has(name) && standing !== "unreachable");

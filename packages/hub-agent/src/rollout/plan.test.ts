@@ -3,6 +3,7 @@ import { planRollout } from "./plan.ts";
 import { rolloutProblem } from "./rollout-status.ts";
 import { TestFleet } from "./test-fleet.ts";
 
+const live = { keys: [], members: [], forgotten: new Set<string>() };
 const MINUTE = 60_000;
 const canary = { name: "canary", clusters: { names: ["a"] } };
 const gated = [
@@ -111,6 +112,7 @@ test.each([
     const plan = planRollout({
       spec: { stages },
       record: undefined,
+      live,
       source: { id: "v1", objects: 1 },
       members: ["a", "b", "c"].map((name) => ({ name, ...serving })),
       runs: (name) => same.includes(name),
@@ -263,6 +265,7 @@ test("a canary that is held does not let the later stages through", () => {
   const input = {
     spec: { stages: [canary] },
     source: { id: "v1", objects: 1 },
+    live,
     runs: () => false,
     paused: false,
     now: 0,

@@ -1,18 +1,23 @@
 import type { RolloutStatus } from "@fleetward/shared/api/rollout";
+import type { MemberValues } from "../rendering/member-values.ts";
 import { advance, type Situation } from "./gates.ts";
+import { noteStages, noteTrials } from "./losses.ts";
 import { choosePins } from "./pins.ts";
 import { pruned, type RolloutRecord } from "./record.ts";
 import { retarget, type Saved } from "./retarget.ts";
 import { describeRollout } from "./rollout-status.ts";
 import { assignStages, type Participant } from "./stages.ts";
+import { identify, logValues, valuesIn, type LiveValues } from "./value-log.ts";
 
 export interface PlanInput extends Omit<Situation, "stages"> {
   record: RolloutRecord | undefined;
+  /** The hub's objects and Overrides as stored content, if they are known. */
   source: Saved | undefined;
+  live: LiveValues;
   undo: string | undefined;
   members: Omit<Participant, "runsTarget">[];
   /** Whether a revision would change nothing on a member. */
-  runs: (member: string, revision: string) => boolean;
+  runs: (member: string, revision: string, values: MemberValues) => boolean;
 }
 
 export interface Plan {
@@ -26,13 +31,17 @@ export interface Plan {
 
 /** One step of a rollout. Undefined until there is a revision to roll out. */
 export function planRollout(input: PlanInput): Plan | undefined {
-  const { spec, runs } = input;
+  const { spec, runs, live } = input;
   const members = input.members.map((member) => ({ ...member, runsTarget: false }));
   const situation = { ...input, stages: assignStages(spec, members) };
-  const aimed = retarget(input.record, situation);
-  if (!aimed) return undefined;
+  const source = input.source && identify(input.record, input.source, live);
+  const next = retarget(input.record, { ...situation, source });
+  if (!next) return undefined;
+  const aimed = { ...noteStages(next, situation.stages), values: logValues(input.record, next, live) };
   for (const member of members)
-    member.runsTarget = member.pin !== aimed.target && runs(member.name, aimed.target);
+    member.runsTarget =
+      member.pin !== aimed.target &&
+      runs(member.name, aimed.target, valuesIn(aimed, member.name, aimed.target));
   // A rollout that is added to a placement in good health has nothing to send, and so nothing to gate.
   const inPlace = ({ picked, runsTarget, standing }: Participant): boolean =>
     !picked || (runsTarget && standing === "healthy");
@@ -40,9 +49,10 @@ export function planRollout(input: PlanInput): Plan | undefined {
   const passed = adopted ? situation.stages.map(({ name }) => name) : aimed.passed;
   const progress = advance({ ...aimed, passed }, situation);
   const record = pruned(progress.record, new Set(members.map(({ pin }) => pin)));
+  const pins = choosePins(record, members, situation);
   return {
-    record,
-    pins: choosePins(record, members, situation),
+    record: { ...record, trials: noteTrials(record, situation.stages, pins) },
+    pins,
     status: describeRollout(record, situation),
     wakeAt: progress.wakeAt,
   };

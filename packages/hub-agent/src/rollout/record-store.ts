@@ -1,6 +1,7 @@
+import { gunzipSync, gzipSync } from "node:zlib";
 import { ANNOTATION, LABEL, MANAGER } from "@fleetward/shared/api/names";
 import { digestText } from "@fleetward/shared/data/digest";
-import { canonicalJson } from "@fleetward/shared/data/json";
+import { canonicalJson, sameJson } from "@fleetward/shared/data/json";
 import { UserError } from "@fleetward/shared/errors";
 import { ONLY_IF_ABSENT } from "@fleetward/shared/kube/client";
 import {
@@ -16,6 +17,18 @@ import { rolloutRecord, type RolloutRecord } from "./record.ts";
 
 const COMPONENT = "rollout";
 const KEY = "record";
+/** The record's `values`, gzipped, since they grow with the fleet. */
+const VALUES_KEY = "values";
+
+function decode(secret: DataObject): RolloutRecord | undefined {
+  try {
+    const packed = secret.data?.[VALUES_KEY];
+    const values: unknown = packed && JSON.parse(gunzipSync(Buffer.from(packed, "base64")).toString());
+    return rolloutRecord.parse({ ...JSON.parse(secretValue(secret, KEY) ?? ""), values });
+  } catch {
+    return undefined;
+  }
+}
 
 /** Keeps each placement's rollout record in a Secret, which unlike a status survives a backup. */
 export class RecordStore {
@@ -23,6 +36,8 @@ export class RecordStore {
   readonly #cache: WatchCache<DataObject>;
   /** By placement: the UID of a deleted record that the cache may still hold. */
   readonly #deleted = new Map<string, string | undefined>();
+  /** Each rendering under a rollout reads the record. */
+  readonly #decoded = new WeakMap<DataObject, RolloutRecord | undefined>();
 
   constructor(hub: HubContext) {
     const { client, namespace, log, signal } = hub;
@@ -35,10 +50,10 @@ export class RecordStore {
     return this.#cache.ready;
   }
 
-  onChange(listener: (placement: string) => void): void {
+  onChange(listener: (placement: string, valuesChanged: boolean) => void): void {
     this.#cache.onChange(({ before, after }) => {
       const placement = (after ?? before)?.metadata.annotations?.[ANNOTATION.placement];
-      if (placement) listener(placement);
+      if (placement) listener(placement, before?.data?.[VALUES_KEY] !== after?.data?.[VALUES_KEY]);
     });
   }
 
@@ -46,29 +61,34 @@ export class RecordStore {
     return this.#secret(placement) !== undefined;
   }
 
-  get(placement: string): RolloutRecord | undefined {
+  /** Undefined if there is no record, or if it is damaged. */
+  peek(placement: string): RolloutRecord | undefined {
     const secret = this.#secret(placement);
-    if (!secret) return undefined;
-    try {
-      return rolloutRecord.parse(JSON.parse(secretValue(secret, KEY) ?? ""));
-    } catch {
-      throw new UserError(
-        `the Secret ${nameKey(secret.metadata)} is not a rollout record; restore it, or delete it to start the rollout over`,
-      );
-    }
+    if (secret && !this.#decoded.has(secret)) this.#decoded.set(secret, decode(secret));
+    return secret && this.#decoded.get(secret);
+  }
+
+  get(placement: string): RolloutRecord | undefined {
+    const record = this.peek(placement);
+    if (record || !this.has(placement)) return record;
+    throw new UserError(
+      `the Secret ${nameKey(this.#name(placement))} is not a rollout record; restore it, or delete it to start the rollout over`,
+    );
   }
 
   /** Writes a record, unless it is stored already. It fails if the stored one is not the one last read. */
   async put(placement: string, record: RolloutRecord): Promise<void> {
-    const [secret, text] = [this.#secret(placement), canonicalJson(record)];
-    if (secretValue(secret, KEY) === text) return;
+    const secret = this.#secret(placement);
+    if (sameJson(this.peek(placement), record)) return;
+    const { values, ...progress } = record;
     const metadata = {
       ...this.#name(placement),
       resourceVersion: secret?.metadata.resourceVersion ?? ONLY_IF_ABSENT,
       labels: { [LABEL.generated]: "true", [LABEL.component]: COMPONENT },
       annotations: { [ANNOTATION.placement]: placement },
     };
-    const body = { metadata, data: encodeSecretData({ [KEY]: text }) };
+    const packed = values && { [VALUES_KEY]: gzipSync(canonicalJson(values)).toString("base64") };
+    const body = { metadata, data: { ...encodeSecretData({ [KEY]: canonicalJson(progress) }), ...packed } };
     this.#cache.observe(await this.#hub.client.apply(SECRETS, body, { manager: MANAGER.rollout }));
   }
 

@@ -4,6 +4,26 @@ import * as z from "zod";
 
 export const REVISIONS_KEPT = 10;
 
+const valueLog = z.object({
+  /** The labels and variables that the placement's Overrides have read. */
+  keys: z.array(z.string()),
+  /** By member, oldest first: its values from one revision number on. */
+  members: z.record(
+    z.string(),
+    z.array(z.object({ from: z.number(), values: z.record(z.string(), z.string().nullable()) })),
+  ),
+});
+export type ValueLog = z.infer<typeof valueLog>;
+
+const trial = z.object({
+  name: z.string(),
+  /** How many members the stage needs to make up for one that leaves unproven. */
+  size: z.number(),
+  /** The members that were given the target, and were not healthy on it when last seen. */
+  unproven: z.array(z.string()),
+});
+export type Trial = z.infer<typeof trial>;
+
 /** All that a rollout must remember. Revisions are named by id, and times are in milliseconds. */
 export const rolloutRecord = z.object({
   history: z.array(revisionEntry),
@@ -20,6 +40,11 @@ export const rolloutRecord = z.object({
   /** The last undo request that was dealt with. */
   undo: z.string().optional(),
   passed: z.array(z.string()),
+  /** The stages that have had a member, under any revision. */
+  staffed: z.array(z.string()).optional(),
+  /** One for each stage that this attempt has entered. */
+  trials: z.array(trial).optional(),
+  values: valueLog.optional(),
   /** The stage that has been entered and not yet passed. */
   stage: z
     .object({
@@ -41,6 +66,10 @@ export type RolloutRecord = z.infer<typeof rolloutRecord>;
 
 export function numberOf({ history }: RolloutRecord, id: string | undefined): number {
   return history.find((entry) => entry.id === id)?.revision ?? 0;
+}
+
+export function nextNumber(record: RolloutRecord | undefined): number {
+  return (record?.history.at(-1)?.revision ?? 0) + 1;
 }
 
 /** What an undo returns to. Numbers do not tell, since a revision that rolls out again keeps its own. */

@@ -1,5 +1,5 @@
 import { timestamp } from "@fleetward/shared/runtime/time";
-import { nextAttempt, withOutcome, type RolloutRecord } from "./record.ts";
+import { nextAttempt, nextNumber, withOutcome, type RolloutRecord } from "./record.ts";
 import type { Stage } from "./stages.ts";
 
 export interface Saved {
@@ -34,6 +34,7 @@ function begin(record: RolloutRecord, target: string, { stages, now }: Requests)
     unproven: returning ? record.unproven : [...new Set([...record.unproven, target])],
     attempt: nextAttempt(record, target, now),
     passed: returning ? unmoved.map(({ name }) => name) : [],
+    trials: undefined,
     stage: undefined,
     end: undefined,
   };
@@ -42,7 +43,7 @@ function begin(record: RolloutRecord, target: string, { stages, now }: Requests)
 function withSource(record: RolloutRecord | undefined, source: Saved, requests: Requests): RolloutRecord {
   const { id, objects } = source;
   const { undo, now } = requests;
-  const revision = (record?.history.at(-1)?.revision ?? 0) + 1;
+  const revision = nextNumber(record);
   const entry = { revision, id, created: timestamp(now), objects, outcome: "Progressing" as const };
   if (!record) {
     // An undo that is older than the record is about some other history.

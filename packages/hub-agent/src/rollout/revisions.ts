@@ -12,6 +12,7 @@ import { replicaPath } from "../scheduling/replicas/scalable.ts";
 import type { Selections } from "../selection/selections.ts";
 import { revisionId } from "./revision-id.ts";
 import { RevisionStore, toRevision, type Revision } from "./revision-store.ts";
+import { contentOf } from "./value-log.ts";
 
 /** Changes make one revision until they pause for `stillMs`, or have gone on for `longestMs`. */
 const BURST = { stillMs: 1500, longestMs: 60_000 };
@@ -54,7 +55,7 @@ function essentials({
   };
 }
 
-/** The revisions of the placements that have a rollout. */
+/** The content of the revisions of the placements that have a rollout, by the id that `contentOf` gives. */
 export class Revisions {
   readonly #hub: HubContext;
   readonly #parts: RevisionParts;
@@ -79,9 +80,9 @@ export class Revisions {
       maxBackoffMs: 10_000,
       reconcile: (key) => this.#load(key),
     });
-    parts.selections.onChange((key) => this.#changed(key));
-    parts.overrides.onChange((key) => this.#changed(key));
-    parts.overrideRecords.onChange((key) => this.#changed(key));
+    parts.selections.onChange((key) => this.noteChange(key));
+    parts.overrides.onChange((key) => this.noteChange(key));
+    parts.overrideRecords.onChange((key) => this.noteChange(key));
   }
 
   /** The id of the live objects and overrides. Undefined while they are changing, or not all known. */
@@ -117,7 +118,7 @@ export class Revisions {
   }
 
   problems(placement: string): Problem[] {
-    const pinned = new Set(this.#hub.bindingsOf(placement).map(({ spec }) => spec.revision));
+    const pinned = this.#pinned(placement);
     return [...(this.#tracked.get(placement)?.unreadable ?? [])]
       .filter(([id]) => pinned.has(id))
       .map(([id, cause]) => ({
@@ -130,6 +131,10 @@ export class Revisions {
     this.#listeners.push(listener);
   }
 
+  #pinned(placement: string): Set<string> {
+    return new Set(this.#hub.bindingsOf(placement).map(({ spec }) => contentOf(spec.revision ?? "")));
+  }
+
   #track(placement: string): Tracked {
     const tracked = this.#tracked.get(placement) ?? { stored: new Map(), unreadable: new Map() };
     this.#tracked.set(placement, tracked);
@@ -140,7 +145,8 @@ export class Revisions {
     for (const listener of this.#listeners) listener(placement);
   }
 
-  #changed(key: string): void {
+  /** Starts or prolongs a burst of changes, during which there is no current revision. */
+  noteChange(key: string): void {
     if (!this.#hub.placement(key)?.spec.rollout) return void this.#tracked.delete(key);
     const tracked = this.#track(key);
     const began = !tracked.burst;
@@ -178,7 +184,7 @@ export class Revisions {
     const tracked = this.#tracked.get(placement);
     if (!tracked) return;
     try {
-      const pinned = this.#hub.bindingsOf(placement).some(({ spec }) => spec.revision === id);
+      const pinned = this.#pinned(placement).has(id);
       if (this.current(placement) === id) await this.save(placement);
       const revision = tracked.stored.get(id) ?? (await this.#store.read(placement, id));
       if (!revision && pinned) throw new Error("its Secrets are missing");

@@ -3,12 +3,13 @@ import { REASON } from "@fleetward/shared/api/names";
 import type { RolloutPhase, RolloutStatus, StageStatus } from "@fleetward/shared/api/rollout";
 import { truncate } from "@fleetward/shared/errors";
 import { parseDuration, timestamp } from "@fleetward/shared/runtime/time";
-import { awaitsMembers, currentStage, laggards, type Situation } from "./gates.ts";
+import { currentStage, laggards, type Situation } from "./gates.ts";
+import { findLoss, type Loss } from "./losses.ts";
 import { approvalToken, numberOf, previousGood, type RolloutRecord } from "./record.ts";
 import type { Stage } from "./stages.ts";
 import { describeDelay, nameMembers } from "./wording.ts";
 
-type Headline = Pick<RolloutStatus, "phase" | "message" | "stage" | "approval">;
+type Headline = Pick<RolloutStatus, "phase" | "message" | "stage" | "approval" | "skip">;
 
 function ended(record: RolloutRecord, { phase, stage, cause }: NonNullable<RolloutRecord["end"]>): Headline {
   const revision = `revision ${numberOf(record, record.target)}`;
@@ -22,24 +23,32 @@ function ended(record: RolloutRecord, { phase, stage, cause }: NonNullable<Rollo
   return { phase, stage, message: messages[phase] };
 }
 
+function stoppedBy({ stage, unproven, token }: Loss, revision: string): Headline {
+  const cause =
+    unproven.length > 0
+      ? `which lost ${nameMembers(unproven.map((name) => ({ name })))} before the revision was healthy there`
+      : "which has lost all its members";
+  const remedy =
+    "give the stage a member again, correct the source, or run `fleetward rollout skip` to go on without that proof";
+  const message = `${revision} waits at stage ${stage}, ${cause}; ${remedy}`;
+  return { phase: "Progressing", stage, message, skip: token };
+}
+
 function headline(record: RolloutRecord, situation: Situation): Headline {
   if (record.end) return ended(record, record.end);
   const { stages, paused } = situation;
   const revision = `revision ${numberOf(record, record.target)}`;
   const current = currentStage(record, stages);
-  if (!current || stages.every(({ members }) => members.length === 0))
+  const loss = findLoss(record, stages);
+  const hasMembers = stages.some(({ members }) => members.length > 0);
+  if (loss && hasMembers && !(paused && current)) return stoppedBy(loss, revision);
+  if (!current || !hasMembers)
     return { phase: "Progressing", message: `${revision} is waiting for a member to be picked` };
   const stage = current.name;
   if (paused) {
     const message = `${revision} is paused at stage ${stage}; run \`fleetward rollout resume\``;
     return { phase: "Paused", stage, message };
   }
-  if (awaitsMembers(record, stages, current))
-    return {
-      phase: "Progressing",
-      stage,
-      message: `${revision} waits at stage ${stage}, whose members are held or being replaced`,
-    };
   if (!record.stage) {
     const message = `${revision} needs approval to enter stage ${stage}; run \`fleetward approve\``;
     return { phase: "WaitingForApproval", stage, message, approval: approvalToken(record, stage) };
@@ -54,7 +63,8 @@ function headline(record: RolloutRecord, situation: Situation): Headline {
 
 function stageStatus(record: RolloutRecord, { name, members }: Stage, head: Headline): StageStatus {
   const updated = members.filter(({ pin }) => pin === record.target);
-  const passed = head.phase === "Complete" || record.passed.includes(name);
+  const passed =
+    head.phase === "Complete" || (record.passed.includes(name) && !(head.skip && head.stage === name));
   const done = head.phase === "RolledBack" ? "RolledBack" : "Complete";
   const open = name === head.stage ? head.phase : "Pending";
   return {

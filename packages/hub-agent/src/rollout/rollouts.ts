@@ -1,14 +1,18 @@
 import type { Problem } from "@fleetward/shared/api/conditions";
+import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { ANNOTATION, FINALIZER, REASON } from "@fleetward/shared/api/names";
 import { placementKind, type Placement } from "@fleetward/shared/api/placement";
 import type { RolloutStatus } from "@fleetward/shared/api/rollout";
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
+import { sameJson } from "@fleetward/shared/data/json";
 import { messageOf } from "@fleetward/shared/errors";
+import type { Change } from "@fleetward/shared/kube/watch-cache";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { reachabilityChanged, specChanged, type HubContext } from "../context.ts";
 import { servedSince } from "../delivery/kind-history.ts";
+import { valuesOf } from "../rendering/member-values.ts";
 import type { Targets } from "../rendering/targets.ts";
-import { Observer } from "./observer.ts";
+import { Observer, type Observation } from "./observer.ts";
 import { writePins } from "./pin-writes.ts";
 import { planRollout, type Plan } from "./plan.ts";
 import type { RecordStore } from "./record-store.ts";
@@ -16,6 +20,8 @@ import { REVISIONS_KEPT, type RolloutRecord } from "./record.ts";
 import { undoTarget, type Saved } from "./retarget.ts";
 import type { Revisions } from "./revisions.ts";
 import { rolloutProblem } from "./rollout-status.ts";
+import { contentOf, type LiveValues } from "./value-log.ts";
+import { ValueObserver } from "./value-observer.ts";
 
 /** Reports that come together make one step. */
 const GATHER_MS = 50;
@@ -38,6 +44,9 @@ export interface RolloutReport {
 /** What this leader has in mind of one rollout. No gate depends on it. */
 interface Running {
   observer: Observer;
+  values: ValueObserver;
+  /** How many changes to members' values there have been, and how many of them `plan` covers. */
+  edits: { seen: number; planned: number };
   plan?: Plan;
   sawSource?: boolean;
   /** The revisions that the last collection kept. */
@@ -88,6 +97,7 @@ export class Rollouts {
       after?.spec.revision ? this.#queue.addAfter(key, hub.gatherMs(GATHER_MS)) : check(key),
     );
     hub.members.onChange((change) => {
+      if (specChanged(change)) this.#noteValues(change);
       if (specChanged(change) || reachabilityChanged(change)) hub.placementsOn(change.key).forEach(check);
     });
     parts.targets.onChange(check);
@@ -113,7 +123,7 @@ export class Rollouts {
   /** The rollout's share of a placement's status. Undefined while a new leader has nothing to correct it with. */
   report(key: string, { spec, status: shown, metadata }: Placement): RolloutReport | undefined {
     if (!spec.rollout) return { status: undefined, problems: [] };
-    const { plan, sawSource } = this.#running.get(key) ?? {};
+    const { plan, sawSource, edits } = this.#running.get(key) ?? {};
     if (shown?.rollout && !sawSource && Date.now() < this.#termStart + START_MS) return undefined;
     const status = plan?.status ?? shown?.rollout;
     const failure = this.#failures.get(key);
@@ -124,7 +134,8 @@ export class Rollouts {
     const undo = metadata.annotations?.[ANNOTATION.undo];
     const current =
       plan &&
-      plan.record.source === this.#parts.revisions.current(key) &&
+      contentOf(plan.record.source) === this.#parts.revisions.current(key) &&
+      edits?.planned === edits?.seen &&
       (!undo || undo === plan.record.undo);
     const problem = current
       ? rolloutProblem(plan.status)
@@ -144,6 +155,18 @@ export class Rollouts {
 
   #hasState(key: string): boolean {
     return this.#stored.has(key) || this.#parts.records.has(key);
+  }
+
+  /** A changed value that Overrides read joins the burst of changes that makes the next revision. */
+  #noteValues({ key: member, before, after }: Change<MemberCluster>): void {
+    if (!before || !after) return;
+    for (const key of this.#hub.placementsOn(member)) {
+      const keys = this.#parts.records.peek(key)?.values?.keys ?? [];
+      if (sameJson(valuesOf(before, keys), valuesOf(after, keys))) continue;
+      const running = this.#running.get(key);
+      if (running) running.edits.seen++;
+      this.#parts.revisions.noteChange(key);
+    }
   }
 
   #noteDeletion(key: string, object: Pick<Placement, "metadata"> | undefined, gone: boolean): void {
@@ -191,18 +214,25 @@ export class Rollouts {
     if (!placement?.spec.rollout || this.#deleted.has(key)) return;
     // A binding that is restored ahead of its member cannot be put in its stage yet.
     if (bindings.some(({ spec }) => !hub.members.get(spec.member))) return;
-    const running = this.#running.get(key) ?? { observer: new Observer(hub, targets, this.#termStart) };
+    const running = this.#running.get(key) ?? {
+      observer: new Observer(hub, targets, this.#termStart),
+      values: new ValueObserver(hub, key),
+      edits: { seen: 0, planned: 0 },
+    };
     this.#running.set(key, running);
     const [now, before, requests] = [Date.now(), records.get(key), placement.metadata.annotations ?? {}];
-    const { members, wakeAt } = running.observer.observe(placement, bindings, now);
+    const observation = running.observer.observe(placement, bindings, now);
+    const { members, wakeAt } = observation;
+    const [live, edits] = [this.#liveValues(key, running, observation, source), running.edits.seen];
     const plan = planRollout({
       spec: placement.spec.rollout,
       record: before,
       source,
+      live,
       members,
-      runs: (member, revision) => {
+      runs: (member, revision, values) => {
         const binding = hub.binding(key, member);
-        return binding !== undefined && running.observer.runs(placement, binding, revision);
+        return binding !== undefined && running.observer.runs(placement, binding, revision, values);
       },
       paused: requests[ANNOTATION.paused] === "true",
       approved: requests[ANNOTATION.approvedStage],
@@ -212,13 +242,30 @@ export class Rollouts {
     });
     if (!plan) return;
     await records.put(key, plan.record);
+    running.values.stored(live);
     if (before) this.#announce(placement, before, plan);
     await writePins(hub, bindings, ({ spec }) => plan.pins.get(spec.member) ?? spec.revision);
     running.plan = plan;
+    if (source) running.edits.planned = edits;
     running.sawSource ||= source !== undefined;
     this.#wake(key, plan.wakeAt);
     this.#wake(key, wakeAt);
     await this.#collect(key, running, plan.record);
+  }
+
+  #liveValues(
+    key: string,
+    running: Running,
+    observation: Observation,
+    source: Saved | undefined,
+  ): LiveValues {
+    const { records, revisions } = this.#parts;
+    const { target, lastGood } = records.get(key) ?? {};
+    const ids = new Set([target, lastGood, ...observation.members.map(({ pin }) => pin)]);
+    const inUse = [...ids].flatMap((id) =>
+      id === undefined ? [] : (revisions.get(key, contentOf(id)) ?? []),
+    );
+    return running.values.observe(observation, source && revisions.get(key, source.id), inUse);
   }
 
   #wake(key: string, at: number | undefined): void {
@@ -242,7 +289,9 @@ export class Rollouts {
     const { revisions } = this.#parts;
     const pins = this.#hub.bindingsOf(key).map(({ spec }) => spec.revision);
     const keep = new Set(
-      [...history.map(({ id }) => id), ...pins, revisions.current(key)].flatMap((id) => id ?? []),
+      [...history.map(({ id }) => id), ...pins, revisions.current(key)].flatMap((id) =>
+        id ? contentOf(id) : [],
+      ),
     );
     const kept = [...keep].sort().join();
     if (running.kept !== kept) await revisions.collect(key, keep);

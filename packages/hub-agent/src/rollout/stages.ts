@@ -6,7 +6,7 @@ import { sortedBy } from "@fleetward/shared/data/order";
 export interface Participant {
   name: string;
   labels?: Record<string, string> | undefined;
-  /** False for a member that is held or being replaced. It is in no stage, and only a rollback moves it. */
+  /** False for a member that is held, being replaced or drained. It is in no stage, and only a rollback moves it. */
   picked: boolean;
   pin: string | undefined;
   /** It has no pin, and runs nothing of the placement. */
@@ -20,7 +20,7 @@ export interface Participant {
 
 export interface Stage extends RolloutStage {
   members: Participant[];
-  /** Whether it would have a member, were that member not held or being replaced. */
+  /** Whether it would have a member, were that member not held, being replaced or drained. */
   vacated?: boolean;
 }
 

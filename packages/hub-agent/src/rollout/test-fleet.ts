@@ -1,7 +1,11 @@
 import type { RolloutSpec } from "@fleetward/shared/api/rollout";
 import { canonicalJson } from "@fleetward/shared/data/json";
+import type { MemberValues } from "../rendering/member-values.ts";
 import { planRollout, type Plan } from "./plan.ts";
 import { rolloutRecord, type RolloutRecord } from "./record.ts";
+import { contentOf, valuesIn } from "./value-log.ts";
+
+const KEY = "vars.v";
 
 export interface TestMember {
   name: string;
@@ -11,6 +15,8 @@ export interface TestMember {
   away?: boolean;
   sick?: boolean;
   held?: boolean;
+  /** Its value of the one variable that the Overrides read. */
+  value?: string;
 }
 
 /** Simulated members under the planner. Only the stored record and the pins last from one step to the next. */
@@ -40,12 +46,26 @@ export class TestFleet {
     return this.members.map(({ pin }) => pin ?? "-").join(" ");
   }
 
+  /** The value of the variable in the revision that each member is pinned to. */
+  get values(): string {
+    return this.members.map(({ name, pin }) => valuesIn(this.record, name, pin ?? "")[KEY] ?? "-").join(" ");
+  }
+
+  rewrite(fields: Partial<RolloutRecord>): void {
+    this.#stored = canonicalJson({ ...this.record, ...fields });
+  }
+
+  remove(name: string): void {
+    this.members.splice(this.members.indexOf(this.member(name)), 1);
+  }
+
   member(name: string): TestMember {
     if (!this.members.some((member) => member.name === name)) this.members.push({ name });
     return this.members.find((member) => member.name === name) ?? { name };
   }
 
-  isHealthy({ pin, running, away, sick }: TestMember): boolean {
+  isHealthy({ pin, running, away, sick, name }: TestMember): boolean {
+    if (valuesIn(this.record, name, pin ?? "")[KEY] === "bad") return false;
     return pin !== undefined && running === pin && !pin.startsWith("bad") && !away && !sick;
   }
 
@@ -60,8 +80,39 @@ export class TestFleet {
       return { name, pin, picked: !held, empty: pin === undefined, standing, unconfirmed };
     });
     const source = this.source === undefined ? undefined : { id: this.source, objects: 1 };
-    const runs = (name: string): boolean => this.indifferent.has(name);
-    const plan = planRollout({ spec, record, source, members, runs, paused, approved, undo, now, termStart });
+    const runs = (name: string, revision: string, values: MemberValues): boolean => {
+      const { pin } = this.member(name);
+      const same =
+        pin !== undefined &&
+        contentOf(pin) === contentOf(revision) &&
+        valuesIn(record, name, pin)[KEY] === values[KEY];
+      return same || this.indifferent.has(name);
+    };
+    const live = {
+      keys: [KEY],
+      forgotten: new Set<string>(),
+      members: this.members.map(({ name, pin, held, value = null }) => ({
+        name,
+        pin,
+        picked: !held,
+        values: () => ({ [KEY]: value }),
+        alike: (values: MemberValues) =>
+          this.indifferent.has(name) || { [KEY]: value, ...values }[KEY] === value,
+      })),
+    };
+    const plan = planRollout({
+      spec,
+      record,
+      source,
+      live,
+      members,
+      runs,
+      paused,
+      approved,
+      undo,
+      now,
+      termStart,
+    });
     if (!plan) throw new Error("there is no revision to plan for");
     if (writes > 0) this.#stored = canonicalJson(plan.record);
     for (const [name, pin] of [...plan.pins].slice(0, Math.max(0, writes - 1))) this.member(name).pin = pin;

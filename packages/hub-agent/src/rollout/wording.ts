@@ -5,7 +5,7 @@ import type { Participant, Stage } from "./stages.ts";
 
 const NAMES_SHOWN = 5;
 
-export function nameMembers(members: Participant[]): string {
+export function nameMembers(members: Pick<Participant, "name">[]): string {
   const shown = members.slice(0, NAMES_SHOWN).map(({ name }) => name);
   return shown.join(", ") + (members.length > NAMES_SHOWN ? ` and ${members.length - NAMES_SHOWN} more` : "");
 }

@@ -88,7 +88,9 @@ export type StageStatus = z.infer<typeof stageStatus>;
 
 export const revisionEntry = z.object({
   revision: count("The revision's number."),
-  id: text("The digest of its objects and overrides."),
+  id: text(
+    "The digest of its objects and overrides, with a suffix if only members' labels or variables set it apart.",
+  ),
   created: z.string().meta({ description: "When it began to roll out.", format: "date-time" }),
   objects: count("How many objects it has."),
   outcome: z
@@ -111,6 +113,9 @@ export const rolloutStatus = z
       )
       .optional(),
     approval: text("What an approval of this revision and stage names.").optional(),
+    skip: text(
+      "Set while a stage waits for members that it lost: what an order to go on without them names.",
+    ).optional(),
     undo: text("The last undo request that the hub has dealt with.").optional(),
     stages: z.array(stageStatus).describe("The stages, in order."),
     history: z.array(revisionEntry).describe("The stored revisions, oldest first."),

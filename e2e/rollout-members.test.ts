@@ -1,0 +1,123 @@
+import { afterAll, expect } from "vitest";
+import { Troupe } from "./harness/acting-member.ts";
+import { hub, member1, member2, members } from "./harness/fleet.ts";
+import { configMap, memberCluster } from "./harness/objects.ts";
+import { describeMember, override } from "./harness/overriding.ts";
+import { naming } from "./harness/reports.ts";
+import {
+  awaitsApproval,
+  completes,
+  letThrough,
+  rollsTo,
+  rolloutCommand,
+  staged,
+  valueOn,
+  version,
+} from "./harness/rollouts.ts";
+import { place, ready, restoreFleet, SETTLING_MS } from "./harness/steps.ts";
+import { test } from "./harness/test.ts";
+import { throughout } from "./harness/waiting.ts";
+
+afterAll(restoreFleet);
+
+test("a member's variable goes through the gates, and an omission by its label does not wait", async ({
+  ns,
+  onTestFinished,
+}) => {
+  await using troupe = new Troupe(ns);
+  const set = (value: string | null, label: string | null = null) =>
+    Promise.all(
+      members.map((site) => describeMember(site, { labels: { [ns]: label }, variables: { [ns]: value } })),
+    );
+  onTestFinished(async () => {
+    await set(null);
+  });
+  const values = () => Promise.all(members.map((site) => valueOn(site, ns)));
+  const app = staged(ns, { rest: { approval: true } }, { clusters: { names: ["member-?", `${ns}-*`] } });
+  const extra = configMap(ns, "extra");
+  const labelled = (value: string) => ({ labelSelector: { matchLabels: { [ns]: value } } });
+  const entries = override(ns, [
+    { target: { name: "settings" }, merge: { data: { value: `{{cluster.vars.${ns}}}` } } },
+    { clusters: labelled("idle"), target: { kind: "Job" }, labels: { idle: "yes" } },
+    { clusters: labelled("bare"), target: { name: "extra" }, omit: true },
+  ]);
+  await set("a");
+  await hub.apply(entries, version(ns, 0), extra, app);
+  await letThrough(app, 1);
+  await completes(app, 1);
+
+  // Neither a change that alters nothing, nor a member that joins and is then given its variable, takes a number.
+  await set("a", "idle");
+  const joiner = await troupe.add("new");
+  await hub.seesCondition(app, "Ready", { reason: "OverrideFailed" });
+  await hub.patch(memberCluster(joiner.name), { spec: { variables: { [ns]: "own" } } });
+  await ready(app);
+  await completes(app, 1);
+
+  await set("b");
+  await awaitsApproval(app, 2);
+  await hub.agent.stop("SIGKILL");
+  await hub.agent.start();
+  await joiner.connect();
+  await throughout(SETTLING_MS, async () => expect(await values()).toEqual(["b", "a"]));
+  await letThrough(app, 2);
+  await completes(app, 2);
+  expect(await values()).toEqual(["b", "b"]);
+
+  await rolloutCommand("undo", app);
+  await letThrough(app, 1);
+  await completes(app, 1);
+  expect(await values()).toEqual(["a", "a"]);
+
+  await set("b", "bare");
+  await member2.loses(extra);
+  await awaitsApproval(app, 3);
+  expect(await values()).toEqual(["b", "a"]);
+});
+
+test("a stage whose member was removed while the hub agent was down waits until it is skipped", async ({
+  ns,
+}) => {
+  await using troupe = new Troupe(ns);
+  const { name } = await troupe.add("canary");
+  const app = staged(
+    ns,
+    { canary: { clusters: { names: [name] } } },
+    { clusters: { names: [name, "member-1"] } },
+  );
+  await place(app, version(ns, 1));
+  expect(await rolloutCommand("skip", app)).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("no stage"),
+  });
+  await hub.agent.stop();
+  await hub.delete(memberCluster(name));
+  await hub.apply(version(ns, 2));
+  await hub.agent.start();
+  await rollsTo(app, {
+    revision: 2,
+    stage: "canary",
+    message: expect.stringMatching(/lost all.*rollout skip/),
+  });
+  expect(await hub.tryCli("approve", ...naming(app), "--yes")).toMatchObject({ status: 1 });
+  expect(await valueOn(member1, ns)).toBe("1");
+
+  expect(await rolloutCommand("skip", app)).toMatchObject({ status: 0 });
+  await completes(app, 2);
+  expect(await valueOn(member1, ns)).toBe("2");
+});
+
+test("a new placement waits for a canary that is cordoned", async ({ ns }) => {
+  await using troupe = new Troupe(ns);
+  const { name } = await troupe.add("canary");
+  await hub.cli("member", "cordon", name);
+  const app = staged(
+    ns,
+    { canary: { clusters: { names: [name] } } },
+    { clusters: { names: [name, "member-1"] } },
+  );
+  await hub.apply(version(ns, 1), app);
+  await rollsTo(app, { stage: "canary", skip: expect.any(String) });
+  await hub.cli("member", "uncordon", name);
+  await completes(app, 1);
+});

@@ -1,0 +1,80 @@
+// The labels and variables of a member that Overrides read. Their keys are written `labels.KEY` and `vars.KEY`.
+import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
+import type { Override } from "@fleetward/shared/api/override";
+import { parseJson, recordAt, sameJson, stringAt } from "@fleetward/shared/data/json";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { applyEntries, OverrideError } from "../overrides/apply.ts";
+import { resolveEntries, type ResolvedEntry } from "../overrides/resolve.ts";
+import { replicaPath } from "../scheduling/replicas/scalable.ts";
+import type { ManifestSet } from "../selection/manifest-set.ts";
+
+/** Null stands for a label or variable that is not set. */
+export type MemberValues = Record<string, string | null>;
+
+const REFERENCE = /(?<=cluster\.)(?:labels|vars)\.[-\w./]+/g;
+
+/** The keys that the entries' variables and member selectors name. */
+export function keysRead(overrides: readonly Override[]): string[] {
+  const entries = overrides.flatMap(({ spec }) => spec.entries);
+  const selected = entries.flatMap(({ clusters }) => {
+    const { matchLabels = {}, matchExpressions = [] } = clusters?.labelSelector ?? {};
+    return [...Object.keys(matchLabels), ...matchExpressions.map(({ key }) => key)];
+  });
+  const expanded = JSON.stringify(entries).match(REFERENCE) ?? [];
+  return [...new Set([...selected.map((key) => `labels.${key}`), ...expanded])];
+}
+
+export function valuesOf(member: MemberCluster | undefined, keys: readonly string[]): MemberValues {
+  const valueOf = (key: string): string | undefined =>
+    stringAt(
+      key.startsWith("labels.") ? member?.metadata.labels : member?.spec.variables,
+      key.slice(key.indexOf(".") + 1),
+    );
+  return Object.fromEntries(keys.map((key) => [key, valueOf(key) ?? null]));
+}
+
+/** The member as it would be with these values. Keys that `values` lacks stay as they are. */
+export function withValues(member: MemberCluster, values: MemberValues): MemberCluster {
+  const merged = (prefix: string, live: Record<string, string> = {}): Record<string, string> => {
+    const result = new Map(Object.entries(live));
+    for (const [key, value] of Object.entries(values)) {
+      if (!key.startsWith(prefix)) continue;
+      if (value === null) result.delete(key.slice(prefix.length));
+      else result.set(key.slice(prefix.length), value);
+    }
+    return Object.fromEntries(result);
+  };
+  return {
+    ...member,
+    metadata: { ...member.metadata, labels: merged("labels.", member.metadata.labels) },
+    spec: { ...member.spec, variables: merged("vars.", member.spec.variables) },
+  };
+}
+
+function outcome(original: KubeObject, entries: ResolvedEntry[], countPath: string[] | undefined): unknown {
+  try {
+    const { object } = applyEntries(original, entries, countPath);
+    if (countPath) delete recordAt(object, ...countPath.slice(0, -1))?.[countPath.at(-1) ?? ""];
+    return object ?? "omitted";
+  } catch (error) {
+    if (!(error instanceof OverrideError)) throw error;
+    return "failed";
+  }
+}
+
+/** Whether the Overrides make the same objects for both members. Divided replica counts come from shares instead. */
+export function rendersAlike(
+  { manifests, overrides, divided }: { manifests: ManifestSet; overrides: Override[]; divided: boolean },
+  one: MemberCluster,
+  other: MemberCluster,
+): boolean {
+  const [first, second] = [resolveEntries(overrides, one), resolveEntries(overrides, other)];
+  if (sameJson(first, second)) return true;
+  return [...manifests.keys()].every((key) => {
+    const manifest = manifests.get(key);
+    if (!manifest) return true;
+    const original = parseJson(manifest.json) as KubeObject;
+    const countPath = divided ? replicaPath(manifest, manifests) : undefined;
+    return sameJson(outcome(original, first, countPath), outcome(original, second, countPath));
+  });
+}

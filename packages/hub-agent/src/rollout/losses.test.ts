@@ -1,0 +1,133 @@
+import type { RolloutSpec } from "@fleetward/shared/api/rollout";
+import { expect, test } from "vitest";
+import { TestFleet } from "./test-fleet.ts";
+
+const HOUR = 3_600_000;
+
+/** Members named a… are the canaries. The fleet is complete on v1, and `source` has gone as far as it can. */
+function rolling(source, names = ["a", "b"], { soak, ...spec }: RolloutSpec & { soak?: string } = {}) {
+  const stages = [{ name: "canary", clusters: { names: ["a*"] }, soak }, { name: "rest" }];
+  const fleet = new TestFleet({ stages, maxUnavailable: 2, ...spec }, names);
+  fleet.finish("v1");
+  fleet.source = source;
+  fleet.settle();
+  return fleet;
+}
+
+function later(fleet) {
+  fleet.settle();
+  fleet.now += HOUR;
+  return fleet.settle().status;
+}
+
+const WAYS = {
+  "is held": (fleet) => (fleet.member("a").held = true),
+  "loses its binding": (fleet) => fleet.remove("a"),
+  "falls to a later stage": (fleet) => (fleet.spec.stages[0].clusters = { names: ["typo"] }),
+};
+
+test.each(Object.keys(WAYS).flatMap((way) => ["bad", "v1", "v2"].map((source) => [way, source])))(
+  "a stage whose only member %s at %s lets no revision through",
+  (way, source) => {
+    const fleet = rolling(source, ["a", "b"], { soak: "5m" });
+    WAYS[way](fleet);
+    if (source === "v1") fleet.source = "v2";
+    const status = later(fleet);
+    expect(status).toMatchObject({ phase: "Progressing", stage: "canary" });
+    expect(status.message).toMatch(/waits at stage canary, which .*lost.*rollout skip/);
+    fleet.source = "v3";
+    expect([later(fleet).stage, fleet.member("b").pin]).toEqual(["canary", "v1"]);
+  },
+);
+
+test("a stage that never had a member is passed over", () => {
+  expect(rolling("v2", ["b"]).pins).toBe("v2");
+});
+
+test("a member that takes the place of a lost one soaks from the start", () => {
+  const fleet = rolling("v2", ["a", "b"], { soak: "5m" });
+  fleet.remove("a");
+  later(fleet);
+  fleet.member("a2");
+  expect([fleet.settle().wakeAt, fleet.pins]).toEqual([fleet.now + 300_000, "v1 v2"]);
+  expect(later(fleet).phase).toBe("Complete");
+});
+
+test.each([
+  ["the failing one", "a1", "Progressing"],
+  ["a healthy one", "a2", "Failed"],
+])("a stage that loses %s of two members does not pass", (_name, leaver, phase) => {
+  const fleet = rolling("v1", ["a1", "a2", "b"]);
+  fleet.member("a1").sick = true;
+  fleet.source = "v2";
+  fleet.settle();
+  fleet.remove(leaver);
+  expect([later(fleet).phase, fleet.member("b").pin]).toEqual([phase, "v1"]);
+});
+
+test("a member that was healthy on the revision, or never got it, may leave a stage that has others", () => {
+  const fleet = rolling("v1", ["a1", "a2", "a3", "b"], { soak: "5m" });
+  fleet.member("a3").away = true;
+  fleet.source = "v2";
+  fleet.settle();
+  fleet.remove("a1");
+  fleet.remove("a3");
+  expect(later(fleet).phase).toBe("Complete");
+});
+
+test("taking a failing member away does not pass its share of maxUnavailable to the next", () => {
+  const fleet = rolling("bad", ["a", "b", "c"], { stages: undefined, maxUnavailable: 1 });
+  fleet.remove("a");
+  expect([later(fleet).message, fleet.pins]).toEqual([expect.stringContaining("lost a before"), "v1 v1"]);
+});
+
+test("a canary that breaks after its stage and is taken away stops the next stage", () => {
+  const fleet = rolling("v1");
+  fleet.spec.stages[1].approval = true;
+  fleet.source = "v2";
+  fleet.approved = fleet.settle().status.approval;
+  fleet.member("a").sick = true;
+  fleet.paused = true;
+  fleet.settle();
+  fleet.remove("a");
+  fleet.paused = false;
+  expect([later(fleet).stages[0].state, fleet.pins]).toEqual(["Progressing", "v1"]);
+});
+
+test("members that remain unhealthy after a loss are still rolled back", () => {
+  const fleet = rolling("bad", ["a1", "a2", "b"], { autoRollback: true });
+  fleet.remove("a1");
+  expect([later(fleet).phase, fleet.pins]).toEqual(["RolledBack", "v1 v1"]);
+});
+
+test("a skip serves one revision, and leaves the later gates shut", () => {
+  const fleet = rolling("v1");
+  fleet.spec.stages[1].approval = true;
+  fleet.remove("a");
+  fleet.source = "v2";
+  const { skip } = later(fleet);
+  fleet.approved = skip;
+  expect([later(fleet).phase, fleet.pins]).toEqual(["WaitingForApproval", "v1"]);
+  expect(fleet.finish("v2").status.phase).toBe("Complete");
+  Object.assign(fleet, { source: "v3", approved: skip });
+  expect([later(fleet).stage, fleet.pins]).toEqual(["canary", "v2"]);
+});
+
+test.each([
+  ["returning to the last good revision", (fleet) => (fleet.undo = "1@x")],
+  ["taking the stage out", (fleet) => (fleet.spec.stages.shift(), (fleet.source = "v2"))],
+])("%s ends the wait", (_name, remedy) => {
+  const fleet = rolling("bad");
+  fleet.remove("a");
+  later(fleet);
+  remedy(fleet);
+  expect(later(fleet).phase).toBe("Complete");
+});
+
+test("a member that joins a paused stage gets the last good revision", () => {
+  const fleet = rolling("bad");
+  fleet.paused = true;
+  fleet.member("a2");
+  fleet.settle();
+  expect(fleet.pins).toBe("bad v1 v1");
+});

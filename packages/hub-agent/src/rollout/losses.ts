@@ -1,0 +1,85 @@
+// A stage proves a revision on its members. If they go, however that comes about, it has proved nothing.
+import { IMPLICIT_STAGE } from "@fleetward/shared/api/rollout";
+import { digestJson } from "@fleetward/shared/data/digest";
+import { approvalToken, type RolloutRecord, type Trial } from "./record.ts";
+import type { Participant, Stage } from "./stages.ts";
+
+export interface Loss {
+  stage: string;
+  /** The members that left before they were healthy on the revision. None, if the stage is simply empty. */
+  unproven: string[];
+  /** What a person's order to go on regardless names. */
+  token: string;
+}
+
+function membersOf(stages: Stage[], name: string): Participant[] {
+  return stages.find((stage) => stage.name === name)?.members ?? [];
+}
+
+/** A member that joins the stage takes the place of one that left, and has to be healthy in its turn. */
+function missing({ name, size, unproven }: Trial, stages: Stage[]): string[] {
+  const members = new Set(membersOf(stages, name).map((member) => member.name));
+  return members.size < size ? unproven.filter((member) => !members.has(member)) : [];
+}
+
+/** Notes which stages have ever had a member, and forgets the stages that the spec no longer has. */
+export function noteStages(record: RolloutRecord, stages: Stage[]): RolloutRecord {
+  const staffed = stages
+    .filter(({ name, members, vacated }) => members.length > 0 || vacated || record.staffed?.includes(name))
+    .map(({ name }) => name);
+  const trials = record.trials?.filter(
+    ({ name }) => name === IMPLICIT_STAGE.remaining || stages.some((stage) => stage.name === name),
+  );
+  return { ...record, staffed, trials };
+}
+
+/** The loss that stops the rollout, if there is one. A return to the last good revision needs no proof. */
+export function findLoss(record: RolloutRecord, stages: Stage[]): Loss | undefined {
+  if (record.end || record.target === record.lastGood) return undefined;
+  const loss = (stage: string, unproven: string[]): Loss => ({
+    stage,
+    unproven,
+    token: `${approvalToken(record, stage)}.${digestJson(unproven).slice(0, 8)}`,
+  });
+  const short = record.trials?.find((trial) => missing(trial, stages).length > 0);
+  if (short) return loss(short.name, missing(short, stages));
+  const [current, ...later] = stages.filter(({ name }) => !record.passed.includes(name));
+  const emptied = current?.members.length === 0 && record.staffed?.includes(current.name);
+  return emptied && later.some(({ members }) => members.length > 0) ? loss(current.name, []) : undefined;
+}
+
+/** The record once a person has accepted a loss. The members that the stage still has must pass it as usual. */
+export function acceptLoss(record: RolloutRecord, stages: Stage[], { stage }: Loss): RolloutRecord {
+  const size = membersOf(stages, stage).length;
+  const trials = record.trials?.map((trial) =>
+    trial.name === stage ? { ...trial, size, unproven: [] } : trial,
+  );
+  if (size > 0 || record.passed.includes(stage)) return { ...record, trials };
+  const entered = record.stage?.name === stage ? undefined : record.stage;
+  return { ...record, trials, passed: [...record.passed, stage], stage: entered };
+}
+
+/** The trials of the stages that have been entered, once `pins` are written. */
+export function noteTrials(
+  record: RolloutRecord,
+  stages: Stage[],
+  pins: ReadonlyMap<string, string>,
+): Trial[] {
+  const { target, passed, trials = [] } = record;
+  if (record.end) return [];
+  const entered = record.stage ? [...passed, record.stage.name] : passed;
+  return [...new Set([...trials.map(({ name }) => name), ...entered])].map((name) => {
+    const [members, before] = [membersOf(stages, name), trials.find((trial) => trial.name === name)];
+    const doubted = new Set(before?.unproven);
+    const isUnproven = ({ name: member, pin, standing, unconfirmed, runsTarget }: Participant): boolean => {
+      if (pin !== target) return pins.get(member) === target && !(runsTarget && standing === "healthy");
+      // Silence changes nothing: the member stays as it was last seen.
+      const silent = standing === "unreachable" || unconfirmed;
+      return silent ? doubted.has(member) || !before : standing !== "healthy";
+    };
+    const gone = before ? missing(before, stages) : [];
+    // A member that was healthy when it left needs no successor.
+    const size = before && gone.length > 0 ? before.size : Math.min(before?.size || Infinity, members.length);
+    return { name, size, unproven: [...gone, ...members.filter(isUnproven).map((one) => one.name)] };
+  });
+}

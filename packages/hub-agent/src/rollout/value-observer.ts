@@ -1,0 +1,81 @@
+import { findCondition } from "@fleetward/shared/api/conditions";
+import { CONDITION, REASON } from "@fleetward/shared/api/names";
+import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { sameJson } from "@fleetward/shared/data/json";
+import type { HubContext } from "../context.ts";
+import {
+  keysRead,
+  rendersAlike,
+  valuesOf,
+  withValues,
+  type MemberValues,
+} from "../rendering/member-values.ts";
+import type { Observation } from "./observer.ts";
+import type { Revision } from "./revision-store.ts";
+import type { LiveValues } from "./value-log.ts";
+
+/** A new member that lacks a variable has been sent nothing, so setting the variable is part of its joining. */
+function awaitsValues(binding: ResourceBinding | undefined): boolean {
+  return (
+    binding?.status?.appliedDigest === undefined &&
+    findCondition(binding, CONDITION.rendered)?.reason === REASON.overrideFailed
+  );
+}
+
+/** Reads the labels and variables of one placement's members for the planner. */
+export class ValueObserver {
+  readonly #hub: HubContext;
+  readonly #placement: string;
+  /** The members as of the last step that was stored. */
+  #known: string[] = [];
+  /** Answers of `rendersAlike`, which reads every object: those of this step, and those of the step before. */
+  #answers = new Map<string, boolean>();
+  #earlier = new Map<string, boolean>();
+
+  constructor(hub: HubContext, placement: string) {
+    this.#hub = hub;
+    this.#placement = placement;
+  }
+
+  /** `content` is the hub's present content, if that is known, and `inUse` what members are or may be pinned to. */
+  observe(
+    { members: all, chosen }: Observation,
+    content: Revision | undefined,
+    inUse: Revision[],
+  ): LiveValues {
+    const members = all.filter(({ picked, empty }) => picked || !empty);
+    const keys = keysRead([content ?? [], inUse].flat().flatMap(({ overrides }) => overrides));
+    const names = new Set(members.map(({ name }) => name));
+    if (content) [this.#earlier, this.#answers] = [this.#answers, new Map()];
+    return {
+      keys,
+      members: members.map(({ name, pin, picked }) => ({
+        name,
+        pin,
+        // The binding may not yet show that a changed label has unpicked its member.
+        picked: picked && chosen.has(name),
+        values: (wanted) => valuesOf(this.#hub.members.get(name), wanted),
+        alike: (values) => !content || this.#alike(content, name, values),
+      })),
+      forgotten: new Set([
+        ...this.#known.filter((name) => !names.has(name)),
+        ...[...names].filter((name) => awaitsValues(this.#hub.binding(this.#placement, name))),
+      ]),
+    };
+  }
+
+  /** Call it once the step is stored, so that a write that fails does not lose a departure. */
+  stored({ members }: LiveValues): void {
+    this.#known = members.map(({ name }) => name);
+  }
+
+  #alike(content: Revision, name: string, values: MemberValues): boolean {
+    const member = this.#hub.members.get(name);
+    const present = valuesOf(member, Object.keys(values));
+    if (!member || sameJson(present, values)) return true;
+    const question = JSON.stringify([content.id, name, values, present]);
+    const answer = this.#earlier.get(question) ?? rendersAlike(content, member, withValues(member, values));
+    this.#answers.set(question, answer);
+    return answer;
+  }
+}
