@@ -1,3 +1,4 @@
+import { ANNOTATION } from "@fleetward/shared/api/names";
 import type { JsonRecord } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { describe, expect } from "vitest";
@@ -84,7 +85,7 @@ describe.concurrent("spreadBy", () => {
     await throughout(SETTLING_MS, async () => expect(await boundTo(app)).toEqual(namesOf(europe)));
 
     expect(await hub.cli("rebalance", ...naming(app), "--dry-run")).toContain(america.name);
-    expect((await hub.get(app)).metadata.annotations).toBeUndefined();
+    expect((await hub.get(app)).metadata.annotations).not.toHaveProperty([ANNOTATION.rebalance]);
     expect(await hub.cli("rebalance", ...naming(app))).toContain(america.name);
     await settlesOn(app, ...europe, america);
     await throughout(SETTLING_MS, () => expect(troupe.running(app).length).toBeGreaterThanOrEqual(2));

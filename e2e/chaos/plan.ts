@@ -60,7 +60,9 @@ function wrote(what: string, now: unknown): Change & { says: string } {
   return { do: "write", says: now ? `set ${what} to ${JSON.stringify(now)}` : `delete ${what}` };
 }
 
-function someClusters(dice: Dice): PlacementWish["clusters"] {
+function someClusters(dice: Dice, key: string): PlacementWish["clusters"] {
+  // Work leaves a member only when its replacement is healthy, which one that is refused an object never is.
+  if (TAKEN.startsWith(`${PLACEMENTS[key]}/`)) return { names: MEMBERS };
   if (dice.chance(35)) return { tier: dice.pick(TIERS) };
   return { names: dice.chance(60) ? MEMBERS : [dice.pick(MEMBERS)] };
 }
@@ -79,11 +81,15 @@ const changePlacement: Draw = (dice, { placements }) => {
   const key = dice.pick(Object.keys(PLACEMENTS));
   const now = placements[key];
   if (!now)
-    placements[key] = { colour: dice.pick(COLOURS), clusters: someClusters(dice), rollout: key === STAGED };
+    placements[key] = {
+      colour: dice.pick(COLOURS),
+      clusters: someClusters(dice, key),
+      rollout: key === STAGED,
+    };
   else if (dice.chance(25)) delete placements[key];
   else if (key === STAGED && dice.chance(now.rollout ? 15 : 70)) now.rollout = !now.rollout;
   else if (dice.chance(40)) now.colour = COLOURS.find((colour) => colour !== now.colour)!;
-  else now.clusters = someClusters(dice);
+  else now.clusters = someClusters(dice, key);
   return wrote(`placement ${key}`, placements[key]);
 };
 

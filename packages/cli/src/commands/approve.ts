@@ -8,7 +8,7 @@ export function addApproveCommand(program: Command): void {
   program
     .command("approve")
     .description(
-      "on the hub: show a placement's held removal, withheld objects or waiting rollout stage, and let it go ahead",
+      "on the hub: show a placement's held removal or move, withheld objects or waiting rollout stage, and let it go ahead",
     )
     .argument("[name]", "NAME, placement/NAME or clusterplacement/NAME")
     .option("--member <name>", "instead of one placement: all that are held from leaving this member")

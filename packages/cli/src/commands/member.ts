@@ -59,6 +59,7 @@ export function addMemberCommands(program: Command): void {
     .addOption(
       new Option("--timeout <time>", "how long to wait").argParser(duration(0)).default(600_000, "10m"),
     )
+    .option("--dry-run", "only say what would move, go and stay")
     .addOption(outputOption())
     .action((name: string, _flags, command: Command) =>
       withCluster<DrainFlags>(command, async (client, flags) =>

@@ -7,6 +7,7 @@ import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/reso
 import type { RolloutStatus, StageStatus } from "@fleetward/shared/api/rollout";
 import { counted } from "@fleetward/shared/data/plural";
 import { nameKey } from "@fleetward/shared/kube/resource";
+import { moveLines } from "../approvals/move.ts";
 import { heldRemovals, removalLines } from "../approvals/removals.ts";
 import { withheldLines } from "../approvals/withheld.ts";
 import { stageToApprove } from "../approvals/stage.ts";
@@ -25,6 +26,7 @@ const TONES = new Map<string, Tone>([
   [REASON.withdrawing, "busy"],
   [REASON.failingOver, "busy"],
   [REASON.removalHeld, "waiting"],
+  [REASON.moveHeld, "waiting"],
   [REASON.omissionLapsed, "waiting"],
   [REASON.overrideMissing, "waiting"],
   [REASON.waitingForApproval, "waiting"],
@@ -96,6 +98,8 @@ export function placementEntries(
     const removal = view.deleted ? [] : removalLines(heldRemovals(bound.get(key) ?? []));
     const kept = statuses.get(key)?.withheld;
     const withheld = kept ? withheldLines(kept) : [];
+    const heldMove = statuses.get(key)?.heldMove;
+    const move = heldMove ? moveLines(key, heldMove) : [];
     const waiting = stageToApprove(rollout);
     const stage =
       waiting &&
@@ -121,8 +125,8 @@ export function placementEntries(
       notes: faultsOf(view.notes, "busy"),
       rollout: rollout && rolloutOf(rollout),
       approval:
-        removal.length + withheld.length > 0 || stage
-          ? { removal, withheld, stage, command: approveCommand(view, flags) }
+        removal.length + withheld.length + move.length > 0 || stage
+          ? { removal, withheld, move, stage, command: approveCommand(view, flags) }
           : undefined,
     };
   });

@@ -42,7 +42,7 @@ export interface PlacementEntry extends Verdict {
   rollout?: Rollout | undefined;
   /** What waits for a person, in the words of `fleetward approve`, and the command that lets it go ahead. */
   approval?:
-    | { removal: string[]; withheld: string[]; stage: string | undefined; command: string }
+    | { removal: string[]; withheld: string[]; move: string[]; stage: string | undefined; command: string }
     | undefined;
 }
 

@@ -1,12 +1,14 @@
+import { goingFirst, occupantOf, type Occupant } from "@fleetward/hub-agent/scheduling/drain-order";
 import { pickInput } from "@fleetward/hub-agent/scheduling/input";
 import { pickMembers } from "@fleetward/hub-agent/scheduling/pick";
 import { conditionHolds, describeProblem, findCondition } from "@fleetward/shared/api/conditions";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
-import type { Placement } from "@fleetward/shared/api/placement";
+import { describePlacement, type Placement } from "@fleetward/shared/api/placement";
 import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { nameKey } from "@fleetward/shared/kube/resource";
+import { claimList } from "../approvals/move.ts";
 
 export interface Fleet {
   members: MemberCluster[];
@@ -19,6 +21,43 @@ export interface DrainState {
   remaining: { placement: string; why: string }[];
   /** Those that stay because they tolerate the drain. */
   tolerating: string[];
+  /** Those that run on every member, and stay for the sake of work that tolerates the drain. */
+  staying?: { placement: string; why: string }[];
+}
+
+/** A placement that has a binding on the member. */
+export interface Tenant extends Occupant {
+  placement: Placement | undefined;
+  binding: ResourceBinding;
+  bindings: ResourceBinding[];
+}
+
+export const NOWHERE_TO_GO = "no other member that it matches is reachable, untainted and free to take it";
+
+/** Their objects are not read: a DaemonSet only decides the order among those that go last. */
+export function tenantsOf(member: MemberCluster, fleet: Fleet): Tenant[] {
+  const placements = new Map(fleet.placements.map((placement) => [nameKey(placement.metadata), placement]));
+  return sortedBy(Map.groupBy(fleet.bindings, placementKeyOf), ([key]) => key).flatMap(([key, bindings]) => {
+    const [placement, binding] = [
+      placements.get(key),
+      bindings.find(({ spec }) => spec.member === member.metadata.name),
+    ];
+    return binding
+      ? { ...occupantOf(key, member, placement, bindings, false), placement, binding, bindings }
+      : [];
+  });
+}
+
+export function neededBy({ key }: Occupant): string {
+  return `it runs on every member, and ${describePlacement(key)}, which stays, may need it`;
+}
+
+function whyHeld({ metadata: { name, namespace }, status }: Placement): string | undefined {
+  const command = `fleetward approve ${namespace ? `${name} -n ${namespace}` : `clusterplacement/${name}`}`;
+  return (
+    status?.heldMove &&
+    `its data would stay behind (${claimList(status.heldMove)}); to move it anyway, run \`${command}\``
+  );
 }
 
 function whyStillWithdrawing(member: MemberCluster, { status }: ResourceBinding): string {
@@ -30,14 +69,18 @@ function whyStillWithdrawing(member: MemberCluster, { status }: ResourceBinding)
 }
 
 /** The hub's verdict, which also knows of shares that find no room and of rollouts that wait. */
-function whyNotReplaced({ status }: Placement, takers: string[], bindings: ResourceBinding[]): string {
+function whyNotReplaced({ status }: Placement, takers: string[], { binding: own, bindings }: Tenant): string {
   const unschedulable = status?.problems?.find(({ reason }) => reason === REASON.unschedulable);
   if (unschedulable) return `it cannot move: ${describeProblem(unschedulable)}`;
   const unready = takers.filter((taker) => {
     const binding = bindings.find(({ spec }) => spec.member === taker);
     return !binding || ![CONDITION.applied, CONDITION.healthy].every((type) => conditionHolds(binding, type));
   });
-  if (unready.length === 0) return "the hub agent has yet to order it away";
+  const scheduled = findCondition(own, CONDITION.scheduled);
+  if (unready.length === 0)
+    return scheduled?.reason === REASON.failingOver && scheduled.message
+      ? scheduled.message
+      : "the hub agent has yet to order it away";
   const problem = status?.problems?.find(({ member }) => member !== undefined && unready.includes(member));
   const cause = problem ? ` (${problem.member}: ${describeProblem(problem)})` : "";
   return `it stays until it is healthy on ${unready.join(", ")}${cause}`;
@@ -46,26 +89,22 @@ function whyNotReplaced({ status }: Placement, takers: string[], bindings: Resou
 /** What keeps a member that has the draining taint from being empty. */
 export function drainState(member: MemberCluster, fleet: Fleet, now: number): DrainState {
   const { name } = member.metadata;
-  const placements = new Map(fleet.placements.map((placement) => [nameKey(placement.metadata), placement]));
+  const tenants = tenantsOf(member, fleet);
   const state: DrainState = { remaining: [], tolerating: [] };
-  for (const [key, bindings] of sortedBy(Map.groupBy(fleet.bindings, placementKeyOf), ([first]) => first)) {
-    const binding = bindings.find(({ spec }) => spec.member === name);
-    if (!binding) continue;
+  for (const tenant of tenants) {
+    const { key, placement, binding, bindings } = tenant;
     const remains = (why: string): number => state.remaining.push({ placement: key, why });
-    const placement = placements.get(key);
     if (binding.spec.withdraw) remains(whyStillWithdrawing(member, binding));
     else if (!placement || binding.spec.held)
       remains(findCondition(binding, CONDITION.scheduled)?.message ?? "the hub agent has yet to look at it");
     else {
-      const input = pickInput(placement, fleet.members, bindings, now);
-      const { picked } = pickMembers(input);
-      const taints = input.candidates.find((candidate) => candidate.name === name)?.taints ?? [];
-      if (!picked.includes(name)) remains(whyNotReplaced(placement, picked, bindings));
-      else if (!taints.some(({ effect }) => effect === "NoExecute")) state.tolerating.push(key);
-      else
-        remains(
-          "it cannot move: no other member that it matches is reachable, untainted and free to take it",
-        );
+      const { picked } = pickMembers(pickInput(placement, fleet.members, bindings, now));
+      const user = goingFirst(tenant, tenants).find(({ tolerates }) => tolerates);
+      if (picked.includes(name) && tenant.tolerates) state.tolerating.push(key);
+      else if (user && !tenant.tolerates)
+        (state.staying ??= []).push({ placement: key, why: neededBy(user) });
+      else if (picked.includes(name)) remains(whyHeld(placement) ?? `it cannot move: ${NOWHERE_TO_GO}`);
+      else remains(whyHeld(placement) ?? whyNotReplaced(placement, picked, tenant));
     }
   }
   return state;

@@ -8,11 +8,13 @@ import type { GlobalFlags } from "../cluster/connect.ts";
 import { requireHub } from "../cluster/hub.ts";
 import { keepLooking, type Outcome } from "../cluster/keep-looking.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
+import { forecastDrain } from "./drain-forecast.ts";
 import { drainState, type DrainState, type Fleet } from "./drain-state.ts";
-import { addTaint, noSuchMember } from "./taints.ts";
+import { addTaint, DRAINING, noSuchMember } from "./taints.ts";
 
 export interface DrainFlags extends GlobalFlags, OutputFlags {
   timeout: number;
+  dryRun?: boolean;
 }
 
 async function readFleet(client: KubeClient): Promise<Fleet> {
@@ -39,8 +41,9 @@ async function look(client: KubeClient, name: string): Promise<Outcome<DrainStat
 export async function drain(client: KubeClient, name: string, flags: DrainFlags): Promise<void> {
   await requireHub(client);
   // Someone who may not follow the drain is refused before it starts.
-  await readFleet(client);
-  await addTaint(client, name, { key: TAINT.draining, effect: "NoExecute" });
+  const fleet = await readFleet(client);
+  if (flags.dryRun) return forecastDrain(client, name, fleet, flags);
+  await addTaint(client, name, DRAINING);
   const { snapshot, reasons } = await keepLooking(() => look(client, name), {
     timeoutMs: flags.timeout,
     progress,
@@ -48,6 +51,9 @@ export async function drain(client: KubeClient, name: string, flags: DrainFlags)
   const drained = reasons.length === 0;
   await printResult(flags, { member: name, drained, ...snapshot }, [
     ...(snapshot?.tolerating ?? []).map((key) => `${describePlacement(key)} tolerates the drain, and stays.`),
+    ...(snapshot?.staying ?? []).map(
+      ({ placement, why }) => `${describePlacement(placement)} stays: ${why}.`,
+    ),
     ...(drained ? [`Drained ${name}. \`fleetward member uncordon ${name}\` opens it again.`] : []),
   ]);
   if (drained) return;

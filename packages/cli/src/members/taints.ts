@@ -10,6 +10,8 @@ import { print } from "../terminal/output.ts";
 
 const ATTEMPTS = 8;
 
+export const DRAINING: Taint = { key: TAINT.draining, effect: "NoExecute" };
+
 export function noSuchMember(name: string): UserError {
   return new UserError(`this hub has no member ${name}; see \`fleetward member list\``);
 }

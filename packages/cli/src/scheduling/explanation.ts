@@ -1,7 +1,9 @@
 import { planOf } from "@fleetward/hub-agent/preview/plan";
-import { takeSnapshot, type Snapshot } from "@fleetward/hub-agent/preview/snapshot";
+import { noteUnread, takeSnapshot, type Snapshot } from "@fleetward/hub-agent/preview/snapshot";
+import { claimsIn } from "@fleetward/hub-agent/scheduling/data-move";
 import { pickInput } from "@fleetward/hub-agent/scheduling/input";
 import { pickMembers, type Decision } from "@fleetward/hub-agent/scheduling/pick";
+import { selectOnce } from "@fleetward/hub-agent/selection/listed-sources";
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import { describePlacement, type Placement } from "@fleetward/shared/api/placement";
@@ -16,7 +18,12 @@ import { requireHub } from "../cluster/hub.ts";
 import { namespaceOf, resolvePlacement } from "../cluster/placements.ts";
 import { readOne } from "../status/read.ts";
 
-const FROM_OVERRIDES: string[] = [REASON.overrideMissing, REASON.overridesUnavailable, REASON.omissionLapsed];
+const FROM_STATUS: string[] = [
+  REASON.overrideMissing,
+  REASON.overridesUnavailable,
+  REASON.omissionLapsed,
+  REASON.moveHeld,
+];
 
 export interface Subject {
   hub: Snapshot;
@@ -60,6 +67,13 @@ export async function readSubject(client: KubeClient, name: string, flags: Globa
   return { hub, placement, bindings };
 }
 
+/** The claims among those of a placement's objects that the caller may read. */
+export async function claimsOfPlacement(hub: Snapshot, placement: Placement): Promise<string[]> {
+  const { selection, unreadable } = await selectOnce(hub, placement);
+  for (const kind of unreadable) noteUnread(hub, kind, placement.metadata.namespace);
+  return claimsIn(selection.manifests).sort();
+}
+
 function stateOf(spec: BindingSpec | undefined): Explanation["members"][number]["binding"] {
   if (!spec) return undefined;
   if (spec.withdraw) return "withdrawing";
@@ -71,9 +85,9 @@ function stateOf(spec: BindingSpec | undefined): Explanation["members"][number][
 export async function explanationOf({ hub, placement, bindings }: Subject): Promise<Explanation> {
   const { decisions, problems } = pickMembers(pickInput(placement, hub.members, bindings, Date.now()));
   const division = isDivided(placement.spec) ? (await planOf(hub, placement)).division : undefined;
-  // These explain why a member that is picked is not sent its objects.
+  // These explain why a member is not sent its objects.
   const withheld = (placement.status?.problems ?? [])
-    .filter(({ reason }) => FROM_OVERRIDES.includes(reason))
+    .filter(({ reason }) => FROM_STATUS.includes(reason))
     .map(({ member, ...problem }) =>
       member ? { ...problem, object: `${problem.object} on ${member}` } : problem,
     );

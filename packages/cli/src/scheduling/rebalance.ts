@@ -1,16 +1,18 @@
 import { randomBytes } from "node:crypto";
 import { ANNOTATION } from "@fleetward/shared/api/names";
 import { describePlacement } from "@fleetward/shared/api/placement";
+import type { HeldMove } from "@fleetward/shared/api/scheduling";
 import { UserError } from "@fleetward/shared/errors";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { describeKey } from "@fleetward/shared/kube/object-key";
 import { pollUntil, timestamp } from "@fleetward/shared/runtime/time";
+import { claimList } from "../approvals/move.ts";
 import type { GlobalFlags } from "../cluster/connect.ts";
 import { annotate } from "../cluster/placements.ts";
 import { problemWithReason, warnOfUnread } from "../preview/notes.ts";
 import { readOne } from "../status/read.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
-import { explanationOf, readSubject, type Explanation } from "./explanation.ts";
+import { claimsOfPlacement, explanationOf, readSubject, type Explanation } from "./explanation.ts";
 
 export interface RebalanceFlags extends GlobalFlags, OutputFlags {
   dryRun?: boolean;
@@ -41,28 +43,45 @@ export async function rebalance(client: KubeClient, name: string, flags: Rebalan
   const request = `${timestamp()}-${randomBytes(3).toString("hex")}`;
   const annotations = { [ANNOTATION.rebalance]: request };
   const asked = { ...metadata, annotations: { ...metadata.annotations, ...annotations } };
-  const outcome = await explanationOf({ ...subject, placement: { ...subject.placement, metadata: asked } });
+  // What is held may be an earlier request, which this one replaces.
+  const status = { ...subject.placement.status, heldMove: undefined };
+  const outcome = await explanationOf({
+    ...subject,
+    placement: { ...subject.placement, metadata: asked, status },
+  });
   const key = outcome.placement;
   if (outcome.mode !== "Duplicate") warnOfUnread(subject.hub);
   if (!flags.dryRun) await annotate(client, subject.placement, annotations);
   const changes = changeLines(outcome);
+  const claims =
+    changes.length > 0 && flags.dryRun ? await claimsOfPlacement(subject.hub, subject.placement) : [];
   await printResult(flags, outcome, [
     changes.length === 0
       ? `${describePlacement(key)} is balanced already.`
       : `${flags.dryRun ? "Would rebalance" : "Rebalancing"} ${describePlacement(key)}:`,
     ...changes,
+    ...(claims.length > 0
+      ? [`Work with volumes moves only after \`fleetward approve\`: ${claimList({ claims })}`]
+      : []),
     ...outcome.problems.map(problemWithReason),
   ]);
   if (flags.dryRun) return;
   // An annotation makes no new generation, so until the hub has acted, `status --wait` would see the old Ready.
+  let held: HeldMove | undefined;
   const isTakenUp = async (): Promise<boolean> => {
-    const live = (await readOne(client, key)).bindings.filter(({ spec }) => !spec.withdraw && !spec.held);
-    return live.every(({ spec }) => spec.rebalanced === request);
+    const { placements, bindings } = await readOne(client, key);
+    held = placements[0]?.status?.heldMove;
+    const live = bindings.filter(({ spec }) => !spec.withdraw && !spec.held);
+    return held !== undefined || live.every(({ spec }) => spec.rebalanced === request);
   };
   if (!(await pollUntil(isTakenUp, PICKUP_MS)))
     throw new UserError(
       "the request stands, but the hub agent has not acted on it yet; see `fleetward doctor`",
     );
   const scope = flags.namespace ? ` -n ${flags.namespace}` : "";
-  if (changes.length > 0) progress(`\`fleetward status ${name}${scope} --wait\` follows the move.`);
+  if (held)
+    progress(
+      `The move waits, since its data would stay behind (${claimList(held)}). Run \`fleetward approve ${name}${scope}\`.`,
+    );
+  else if (changes.length > 0) progress(`\`fleetward status ${name}${scope} --wait\` follows the move.`);
 }

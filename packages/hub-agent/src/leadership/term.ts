@@ -91,7 +91,7 @@ export async function startTerm(options: TermOptions, term: AbortController, lob
   });
   const shares = new Shares(hub, { selections, overrides, overrideRecords, scalableKinds, ownCluster });
   const rollouts = new Rollouts(hub, { records, revisions, targets, hadRevisions });
-  const scheduler = new Scheduler(hub, { targets, shares, rollouts });
+  const scheduler = new Scheduler(hub, { selections, targets, shares, rollouts });
   const deliveries = new Deliveries(hub, {
     catalog,
     selections,

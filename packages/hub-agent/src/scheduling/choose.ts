@@ -1,3 +1,4 @@
+import { TAINT } from "@fleetward/shared/api/names";
 import type { MoveCause } from "@fleetward/shared/api/scheduling";
 import type { Candidate, PickInput } from "./input.ts";
 import { causeToMove, isRebalancing } from "./moves.ts";
@@ -19,6 +20,37 @@ interface Pools {
 
 const isAway = ({ reachable }: Candidate): boolean => reachable === false;
 
+/** Taints keep new work away. Work that a member runs already is not new, and a cordon says that it may stay. */
+function isOpen({ count }: PickInput, { taints, orphan, shared }: Candidate): boolean {
+  if (orphan || taints.length === 0) return true;
+  return count !== undefined && Boolean(shared) && taints.every(({ key }) => key === TAINT.cordoned);
+}
+
+/** The order in which bound members keep their places when there are too many. */
+function seniority({ bound, serving }: Candidate): number {
+  if (bound?.replacedFor === "Surplus") return 3;
+  if (bound?.standIn) return 2;
+  return serving ? 0 : 1;
+}
+
+/** Members that run the work without a binding come first, then those that run the most of it for other placements. */
+function distance({ orphan, shared = 0 }: Candidate): number {
+  return orphan ? -Number.MAX_SAFE_INTEGER : -shared;
+}
+
+/** Fills up from the members of the lowest rank, then from those of the next. */
+function fillByRank(
+  input: PickInput,
+  chosen: Candidate[],
+  pool: Candidate[],
+  rank: (member: Candidate) => number,
+  total: number,
+): Candidate[] {
+  return [...Map.groupBy(pool, rank)]
+    .sort(([a], [b]) => a - b)
+    .reduce((so, [, tier]) => fill(input, so, tier, total), chosen);
+}
+
 function chooseAll(input: PickInput, { settled, open, movers }: Pools): Candidate[] {
   // A member that was failed over would otherwise get its share straight back.
   const shunsAway = input.divided && input.failoverAfterMs !== undefined;
@@ -30,27 +62,21 @@ function chooseAll(input: PickInput, { settled, open, movers }: Pools): Candidat
 
 function chooseSome(input: PickInput, count: number, { settled, open, movers }: Pools): Candidate[] {
   const free = count - input.awaited.length;
-  const [present, away] = [open.filter((member) => !isAway(member)), open.filter(isAway)];
+  // Whether it is reachable or not, a member that runs the work keeps it, unless it has to take over from another.
+  const isReady = (member: Candidate): boolean =>
+    !isAway(member) || (distance(member) < 0 && movers.size === 0);
+  const [present, away] = [open.filter(isReady), open.filter((member) => !isReady(member))];
   let chosen: Candidate[];
   if (isRebalancing(input) && input.awaited.length === 0) {
     for (const [member, cause] of movers) if (cause === "Rebalance") movers.delete(member);
     const movable = input.candidates.filter(
       (member) => member.bound && !member.barred && !movers.has(member),
     );
-    chosen = fill(input, [], [...movable, ...present], count);
+    chosen = fill(input, [], [...movable, ...present.filter(({ taints }) => taints.length === 0)], count);
     for (const member of movable) if (!chosen.includes(member)) movers.set(member, "Rebalance");
   } else {
-    const standIns = settled.filter(({ bound }) => bound?.standIn);
-    const established = settled.filter(({ bound }) => !bound?.standIn);
-    chosen = fill(input, fill(input, [], established, count), standIns, count);
-    const orphans = present.filter(({ orphan }) => orphan);
-    chosen = fill(input, chosen, orphans, free);
-    chosen = fill(
-      input,
-      chosen,
-      present.filter(({ orphan }) => !orphan),
-      free,
-    );
+    chosen = fillByRank(input, [], settled, seniority, count);
+    chosen = fillByRank(input, chosen, present, distance, free);
   }
   // With too little room, a move that has begun goes before one that has not.
   const begun = ([{ bound }, cause]: [Candidate, MoveCause]): boolean => bound?.replacedFor === cause;
@@ -69,7 +95,7 @@ export function choose(input: PickInput, mayStartFailover: boolean): Selected {
     const cause = member.bound && causeToMove(input, member, mayStartFailover);
     if (cause) pools.movers.set(member, cause);
     else if (member.bound) pools.settled.push(member);
-    else if (member.taints.length === 0) pools.open.push(member);
+    else if (isOpen(input, member)) pools.open.push(member);
   }
   const chosen = input.count === undefined ? chooseAll(input, pools) : chooseSome(input, input.count, pools);
   return { chosen: new Set(chosen), movers: pools.movers };

@@ -1,8 +1,17 @@
 import { expect, it } from "vitest";
 import type { Standing } from "../status/standing.ts";
-import { awaitedObjects, awaitedTakers } from "./handover.ts";
+import { awaitedObjects, awaitedSuccessors, awaitedTakers } from "./handover.ts";
 
-// The member named "new" is a stand-in.
+/** The member named "new" is a stand-in, and "later" was picked after the one that leaves. */
+function takersOf(standings: Record<string, Standing>) {
+  return Object.entries(standings).map(([member, standing]) => ({
+    member,
+    standing,
+    standIn: member === "new",
+    newer: member === "later",
+  }));
+}
+
 it.each<[string, boolean, Record<string, Standing>, string[]]>([
   ["waits for an unhealthy stand-in", false, { old: "healthy", new: "unhealthy" }, ["new"]],
   ["waits for an unreachable stand-in", true, { old: "healthy", new: "unreachable" }, ["new"]],
@@ -11,12 +20,18 @@ it.each<[string, boolean, Record<string, Standing>, string[]]>([
   ["does not wait for a share that is cut off", true, { old: "unreachable", new: "healthy" }, []],
   ["waits until at least one member is healthy", false, { a: "unhealthy", b: "unreachable" }, ["a", "b"]],
 ])("a handover %s", (_name, divided, standings, expected) => {
-  const takers = Object.entries(standings).map(([member, standing]) => ({
-    member,
-    standing,
-    standIn: member === "new",
-  }));
-  expect(awaitedTakers(takers, divided)).toEqual(expected);
+  expect(awaitedTakers(takersOf(standings), divided)).toEqual(expected);
+});
+
+it.each<[string, boolean, Record<string, Standing>, string[]]>([
+  ["waits for its stand-in", false, { old: "healthy", new: "unreachable" }, ["new"]],
+  ["waits for a member that was added ahead of it", false, { old: "healthy", later: "unhealthy" }, ["later"]],
+  ["does not wait for such a member that is cut off", false, { old: "healthy", later: "unreachable" }, []],
+  ["does so if no other is healthy", false, { later: "unreachable" }, ["later"]],
+  ["waits for nothing if nothing takes its place", false, { old: "unhealthy" }, []],
+  ["waits for those that get its replicas", true, { old: "unhealthy" }, ["old"]],
+])("a member that is dropped %s", (_name, divided, standings, expected) => {
+  expect(awaitedSuccessors(takersOf(standings), divided)).toEqual(expected);
 });
 
 const [running, empty] = [

@@ -1,4 +1,4 @@
-import { findCondition } from "@fleetward/shared/api/conditions";
+import { conditionHolds, findCondition } from "@fleetward/shared/api/conditions";
 import { matchesAnyGlob, matchesMember } from "@fleetward/shared/api/matching";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { ANNOTATION, CONDITION } from "@fleetward/shared/api/names";
@@ -9,10 +9,11 @@ import {
   type BindingSpec,
   type ResourceBinding,
 } from "@fleetward/shared/api/resource-binding";
-import type { Taint, Toleration } from "@fleetward/shared/api/scheduling";
+import type { HeldMove, Taint, Toleration } from "@fleetward/shared/api/scheduling";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import { parseDuration } from "@fleetward/shared/runtime/time";
+import { restoredPicks } from "./picked-record.ts";
 
 /** How long a restored binding waits for its MemberCluster to be restored too. */
 const RESTORE_MS = 600_000;
@@ -31,9 +32,15 @@ export interface Candidate {
   awaySince: number | undefined;
   /** Whether it still runs the placement without a binding, as before the bindings are restored. */
   orphan?: boolean;
+  /** How many of the placement's objects another placement has brought to it. */
+  shared?: number | undefined;
+  /** Whether it is reachable and its binding says that all is healthy. */
+  serving?: boolean;
   /** Its binding, unless that has been ordered away. */
   bound: Pick<BindingSpec, "replacedFor" | "standIn" | "rebalanced"> | undefined;
 }
+
+export type Move = Pick<HeldMove, "from" | "to">;
 
 export interface PickInput {
   key: string;
@@ -47,8 +54,12 @@ export interface PickInput {
   rebalance: string | undefined;
   /** The whole fleet, by name. */
   candidates: Candidate[];
-  /** Members whose bindings have been restored ahead of them. */
+  /** Members whose bindings, or whose placement, have been restored ahead of them. */
   awaited: string[];
+  /** When a restored placement stops waiting for them. */
+  awaitedUntil?: number | undefined;
+  /** The move that may not begin. */
+  held?: Move | undefined;
   now: number;
 }
 
@@ -59,6 +70,10 @@ export interface LeaderView {
   mayFailOver?: boolean;
   /** The members that run the placement without a binding. */
   orphans?: ReadonlySet<string>;
+  /** By member: how many of the placement's objects other placements have brought to it. */
+  shared?: ReadonlyMap<string, number> | undefined;
+  /** The move that may not begin. Omitted: the one in the placement's status. */
+  held?: Move | undefined;
 }
 
 export function admits({ spec }: MemberCluster, { metadata: { namespace } }: Placement): boolean {
@@ -74,12 +89,17 @@ export function restoreWait(binding: ResourceBinding, now: number): number {
   return Math.max(0, Date.parse(creationTimestamp) + RESTORE_MS - now) || 0;
 }
 
-export function tolerates({ key, value, effect }: Toleration, taint: Taint): boolean {
+function tolerates({ key, value, effect }: Toleration, taint: Taint): boolean {
   return (
     key === taint.key &&
     (value === undefined || value === (taint.value ?? "")) &&
     (effect === undefined || effect === taint.effect)
   );
+}
+
+export function untolerated({ spec }: Placement, member: MemberCluster): Taint[] {
+  const { tolerations = [] } = spec.clusters;
+  return (member.spec.taints ?? []).filter((taint) => !tolerations.some((one) => tolerates(one, taint)));
 }
 
 function whyBarred(placement: Placement, member: MemberCluster): Candidate["barred"] {
@@ -94,12 +114,13 @@ export function pickInput(
   members: Iterable<MemberCluster>,
   bindings: Iterable<ResourceBinding>,
   now: number,
-  { countFrom = 0, mayFailOver = true, orphans }: LeaderView = {},
+  { countFrom = 0, mayFailOver = true, orphans, shared, held = placement.status?.heldMove }: LeaderView = {},
 ): PickInput {
   const key = nameKey(placement.metadata);
-  const { count, spreadBy = [], tolerations = [] } = placement.spec.clusters;
+  const { count, spreadBy = [] } = placement.spec.clusters;
   const own = [...bindings].filter((binding) => placementKeyOf(binding) === key && !binding.spec.withdraw);
-  const bound = new Map(own.map(({ spec }) => [spec.member, spec]));
+  const bound = new Map(own.map((binding) => [binding.spec.member, binding]));
+  const restored = new Set(restoredPicks(placement));
   const candidates = sortedBy(members, ({ metadata }) => metadata.name).map((member): Candidate => {
     const { name, labels = {} } = member.metadata;
     const { status = "Unknown", lastTransitionTime = "" } = findCondition(member, CONDITION.ready) ?? {};
@@ -107,11 +128,13 @@ export function pickInput(
       name,
       labels,
       barred: whyBarred(placement, member),
-      taints: (member.spec.taints ?? []).filter((taint) => !tolerations.some((one) => tolerates(one, taint))),
+      taints: untolerated(placement, member),
       reachable: status === "Unknown" ? undefined : status === "True",
       awaySince: status === "False" ? Math.max(Date.parse(lastTransitionTime) || now, countFrom) : undefined,
-      orphan: orphans?.has(name),
-      bound: bound.get(name),
+      orphan: orphans?.has(name) || restored.has(name),
+      shared: shared?.get(name),
+      serving: status === "True" && conditionHolds(bound.get(name), CONDITION.healthy),
+      bound: bound.get(name)?.spec,
     };
   });
   const known = new Set(candidates.map(({ name }) => name));
@@ -119,6 +142,8 @@ export function pickInput(
     .filter((binding) => !known.has(binding.spec.member) && restoreWait(binding, now) > 0)
     .filter(({ spec }) => !spec.held && (spec.replacedFor ?? "None") === "None")
     .map(({ spec }) => spec.member);
+  const awaitedUntil = Date.parse(placement.metadata.creationTimestamp ?? "") + RESTORE_MS;
+  const missing = awaitedUntil > now ? [...restored].filter((name) => !known.has(name)) : [];
   return {
     key,
     count,
@@ -128,7 +153,9 @@ export function pickInput(
     mayFailOver,
     rebalance: placement.metadata.annotations?.[ANNOTATION.rebalance],
     candidates,
-    awaited: awaited.sort(),
+    awaited: [...new Set([...awaited, ...missing])].sort(),
+    awaitedUntil: missing.length > 0 ? awaitedUntil : undefined,
+    held,
     now,
   };
 }

@@ -5,7 +5,7 @@ import type { Placement } from "@fleetward/shared/api/placement";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { arrivedAfter, countBefore, isLarge, lately, type Loss } from "../delivery/losses.ts";
 import { isEligible } from "./eligibility.ts";
-import { tolerates } from "./input.ts";
+import { untolerated } from "./input.ts";
 
 /** One placement and one member. */
 export interface Pair {
@@ -21,12 +21,13 @@ export interface Times {
 }
 
 /** Whether a taint drives the placement off the member. A drain does too, but that is an order. */
-export function isEvicted({ spec }: Placement, member: MemberCluster | undefined): boolean {
-  const taints = (member?.spec.taints ?? []).filter(({ effect }) => effect === "NoExecute");
-  return (
-    !taints.some(({ key }) => key === TAINT.draining) &&
-    taints.some((taint) => !spec.clusters.tolerations?.some((one) => tolerates(one, taint)))
-  );
+export function isEvicted(placement: Placement, member: MemberCluster | undefined): boolean {
+  if (
+    !member ||
+    member.spec.taints?.some(({ key, effect }) => key === TAINT.draining && effect === "NoExecute")
+  )
+    return false;
+  return untolerated(placement, member).some(({ effect }) => effect === "NoExecute");
 }
 
 function recentLoss({ placement, member }: Pair, now: number): LostMember | undefined {

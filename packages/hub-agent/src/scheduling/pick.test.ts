@@ -1,5 +1,5 @@
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
-import { ANNOTATION } from "@fleetward/shared/api/names";
+import { ANNOTATION, TAINT } from "@fleetward/shared/api/names";
 import type { Placement, PlacementSpec } from "@fleetward/shared/api/placement";
 import type { BindingSpec, ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { Taint } from "@fleetward/shared/api/scheduling";
@@ -21,6 +21,7 @@ interface Member {
   bound?: Partial<BindingSpec>;
   /** It has a binding, but no MemberCluster. */
   absent?: boolean;
+  healthy?: boolean;
 }
 
 interface Setup extends Partial<PlacementSpec["clusters"]>, LeaderView {
@@ -28,6 +29,8 @@ interface Setup extends Partial<PlacementSpec["clusters"]>, LeaderView {
   failover?: boolean;
   divided?: boolean;
   rebalance?: string;
+  /** The placement's record of its picks. */
+  record?: string;
 }
 
 function clusterOf(name: string, { away, taint, region }: Member) {
@@ -41,9 +44,25 @@ function clusterOf(name: string, { away, taint, region }: Member) {
 }
 
 function pick(setup: Setup, fleet: Record<string, Member>) {
-  const { name = "web", failover, divided, rebalance, countFrom, mayFailOver, ...clusters } = setup;
+  const {
+    name = "web",
+    failover,
+    divided,
+    rebalance,
+    record,
+    countFrom,
+    mayFailOver,
+    shared,
+    held,
+    ...clusters
+  } = setup;
   const placement = {
-    metadata: { name, annotations: rebalance ? { [ANNOTATION.rebalance]: rebalance } : {} },
+    metadata: {
+      name,
+      uid: "now",
+      creationTimestamp: timestamp(NOW),
+      annotations: { [ANNOTATION.rebalance]: rebalance, [ANNOTATION.picked]: record },
+    },
     spec: {
       clusters: { names: ["*"], ...clusters },
       failover: failover ? { after: "1m" } : undefined,
@@ -54,11 +73,12 @@ function pick(setup: Setup, fleet: Record<string, Member>) {
   const members = entries.filter(([, { absent }]) => !absent).map((entry) => clusterOf(...entry));
   const bindings = entries
     .filter(([, { bound }]) => bound)
-    .map(([member, { bound }]) => ({
+    .map(([member, { bound, healthy }]) => ({
       metadata: { name: `${name}.${member}`, creationTimestamp: timestamp(NOW) },
       spec: { placement: { kind: "ClusterPlacement", name }, member, ...bound },
+      status: healthy && { conditions: [{ type: "Healthy", status: "True" }] },
     })) as ResourceBinding[];
-  return pickMembers(pickInput(placement, members, bindings, NOW, { countFrom, mayFailOver }));
+  return pickMembers(pickInput(placement, members, bindings, NOW, { countFrom, mayFailOver, shared, held }));
 }
 
 /** The picked, then `member:cause` for the replaced, `-member` for the surplus, and the problems' reasons. */
@@ -109,6 +129,16 @@ describe("picking members", () => {
     ["leaves a duplicate on an unreachable member", { failover: true }, { a: lost, b: { bound } }, "a b"],
     ["hands a share to the others", { failover: true, divided: true }, { a: lost, b: { bound } }, "b a:Failover"],
     ["gives no share back to a member that is still away", { failover: true, divided: true }, { a: { away: 1 }, b: { bound } }, "b"],
+    ["keeps the healthy copy when count is lowered", one, { a: { bound, healthy: true }, b: { bound } }, "a -b"],
+    ["keeps it whichever that is", one, { a: { bound }, b: { bound, healthy: true } }, "b -a"],
+    ["stands by that choice", one, { a: { bound: { replacedFor: "Surplus" }, healthy: true }, b: { bound } }, "b -a"],
+    ["stays while a move is held", { ...one, held: { from: ["a"], to: ["b"] } }, { a: { bound, taint: DRAIN }, b: {} }, "a"],
+    ["goes where its objects run, even if that is cordoned", { ...one, shared: new Map([["a", 1]]) }, { a: { taint: { ...CORDON, key: TAINT.cordoned } }, b: {} }, "a"],
+    ["respects any other taint there", { ...one, shared: new Map([["a", 1]]) }, { a: { taint: CORDON }, b: {} }, "b"],
+    ["returns after a restore to a member that is away", { ...one, record: "web,then,a" }, { a: { away: 1 }, b: {} }, "a"],
+    ["waits after a restore for a member that is missing", { ...one, record: "web,then,a" }, { b: {} }, ""],
+    ["does not wait for a member that was removed", { ...one, record: "web,now,a" }, { b: {} }, "b"],
+    ["ignores the record of a placement that it was copied from", { ...one, record: "other,then,a" }, { b: {} }, "b"],
   ])("%s", (_name, setup, fleet, expected) => {
     expect(summary(setup, fleet)).toBe(expected);
   });

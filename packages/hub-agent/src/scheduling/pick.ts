@@ -1,7 +1,7 @@
 import type { Problem } from "@fleetward/shared/api/conditions";
 import type { MoveCause } from "@fleetward/shared/api/scheduling";
 import { choose, type Selected } from "./choose.ts";
-import type { PickInput } from "./input.ts";
+import type { Candidate, PickInput } from "./input.ts";
 import { failoverTime, isFailoverPaused, isRebalancing } from "./moves.ts";
 import { problemsOf, why } from "./reasons.ts";
 
@@ -21,6 +21,10 @@ export interface Picks {
   replaced: Map<string, MoveCause>;
   /** Bound members that `count` has no place for. */
   surplus: string[];
+  /** Bound members that no longer match `spec.clusters`, or no longer admit the namespace. */
+  unmatched: string[];
+  /** Picked members that have nothing of the placement yet. */
+  newcomers: string[];
   /** Members that keep a place until their MemberClusters are restored. */
   awaited: string[];
   /** Whether a rebalance is asked for that the bindings do not record yet. */
@@ -37,16 +41,32 @@ function startsFailover({ chosen, movers }: Selected): boolean {
   );
 }
 
+/** Leaves out the move that is held: those that would leave stay, and those that would take over are not picked. */
+function withoutHeld({ held, candidates }: PickInput, selected: Selected): Selected {
+  const [chosen, movers] = [new Set(selected.chosen), new Map(selected.movers)];
+  for (const member of candidates) {
+    if (!member.bound && held?.to.includes(member.name)) chosen.delete(member);
+    if (!member.bound || member.barred || !held?.from.includes(member.name)) continue;
+    chosen.add(member);
+    movers.delete(member);
+  }
+  return { chosen, movers };
+}
+
 /** Decides which members a placement is on. */
 export function pickMembers(input: PickInput): Picks {
   const unpaced = choose(input, !isFailoverPaused(input));
   const failoverDue = startsFailover(unpaced);
   const selected = failoverDue && !input.mayFailOver ? choose(input, false) : unpaced;
-  const { chosen, movers } = selected;
+  const { chosen, movers } = withoutHeld(input, selected);
   const { candidates, now } = input;
-  const times = candidates.flatMap((member) => failoverTime(input, member) ?? []).filter((at) => at > now);
+  const named = (wanted: (member: Candidate) => unknown): string[] =>
+    candidates.filter(wanted).map(({ name }) => name);
+  const times = [...candidates.map((member) => failoverTime(input, member)), input.awaitedUntil]
+    .filter((at) => at !== undefined)
+    .filter((at) => at > now);
   return {
-    picked: candidates.filter((member) => chosen.has(member)).map(({ name }) => name),
+    picked: named((member) => chosen.has(member)),
     decisions: [
       ...candidates.map((member) => ({
         member: member.name,
@@ -63,11 +83,11 @@ export function pickMembers(input: PickInput): Picks {
     replaced: new Map(
       [...movers].filter(([member]) => !chosen.has(member)).map(([{ name }, cause]) => [name, cause]),
     ),
-    surplus: candidates
-      .filter((member) => member.bound && !member.barred && !chosen.has(member) && !movers.has(member))
-      .map(({ name }) => name),
+    surplus: named((member) => member.bound && !member.barred && !chosen.has(member) && !movers.has(member)),
+    unmatched: named(({ bound, barred }) => bound && barred && barred !== "removed"),
+    newcomers: named((member) => chosen.has(member) && !member.bound && !member.orphan),
     awaited: input.awaited,
-    rebalancing: isRebalancing(input) && input.awaited.length === 0,
+    rebalancing: isRebalancing(input) && input.awaited.length === 0 && !input.held?.from.length,
     failoverDue,
     changesAt: times.length > 0 ? Math.min(...times) : undefined,
   };

@@ -29,6 +29,7 @@ function whyPicked(input: PickInput, member: Candidate, spread: string): string 
     count === undefined && "matches spec.clusters",
     count !== undefined && `is one of the ${counted(count, "member")} picked${spread}`,
     count !== undefined && member.bound && "stays because it has the placement already",
+    count !== undefined && !member.bound && (member.orphan || member.shared) && "runs its objects already",
     member.taints.length > 0 && `keeps what it has despite the taint ${taintsOf(member)}`,
     member.reachable === false && "is unreachable",
     due !== undefined && `is due to be replaced from ${timestamp(due)}`,
@@ -38,6 +39,10 @@ function whyPicked(input: PickInput, member: Candidate, spread: string): string 
 
 /** Completes a sentence that begins with the member's name. */
 export function why(input: PickInput, { chosen, movers }: Selected, member: Candidate): string {
+  const { from = [], to = [] } = input.held ?? {};
+  if (from.includes(member.name)) return "keeps its work, which has volumes, until the move is approved";
+  if (to.includes(member.name) && !member.bound)
+    return "would start on empty volumes, once the move is approved";
   if (member.barred) return BARRED[member.barred];
   const cause = movers.get(member);
   if (cause) {

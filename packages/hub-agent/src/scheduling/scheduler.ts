@@ -4,6 +4,7 @@ import { FINALIZER, MANAGER, REASON } from "@fleetward/shared/api/names";
 import { placementKind, type Placement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import type { HeldMove } from "@fleetward/shared/api/scheduling";
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
 import { Index } from "@fleetward/shared/data/index";
 import { messageOf } from "@fleetward/shared/errors";
@@ -12,8 +13,9 @@ import { inParallel } from "@fleetward/shared/runtime/parallel";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { reachabilityChanged, specChanged, type HubContext } from "../context.ts";
 import type { Rollouts } from "../rollout/rollouts.ts";
-import { Assigner, type AssignerParts, type Outcome } from "./assigner.ts";
+import { Assigner, type Outcome } from "./assigner.ts";
 import { dropBinding, WRITES_AT_ONCE } from "./binding-writes.ts";
+import { Decider, type DeciderParts } from "./decider.ts";
 import { Fleet } from "./fleet.ts";
 import { restoreWait } from "./input.ts";
 import { finishRebinding } from "./rebinding.ts";
@@ -22,8 +24,12 @@ import { endPlacement, followNamespace, markOrphans } from "./withdrawal.ts";
 /** Gathers a burst of status changes into one pass. */
 const RECHECK_MS = 100;
 
-function isReplaced(binding: ResourceBinding | undefined): boolean {
-  return !binding?.spec.withdraw && (binding?.spec.replacedFor ?? "None") !== "None";
+/** Whether a binding has a part in a move that waits for some member to be healthy. */
+function isMoving(binding: ResourceBinding | undefined): boolean {
+  const { withdraw, replacedFor = "None", shares = [] } = binding?.spec ?? {};
+  return (
+    !withdraw && (replacedFor !== "None" || shares.some(({ rose, fallsTo }) => rose || fallsTo !== undefined))
+  );
 }
 
 /** Keeps one binding for each member that a placement picks, and orders the others away. */
@@ -31,12 +37,13 @@ export class Scheduler {
   readonly #hub: HubContext;
   readonly #queue: WorkQueue;
   readonly #fleet: Fleet;
+  readonly #decider: Decider;
   readonly #assigner: Assigner;
   readonly #rollouts: Rollouts;
 
   readonly #outcomes = new Map<string, Outcome>();
-  /** By placement: the members that wait to be replaced. */
-  readonly #replaced = new Index<string>();
+  /** By placement: the members that have a part in a move. */
+  readonly #moving = new Index<string>();
   /** Placements with a change of spec that no pass has begun on, and those whose pass for one is running. */
   readonly #owed = { waiting: new Set<string>(), running: new Set<string>() };
   /** The UIDs of bindings whose members have confirmed their withdrawal. */
@@ -45,12 +52,13 @@ export class Scheduler {
   readonly failures = new Map<string, string>();
   readonly #listeners: ((placement: string) => void)[] = [];
 
-  constructor(hub: HubContext, parts: AssignerParts & { rollouts: Rollouts }) {
+  constructor(hub: HubContext, parts: DeciderParts & { rollouts: Rollouts }) {
     this.#hub = hub;
     this.#rollouts = parts.rollouts;
 
     this.#fleet = new Fleet(hub);
-    this.#assigner = new Assigner(hub, parts, this.#fleet);
+    this.#decider = new Decider(hub, parts, this.#fleet);
+    this.#assigner = new Assigner(hub, parts, this.#decider);
     this.#queue = new WorkQueue({
       name: "scheduling",
       signal: hub.signal,
@@ -62,22 +70,29 @@ export class Scheduler {
         this.#notify(key);
       },
     });
-    hub.onPlacement((change) => specChanged(change) && this.#owe(change.key));
+    hub.onPlacement((change) => {
+      if (!specChanged(change)) return;
+      this.#owe(change.key);
+      for (const { spec } of hub.bindingsOf(change.key)) this.#recheckDrain(spec.member);
+    });
     for (const key of hub.placementKeys())
       for (const binding of hub.bindingsOf(key))
-        this.#replaced.set(key, binding.spec.member, isReplaced(binding));
+        this.#moving.set(key, binding.spec.member, isMoving(binding));
     hub.onBinding((placement, member, change) => {
-      this.#replaced.set(placement, member, isReplaced(change.after));
-      this.#assigner.orphans.set(placement, member, !change.after && !change.before?.spec.withdraw);
+      this.#moving.set(placement, member, isMoving(change.after));
+      this.#decider.orphans.set(placement, member, !change.after && !change.before?.spec.withdraw);
       if (!change.after) this.#confirmed.delete(change.before?.metadata.uid);
+      if (!change.after) this.#recheckDrain(member);
       if (specChanged(change)) this.#owe(placement);
       else this.#recheckMove(placement);
     });
     hub.members.onChange((change) => {
+      if (!change.after) this.#decider.heard.delete(change.key);
       if (specChanged(change)) for (const key of this.#fleet.affectedBy(change)) this.#owe(key);
       if (reachabilityChanged(change)) this.#recheckReachability();
     });
     hub.confirmations.onChange((key) => this.#recheckMove(key));
+    parts.selections.onChange((key) => this.#decider.watching.has(key) && this.#owe(key));
     parts.targets.onChange((key) => this.#recheckMove(key));
     parts.rollouts.onChange((key) => hub.placement(key)?.metadata.deletionTimestamp && this.#queue.add(key));
     parts.shares.onChange((key) => {
@@ -94,9 +109,10 @@ export class Scheduler {
   }
 
   /** The members that a placement is meant to be on as of now, and what is in the way. */
-  outlook(placement: Placement): { picked: string[]; problems: Problem[] } {
+  outlook(placement: Placement): { picked: string[]; problems: Problem[]; heldMove?: HeldMove | undefined } {
     const key = nameKey(placement.metadata);
-    const { picked, problems, rebalancing } = this.#assigner.pick(placement, false);
+    const { picked, problems, rebalancing, awaited } = this.#decider.pick(placement, false);
+    const waits = this.#decider.waits(placement);
     const outcome = this.#outcomes.get(key);
     const owed = this.#owed.waiting.has(key) || this.#owed.running.has(key);
     if (
@@ -104,7 +120,15 @@ export class Scheduler {
       (isDivided(placement.spec) && picked.length > 0 && (owed || outcome?.undivided !== false))
     )
       problems.push({ reason: REASON.pending, message: "the members and their shares are being chosen" });
-    return { picked, problems: [...problems, ...(outcome?.problems ?? [])] };
+    if (awaited.length > 0) {
+      const message = `${awaited.join(", ")} had the placement before it was restored, and keeps its place for up to ten minutes; restore the MemberCluster`;
+      problems.unshift({ reason: REASON.pending, message });
+    }
+    return {
+      picked,
+      problems: [...waits.problems, ...problems, ...(outcome?.problems ?? [])],
+      heldMove: waits.heldMove,
+    };
   }
 
   onChange(listener: (placement: string) => void): void {
@@ -113,9 +137,12 @@ export class Scheduler {
 
   /** Notes what a member says it runs, so that a placement restored ahead of its bindings goes back to where it was. */
   heardOf(member: string, placements: readonly string[]): void {
-    const { orphans } = this.#assigner;
+    const { orphans, heard } = this.#decider;
+    heard.add(member);
     for (const key of orphans.keys()) orphans.set(key, member, false);
     for (const key of placements) orphans.set(key, member, !this.#hub.binding(key, member));
+    for (const key of placements)
+      if (orphans.get(key).has(member) && this.#hub.placement(key)) this.#owe(key);
   }
 
   confirmWithdrawn(placement: string, member: string): void {
@@ -128,13 +155,19 @@ export class Scheduler {
     this.#queue.add(key);
   }
 
-  /** Health matters only to a placement with a member that waits to be replaced. */
+  /** Health matters only to a placement in the middle of a move. */
   #recheckMove(key: string): void {
-    if (this.#replaced.get(key).size > 0) this.#recheck(key);
+    if (this.#moving.get(key).size > 0) this.#recheck(key);
+  }
+
+  /** What runs on every member waits for the rest to leave one that is being drained. */
+  #recheckDrain(member: string): void {
+    if (!this.#hub.members.get(member)?.spec.taints?.length) return;
+    for (const key of this.#hub.placementsOn(member)) this.#recheckMove(key);
   }
 
   #recheckReachability(): void {
-    for (const key of this.#fleet.dependingOnReachability()) this.#recheck(key);
+    for (const key of [...this.#fleet.dependingOnReachability(), ...this.#moving.keys()]) this.#recheck(key);
   }
 
   #recheck(key: string): void {

@@ -38,6 +38,7 @@ export interface PlacementView {
   /** Why objects could not be selected. */
   sourceProblems: Problem[];
   withheld?: Withheld | undefined;
+  heldMove?: PlacementStatus["heldMove"];
   rollout?: RolloutReport;
 }
 
@@ -97,7 +98,7 @@ export function isTransient(reason: string): boolean {
 }
 
 function rank({ reason }: Problem): number {
-  if (reason === REASON.removalHeld) return 0;
+  if (reason === REASON.removalHeld || reason === REASON.moveHeld) return 0;
   if (reason === REASON.unhealthy) return 2;
   return isTransient(reason) ? 3 : 1;
 }
@@ -166,6 +167,7 @@ export function placementPart(view: PlacementView): StatusPart<PlacementStatus> 
       readyMembers,
       rollout: view.rollout?.status,
       withheld: view.withheld,
+      heldMove: view.heldMove,
       inputs: Object.keys(view.inputs).length > 0 ? view.inputs : undefined,
       problems:
         problems.length > 0

@@ -151,7 +151,9 @@ export class Reporter {
     if (!rollout) return false;
     const schedulingProblems = this.#schedulingProblems(key, placement);
     const barred = schedulingProblems.some(({ reason }) => reason === REASON.notAllowed);
-    const outlook = barred ? { picked: [], problems: [] } : this.#parts.scheduler.outlook(placement);
+    const outlook = barred
+      ? { picked: [], problems: [], heldMove: undefined }
+      : this.#parts.scheduler.outlook(placement);
     const part = placementPart({
       generation: placement.metadata.generation,
       objects: selection.manifests.size,
@@ -173,6 +175,7 @@ export class Reporter {
         ...this.#parts.revisions.problems(key),
       ],
       withheld: withheldOf(hub, this.#parts, key),
+      heldMove: outlook.heldMove,
       rollout,
     });
     const wrote = await writeStatus(hub.client, hub.placementCache(key), placement, part);

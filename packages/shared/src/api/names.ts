@@ -65,6 +65,10 @@ export const ANNOTATION = {
   address: `${GROUP}/address`,
   /** On a placement: the tokens of the held removals that a person has approved. */
   approvedRemovals: `${GROUP}/approved-removals`,
+  /** On a placement: the token of the move of work with volumes that a person has approved. */
+  approvedMove: `${GROUP}/approved-move`,
+  /** On a placement with a count: its key, its UID and its members, separated by commas. */
+  picked: `${GROUP}/picked`,
   /** On a placement: the token of the withheld objects that a person has approved sending. */
   approvedWithheld: `${GROUP}/approved-withheld`,
   /** On a placement: what the hub remembers of its Overrides, as JSON. */
@@ -148,6 +152,7 @@ export const REASON = {
   noMembers: "NoMembers",
   unschedulable: "Unschedulable",
   failingOver: "FailingOver",
+  moveHeld: "MoveHeld",
   failoverPaused: "FailoverPaused",
   rendered: "Rendered",
   matched: "Matched",

@@ -6,7 +6,7 @@ import { withheldStatus } from "./override-record.ts";
 import { policyFields } from "./policy.ts";
 import { replicas } from "./replicas.ts";
 import { rolloutSpec, rolloutStatus } from "./rollout.ts";
-import { clusterChoice, failover } from "./scheduling.ts";
+import { clusterChoice, failover, heldMoveStatus } from "./scheduling.ts";
 import {
   conditionColumn,
   count,
@@ -77,6 +77,7 @@ const status = z.object({
     .optional(),
   rollout: rolloutStatus.optional(),
   withheld: withheldStatus.optional(),
+  heldMove: heldMoveStatus.optional(),
   lostMembers: lostMembers.optional(),
   rebinding: z
     .array(

@@ -40,6 +40,11 @@ const share = z.object({
   object: text("The workload, as `group/Kind/namespace/name`.", 1024),
   path: z.array(z.string()).min(1).describe("The field that holds its replica count."),
   replicas: count("How many replicas this member runs."),
+  fallsTo: count("What the share becomes once the members whose shares rose are healthy.").optional(),
+  rose: z
+    .boolean()
+    .describe("The share has risen, and others wait for this member to be healthy.")
+    .optional(),
 });
 export type Share = z.infer<typeof share>;
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { DURATION } from "../runtime/time.ts";
-import { keyedBy, LABEL_KEY, LABEL_VALUE, text, withRules } from "./schema.ts";
+import { count, keyedBy, LABEL_KEY, LABEL_VALUE, text, withRules } from "./schema.ts";
 import { clusterFields, NAMES_OR_LABELS } from "./selectors.ts";
 
 const effect = z.enum(["NoSchedule", "NoExecute"]);
@@ -64,8 +64,21 @@ export const failover = z
   })
   .describe("Replace members that stay unreachable. Omitted: an unreachable member keeps its work.");
 
-const replacedFor = z.enum(["None", "Failover", "Drain", "Rebalance"]);
+const replacedFor = z.enum(["None", "Failover", "Drain", "Rebalance", "Unmatched", "Surplus"]);
 export type MoveCause = Exclude<z.infer<typeof replacedFor>, "None">;
+
+export const MAX_CLAIMS_LISTED = 100;
+
+export const heldMoveStatus = z
+  .object({
+    token: text("What an approval of exactly this move names."),
+    from: z.array(z.string()).describe("The members that would lose the work, or some of its replicas."),
+    to: z.array(z.string()).describe("The members that would start it on empty volumes."),
+    claims: z.array(z.string()).max(MAX_CLAIMS_LISTED).describe("The first claims and claim templates."),
+    count: count("How many claims and claim templates there are."),
+  })
+  .describe("The move of work with volumes that waits for `fleetward approve`.");
+export type HeldMove = z.infer<typeof heldMoveStatus>;
 
 /** What a binding records of a move, so that neither a restart nor a restore skips or repeats it. */
 export const moveFields = {

@@ -84,6 +84,7 @@ export function Stages({ rollout }: { rollout: Rollout }): VNode {
 export function Approval({
   removal,
   withheld,
+  move: [moveHeading, ...claims],
   stage,
   command,
 }: NonNullable<PlacementEntry["approval"]>): VNode {
@@ -103,6 +104,14 @@ export function Approval({
           <p>An Override that kept something back is gone or no longer matches. Approving will:</p>
           <pre tabIndex={0} role="group" aria-label="Withheld objects">
             {withheld.join("\n")}
+          </pre>
+        </>
+      )}
+      {moveHeading && (
+        <>
+          <p>{moveHeading}</p>
+          <pre tabIndex={0} role="group" aria-label="Claims that stay behind">
+            {claims.join("\n")}
           </pre>
         </>
       )}

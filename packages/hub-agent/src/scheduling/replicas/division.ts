@@ -18,6 +18,7 @@ import type { ManifestSet } from "../../selection/manifest-set.ts";
 import { accountFor, type Account, type Party } from "./account.ts";
 import { demandOf, type Demand, type Workload } from "./demand.ts";
 import { replicaPath } from "./scalable.ts";
+import { settled } from "./shift.ts";
 
 /** How many shares are kept for workloads that have left the source. */
 const MAX_RETIRED = 100;
@@ -63,6 +64,11 @@ interface Seat extends Omit<Party, keyof Demand | "placed"> {
   shares: Share[];
 }
 
+/** Whether a member runs the full count, from before the placement was divided. */
+export function isDuplicating(binding: ResourceBinding | undefined): boolean {
+  return !binding?.spec.shares?.length && binding?.status?.appliedDigest !== undefined;
+}
+
 function seatOf(input: DivisionInput, cluster: MemberCluster, binding: ResourceBinding | undefined): Seat {
   const [member, reported] = [cluster.metadata.name, cluster.status?.free];
   const weights = input.placement.spec.replicas?.weights;
@@ -74,12 +80,12 @@ function seatOf(input: DivisionInput, cluster: MemberCluster, binding: ResourceB
     weight: weights
       ? (weights.find(({ clusters }) => matchesMember(clusters, cluster.metadata))?.weight ?? 0)
       : 1,
-    duplicating: !input.given?.has(member) && !held?.length && binding?.status?.appliedDigest !== undefined,
+    duplicating: !input.given?.has(member) && isDuplicating(binding),
     free: reported && amountsOf((name) => reported[name] - (promised?.[name] ?? 0)),
     reachable: findCondition(cluster, CONDITION.ready)?.status === "True",
     recipe,
     recipeId: digestJson(recipe),
-    held: new Map(held?.map((share) => [share.object, share])),
+    held: new Map(held?.map((share) => [share.object, settled(share)])),
     shares: [],
   };
 }

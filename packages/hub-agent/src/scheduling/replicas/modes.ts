@@ -58,7 +58,8 @@ export function split(
 ): Map<string, number> {
   const ranks = new Map(candidates.map(({ member }) => [member, digestText(`${seed} ${member}`)]));
   const order = sortedBy(candidates, ({ member }) => ranks.get(member) ?? "");
-  if (mode === "Weighted" && order.some(({ weight }) => weight > 0)) return apportion(total, order);
+  if (mode === "Weighted" && order.some(({ weight }) => weight > 0))
+    return apportion(total, order, new Map(order.map(({ member, placed }) => [member, placed])));
   const more = total - sumOf(order, ({ placed }) => placed);
   // Weights that match no member are likely a mistake, and must not scale a workload to zero.
   if (more <= 0 || mode === "Weighted") return handOut(mode, total, order, "placed");

@@ -60,8 +60,9 @@ test("shares outlive a selector typo, for as long as the workload's removal may 
   const shares = new Shares(hub, parts);
   for (const selected of [WEB, undefined, undefined, WEB]) {
     manifests.set(WEB.key, selected);
-    const { byMember } = shares.for(placement, ["a", "b"], false);
-    expect(Object.fromEntries(byMember)).toEqual({ a: share(3), b: share(5) });
+    const division = shares.draft(placement, ["a", "b"], false);
+    shares.assign(placement, division);
+    expect(Object.fromEntries(division.byMember)).toEqual({ a: share(3), b: share(5) });
   }
 });
 

@@ -1,4 +1,4 @@
-import { findCondition, type Problem } from "@fleetward/shared/api/conditions";
+import { findCondition } from "@fleetward/shared/api/conditions";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CONDITION } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
@@ -12,7 +12,7 @@ import type { HubContext } from "../../context.ts";
 import type { OverrideIndex } from "../../rendering/override-index.ts";
 import type { OverrideRecords } from "../../rendering/override-records.ts";
 import type { Selections } from "../../selection/selections.ts";
-import { divideReplicas } from "./division.ts";
+import { divideReplicas, type Division } from "./division.ts";
 import type { ScalableKinds } from "./hub-kinds.ts";
 import { Promises } from "./promises.ts";
 
@@ -76,21 +76,21 @@ export class Shares {
   }
 
   /**
-   * Undefined while the objects or Overrides are not known. With Duplicate, no member has an entry. What it gives counts as
-   * assigned from then on, so ask only for shares that will be written.
+   * Divides the replicas, and assigns nothing. Undefined while the objects or Overrides are not known. With Duplicate, no
+   * member has an entry. `inherited` are the shares that the same workloads have under another placement.
    */
-  for(
+  draft(
     placement: Placement,
     picked: readonly string[],
     rebalance: boolean,
-  ): { byMember: Map<string, Share[]>; problems: Problem[] } | undefined {
-    if (!isDivided(placement.spec)) return { byMember: new Map(), problems: [] };
+    inherited?: ReadonlyMap<string, Share[]>,
+  ): Division | undefined {
+    if (!isDivided(placement.spec)) return { byMember: new Map(), problems: [], accounts: [], moves: [] };
     const key = nameKey(placement.metadata);
     const { selections, overrides, overrideRecords, ownCluster } = this.#parts;
     const source = selections.current(key)?.manifests;
     if (!source || overrideRecords.holds(key).length > 0) return undefined;
-    const last = this.#answers.get(key);
-    const { byMember, problems, accounts, moves } = divideReplicas({
+    return divideReplicas({
       placement,
       source,
       overrides: overrides.of(key),
@@ -99,9 +99,15 @@ export class Shares {
       bindings: this.#hub.bindingsOf(key),
       ownCluster,
       rebalance,
-      given: last?.byMember,
+      given: inherited?.size ? inherited : this.#answers.get(key)?.byMember,
       promised: (member) => this.#promises.to(member),
     });
+  }
+
+  /** Counts shares as assigned from now on. Call it for those that will be written. */
+  assign(placement: Placement, { byMember, accounts, moves }: Division): void {
+    if (!isDivided(placement.spec)) return;
+    const key = nameKey(placement.metadata);
     for (const move of moves) this.#promises.record(key, move);
     if (moves.length > 0) this.#expiry.addAfter("promises", EXPIRY_CHECK_MS);
     this.#answers.set(key, {
@@ -112,7 +118,6 @@ export class Shares {
           problem !== undefined || portions.some(({ replicas }) => replicas === undefined),
       ),
     });
-    return { byMember, problems };
   }
 
   onChange(listener: (placement: string) => void): void {

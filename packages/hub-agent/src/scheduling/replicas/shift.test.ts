@@ -1,0 +1,71 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { apportion } from "./divisor.ts";
+import { sumOf } from "./modes.ts";
+import { nextSteps, shiftOf, withoutShift, type Stake } from "./shift.ts";
+
+/** `4>2` runs 4 and is to have 2. `?` marks an unproven rise, `x` a member that leaves, and `!` a fall that has begun. */
+function stakesOf(text: string): Stake[] {
+  return text.split(" ").map((word, i) => {
+    const [runs = 0, wanted = 0] = word.match(/\d+/g)!.map(Number);
+    const [leaving, unproven, begun] = ["x", "?", "!"].map((mark) => word.includes(mark));
+    return { member: "abc"[i], runs, wanted, keeps: begun ? wanted : runs, leaving, unproven };
+  });
+}
+
+test.each([
+  ["a share rises first", "4>2 2>4", "4>2 4?"],
+  ["the other waits while that is unproven", "4>2! 4>4?", "4>2 4?"],
+  ["and falls once it is healthy", "4>2! 4>4", "2 4"],
+  ["scaling up waits for nothing", "1>2 1>2", "2 2"],
+  ["nor does scaling down", "2>1 2>1", "1 1"],
+  ["a rise for a member that leaves is marked", "2>0x 2>4", "4?"],
+  ["a move that is undone ends at once", "4>4 2>0?", "4 0"],
+  ["a stuck move does not stop scaling down", "8>1! 4>1?", "2>1 1?"],
+  ["scaling to zero ends a move", "4>0! 2>0?", "0 0"],
+])("%s", (_name, stakes, expected) => {
+  const steps = [...nextSteps(stakesOf(stakes)).values()].map(
+    ({ replicas, fallsTo, rose }) =>
+      `${replicas}${fallsTo === undefined ? "" : `>${fallsTo}`}${rose ? "?" : ""}`,
+  );
+  expect(steps.join(" ")).toBe(expected);
+});
+
+test.each([
+  ["4>2 0>2", { from: ["a"], to: ["b"] }],
+  ["4>0x 1>5", { from: ["a"], to: ["b"] }],
+  ["4>0x! 1>5", undefined],
+  ["4>2! 2>2", undefined],
+  ["1>2 1>2", undefined],
+  ["2>1 2>1", undefined],
+])("the shares %s begin the move %j", (stakes, move) => {
+  expect(shiftOf(stakesOf(stakes))).toEqual(move);
+});
+
+const anyStakes = fc
+  .array(fc.tuple(fc.nat(9), fc.nat(9)), { minLength: 1, maxLength: 3 })
+  .map((pairs) => stakesOf(pairs.map((pair) => pair.join(">")).join(" ")));
+
+test("a held move follows the total, and shifts nothing", async () => {
+  const holds = (stakes: Stake[]) => {
+    const held = withoutShift(stakes);
+    expect(shiftOf(held)).toBeUndefined();
+    expect(sumOf(held, ({ wanted }) => wanted)).toBe(sumOf(stakes, ({ wanted }) => wanted));
+  };
+  await fc.assert(fc.property(anyStakes, holds), { seed: 5 });
+});
+
+test("as many replicas as are wanted go on running, if that many ran", async () => {
+  const holds = (stakes: Stake[]) => {
+    const steps = nextSteps(stakes);
+    const surviving = sumOf(stakes, ({ member, runs }) => Math.min(runs, steps.get(member)!.replicas));
+    const [ran, wanted] = [sumOf(stakes, (stake) => stake.runs), sumOf(stakes, (stake) => stake.wanted)];
+    expect(surviving).toBeGreaterThanOrEqual(Math.min(ran, wanted));
+  };
+  await fc.assert(fc.property(anyStakes, holds), { seed: 5 });
+});
+
+test.each(["a", "b", "c"])("an odd replica stays on %s, which has it", (holder) => {
+  const claimants = ["a", "b", "c"].map((member) => ({ member, weight: 1 }));
+  expect(apportion(4, claimants, new Map([[holder, 2]])).get(holder)).toBe(2);
+});

@@ -1,0 +1,72 @@
+import { REASON } from "@fleetward/shared/api/names";
+import type { MemberProblem } from "@fleetward/shared/api/placement";
+import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { counted } from "@fleetward/shared/data/plural";
+import { describeKey } from "@fleetward/shared/kube/object-key";
+import { isDuplicating, type Division } from "./division.ts";
+import { nextSteps, withoutShift, type Stake } from "./shift.ts";
+
+export interface Circumstances {
+  /** The bindings that have not been ordered away. */
+  bindings: readonly ResourceBinding[];
+  /** Whether the move off a member has begun, or needs no approval. */
+  isLetGo: (binding: ResourceBinding) => boolean;
+  isHealthy: (binding: ResourceBinding) => boolean;
+}
+
+/** By workload: what each member runs, beside what the division gives it. */
+export function stakesIn({ byMember, accounts }: Division, now: Circumstances): Map<string, Stake[]> {
+  const stakes = new Map(accounts.map(({ object }): [string, Stake[]] => [object, []]));
+  if (stakes.size === 0) return stakes;
+  const bindings = new Map(now.bindings.map((binding) => [binding.spec.member, binding]));
+  for (const member of new Set([...byMember.keys(), ...bindings.keys()])) {
+    const [binding, leaving] = [bindings.get(member), !byMember.has(member)];
+    const [had, given] = [binding?.spec.shares, byMember.get(member)].map(
+      (shares) => new Map(shares?.map((share) => [share.object, share])),
+    );
+    const letGo = leaving && binding && now.isLetGo(binding);
+    for (const { object, total } of accounts) {
+      const [before, wanted] = [had?.get(object), leaving ? 0 : given?.get(object)?.replicas];
+      if (wanted === undefined) continue;
+      const runs = before?.replicas ?? (isDuplicating(binding) ? total : 0);
+      const keeps = letGo ? 0 : (before?.fallsTo ?? runs);
+      const unproven = Boolean(before?.rose && binding && !now.isHealthy(binding));
+      stakes.get(object)?.push({ member, runs, keeps, wanted, leaving, unproven });
+    }
+  }
+  return stakes;
+}
+
+/** The division as far as it may go for now, and which shares wait for which. `held` lets no replica move. */
+export function paced(
+  division: Division,
+  stakes: ReadonlyMap<string, Stake[]>,
+  held: boolean,
+): Division & { waits: MemberProblem[] } {
+  const steps = new Map(
+    [...stakes].map(([object, all]) => [object, nextSteps(held ? withoutShift(all) : all)]),
+  );
+  const byMember = new Map(
+    [...division.byMember].map(([member, shares]) => [
+      member,
+      shares.map((share) => ({ ...share, ...steps.get(share.object)?.get(member) })),
+    ]),
+  );
+  const waits = [...steps].flatMap(([object, step]) => {
+    const risen = [...step].flatMap(([member, { rose }]) => (rose ? member : [])).join(", ");
+    return [...step]
+      .filter(([, { fallsTo }]) => fallsTo !== undefined)
+      .map(([member, { replicas, fallsTo }]) => ({
+        member,
+        object: describeKey(object),
+        reason: REASON.failingOver,
+        message: `it keeps ${counted(replicas, "replica")}, and falls to ${fallsTo} once these are healthy: ${risen}`,
+      }));
+  });
+  // A move that is held takes no resources.
+  const moves = division.moves.filter(({ member, object }) => {
+    const { replicas, fallsTo = replicas } = steps.get(object)?.get(member) ?? {};
+    return !held || fallsTo !== stakes.get(object)?.find((stake) => stake.member === member)?.keeps;
+  });
+  return { ...division, byMember, moves, waits };
+}

@@ -1,0 +1,114 @@
+import type { Placement } from "@fleetward/shared/api/placement";
+import { isDivided, type Share } from "@fleetward/shared/api/replicas";
+import type { BindingSpec } from "@fleetward/shared/api/resource-binding";
+import { rulesFor } from "@fleetward/shared/kinds/index";
+import { kindOfKey } from "@fleetward/shared/kube/object-key";
+import { nameKey, parseNameKey } from "@fleetward/shared/kube/resource";
+import type { HubContext } from "../context.ts";
+import type { ManifestSet } from "../selection/manifest-set.ts";
+import type { Selections } from "../selection/selections.ts";
+import { settled } from "./replicas/shift.ts";
+
+/** How long a deleted placement's members are remembered, for one that takes its place. */
+const DEPARTED_MS = 600_000;
+
+/** Another placement: its objects, and where it has them. */
+export interface Neighbour {
+  has: (object: string) => boolean;
+  bindings: readonly Pick<BindingSpec, "member" | "shares">[];
+}
+
+export interface Residence {
+  /** By member: how many of the placement's objects it has. */
+  shared: Map<string, number>;
+  /** By member: its shares of the placement's workloads. */
+  shares: Map<string, Share[]>;
+}
+
+/**
+ * Where other placements run these objects. If there are workloads or claims, only those count: unrelated placements
+ * often have a ConfigMap or a Namespace in common, and would otherwise gather on one member.
+ */
+export function residenceOf(objects: readonly string[], neighbours: Iterable<Neighbour>): Residence {
+  const work = objects.filter(
+    (key) => rulesFor(kindOfKey(key)).podSpec || kindOfKey(key) === "/PersistentVolumeClaim",
+  );
+  const [telling, own] = [work.length > 0 ? work : objects, new Set(objects)];
+  const residence: Residence = { shared: new Map(), shares: new Map() };
+  for (const { has, bindings } of neighbours) {
+    const common = telling.filter(has).length;
+    for (const { member, shares = [] } of common > 0 ? bindings : []) {
+      if (common <= (residence.shared.get(member) ?? 0)) continue;
+      residence.shared.set(member, common);
+      const inherited = shares.filter(({ object }) => own.has(object)).map(settled);
+      if (inherited.length > 0) residence.shares.set(member, inherited);
+    }
+  }
+  return residence;
+}
+
+/** Finds where a placement's objects run already, so that one that replaces another moves nothing. */
+export class Residences {
+  readonly #hub: HubContext;
+  readonly #selections: Selections;
+  /** By placement: its objects when they were last known. */
+  readonly #objects = new Map<string, ManifestSet>();
+  readonly #departed = new Set<Neighbour>();
+
+  constructor(hub: HubContext, selections: Selections) {
+    this.#hub = hub;
+    this.#selections = selections;
+    selections.onChange((key) => {
+      const manifests = selections.current(key)?.manifests;
+      if (manifests) this.#objects.set(key, manifests);
+    });
+    hub.onPlacement(({ key, after }) => (!after || after.metadata.deletionTimestamp) && this.#depart(key));
+  }
+
+  /** Whether a placement has a place to fill or its first shares to divide. */
+  matters({ metadata, spec }: Placement): boolean {
+    const bound = this.#bound(nameKey(metadata));
+    return (
+      bound.length < (spec.clusters.count ?? 0) ||
+      (isDivided(spec) && !bound.some(({ shares }) => shares?.length))
+    );
+  }
+
+  /** Undefined while the placement's objects are not known or, if `patient`, those of a neighbour. */
+  of({ metadata }: Placement, patient: boolean): Residence | undefined {
+    const key = nameKey(metadata);
+    const own = this.#selections.current(key)?.manifests;
+    if (!own) return undefined;
+    const neighbours = [...this.#departed];
+    for (const other of this.#hub.placementKeys()) {
+      const { namespace = metadata.namespace } = parseNameKey(other);
+      if (other === key || namespace !== (metadata.namespace ?? namespace)) continue;
+      const [objects, bindings, live] = [
+        this.#objects.get(other),
+        this.#bound(other),
+        this.#hub.placement(other),
+      ];
+      if (objects) neighbours.push({ has: (object) => objects.get(object) !== undefined, bindings });
+      else if (patient && bindings.length > 0 && live && !live.metadata.deletionTimestamp) return undefined;
+    }
+    const residence = residenceOf([...own.keys()], neighbours);
+    if (this.#bound(key).some(({ shares }) => shares?.length)) residence.shares.clear();
+    return residence;
+  }
+
+  #bound(key: string): BindingSpec[] {
+    return this.#hub
+      .bindingsOf(key)
+      .map(({ spec }) => spec)
+      .filter(({ withdraw }) => !withdraw);
+  }
+
+  /** Its claims are still on its members, and the rest may be too. */
+  #depart(key: string): void {
+    const objects = new Set(this.#objects.get(key)?.keys());
+    if (!this.#objects.delete(key)) return;
+    const departed: Neighbour = { has: (object) => objects.has(object), bindings: this.#bound(key) };
+    this.#departed.add(departed);
+    setTimeout(() => this.#departed.delete(departed), DEPARTED_MS).unref();
+  }
+}
