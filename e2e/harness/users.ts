@@ -1,5 +1,4 @@
 import type { JsonRecord } from "@fleetward/shared/data/json";
-import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { expect } from "vitest";
 import { Api } from "./api.ts";
 import { hub } from "./fleet.ts";
