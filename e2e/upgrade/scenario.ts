@@ -16,7 +16,7 @@ export interface Scenario {
   edit?: (value: string) => Promise<void>;
   /** Takes the user's next steps, once the whole fleet is upgraded. */
   finish?: () => Promise<void>;
-  /** What `finish` deletes from the members. */
+  /** What `finish` deletes from the members, or releases there. */
   removes?: KubeObject[];
 }
 

@@ -1,5 +1,6 @@
 import type { Scenario } from "../scenario.ts";
 import { adminsNamespace } from "./admins-namespace.ts";
+import { adoption } from "./adoption.ts";
 import { clusterEnvelope, tenantEnvelope } from "./envelopes.ts";
 import { heldRemoval } from "./held-removal.ts";
 import { madeNamespace } from "./made-namespace.ts";
@@ -22,4 +23,5 @@ export const SCENARIOS: Scenario[] = [
   unlabelledNamespace(),
   adminsNamespace(),
   madeNamespace(),
+  adoption(),
 ];
