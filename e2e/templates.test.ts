@@ -2,10 +2,20 @@ import { LABEL } from "@fleetward/shared/api/names";
 import { EVENTS } from "@fleetward/shared/kube/resource";
 import { afterAll, expect } from "vitest";
 import { hub, member1 } from "./harness/fleet.ts";
-import { configMap, deployment, namespace, object, placement, resourceOf } from "./harness/objects.ts";
+import {
+  configMap,
+  deployment,
+  namespace,
+  object,
+  placement,
+  resourceOf,
+  secret,
+  withMetadata,
+} from "./harness/objects.ts";
 import { statusSays } from "./harness/reports.ts";
-import { place, ready, restoreFleet } from "./harness/steps.ts";
+import { DENIED, place, ready, restoreFleet } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
+import { userWith } from "./harness/users.ts";
 import { eventually } from "./harness/waiting.ts";
 
 afterAll(restoreFleet);
@@ -43,6 +53,15 @@ test("controllers make nothing in a templates namespace, and all of it on a memb
   });
   expect(await made(hub)).toEqual([false, false, false, false]);
   await hub.delete(cron);
+});
+
+test("an operator makes no child in a templates namespace, but for a Secret", async ({ ns }) => {
+  const operator = await userWith(ns, "edit");
+  const { uid } = (await hub.create(configMap(ns))).metadata;
+  const ownerReferences = [{ apiVersion: "v1", kind: "ConfigMap", name: "settings", uid, controller: true }];
+  const child = (item) => operator.create(withMetadata(item, { ownerReferences }), { dryRun: true });
+  await expect(child(configMap(ns, "child"))).rejects.toMatchObject(DENIED);
+  expect(await child(secret(ns, "child"))).toMatchObject({ kind: "Secret" });
 });
 
 test("a new Placement of workloads waits for the label, and one that runs needs it no more", async ({

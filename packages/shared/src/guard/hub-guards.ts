@@ -36,8 +36,9 @@ function managedGuard(exemptions: Exemptions): Guard {
   });
 }
 
-/** Each is bounded in number, has an owner, and so is never placed. Controllers retry loudly without them. */
-const HARMLESS = "['endpointslices', 'secrets']";
+/** These are few, and are never placed since they have an owner. A certificate that the hub issues needs them to be renewed. */
+const HARMLESS =
+  "(request.resource.resource in ['endpointslices', 'secrets'] || request.resource.group.endsWith('cert-manager.io'))";
 const STATEFUL_SET_CONTROLLER =
   "['system:kube-controller-manager', 'system:serviceaccount:kube-system:statefulset-controller']";
 
@@ -51,7 +52,7 @@ const templatesGuard = defineGuard("fleetward-hub-templates", {
   variables: {
     isPod: "request.kind.group == '' && request.kind.kind == 'Pod'",
     isClaim: `request.kind.kind == 'PersistentVolumeClaim' && request.userInfo.username in ${STATEFUL_SET_CONTROLLER}`,
-    isChild: `request.userInfo.username.startsWith('system:') && !(request.resource.resource in ${HARMLESS}) && object.?metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false) == true)`,
+    isChild: `request.userInfo.username.startsWith('system:') && !${HARMLESS} && object.?metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false) == true)`,
   },
   validations: [
     {
