@@ -36,7 +36,10 @@ function reportsFailure(binding: ResourceBinding): boolean {
   });
 }
 
-function isPicked({ spec }: ResourceBinding): boolean {
+function isPicked(binding: ResourceBinding): boolean {
+  const { spec } = binding;
+  // Such a member no longer matches and is sent nothing, so its stage would wait for ever.
+  if (findCondition(binding, CONDITION.scheduled)?.reason === REASON.moveHeld) return false;
   return !spec.held && (spec.replacedFor ?? "None") === "None";
 }
 
