@@ -84,6 +84,7 @@ test.each([
   const targets = new Targets(hub, {
     ...parts,
     salt: "",
+    records: { peek: ignore, has: () => false, onChange: ignore },
     revisions: { get: () => revision, onChange: ignore },
   });
   await new Promise((resolve) => targets.onChange(resolve));
