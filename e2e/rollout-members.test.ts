@@ -20,7 +20,7 @@ import { throughout } from "./harness/waiting.ts";
 
 afterAll(restoreFleet);
 
-test("a member's variable goes through the gates, and an omission by its label does not wait", async ({
+test("a member's variable goes through the gates, and so does an omission by its label", async ({
   ns,
   onTestFinished,
 }) => {
@@ -70,9 +70,12 @@ test("a member's variable goes through the gates, and an omission by its label d
   expect(await values()).toEqual(["a", "a"]);
 
   await set("b", "bare");
-  await member2.loses(extra);
+  await member1.loses(extra);
   await awaitsApproval(app, 3);
+  await throughout(SETTLING_MS, async () => expect(await member2.find(extra)).toBeDefined());
   expect(await values()).toEqual(["b", "a"]);
+  await letThrough(app, 3);
+  await member2.loses(extra);
 });
 
 test("a stage whose member was removed while the hub agent was down waits until it is skipped", async ({

@@ -47,16 +47,18 @@ test.each([
   expect(rendersAlike({ manifests, overrides: [override(entries)], divided }, paris, changed)).toBe(alike);
 });
 
+const beginsInEu = [override([{ clusters: inRegion("eu"), omit: true }])];
+const exceptInUs = [override([{ omit: true }, { clusters: inRegion("us"), omit: false }])];
+const onlyInUs = [override([{ clusters: inRegion("us"), omit: true }])];
 test.each([
-  ["begins", [{ clusters: inRegion("eu"), omit: true }]],
-  ["loses its exception", [{ omit: true }, { clusters: inRegion("us"), omit: false }]],
-  ["is lifted in a revision that has yet to come", [{ clusters: inRegion("us"), omit: true }]],
-])("after a change of label, an object is omitted when its omission %s", (_name, entries) => {
-  const overrides = [override(entries)];
-  const recipe = recipeFor(overrides, paris, "hub", {
-    pinned: overrides,
-    values: { [`labels.${REGION}`]: "us" },
-  });
+  ["begins", beginsInEu, beginsInEu, "us", "barred"],
+  ["begins, under an Override that has since been deleted", beginsInEu, [], "us", "barred"],
+  ["loses its exception", exceptInUs, exceptInUs, "us", "barred"],
+  ["has come with the member's revision", beginsInEu, beginsInEu, "eu", "omitted"],
+  ["is lifted in a revision that has yet to come", onlyInUs, onlyInUs, "us", "omitted"],
+])("what a change of label does to an object whose omission %s", (_name, pinned, live, region, fate) => {
+  const recipe = recipeFor(live, paris, "hub", { pinned, values: { [`labels.${REGION}`]: region } });
   const rendering = new Rendering(manifests, recipe);
-  expect([rendering.omits(web.key), rendering.barred.size]).toEqual([true, 0]);
+  expect(rendering.manifests.get(web.key)).toBeUndefined();
+  expect(rendering.barred.has(web.key) ? "barred" : "omitted").toBe(fate);
 });

@@ -33,7 +33,10 @@ export interface Recipe {
   entries: ResolvedEntry[];
   /** From the live Overrides and the placement's record. They hold whichever revision the entries are from. */
   restrictions?: Restrictions | undefined;
-  /** What the revision's entries omit given the member's present labels and variables, if the revision has others. */
+  /**
+   * What the revision's entries omit given the member's present labels and variables, if the revision has others.
+   * That is barred, and is removed by the revision that has the present ones.
+   */
   omitsNow?: Restrictions | undefined;
   /** For the hub's own cluster, which has everything else already. */
   envelopesOnly: boolean;
@@ -235,9 +238,9 @@ export class Rendering {
     const { restrictions, omitsNow } = this.recipe;
     const verdict = restrictions ? verdictOn(original, restrictions) : "allowed";
     const byUsers = origin === DEPENDENCY ? this.#dependents.fateOf(key) : "sent";
-    const omitted = !object || (omitsNow && verdictOn(original, omitsNow) === "omitted");
-    let fate: Fate = omitted ? "omitted" : byUsers;
-    if (fate === "sent" && verdict !== "allowed") fate = "barred";
+    const forbidden = verdict !== "allowed" || (omitsNow && verdictOn(original, omitsNow) === "omitted");
+    let fate: Fate = object ? byUsers : "omitted";
+    if (fate === "sent" && forbidden) fate = "barred";
     if (verdict === "lapsed") this.lapsed.add(key);
     if (fate === "barred") this.barred.add(key);
     this.#dependents.set(key, [...needsOf(original), ...(object ? needsOf(object) : [])], fate);
