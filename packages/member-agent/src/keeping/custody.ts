@@ -36,10 +36,16 @@ export class Custody {
     return fateOfContainer(await listContents(this.#options.client, container), remover);
   }
 
-  /** The data that would be deleted with an object. */
-  async dependentsOf(object: KubeObject): Promise<KubeObject[]> {
+  /** Gives data that would be deleted with an object that is to be replaced. If none is known, keeps what might be. */
+  async beforeReplacing(object: KubeObject): Promise<KubeObject | undefined> {
     const holdings = await this.#survey(object.metadata.namespace);
-    return holdings.flatMap((holding) => (stakeIn(holding, object) === "owned" ? [holding.object] : []));
+    const owned = holdings.find((holding) => stakeIn(holding, object) === "owned");
+    if (owned) return owned.object;
+    for (const holding of holdings) {
+      if (stakeIn(holding, object) === "perhapsOwned" && !holding.object.metadata.deletionTimestamp)
+        await this.#keep(holding.object, object, true);
+    }
+    return undefined;
   }
 
   /** Makes the data that has to outlast an object safe from its deletion. */
@@ -49,7 +55,7 @@ export class Custody {
     for (const holding of holdings) {
       const stake = stakeIn(holding, doomed);
       if (stake && (await this.#outlasts(holding.object, policy, remover)))
-        await this.#keep(holding.object, doomed, stake === "owned");
+        await this.#keep(holding.object, doomed, stake !== "left");
     }
   }
 

@@ -3,11 +3,16 @@ import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { isEphemeral, ordinalOf, retentionOf } from "./claims.ts";
 import type { Holding } from "./survey.ts";
 
-/** What an object's deletion means for some data: it is `owned` and would go too, or it is a claim that is `left`. */
-export function stakeIn({ object, ancestors }: Holding, doomed: KubeObject): "owned" | "left" | undefined {
+/** The data is `owned` and would go too, is `perhapsOwned` through an owner that cannot be read, or is a claim that is `left`. */
+export type Stake = "owned" | "perhapsOwned" | "left";
+
+/** What an object's deletion means for some data. */
+export function stakeIn({ object, ancestors, untraced }: Holding, doomed: KubeObject): Stake | undefined {
   if (isEphemeral(object)) return undefined;
   if (ancestors.has(objectKey(doomed))) return "owned";
-  if (ordinalOf(object, doomed) === undefined) return undefined;
+  const isItsClaim = ordinalOf(object, doomed) !== undefined;
   // Kubernetes may be about to give the claim its owner.
-  return retentionOf(doomed, "whenDeleted") === "Delete" ? "owned" : "left";
+  if (isItsClaim && retentionOf(doomed, "whenDeleted") === "Delete") return "owned";
+  if (untraced) return "perhapsOwned";
+  return isItsClaim ? "left" : undefined;
 }

@@ -15,6 +15,8 @@ const CONCURRENCY = 8;
 export interface Holding {
   object: KubeObject;
   ancestors: ReadonlySet<string>;
+  /** Set if one of those could not be read, as when its conversion webhook is down. There may be more above it. */
+  untraced?: boolean;
 }
 
 async function listAll(
@@ -56,20 +58,28 @@ export async function listHoldings(
   catalog: Catalog,
   namespace: string | undefined,
 ): Promise<Holding[]> {
-  const owners = new Map<string, Promise<KubeObject | undefined>>();
+  const owners = new Map<string, Promise<KubeObject | "unreadable" | undefined>>();
 
-  async function climb({ metadata }: KubeObject, ancestors: Set<string>): Promise<void> {
+  /** Gives whether every owner could be followed. */
+  async function climb({ metadata }: KubeObject, ancestors: Set<string>): Promise<boolean> {
+    let traced = true;
     for (const { apiVersion, kind, name } of metadata.ownerReferences ?? []) {
       const resource = catalog.preferred(kindKey({ apiVersion, kind }));
+      if (!resource && catalog.isBroken(groupOf(apiVersion))) traced = false;
       if (!resource || (resource.namespaced && !metadata.namespace)) continue;
       const id = { name, namespace: resource.namespaced ? metadata.namespace : undefined };
       const key = objectKey({ apiVersion, kind, metadata: id });
       if (ancestors.has(key)) continue;
       for (const reaching of [key, ...containersOf(key, catalog)]) ancestors.add(reaching);
-      if (!owners.has(key)) owners.set(key, client.get(resource, id));
+      if (!owners.has(key))
+        owners.set(
+          key,
+          client.get(resource, id).catch(() => "unreadable"),
+        );
       const owner = await owners.get(key);
-      if (owner) await climb(owner, ancestors);
+      if (owner === "unreadable" || (owner && !(await climb(owner, ancestors)))) traced = false;
     }
+    return traced;
   }
 
   // What is in a namespace can own nothing outside it.
@@ -77,7 +87,9 @@ export async function listHoldings(
     .watchable()
     .filter((resource) => rulesFor(kindKey(resource)).data && (resource.namespaced || !namespace));
   const objects = await listAll(client, resources, namespace);
-  const holdings = objects.map((object) => ({ object, ancestors: new Set<string>() }));
-  await inParallel(holdings, CONCURRENCY, ({ object, ancestors }) => climb(object, ancestors));
+  const holdings = objects.map((object) => ({ object, ancestors: new Set<string>(), untraced: false }));
+  await inParallel(holdings, CONCURRENCY, async (holding) => {
+    holding.untraced = !(await climb(holding.object, holding.ancestors));
+  });
   return holdings;
 }

@@ -51,7 +51,7 @@ export async function makeWay(
   }
   if (settings.immutable === "Fail")
     throw cannotChange(fields, "undo the change, or set `apply.immutable: Recreate` to replace the object");
-  const [owned] = await custody.dependentsOf(live);
+  const owned = await custody.beforeReplacing(live);
   if (owned) {
     const remedy = `undo the change, or use a new name: \`apply.immutable: Recreate\` would delete ${describeKey(objectKey(owned))} with it`;
     throw cannotChange(fields, remedy);
