@@ -40,8 +40,44 @@ test.each(Object.keys(WAYS).flatMap((way) => ["bad", "v1", "v2"].map((source) =>
   },
 );
 
-test("a stage that never had a member is passed over", () => {
-  expect(rolling("v2", ["b"]).pins).toBe("v2");
+test("a stage that matches nothing lets the first placement through, and no later revision", () => {
+  const fleet = rolling("v2", ["b"]);
+  expect([later(fleet).message, fleet.pins]).toEqual([
+    expect.stringMatching(/waits at stage canary, whose `clusters` matches no member.*rollout skip/),
+    "v1",
+  ]);
+});
+
+test.each([
+  ["is skipped", (fleet) => (fleet.approved = later(fleet).skip), "v2 v2"],
+  ["is corrected", (fleet) => (fleet.spec.stages[0].clusters = { names: ["c"] }), "v2 v2"],
+  ["comes to match a member that is not picked", (fleet) => fleet.others.push("a"), "v2 v2"],
+  [
+    "was passed before an upgrade",
+    (fleet) => fleet.rewrite({ passed: ["canary"], staffed: undefined }),
+    "v2 v2",
+  ],
+  ["is given up by an undo", (fleet) => (fleet.undo = "1@x"), "v1 v1"],
+])("nothing waits for a stage that matches nothing and %s", (_name, remedy, pins) => {
+  const fleet = rolling("v2", ["b", "c"]);
+  remedy(fleet);
+  expect([later(fleet).phase, fleet.pins]).toEqual(["Complete", pins]);
+});
+
+test("a stage that matches nothing is passed over when no later stage has a member", () => {
+  const stages = [
+    { name: "all", clusters: { names: ["b"] } },
+    { name: "future", clusters: { names: ["z"] } },
+  ];
+  expect(later(rolling("v2", ["b"], { stages })).phase).toBe("Complete");
+});
+
+test("a stage that matches nothing guards members that run an unfinished first revision", () => {
+  const fleet = new TestFleet({ stages: [{ name: "canary", clusters: { names: ["typo"] } }] }, ["b"]);
+  fleet.source = "bad";
+  fleet.settle();
+  fleet.source = "v2";
+  expect([later(fleet).stage, fleet.pins]).toEqual(["canary", "bad"]);
 });
 
 test("a member that takes the place of a lost one soaks from the start", () => {

@@ -8,6 +8,8 @@ export interface Loss {
   stage: string;
   /** The members that left before they were healthy on the revision. None, if the stage is simply empty. */
   unproven: string[];
+  /** Set if the stage has never had a member, and its selector matches none in the fleet. */
+  matchesNothing?: boolean;
   /** What a person's order to go on regardless names. */
   token: string;
 }
@@ -44,8 +46,16 @@ export function findLoss(record: RolloutRecord, stages: Stage[]): Loss | undefin
   const short = record.trials?.find((trial) => missing(trial, stages).length > 0);
   if (short) return loss(short.name, missing(short, stages));
   const [current, ...later] = stages.filter(({ name }) => !record.passed.includes(name));
-  const emptied = current?.members.length === 0 && record.staffed?.includes(current.name);
-  return emptied && later.some(({ members }) => members.length > 0) ? loss(current.name, []) : undefined;
+  const exposed = later.flatMap(({ members }) => members);
+  if (current?.members.length !== 0 || exposed.length === 0) return undefined;
+  if (record.staffed?.includes(current.name)) return loss(current.name, []);
+  // A first placement of objects changes nothing that runs, so it need not wait.
+  const changesWork =
+    record.lastGood !== undefined ||
+    exposed.some(({ empty, pin, runsTarget }) => !empty && !runsTarget && pin !== record.target);
+  return current.matchesNothing && changesWork
+    ? { ...loss(current.name, []), matchesNothing: true }
+    : undefined;
 }
 
 /** The record once a person has accepted a loss. The members that the stage still has must pass it as usual. */

@@ -6,7 +6,7 @@ import { choosePins } from "./pins.ts";
 import { pruned, type RolloutRecord } from "./record.ts";
 import { retarget, type Saved } from "./retarget.ts";
 import { describeRollout } from "./rollout-status.ts";
-import { assignStages, type Participant } from "./stages.ts";
+import { assignStages, type FleetMember, type Participant } from "./stages.ts";
 import { identify, logValues, valuesIn, type LiveValues } from "./value-log.ts";
 
 export interface PlanInput extends Omit<Situation, "stages"> {
@@ -16,6 +16,8 @@ export interface PlanInput extends Omit<Situation, "stages"> {
   live: LiveValues;
   undo: string | undefined;
   members: Omit<Participant, "runsTarget">[];
+  /** Every MemberCluster, whether or not the placement picks it. */
+  fleet: readonly FleetMember[];
   /** Whether a revision would change nothing on a member. */
   runs: (member: string, revision: string, values: MemberValues) => boolean;
 }
@@ -33,7 +35,7 @@ export interface Plan {
 export function planRollout(input: PlanInput): Plan | undefined {
   const { spec, runs, live } = input;
   const members = input.members.map((member) => ({ ...member, runsTarget: false }));
-  const situation = { ...input, stages: assignStages(spec, members) };
+  const situation = { ...input, stages: assignStages(spec, members, input.fleet) };
   const source = input.source && identify(input.record, input.source, live);
   const next = retarget(input.record, { ...situation, source });
   if (!next) return undefined;

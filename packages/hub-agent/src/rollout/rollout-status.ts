@@ -23,13 +23,20 @@ function ended(record: RolloutRecord, { phase, stage, cause }: NonNullable<Rollo
   return { phase, stage, message: messages[phase] };
 }
 
-function stoppedBy({ stage, unproven, token }: Loss, revision: string): Headline {
-  const cause =
-    unproven.length > 0
-      ? `which lost ${nameMembers(unproven.map((name) => ({ name })))} before the revision was healthy there`
-      : "which has lost all its members";
-  const remedy =
-    "give the stage a member again, correct the source, or run `fleetward rollout skip` to go on without that proof";
+function describeLoss({ unproven, matchesNothing }: Loss): string {
+  if (matchesNothing) return "whose `clusters` matches no member of the fleet";
+  return unproven.length > 0
+    ? `which lost ${nameMembers(unproven.map((name) => ({ name })))} before the revision was healthy there`
+    : "which has lost all its members";
+}
+
+function stoppedBy(loss: Loss, revision: string): Headline {
+  const { stage, token, matchesNothing } = loss;
+  const cause = describeLoss(loss);
+  const repair = matchesNothing
+    ? "correct it in spec.rollout.stages"
+    : "give the stage a member again, correct the source";
+  const remedy = `${repair}, or run \`fleetward rollout skip\` to go on without that proof`;
   const message = `${revision} waits at stage ${stage}, ${cause}; ${remedy}`;
   return { phase: "Progressing", stage, message, skip: token };
 }

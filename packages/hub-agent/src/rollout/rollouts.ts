@@ -99,6 +99,8 @@ export class Rollouts {
     hub.members.onChange((change) => {
       if (specChanged(change)) this.#noteValues(change);
       if (specChanged(change) || reachabilityChanged(change)) hub.placementsOn(change.key).forEach(check);
+      // A stage that matches nothing waits for any MemberCluster, even one that its placement does not pick.
+      if (specChanged(change)) for (const [key, { plan }] of this.#running) if (plan?.status.skip) check(key);
     });
     parts.targets.onChange(check);
     hub.confirmations.onChange(check);
@@ -230,6 +232,7 @@ export class Rollouts {
       source,
       live,
       members,
+      fleet: [...hub.members.values()].map(({ metadata }) => metadata),
       runs: (member, revision, values) => {
         const binding = hub.binding(key, member);
         return binding !== undefined && running.observer.runs(placement, binding, revision, values);

@@ -22,20 +22,31 @@ export interface Stage extends RolloutStage {
   members: Participant[];
   /** Whether it would have a member, were that member not held, being replaced or drained. */
   vacated?: boolean;
+  /** Whether its `clusters` matches no MemberCluster at all, picked or not, as with a mistyped name. */
+  matchesNothing?: boolean;
 }
 
+export type FleetMember = Pick<Participant, "name" | "labels">;
+
 /** The name of the first stage that takes a member. */
-export function stageNameOf(
-  { stages = [] }: RolloutSpec,
-  member: Pick<Participant, "name" | "labels">,
-): string {
+export function stageNameOf({ stages = [] }: RolloutSpec, member: FleetMember): string {
   const listed = stages.find(({ clusters }) => !clusters || matchesMember(clusters, member));
   return listed?.name ?? (stages.length > 0 ? IMPLICIT_STAGE.remaining : IMPLICIT_STAGE.all);
 }
 
 /** Puts each picked member in the first stage that takes it. */
-export function assignStages({ stages = [] }: RolloutSpec, members: Participant[]): Stage[] {
-  const listed = stages.map((stage): Stage => ({ ...stage, members: [] }));
+export function assignStages(
+  { stages = [] }: RolloutSpec,
+  members: Participant[],
+  fleet: readonly FleetMember[],
+): Stage[] {
+  const matchesNothing = ({ clusters }: RolloutStage): boolean =>
+    clusters !== undefined && !fleet.some((member) => matchesMember(clusters, member));
+  const listed = stages.map((stage): Stage => ({
+    ...stage,
+    members: [],
+    matchesNothing: matchesNothing(stage),
+  }));
   const rest: Stage = {
     name: listed.length > 0 ? IMPLICIT_STAGE.remaining : IMPLICIT_STAGE.all,
     members: [],

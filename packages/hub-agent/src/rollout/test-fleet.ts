@@ -31,6 +31,8 @@ export class TestFleet {
   termStart = 0;
   /** Members on which every revision has the same content. */
   readonly indifferent = new Set<string>();
+  /** The names of MemberClusters that the placement does not pick. */
+  readonly others: string[] = [];
   #stored: string | undefined;
 
   constructor(spec: RolloutSpec, names: string[]) {
@@ -106,6 +108,7 @@ export class TestFleet {
       source,
       live,
       members,
+      fleet: [...members, ...this.others.map((name) => ({ name }))],
       runs,
       paused,
       approved,
