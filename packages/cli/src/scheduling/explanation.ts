@@ -71,7 +71,7 @@ export async function readSubject(client: KubeClient, name: string, flags: Globa
 export async function claimsOfPlacement(hub: Snapshot, placement: Placement): Promise<string[]> {
   const { selection, unreadable } = await selectOnce(hub, placement);
   for (const kind of unreadable) noteUnread(hub, kind, placement.metadata.namespace);
-  return claimsIn(selection.manifests).sort();
+  return claimsIn(selection.intended).sort();
 }
 
 function stateOf(spec: BindingSpec | undefined): Explanation["members"][number]["binding"] {

@@ -91,17 +91,18 @@ export class Reviewer {
     if (ENVELOPE_KINDS.some((kind) => behind.has(kind))) return false;
     if (behind.size > 0 && leaving().some((key) => behind.has(kindOfKey(key)))) return false;
     const awaitsBinding = (other: string): boolean => {
-      const manifests = !this.#hub.binding(other, member) && selections.current(other)?.manifests;
+      const manifests = !this.#hub.binding(other, member) && selections.current(other)?.intended;
       return manifests ? leaving().some((key) => manifests.get(key)) : false;
     };
     const owes = ({ placement: other, target, holdings: theirs }: Delivery): boolean => {
+      const selection = selections.current(other);
       const delayed =
+        selection?.isWaiting ||
         target?.blocked ||
         target?.rendering.withheld.size ||
         this.#hub.placement(other)?.spec.rollout ||
         overrideRecords.freezes(other);
-      const manifests =
-        delayed && other !== placement && !isWithdrawn(other) && selections.current(other)?.manifests;
+      const manifests = delayed && other !== placement && !isWithdrawn(other) && selection?.intended;
       return manifests
         ? leaving().some((key) => manifests.get(key) && !theirs.get(key) && !target?.rendering.omits(key))
         : false;

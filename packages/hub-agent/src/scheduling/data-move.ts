@@ -5,13 +5,13 @@ import { digestJson } from "@fleetward/shared/data/digest";
 import { parseJson } from "@fleetward/shared/data/json";
 import { claimsOf } from "@fleetward/shared/kinds/volumes";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
-import type { Manifest, ManifestSet } from "../selection/manifest-set.ts";
+import type { Manifest, Manifests } from "../selection/manifest-set.ts";
 import type { Move } from "./input.ts";
 
 const known = new WeakMap<Manifest, string[]>();
 
 /** The claims of one object, or of all in a set. */
-export function claimsIn(manifests: ManifestSet, keys: Iterable<string> = manifests.keys()): string[] {
+export function claimsIn(manifests: Manifests, keys: Iterable<string> = manifests.keys()): string[] {
   const claims = [...keys].flatMap((key) => {
     const manifest = manifests.get(key);
     if (!manifest) return [];

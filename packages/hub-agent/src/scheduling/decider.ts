@@ -173,7 +173,7 @@ export class Decider {
   /** Holds a move that would part work from its volumes, unless exactly that move is approved. */
   #hold(placement: Placement, picks: Picks, draft: Division | undefined): Partial<Grounds> {
     const [hub, { selections, targets }, key] = [this.#hub, this.#parts, nameKey(placement.metadata)];
-    const live = selections.current(key)?.manifests;
+    const live = selections.current(key)?.intended;
     const leaving = new Map(
       [...causesOf(picks)].filter(([member, cause]) => hub.binding(key, member)?.spec.replacedFor !== cause),
     );

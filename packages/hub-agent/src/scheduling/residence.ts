@@ -5,7 +5,7 @@ import { rulesFor } from "@fleetward/shared/kinds/index";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
 import { nameKey, parseNameKey } from "@fleetward/shared/kube/resource";
 import type { HubContext } from "../context.ts";
-import type { ManifestSet } from "../selection/manifest-set.ts";
+import type { Manifests } from "../selection/manifest-set.ts";
 import type { Selections } from "../selection/selections.ts";
 import { settled } from "./replicas/shift.ts";
 
@@ -52,14 +52,14 @@ export class Residences {
   readonly #hub: HubContext;
   readonly #selections: Selections;
   /** By placement: its objects when they were last known. */
-  readonly #objects = new Map<string, ManifestSet>();
+  readonly #objects = new Map<string, Manifests>();
   readonly #departed = new Set<Neighbour>();
 
   constructor(hub: HubContext, selections: Selections) {
     this.#hub = hub;
     this.#selections = selections;
     selections.onChange((key) => {
-      const manifests = selections.current(key)?.manifests;
+      const manifests = selections.current(key)?.intended;
       if (manifests) this.#objects.set(key, manifests);
     });
     hub.onPlacement(({ key, after }) => (!after || after.metadata.deletionTimestamp) && this.#depart(key));
@@ -77,7 +77,7 @@ export class Residences {
   /** Undefined while the placement's objects are not known or, if `patient`, those of a neighbour. */
   of({ metadata }: Placement, patient: boolean): Residence | undefined {
     const key = nameKey(metadata);
-    const own = this.#selections.current(key)?.manifests;
+    const own = this.#selections.current(key)?.intended;
     if (!own) return undefined;
     const neighbours = [...this.#departed];
     for (const other of this.#hub.placementKeys()) {

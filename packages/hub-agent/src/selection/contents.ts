@@ -28,6 +28,8 @@ function ranked(plain: Taken | undefined, packed: readonly Offer[]): Manifest[] 
 /** Turns the hub objects that a placement takes into what it delivers: opens envelopes, and applies the tenant rules. */
 export class Contents {
   readonly manifests = new ManifestSet();
+  /** What `manifests` holds when nothing waits for the templates label. */
+  readonly intended = new Map<string, Manifest>();
   readonly envelopes: Envelopes;
   readonly #placement: string;
   readonly #rules: HubRules;
@@ -132,6 +134,8 @@ export class Contents {
         message: `${first} and ${second} give it different content, and the first is used; keep it in one`,
       });
     } else this.#problems.delete(key);
-    this.manifests.set(key, rule || this.isWaiting ? undefined : chosen, vanished);
+    if (chosen && !rule) this.intended.set(key, chosen);
+    else this.intended.delete(key);
+    this.manifests.set(key, this.isWaiting ? undefined : this.intended.get(key), vanished);
   }
 }

@@ -31,6 +31,9 @@ export function toManifest(object: KubeObject, created: number): Manifest {
 /** `vanished` says that the object was missing from a list, and its deletion was not seen. */
 export type SetListener = (key: string, vanished: boolean) => void;
 
+/** Objects by key, to read. */
+export type Manifests = Pick<ManifestSet, "get" | "keys">;
+
 /** The objects that a member should run. A change costs the same however many there are. */
 export class ManifestSet {
   /** When an object was last added. Members record it with each object that is new to them. */

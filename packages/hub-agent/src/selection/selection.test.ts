@@ -183,8 +183,10 @@ test("without the templates label, a workload makes its Placement wait, and noth
   await put(web({ imagePullSecrets: [{ name: "login" }] }));
   expect([keys(), reasons()]).toEqual([[], ["TemplatesUndecided"]]);
   expect(selection.whyAbsent(objectKey(settings), undefined)).toBe("undecided");
+  const intended = [...selection.intended.keys()].sort();
   await label();
   expect([keys().length, reasons()]).toEqual([4, []]);
+  expect(intended).toEqual(keys());
 });
 
 describe("whoever selects it", () => {

@@ -10,7 +10,7 @@ import { Contents, type Taken } from "./contents.ts";
 import type { HubRules } from "./envelope-rules.ts";
 import { Inputs } from "./inputs.ts";
 import { KindReads } from "./kind-reads.ts";
-import { DEPENDENCY, type ManifestSet } from "./manifest-set.ts";
+import { DEPENDENCY, type Manifests, type ManifestSet } from "./manifest-set.ts";
 import { Needs } from "./needs.ts";
 import { kindsToRead, matchOf, sendsSecrets } from "./query.ts";
 import type { Source } from "./source.ts";
@@ -71,6 +71,16 @@ export class Selection implements Reader {
 
   get manifests(): ManifestSet {
     return this.#contents.manifests;
+  }
+
+  /** The placement's objects, even while it sends none. They are what it claims, and what decides where it goes. */
+  get intended(): Manifests {
+    return this.#contents.intended;
+  }
+
+  /** Whether `manifests` is empty until the namespace has the templates label. */
+  get isWaiting(): boolean {
+    return this.#contents.isWaiting;
   }
 
   wants(source: Source): boolean {
