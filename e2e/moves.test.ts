@@ -81,6 +81,27 @@ describe.concurrent("work leaves a member only when its replacement is healthy",
   });
 });
 
+test("a count that falls by most is held until it is corrected or approved", async ({ ns }) => {
+  await using troupe = new Troupe(ns);
+  const all = await troupe.addAll("a", "b", "c", "d");
+  const counting = (count: number) => placing(configMap(ns), { ...troupe.clusters, count });
+  const app = await place(counting(4), configMap(ns));
+  const mistype = async () => {
+    await hub.apply(counting(1));
+    await eventually(async () =>
+      expect((await bindingsOf(app)).filter(({ status }) => status?.heldRemoval)).toHaveLength(3),
+    );
+    await statusSays(app, ["RemovalHeld", "correct the count"]);
+  };
+  await mistype();
+  await place(counting(4));
+  expect(all.flatMap(({ orders }) => orders)).not.toContain("withdraw");
+  await mistype();
+  await approve(app);
+  await eventually(() => expect(troupe.running(app)).toHaveLength(1));
+  await ready(app);
+});
+
 describe.concurrent("a placement under a new name", () => {
   test.for([
     ["keeps the member of its count", { count: 1 }, {}],

@@ -63,15 +63,21 @@ export class Assigner {
       kept = [],
       replaced = [],
       unjudged = [],
-    } = Object.groupBy(unpicked, ({ spec: { member, withdraw: isOrdered, replacedFor = "None" } }) => {
-      if (isOrdered) return "ordered";
-      if (held.from.includes(member)) return "kept";
-      // A taint or a label may be a slip, so the brake judges it first, and again if the replacement is lost.
-      if (replacedFor === "None" && isEvicted(placement, hub.members.get(member))) return "unjudged";
-      const cause = causes.get(member);
-      if (cause === "Unmatched") return replacedFor === cause && picked.size > 0 ? "replaced" : "unjudged";
-      return cause ? "replaced" : "unjudged";
-    });
+    } = Object.groupBy(
+      unpicked,
+      ({ spec: { member, withdraw: isOrdered, replacedFor = "None", standIn } }) => {
+        if (isOrdered) return "ordered";
+        if (held.from.includes(member)) return "kept";
+        // A taint, a label or a count may be a slip, so the brake judges it first, and again if the replacement is lost.
+        if (replacedFor === "None" && isEvicted(placement, hub.members.get(member))) return "unjudged";
+        const cause = causes.get(member);
+        // The stand-ins of a move that was called off are no loss. They never outnumber those that stay.
+        if (cause === "Surplus" && standIn && picks.surplus.length <= picked.size) return "replaced";
+        if (cause === "Unmatched" || cause === "Surplus")
+          return replacedFor === cause && picked.size > 0 ? "replaced" : "unjudged";
+        return cause ? "replaced" : "unjudged";
+      },
+    );
     // The decision is recorded before anything follows from it, so that the next leader carries on from here.
     await inParallel(replaced, WRITES_AT_ONCE, (binding) => this.#markReplaced(round, binding));
     await this.#bindPicked(round, unpicked.length > ordered.length);
@@ -99,11 +105,12 @@ export class Assigner {
         leaving.map(({ status }) => status),
         takers.map((binding) => binding?.status),
       );
-    return this.#brake.release(placement, leaving, inVain ? 0 : picks.picked.length, (binding) => {
+    const outlook = { left: inVain ? 0 : picks.picked.length, surplus: picks.surplus };
+    const dropped = new Set([...picks.unmatched, ...picks.surplus]);
+    return this.#brake.release(placement, leaving, outlook, (binding) => {
       const { member } = binding.spec;
       const waits =
-        picks.replaced.has(member) ||
-        (picks.unmatched.includes(member) && this.#departures.ofDropped(round, [binding]));
+        picks.replaced.has(member) || (dropped.has(member) && this.#departures.ofDropped(round, [binding]));
       return waits ? this.#markReplaced(round, binding) : this.#remove(round, binding);
     });
   }

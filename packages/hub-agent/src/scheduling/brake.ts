@@ -11,16 +11,19 @@ import { dropBinding, markScheduled, writeBinding, WRITES_AT_ONCE } from "./bind
 import { lossOfPlacement, memberLosesMost, type Pair, type Times } from "./member-losses.ts";
 import { writeRecord } from "./record.ts";
 
+const SURPLUS_HELD =
+  "spec.clusters.count leaves out the member along with most of the others, and it keeps its objects; correct the count, or run `fleetward approve`";
+
 function heldMessage(member: string, byMember: boolean): string {
   return byMember
     ? `${member} would lose most or all of its placements, and keeps their objects; correct its labels, spec.namespaces or taints, or spec.clusters, or run \`fleetward approve --member ${member}\``
     : "the member stopped matching spec.clusters along with most or all of the others, and keeps its objects; correct the selector or its labels, or run `fleetward approve`";
 }
 
-/** Lets go of the members that no longer match, unless that looks like a mistake. */
+/** Lets go of the members that no longer match or exceed the count, unless that looks like a mistake. */
 export class Brake {
   readonly #hub: HubContext;
-  /** By placement: the members that have stopped matching, and since when that set has stood. */
+  /** By placement: the members that would leave, and since when that set has stood. */
   readonly #leaving = new Map<string, { members: string; since: number }>();
   /** By member: the last verdict on its loss. Reaching one visits every placement, and each of them asks. */
   readonly #verdicts = new Map<string, { at: number; losesMost: boolean }>();
@@ -35,13 +38,13 @@ export class Brake {
   }
 
   /**
-   * Holds each binding, or calls `letGo` for it. `left` is how many members are picked. Gives the time to ask again,
-   * if the set has yet to settle.
+   * Holds each binding, or calls `letGo` for it. `left` is how many members are picked, and `surplus` are those beyond
+   * the count. Gives the time to ask again, if the set has yet to settle.
    */
   async release(
     placement: Placement,
     leaving: ResourceBinding[],
-    left: number,
+    { left, surplus }: { left: number; surplus: readonly string[] },
     letGo: (binding: ResourceBinding) => Promise<void>,
   ): Promise<number | undefined> {
     const [hub, key, { onRemove }] = [this.#hub, nameKey(placement.metadata), placement.spec];
@@ -54,7 +57,9 @@ export class Brake {
     const times = { began: this.#leaving.get(key)?.since ?? 0, now: Date.now() };
     if (times.began + SETTLE_MS > times.now) return times.began + SETTLE_MS;
 
-    const pairs = [...hub.members.values()].flatMap(({ metadata }) => this.#pair(key, metadata.name));
+    const pairs = [...hub.members.values()]
+      .flatMap(({ metadata }) => this.#pair(key, metadata.name))
+      .map((pair) => ({ ...pair, surplus: surplus.includes(pair.member.metadata.name) }));
     const loss = { ...lossOfPlacement(pairs, times), left, leaving: leaving.length };
     const approvals = new Set<string | undefined>(approvedRemovals(placement));
     const {
@@ -66,7 +71,10 @@ export class Brake {
       if (binding.metadata.deletionTimestamp) return "deleted";
       // A hold outlasts the numbers that caused it, or relabelling the members one by one would release the rest.
       if (binding.spec.held) return approvals.has(heldToken(binding)) ? "approved" : "large";
-      return isLarge(loss) || this.#losesMost(binding.spec.member, times) ? "large" : "small";
+      const { member } = binding.spec;
+      return isLarge(loss) || (!surplus.includes(member) && this.#losesMost(member, times))
+        ? "large"
+        : "small";
     });
     if (approved.length + small.length > 0) {
       // An approval accepts the placement's new size, so what it lost before no longer counts.
@@ -79,7 +87,9 @@ export class Brake {
     await inParallel([...approved, ...small], WRITES_AT_ONCE, letGo);
     await inParallel(large, WRITES_AT_ONCE, async ({ spec: { member } }) => {
       const held = await writeBinding(hub, key, member, { onRemove, held: true, withdraw: false });
-      const message = heldMessage(member, !isLarge(loss) && this.#losesMost(member, times));
+      const message = surplus.includes(member)
+        ? SURPLUS_HELD
+        : heldMessage(member, !isLarge(loss) && this.#losesMost(member, times));
       await markScheduled(hub, held, { holds: false, reason: REASON.removalHeld, message });
     });
     return undefined;

@@ -28,8 +28,9 @@ function isOpen({ count }: PickInput, { taints, orphan, shared }: Candidate): bo
 
 /** The order in which bound members keep their places when there are too many. */
 function seniority({ bound, serving }: Candidate): number {
-  if (bound?.replacedFor === "Surplus") return 3;
-  if (bound?.standIn) return 2;
+  if (bound?.replacedFor === "Surplus") return 4;
+  if (bound?.standIn) return 3;
+  if (bound?.held) return 2;
   return serving ? 0 : 1;
 }
 

@@ -37,7 +37,7 @@ export interface Candidate {
   /** Whether it is reachable and its binding says that all is healthy. */
   serving?: boolean;
   /** Its binding, unless that has been ordered away. */
-  bound: Pick<BindingSpec, "replacedFor" | "standIn" | "rebalanced"> | undefined;
+  bound: Pick<BindingSpec, "replacedFor" | "standIn" | "rebalanced" | "held"> | undefined;
 }
 
 export type Move = Pick<HeldMove, "from" | "to">;

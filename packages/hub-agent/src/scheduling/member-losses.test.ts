@@ -16,6 +16,8 @@ const PAIRS = {
   s: { name: "stays" },
   n: { name: "is new", binding: boundAt(now - 2000) },
   l: { name: "has another label", env: "typo" },
+  c: { name: "is beyond the count", surplus: true },
+  e: { name: "is beyond the count, and was bound just now", surplus: true, binding: boundAt(now - 2000) },
   a: { name: "is not admitted", spec: { namespaces: ["other"] } },
   t: { name: "is tainted", spec: tainted("typo") },
   o: { name: "is tainted, and that is tolerated", spec: tainted("known") },
@@ -32,10 +34,11 @@ function pairsOf(letters, had = letters.length) {
   const rows = letters.split("").map((letter) => PAIRS[letter]);
   const lostMembers = rows.flatMap(({ lostAt }, i) => (lostAt ? { member: `m${i}`, had, at: lostAt } : []));
   const clusters = { labelSelector: { matchLabels: { env: "prod" } }, tolerations: [{ key: "known" }] };
-  return rows.map(({ env = "prod", spec = {}, binding = boundAt(0) }, i) => ({
+  return rows.map(({ env = "prod", spec = {}, binding = boundAt(0), surplus }, i) => ({
     placement: { metadata: { name: "app", namespace: "shop" }, spec: { clusters }, status: { lostMembers } },
     member: { metadata: { name: `m${i}`, labels: { env } }, spec },
     binding: binding ?? undefined,
+    surplus,
   }));
 }
 
@@ -64,6 +67,11 @@ test.each([
   ["slxx", 4, false],
   ["sddlw", 5, false],
   ["nlwwww", 1, false],
+  ["sccccccccc", 10, true],
+  ["scc", 3, false],
+  ["sssssccccc", 10, false],
+  ["nnnneeee", 8, false],
+  ["scww", 4, true],
 ])(
   "that a placement with the members %s, and at most %i at a time, loses most is %s",
   (letters, had, most) => {

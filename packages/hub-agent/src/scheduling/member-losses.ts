@@ -12,6 +12,8 @@ export interface Pair {
   placement: Placement;
   member: MemberCluster;
   binding: ResourceBinding | undefined;
+  /** Whether the placement's count has no place for the member. */
+  surplus?: boolean;
 }
 
 /** When a loss began, and the time at present. */
@@ -36,11 +38,11 @@ function recentLoss({ placement, member }: Pair, now: number): LostMember | unde
 
 /** Undefined if there never was a binding, or it goes or went for another reason, such as a drain. */
 function fateOf(pair: Pair, now: number): "stays" | "leaves" | "lost" | undefined {
-  const { placement, member, binding } = pair;
+  const { placement, member, binding, surplus } = pair;
   if (placement.metadata.deletionTimestamp || member.metadata.deletionTimestamp) return undefined;
   if (!binding || binding.spec.withdraw || (binding.spec.replacedFor ?? "None") !== "None")
     return recentLoss(pair, now) && "lost";
-  return isEligible(placement, member) && !isEvicted(placement, member) ? "stays" : "leaves";
+  return !surplus && isEligible(placement, member) && !isEvicted(placement, member) ? "stays" : "leaves";
 }
 
 function tally(pairs: readonly Pair[], { began, now }: Times): Required<Loss> {

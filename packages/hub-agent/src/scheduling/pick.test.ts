@@ -132,6 +132,8 @@ describe("picking members", () => {
     ["keeps the healthy copy when count is lowered", one, { a: { bound, healthy: true }, b: { bound } }, "a -b"],
     ["keeps it whichever that is", one, { a: { bound }, b: { bound, healthy: true } }, "b -a"],
     ["stands by that choice", one, { a: { bound: { replacedFor: "Surplus" }, healthy: true }, b: { bound } }, "b -a"],
+    ["stands by it while the removal is held", one, { a: { bound: { held: true }, healthy: true }, b: { bound } }, "b -a"],
+    ["prefers a held member to its stand-in", one, { a: { bound: { held: true } }, b: standIn }, "a -b"],
     ["stays while a move is held", { ...one, held: { from: ["a"], to: ["b"] } }, { a: { bound, taint: DRAIN }, b: {} }, "a"],
     ["goes where its objects run, even if that is cordoned", { ...one, shared: new Map([["a", 1]]) }, { a: { taint: { ...CORDON, key: TAINT.cordoned } }, b: {} }, "a"],
     ["respects any other taint there", { ...one, shared: new Map([["a", 1]]) }, { a: { taint: CORDON }, b: {} }, "b"],

@@ -86,7 +86,11 @@ function judgeLeaving({ binding, reachable }: BindingView): MemberProblem[] {
   if (findCondition(binding, CONDITION.scheduled)?.status === "False")
     return [{ member, ...fromCondition(binding, CONDITION.scheduled) }];
   return [
-    { member, reason: REASON.pending, message: "the member no longer matches, and is about to be released" },
+    {
+      member,
+      reason: REASON.pending,
+      message: "the member is no longer picked, and is about to be released",
+    },
   ];
 }
 
