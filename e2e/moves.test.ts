@@ -168,6 +168,28 @@ describe.concurrent("work with volumes", () => {
     await settlesOn(app, next);
   });
 
+  test("stays with its oldest copy, and waits for approval to drop that", async ({ ns }) => {
+    await using troupe = new Troupe(ns);
+    const old = await troupe.add("a");
+    const on = (clusters: JsonRecord) => placing(database(ns), { ...troupe.clusters, ...clusters });
+    const app = await place(on({ count: 1 }), database(ns));
+    const next = await troupe.add("b");
+    // Creation times are in whole seconds.
+    const boundAt = Date.parse((await bindingsOf(app))[0]!.metadata.creationTimestamp!);
+    await eventually(() => expect(Date.now()).toBeGreaterThan(boundAt + 1000));
+    await place(on({ count: 2 }));
+    await place(on({ count: 1 }));
+    await eventually(async () => expect(await bindingsOf(app)).toHaveLength(1));
+    await settlesOn(app, old);
+
+    await place(on({}));
+    await hub.apply(on({ exclude: [old.name] }));
+    await isHeld(app);
+    await throughout(SETTLING_MS, () => expect(old.orders).toEqual(["put"]));
+    await approve(app);
+    await settlesOn(app, next);
+  });
+
   test("waits for approval to be rebalanced", async ({ ns }) => {
     await using troupe = new Troupe(ns);
     const europe = await Promise.all(["a", "b"].map((suffix) => troupe.add(suffix, { region: "eu" })));

@@ -39,7 +39,7 @@ function distance({ orphan, shared = 0 }: Candidate): number {
   return orphan ? -Number.MAX_SAFE_INTEGER : -shared;
 }
 
-/** Fills up from the members of the lowest rank, then from those of the next. */
+/** Fills up from the members of the lowest rank, then from those of the next. The oldest binding has the most data. */
 function fillByRank(
   input: PickInput,
   chosen: Candidate[],
@@ -49,7 +49,7 @@ function fillByRank(
 ): Candidate[] {
   return [...Map.groupBy(pool, rank)]
     .sort(([a], [b]) => a - b)
-    .reduce((so, [, tier]) => fill(input, so, tier, total), chosen);
+    .reduce((so, [, tier]) => fill(input, so, tier, total, ({ boundAt = 0 }) => boundAt), chosen);
 }
 
 function chooseAll(input: PickInput, { settled, open, movers }: Pools): Candidate[] {

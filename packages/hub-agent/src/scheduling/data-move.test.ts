@@ -16,10 +16,33 @@ test.each([
   const move = dataMoveOf({
     leaving: new Map(Object.entries(leaving)),
     newcomers: newcomers.split(""),
+    picked: ["z"],
+    boundAt: () => 0,
     counted,
     shifts: [],
   });
   expect(move && `${move.from.join("")}>${move.to.join("")}`).toBe(expected);
+});
+
+// Members were bound in the order of the alphabet, and B with b.
+test.each([
+  [{ a: "Surplus" }, "bc", ["a"]],
+  [{ a: "Unmatched" }, "b", ["a"]],
+  [{ a: "Unmatched", c: "Unmatched" }, "b", ["a", "c"]],
+  [{ b: "Surplus" }, "ac", undefined],
+  [{ b: "Unmatched" }, "B", undefined],
+  [{ a: "Failover", c: "Surplus" }, "b", undefined],
+  [{ a: "Unmatched" }, "", undefined],
+])("work with volumes that loses %j and stays on '%s' is held on %j", (leaving, picked, expected) => {
+  const move = dataMoveOf({
+    leaving: new Map(Object.entries(leaving)),
+    newcomers: [],
+    picked: picked.split(""),
+    boundAt: (member) => member.toLowerCase().charCodeAt(0),
+    counted: true,
+    shifts: [],
+  });
+  expect(move).toEqual(expected && { from: expected, to: [] });
 });
 
 test("work with volumes holds replicas that shift", () => {
@@ -27,7 +50,9 @@ test("work with volumes holds replicas that shift", () => {
     { from: ["a"], to: ["b"] },
     { from: ["a"], to: ["c"] },
   ];
-  expect(dataMoveOf({ leaving: new Map(), newcomers: [], counted: false, shifts })).toEqual({
+  expect(
+    dataMoveOf({ leaving: new Map(), newcomers: [], picked: [], boundAt: () => 0, counted: false, shifts }),
+  ).toEqual({
     from: ["a"],
     to: ["b", "c"],
   });

@@ -25,19 +25,40 @@ export interface Change {
   /** The members that would leave, unless their bindings record that already. */
   leaving: ReadonlyMap<string, MoveCause>;
   newcomers: readonly string[];
+  picked: readonly string[];
+  /** When a member got the placement. */
+  boundAt: (member: string) => number;
   counted: boolean;
   /** The replicas with volumes that would change members. */
   shifts: readonly Move[];
 }
 
+/** Whether every member that stays came later than one that is dropped, which makes it a move in two steps. */
+function dropsOldest({ leaving, picked, boundAt }: Change): boolean {
+  const oldest = Math.min(...picked.map(boundAt));
+  return (
+    picked.length > 0 && [...leaving].some(([member, cause]) => isDrop(cause) && boundAt(member) < oldest)
+  );
+}
+
+function isDrop(cause: MoveCause): boolean {
+  return cause === "Unmatched" || cause === "Surplus";
+}
+
 /**
- * The part of a change that would part work from its volumes. A placement that only grows or shrinks moves nothing, and
- * whoever set `failover` has agreed to its moves.
+ * The part of a change that would part work from its volumes. A placement that grows, or shrinks around its oldest copy,
+ * moves nothing, and whoever set `failover` has agreed to its moves.
  */
-export function dataMoveOf({ leaving, newcomers, counted, shifts }: Change): Move | undefined {
+export function dataMoveOf(change: Change): Move | undefined {
+  const { leaving, newcomers, counted, shifts } = change;
+  // All that are dropped are named, so that a swap's token stays the same once its newcomers are bound.
+  const strands = dropsOldest(change);
   const left = [...leaving].filter(
     ([, cause]) =>
-      cause === "Drain" || cause === "Rebalance" || (cause === "Unmatched" && newcomers.length > 0),
+      cause === "Drain" ||
+      cause === "Rebalance" ||
+      (cause === "Unmatched" && newcomers.length > 0) ||
+      (strands && isDrop(cause)),
   );
   const from = [...left.map(([member]) => member), ...shifts.flatMap((shift) => shift.from)];
   if (from.length === 0) return undefined;

@@ -12,7 +12,7 @@ import type { Selections } from "../selection/selections.ts";
 import { standingOf } from "../status/standing.ts";
 import { claimsIn, dataMoveOf, heldMoveProblem, toHeldMove } from "./data-move.ts";
 import type { Fleet } from "./fleet.ts";
-import { pickInput, type Move, type PickInput } from "./input.ts";
+import { boundAt, pickInput, type Move, type PickInput } from "./input.ts";
 import { pickMembers, type Picks } from "./pick.ts";
 import type { Division } from "./replicas/division.ts";
 import type { Shares } from "./replicas/shares.ts";
@@ -185,7 +185,14 @@ export class Decider {
     const undecided = [...leaving].flatMap(([member, cause]) => (cause === "Failover" ? [] : member));
     if (!draft && undecided.length > 0 && picks.picked.length > 0) shifts.push({ from: undecided, to: [] });
     const counted = placement.spec.clusters.count !== undefined;
-    const move = dataMoveOf({ leaving, newcomers: picks.newcomers, counted, shifts });
+    const move = dataMoveOf({
+      leaving,
+      newcomers: picks.newcomers,
+      picked: picks.picked,
+      boundAt: (member) => boundAt(hub.binding(key, member)),
+      counted,
+      shifts,
+    });
     if (!move) return {};
     if (!live || !draft) return { held: move, unknown: UNREAD };
     const bindings = move.from.flatMap((member) => hub.binding(key, member) ?? []);

@@ -38,6 +38,8 @@ export interface Candidate {
   serving?: boolean;
   /** Its binding, unless that has been ordered away. */
   bound: Pick<BindingSpec, "replacedFor" | "standIn" | "rebalanced" | "held"> | undefined;
+  /** When that binding was made. */
+  boundAt?: number;
 }
 
 export type Move = Pick<HeldMove, "from" | "to">;
@@ -89,6 +91,11 @@ export function restoreWait(binding: ResourceBinding, now: number): number {
   return Math.max(0, Date.parse(creationTimestamp) + RESTORE_MS - now) || 0;
 }
 
+/** When a binding was made, to the second. One that is yet to be made is later than all. */
+export function boundAt(binding: ResourceBinding | undefined): number {
+  return Date.parse(binding?.metadata.creationTimestamp ?? "") || Number.MAX_SAFE_INTEGER;
+}
+
 function tolerates({ key, value, effect }: Toleration, taint: Taint): boolean {
   return (
     key === taint.key &&
@@ -135,6 +142,7 @@ export function pickInput(
       shared: shared?.get(name),
       serving: status === "True" && conditionHolds(bound.get(name), CONDITION.healthy),
       bound: bound.get(name)?.spec,
+      boundAt: boundAt(bound.get(name)),
     };
   });
   const known = new Set(candidates.map(({ name }) => name));

@@ -22,6 +22,8 @@ interface Member {
   /** It has a binding, but no MemberCluster. */
   absent?: boolean;
   healthy?: boolean;
+  /** Its binding's age in seconds. */
+  age?: number;
 }
 
 interface Setup extends Partial<PlacementSpec["clusters"]>, LeaderView {
@@ -73,8 +75,8 @@ function pick(setup: Setup, fleet: Record<string, Member>) {
   const members = entries.filter(([, { absent }]) => !absent).map((entry) => clusterOf(...entry));
   const bindings = entries
     .filter(([, { bound }]) => bound)
-    .map(([member, { bound, healthy }]) => ({
-      metadata: { name: `${name}.${member}`, creationTimestamp: timestamp(NOW) },
+    .map(([member, { bound, healthy, age = 0 }]) => ({
+      metadata: { name: `${name}.${member}`, creationTimestamp: timestamp(NOW - age * 1000) },
       spec: { placement: { kind: "ClusterPlacement", name }, member, ...bound },
       status: healthy && { conditions: [{ type: "Healthy", status: "True" }] },
     })) as ResourceBinding[];
@@ -131,6 +133,9 @@ describe("picking members", () => {
     ["gives no share back to a member that is still away", { failover: true, divided: true }, { a: { away: 1 }, b: { bound } }, "b"],
     ["keeps the healthy copy when count is lowered", one, { a: { bound, healthy: true }, b: { bound } }, "a -b"],
     ["keeps it whichever that is", one, { a: { bound }, b: { bound, healthy: true } }, "b -a"],
+    ["keeps the oldest of the healthy copies", one, { a: { bound, healthy: true, age: 9 }, b: { bound, healthy: true } }, "a -b"],
+    ["keeps the oldest whichever that is", one, { a: { bound, healthy: true }, b: { bound, healthy: true, age: 9 } }, "b -a"],
+    ["keeps the oldest of each group", { count: 2, spreadBy: ["region"] }, { a: { bound, region: "eu", age: 9 }, b: { bound, region: "eu", age: 5 }, c: { bound, region: "us" } }, "a c -b"],
     ["stands by that choice", one, { a: { bound: { replacedFor: "Surplus" }, healthy: true }, b: { bound } }, "b -a"],
     ["stands by it while the removal is held", one, { a: { bound: { held: true }, healthy: true }, b: { bound } }, "b -a"],
     ["prefers a held member to its stand-in", one, { a: { bound: { held: true } }, b: standIn }, "a -b"],

@@ -13,13 +13,15 @@ function isLess(a: number[], b: number[]): boolean {
 
 /**
  * Adds members of `pool` to `chosen` until there are `total`: reachable ones first, then those of the emptiest
- * groups, then by a hash of placement and member, so that placements do not all prefer the same one.
+ * groups, then by `tieBreak`, then by a hash of placement and member, so that placements do not all prefer
+ * the same one.
  */
 export function fill(
   { key, spreadBy }: PickInput,
   chosen: readonly Candidate[],
   pool: readonly Candidate[],
   total: number,
+  tieBreak: (member: Candidate) => number = () => 0,
 ): Candidate[] {
   if (chosen.length + pool.length <= total) return [...chosen, ...pool];
   const result: Candidate[] = [];
@@ -32,6 +34,7 @@ export function fill(
   const cost = (member: Candidate): number[] => [
     Number(member.reachable === false),
     ...groups(member).map((group) => sizes.get(group) ?? 0),
+    tieBreak(member),
   ];
   chosen.forEach(take);
   if (result.length >= total) return result;
