@@ -124,3 +124,11 @@ test("a new placement waits for a canary that is cordoned", async ({ ns }) => {
   await hub.cli("member", "uncordon", name);
   await completes(app, 1);
 });
+
+test("a stage with a mistyped member waits until its selector is corrected", async ({ ns }) => {
+  const app = await place(staged(ns, { canary: { clusters: { names: ["member1"] } } }), version(ns, 1));
+  await hub.apply(version(ns, 2));
+  await rollsTo(app, { stage: "canary", message: expect.stringMatching(/matches no member.*rollout skip/) });
+  await hub.apply(staged(ns));
+  await completes(app, 2);
+});
