@@ -7,6 +7,7 @@ import { withSpec } from "./harness/applying.ts";
 import { backUp, lose, restore } from "./harness/backup.ts";
 import { hub } from "./harness/fleet.ts";
 import { bindingOf, configMap, deployment, memberCluster, placement, selecting } from "./harness/objects.ts";
+import { override } from "./harness/overriding.ts";
 import { approve, naming, statusSays } from "./harness/reports.ts";
 import { place, ready, restoreFleet, SETTLING_MS } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
@@ -78,6 +79,22 @@ describe.concurrent("work leaves a member only when its replacement is healthy",
     expect(await boundTo(app)).toEqual(namesOf([a, b]));
     for (const member of [a, b]) member.setHealthy(true);
     await hasShares(app, 4);
+  });
+
+  test("after an override omits its replicas", async ({ ns }) => {
+    await using troupe = new Troupe(ns);
+    const [a, b] = [await troupe.add("a"), await troupe.add("b")];
+    const [web, settings] = [withSpec(deployment(ns), { replicas: 4 }), configMap(ns)];
+    const spec = { ...weighted([a, 1], [b, 1]), resources: selecting(web, settings) };
+    const app = await place(placing(web, troupe.clusters, spec, "web"), web, settings);
+    b.setHealthy(false);
+    const entry = { clusters: { names: [a.name] }, target: { kind: "Deployment" }, omit: true };
+    await hub.apply(override(ns, [entry], "tuning", "web"));
+    await statusSays(app, [a.name, "keeps 2 replicas", `healthy: ${b.name}`]);
+    await throughout(SETTLING_MS, () => expect(a.orders).not.toContain("remove"));
+    b.setHealthy(true);
+    await eventually(() => expect(a.orders).toContain("remove"));
+    await ready(app);
   });
 });
 
@@ -155,6 +172,23 @@ describe.concurrent("work with volumes", () => {
     await hub.cli("member", "uncordon", next.name);
     await ready(app);
     expect(await boundTo(app)).toEqual([next.name]);
+  });
+
+  test("waits for approval to be drained under a new name too", async ({ ns }) => {
+    await using troupe = new Troupe(ns);
+    const old = await troupe.add("a");
+    const named = (name: string) => placing(database(ns), { ...troupe.clusters, count: 1 }, {}, name);
+    const [first, second] = [await place(named("first"), database(ns)), named("second")];
+    const next = await troupe.add("b");
+    await hub.tryCli("member", "drain", old.name, "--timeout=1s");
+    await isHeld(first);
+    await hub.apply(second);
+    await isHeld(second);
+    await hub.delete(first);
+    await hub.loses(first);
+    expect([await boundTo(second), old.runs(second), next.orders]).toEqual([[old.name], true, []]);
+    await approve(second);
+    await settlesOn(second, next);
   });
 
   test("waits for approval to follow a selector", async ({ ns }) => {

@@ -100,7 +100,9 @@ export async function explanationOf({ hub, placement, bindings }: Subject): Prom
       object,
       total,
       shares: portions.map(({ member, replicas, why }) => {
-        const assigned = specs.get(member)?.shares?.find((share) => share.object === object)?.replicas;
+        const assigned = specs
+          .get(member)
+          ?.shares?.find((share) => share.object === object && !share.omitted)?.replicas;
         return { member, replicas, assigned, why };
       }),
     })),

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { LATELY_MS } from "./losses.ts";
-import { planRemoval } from "./removal.ts";
+import { awaitingShares, planRemoval } from "./removal.ts";
 
 const fresh = { held: new Map(), inheritsHold: false, peaks: [], now: 0 };
 
@@ -169,4 +169,17 @@ test("what is held already counts towards the next loss", () => {
   ];
   const held = new Map(some(7).map(({ key }) => [key, "unmatched"]));
   expect(planRemoval(extras, { ...fresh, held, remaining: leaves(4), settled: true }).remove).toEqual([]);
+});
+
+test.each([
+  ["stands", { replicas: 3 }, ["other"]],
+  ["waits to fall", { replicas: 3, fallsTo: 0 }, ["other"]],
+  ["has been handed over", { replicas: 3, omitted: true }, ["web", "service", "other"]],
+  ["is 0", { replicas: 0 }, ["web", "service", "other"]],
+  ["is of a workload that the member never had", { object: "api", replicas: 3 }, ["web", "service", "other"]],
+  ["is of a workload that is not omitted", { object: "other", replicas: 3 }, ["web", "service", "other"]],
+])("what goes with an omitted workload whose share %s", (_name, share, removed) => {
+  const extras = ["web", "service", "other"].map((key) => ({ key, absence: "unmatched", recorded: true }));
+  const judged = awaitingShares(extras, [{ object: "web", ...share }], (key) => key !== "other");
+  expect(planRemoval(judged, { ...fresh, remaining: leaves(9), settled: true }).remove).toEqual(removed);
 });

@@ -1,4 +1,5 @@
 import type { Peak } from "@fleetward/shared/api/losses";
+import type { Share } from "@fleetward/shared/api/replicas";
 import type { Absence } from "../selection/selection.ts";
 import { lately } from "./losses.ts";
 import {
@@ -57,6 +58,24 @@ export interface Circumstances {
   held: ReadonlyMap<string, HoldCause>;
   /** Whether the binding showed a hold when this process first met it. */
   inheritsHold: boolean;
+}
+
+/**
+ * Puts off the removal of what overrides omit while that includes replicas which the scheduler has yet to replace. Their
+ * Services and configuration stay with them. None of it is sent meanwhile.
+ */
+export function awaitingShares(
+  extras: readonly Extra[],
+  shares: readonly Share[],
+  omits: (key: string) => boolean,
+): readonly Extra[] {
+  const keys = new Set(extras.map(({ key }) => key));
+  const waits = shares.some(
+    ({ object, replicas, omitted }) => replicas > 0 && !omitted && keys.has(object) && omits(object),
+  );
+  return waits
+    ? extras.map((extra) => (omits(extra.key) ? { ...extra, absence: "undecided" } : extra))
+    : extras;
 }
 
 /** Whether an object is missing by inference: nobody deleted anything. */

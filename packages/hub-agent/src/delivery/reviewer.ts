@@ -1,4 +1,5 @@
 import { approvedRemovals } from "@fleetward/shared/api/approvals";
+import { isDivided } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { messageOf } from "@fleetward/shared/errors";
 import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
@@ -12,7 +13,7 @@ import type { Scheduler } from "../scheduling/scheduler.ts";
 import type { Selections } from "../selection/selections.ts";
 import { CatchUp } from "./catch-up.ts";
 import type { Delivery } from "./delivery.ts";
-import { isSticky, planRemoval, SETTLE_MS } from "./removal.ts";
+import { awaitingShares, isSticky, planRemoval, SETTLE_MS } from "./removal.ts";
 import { describeExtras, describeRemaining, gatherEvidence, strangers } from "./review.ts";
 
 const BUSY_RETRY_MS = 100;
@@ -158,7 +159,13 @@ export class Reviewer {
     const { held, inheritsHold, lastMovement, peaks } = delivery;
     const now = Date.now();
     const settling = lastMovement + SETTLE_MS - now;
-    const plan = planRemoval(describeExtras(delivery, selection, evidence), {
+    const divided = isDivided(this.#hub.placement(placement)?.spec ?? {});
+    const extras = awaitingShares(
+      describeExtras(delivery, selection, evidence),
+      (divided && this.#hub.binding(placement, member)?.spec.shares) || [],
+      (key) => target.rendering.omits(key),
+    );
+    const plan = planRemoval(extras, {
       remaining: () => describeRemaining(delivery, target),
       settled: settling <= 0,
       peaks,

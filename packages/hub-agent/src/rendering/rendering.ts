@@ -102,7 +102,9 @@ export class Rendering {
   constructor(source: ManifestSet, recipe: Recipe, previous?: Rendering) {
     this.recipe = recipe;
     this.#source = source;
-    this.#shares = new Map(recipe.shares?.map((share) => [share.object, share]));
+    // When an omission is lifted, the workload waits for a new share. The old one would stop pods that still run.
+    const shares = recipe.shares?.filter(({ omitted, replicas }) => !omitted || replicas > 0);
+    this.#shares = new Map(shares?.map((share) => [share.object, share]));
     const omits =
       (recipe.restrictions ?? recipe.omitsNow) !== undefined ||
       recipe.entries.some(({ entry }) => entry.omit);

@@ -20,9 +20,12 @@ interface Pools {
 
 const isAway = ({ reachable }: Candidate): boolean => reachable === false;
 
-/** Taints keep new work away. Work that a member runs already is not new, and a cordon says that it may stay. */
-function isOpen({ count }: PickInput, { taints, orphan, shared }: Candidate): boolean {
-  if (orphan || taints.length === 0) return true;
+/**
+ * Taints keep new work away. Work that a member runs already is not new, and a cordon says that it may stay. Work with
+ * volumes stays under any taint, until its move is approved.
+ */
+function isOpen({ count }: PickInput, { taints, orphan, shared, hasData }: Candidate): boolean {
+  if (orphan || hasData || taints.length === 0) return true;
   return count !== undefined && Boolean(shared) && taints.every(({ key }) => key === TAINT.cordoned);
 }
 

@@ -19,6 +19,7 @@ import type { Shares } from "./replicas/shares.ts";
 import { shiftOf, type Stake } from "./replicas/shift.ts";
 import { paced, stakesIn } from "./replicas/stakes.ts";
 import { Residences, type Residence } from "./residence.ts";
+import { Successions } from "./succession.ts";
 
 export interface DeciderParts {
   selections: Selections;
@@ -45,6 +46,8 @@ export interface Round {
 /** What the last decision on a placement rested on. */
 interface Grounds {
   residence: Residence | undefined;
+  /** The same, while a new placement takes over work with volumes. */
+  legacy?: Residence | undefined;
   held: Move;
   /** Set if `held` waits for a person, and else `unknown` says what it waits for. */
   heldMove?: HeldMove;
@@ -78,6 +81,7 @@ export class Decider {
   readonly #parts: DeciderParts;
   readonly #fleet: Fleet;
   readonly #residences: Residences;
+  readonly #successions: Successions;
   readonly #grounds = new Map<string, Grounds>();
   /** Until then, what this leader has not heard or read may only be late. */
   readonly #patientUntil = Date.now() + GRACE_MS.start;
@@ -87,10 +91,12 @@ export class Decider {
     this.#parts = parts;
     this.#fleet = fleet;
     this.#residences = new Residences(hub, parts.selections);
+    this.#successions = new Successions(hub, parts.selections);
   }
 
   forget(key: string): void {
     for (const kept of [this.deleted, this.watching, this.#grounds]) kept.delete(key);
+    this.#successions.end(key);
   }
 
   /** The picks as of now, on the grounds of the last decision. */
@@ -108,24 +114,37 @@ export class Decider {
   }
 
   decide(placement: Placement, mayFailOver: boolean): Round {
-    const key = nameKey(placement.metadata);
-    const seeking = this.#residences.matters(placement);
+    const [hub, successions, key] = [this.#hub, this.#successions, nameKey(placement.metadata)];
+    const isNew = successions.follow(
+      placement,
+      this.#grounds.has(key) ? undefined : placement.status?.heldMove,
+    );
+    const seeking = isNew || this.#residences.matters(placement);
     const residence = seeking ? this.#residences.of(placement, Date.now() < this.#patientUntil) : undefined;
-    const grounds: Grounds = { residence, held: NO_MOVE };
+    const legacy = isNew && residence ? successions.legacyOf(key, residence) : undefined;
+    const grounds: Grounds = { residence, legacy, held: NO_MOVE };
     this.#grounds.set(key, grounds);
     const input = this.#input(placement, mayFailOver);
     let picks = pickMembers(input);
     const unknown = seeking && !residence ? UNREAD : this.#unheard(input, picks);
-    if (unknown && input.count && picks.newcomers.length > 0 && !input.candidates.some(({ bound }) => bound))
-      Object.assign(grounds, { unknown, held: { from: [], to: picks.newcomers } });
+    const bound = input.candidates.filter((member) => member.bound).map(({ name }) => name);
+    const picksBlindly = unknown && input.count && picks.newcomers.length > 0 && bound.length === 0;
+    if (picksBlindly || (isNew && !residence && successions.mustWait(placement)))
+      Object.assign(grounds, { unknown, held: { from: bound, to: picks.newcomers } });
+    const inherited = legacy && successions.inheritedMove(placement, picks, legacy);
     let draft = grounds.unknown ? undefined : this.#draft(placement, picks, residence);
-    if (!grounds.unknown) Object.assign(grounds, this.#hold(placement, picks, draft));
+    if (!grounds.unknown) Object.assign(grounds, this.#hold(placement, picks, draft, inherited));
     const isHeld = grounds.held !== NO_MOVE;
     if (isHeld) picks = this.pick(placement, mayFailOver);
-    if (isHeld && draft) draft = this.#draft(placement, picks, residence);
+    // No binding has the replicas that an inherited move would shift, so any division would give them to the others.
+    const isStuck = isHeld && inherited !== undefined;
+    if (isHeld && draft)
+      draft = isStuck && input.divided ? undefined : this.#draft(placement, picks, residence);
     const division = draft && paced(draft, this.#stakes(key, picks, draft), isHeld);
     if (division) this.#parts.shares.assign(placement, division);
-    if (isHeld) this.watching.add(key);
+    const isBound = picks.picked.length > 0 && picks.picked.every((member) => hub.binding(key, member));
+    if (residence && isBound && !isStuck && !grounds.unknown) successions.end(key);
+    if (isHeld || isNew) this.watching.add(key);
     else this.watching.delete(key);
     const undivided = isDivided(placement.spec) && !division;
     const { held, approved = false } = grounds;
@@ -135,12 +154,13 @@ export class Decider {
   #input(placement: Placement, mayFailOver: boolean): PickInput {
     const [hub, key] = [this.#hub, nameKey(placement.metadata)];
     const standing = [...(this.deleted.get(key)?.values() ?? [])].filter(({ spec }) => !spec.withdraw);
-    const { residence, held } = this.#grounds.get(key) ?? {};
+    const { residence, legacy, held } = this.#grounds.get(key) ?? {};
     return pickInput(placement, hub.members.values(), [...standing, ...hub.bindingsOf(key)], Date.now(), {
       countFrom: this.#fleet.countFrom,
       mayFailOver,
       orphans: this.orphans.get(key),
-      shared: residence?.shared,
+      shared: (legacy ?? residence)?.shared,
+      homes: legacy?.homes,
       held,
     });
   }
@@ -164,6 +184,7 @@ export class Decider {
     const [hub, causes] = [this.#hub, causesOf(picks)];
     return stakesIn(draft, {
       bindings: hub.bindingsOf(key).filter(({ spec }) => !spec.withdraw),
+      inherited: this.#grounds.get(key)?.legacy?.shares,
       isLetGo: ({ spec }) =>
         [spec.replacedFor ?? "None", "Failover"].includes(causes.get(spec.member) ?? "Failover"),
       isHealthy: (binding) => standingOf(hub, this.#parts.targets, binding) === "healthy",
@@ -171,7 +192,12 @@ export class Decider {
   }
 
   /** Holds a move that would part work from its volumes, unless exactly that move is approved. */
-  #hold(placement: Placement, picks: Picks, draft: Division | undefined): Partial<Grounds> {
+  #hold(
+    placement: Placement,
+    picks: Picks,
+    draft: Division | undefined,
+    inherited: Move | undefined,
+  ): Partial<Grounds> {
     const [hub, { selections, targets }, key] = [this.#hub, this.#parts, nameKey(placement.metadata)];
     const live = selections.current(key)?.intended;
     const leaving = new Map(
@@ -184,6 +210,7 @@ export class Decider {
     // Without a division, nothing tells which replicas would take the place of those that leave.
     const undecided = [...leaving].flatMap(([member, cause]) => (cause === "Failover" ? [] : member));
     if (!draft && undecided.length > 0 && picks.picked.length > 0) shifts.push({ from: undecided, to: [] });
+    if (inherited) shifts.push(inherited);
     const counted = placement.spec.clusters.count !== undefined;
     const move = dataMoveOf({
       leaving,
@@ -203,7 +230,7 @@ export class Decider {
     const heldMove = toHeldMove(
       move,
       claims,
-      bindings.map(({ metadata }) => metadata.uid),
+      move.from.map((member) => (hub.binding(key, member) ?? placement).metadata.uid),
     );
     const approved = placement.metadata.annotations?.[ANNOTATION.approvedMove] === heldMove.token;
     return approved ? { approved } : { held: move, heldMove };

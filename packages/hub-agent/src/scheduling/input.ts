@@ -34,6 +34,8 @@ export interface Candidate {
   orphan?: boolean;
   /** How many of the placement's objects another placement has brought to it. */
   shared?: number | undefined;
+  /** Whether it has the volumes of a placement that is about to take them over from another. */
+  hasData?: boolean | undefined;
   /** Whether it is reachable and its binding says that all is healthy. */
   serving?: boolean;
   /** Its binding, unless that has been ordered away. */
@@ -74,6 +76,8 @@ export interface LeaderView {
   orphans?: ReadonlySet<string>;
   /** By member: how many of the placement's objects other placements have brought to it. */
   shared?: ReadonlyMap<string, number> | undefined;
+  /** The members that have the volumes of a placement that is about to take them over from another. */
+  homes?: ReadonlySet<string> | undefined;
   /** The move that may not begin. Omitted: the one in the placement's status. */
   held?: Move | undefined;
 }
@@ -121,7 +125,14 @@ export function pickInput(
   members: Iterable<MemberCluster>,
   bindings: Iterable<ResourceBinding>,
   now: number,
-  { countFrom = 0, mayFailOver = true, orphans, shared, held = placement.status?.heldMove }: LeaderView = {},
+  {
+    countFrom = 0,
+    mayFailOver = true,
+    orphans,
+    shared,
+    homes,
+    held = placement.status?.heldMove,
+  }: LeaderView = {},
 ): PickInput {
   const key = nameKey(placement.metadata);
   const { count, spreadBy = [] } = placement.spec.clusters;
@@ -140,6 +151,7 @@ export function pickInput(
       awaySince: status === "False" ? Math.max(Date.parse(lastTransitionTime) || now, countFrom) : undefined,
       orphan: orphans?.has(name) || restored.has(name),
       shared: shared?.get(name),
+      hasData: homes?.has(name),
       serving: status === "True" && conditionHolds(bound.get(name), CONDITION.healthy),
       bound: bound.get(name)?.spec,
       boundAt: boundAt(bound.get(name)),

@@ -15,7 +15,9 @@ const DEPARTED_MS = 600_000;
 /** Another placement: its objects, and where it has them. */
 export interface Neighbour {
   has: (object: string) => boolean;
-  bindings: readonly Pick<BindingSpec, "member" | "shares">[];
+  bindings: readonly Pick<BindingSpec, "member" | "shares" | "replacedFor">[];
+  /** The members off which its move is held. */
+  heldOn?: readonly string[] | undefined;
 }
 
 export interface Residence {
@@ -23,6 +25,10 @@ export interface Residence {
   shared: Map<string, number>;
   /** By member: its shares of the placement's workloads. */
   shares: Map<string, Share[]>;
+  /** The members that have the objects, and that no move has begun to take them from. */
+  homes: Set<string>;
+  /** The members off which a move of the objects is held. */
+  heldOn: Set<string>;
 }
 
 /**
@@ -34,13 +40,16 @@ export function residenceOf(objects: readonly string[], neighbours: Iterable<Nei
     (key) => rulesFor(kindOfKey(key)).podSpec || kindOfKey(key) === "/PersistentVolumeClaim",
   );
   const [telling, own] = [work.length > 0 ? work : objects, new Set(objects)];
-  const residence: Residence = { shared: new Map(), shares: new Map() };
-  for (const { has, bindings } of neighbours) {
+  const residence: Residence = { shared: new Map(), shares: new Map(), homes: new Set(), heldOn: new Set() };
+  for (const { has, bindings, heldOn = [] } of neighbours) {
     const common = telling.filter(has).length;
-    for (const { member, shares = [] } of common > 0 ? bindings : []) {
+    if (common === 0) continue;
+    for (const member of heldOn) residence.heldOn.add(member);
+    for (const { member, shares = [], replacedFor = "None" } of bindings) {
+      if (replacedFor === "None") residence.homes.add(member);
       if (common <= (residence.shared.get(member) ?? 0)) continue;
       residence.shared.set(member, common);
-      const inherited = shares.filter(({ object }) => own.has(object)).map(settled);
+      const inherited = shares.filter(({ object, omitted }) => own.has(object) && !omitted).map(settled);
       if (inherited.length > 0) residence.shares.set(member, inherited);
     }
   }
@@ -62,7 +71,9 @@ export class Residences {
       const manifests = selections.current(key)?.intended;
       if (manifests) this.#objects.set(key, manifests);
     });
-    hub.onPlacement(({ key, after }) => (!after || after.metadata.deletionTimestamp) && this.#depart(key));
+    hub.onPlacement(({ key, before, after }) => {
+      if (!after || after.metadata.deletionTimestamp) this.#depart(key, after ?? before);
+    });
   }
 
   /** Whether a placement has a place to fill or its first shares to divide. */
@@ -88,7 +99,8 @@ export class Residences {
         this.#bound(other),
         this.#hub.placement(other),
       ];
-      if (objects) neighbours.push({ has: (object) => objects.get(object) !== undefined, bindings });
+      const heldOn = live?.status?.heldMove?.from;
+      if (objects) neighbours.push({ has: (object) => objects.get(object) !== undefined, bindings, heldOn });
       else if (patient && bindings.length > 0 && live && !live.metadata.deletionTimestamp) return undefined;
     }
     const residence = residenceOf([...own.keys()], neighbours);
@@ -104,10 +116,14 @@ export class Residences {
   }
 
   /** Its claims are still on its members, and the rest may be too. */
-  #depart(key: string): void {
+  #depart(key: string, last: Placement | undefined): void {
     const objects = new Set(this.#objects.get(key)?.keys());
     if (!this.#objects.delete(key)) return;
-    const departed: Neighbour = { has: (object) => objects.has(object), bindings: this.#bound(key) };
+    const departed: Neighbour = {
+      has: (object) => objects.has(object),
+      bindings: this.#bound(key),
+      heldOn: last?.status?.heldMove?.from,
+    };
     this.#departed.add(departed);
     setTimeout(() => this.#departed.delete(departed), DEPARTED_MS).unref();
   }

@@ -45,6 +45,10 @@ const share = z.object({
     .boolean()
     .describe("The share has risen, and others wait for this member to be healthy.")
     .optional(),
+  omitted: z
+    .boolean()
+    .describe("An override now omits the workload on this member, and its removal waits for no other member.")
+    .optional(),
 });
 export type Share = z.infer<typeof share>;
 

@@ -24,7 +24,7 @@ const spec = z.object({
   held: z
     .boolean()
     .describe(
-      "The member stopped matching along with most others, or for most of its placements, and keeps its objects until a person decides.",
+      "The member stopped matching or exceeds the count along with most others, or lost most of its placements, and keeps its objects until a person decides.",
     )
     .optional(),
   revision: text("The revision that the member runs, if the placement has a rollout.").optional(),

@@ -208,3 +208,12 @@ test("a CRD in the placement says where a custom kind's count goes, even if it a
   );
   expect(valueAt(parseJson(manifests.get(key)!.json), "spec")).toEqual({ workers: { size: 2 } });
 });
+
+test.each([
+  ["is not sent while its share waits to fall", [{ omit: true }], { ...share(3), fallsTo: 0 }, false],
+  ["waits for a new share once that is lifted", [], { ...share(0), omitted: true }, true],
+])("an omitted workload %s", (_name, entries, given, withheld) => {
+  const recipe = recipeFor(overriding(...entries), member("a"), "hub", { shares: [given] });
+  const rendering = new Rendering(setOf(workload(8)), recipe);
+  expect([rendering.manifests.size, rendering.withholds(WEB)]).toEqual([0, withheld]);
+});

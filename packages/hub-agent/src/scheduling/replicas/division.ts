@@ -141,10 +141,12 @@ export function divideReplicas(input: DivisionInput): Division {
       division.problems.push({ object: describeKey(object), reason: REASON.unschedulable, message: problem });
     for (const [i, { member, each, placed, duplicating }] of parties.entries()) {
       // Under a rollout, the override that omits a workload may not have reached the member yet.
-      const replicas = portions[i]?.replicas ?? (placement.spec.rollout ? placed : undefined);
+      const left = placement.spec.rollout || placed === undefined ? placed : 0;
+      const omitted = portions[i]?.replicas === undefined;
+      const replicas = portions[i]?.replicas ?? left;
       const seat = seats[i];
       if (!seat || replicas === undefined) continue;
-      seat.shares.push({ object, path: workload.path, replicas });
+      seat.shares.push({ object, path: workload.path, replicas, ...(omitted && { omitted }) });
       const by = replicas - (duplicating ? account.total : (placed ?? 0));
       if (by !== 0) division.moves.push({ member, object, by, each });
       const { free } = seat;

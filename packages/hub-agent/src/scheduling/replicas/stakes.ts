@@ -1,14 +1,17 @@
 import { REASON } from "@fleetward/shared/api/names";
 import type { MemberProblem } from "@fleetward/shared/api/placement";
+import type { Share } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { counted } from "@fleetward/shared/data/plural";
 import { describeKey } from "@fleetward/shared/kube/object-key";
 import { isDuplicating, type Division } from "./division.ts";
-import { nextSteps, withoutShift, type Stake } from "./shift.ts";
+import { nextSteps, withoutShift, type Stake, type Step } from "./shift.ts";
 
 export interface Circumstances {
   /** The bindings that have not been ordered away. */
   bindings: readonly ResourceBinding[];
+  /** By member: what it runs for the placement that this one takes over from. */
+  inherited?: ReadonlyMap<string, Share[]> | undefined;
   /** Whether the move off a member has begun, or needs no approval. */
   isLetGo: (binding: ResourceBinding) => boolean;
   isHealthy: (binding: ResourceBinding) => boolean;
@@ -21,20 +24,27 @@ export function stakesIn({ byMember, accounts }: Division, now: Circumstances): 
   const bindings = new Map(now.bindings.map((binding) => [binding.spec.member, binding]));
   for (const member of new Set([...byMember.keys(), ...bindings.keys()])) {
     const [binding, leaving] = [bindings.get(member), !byMember.has(member)];
-    const [had, given] = [binding?.spec.shares, byMember.get(member)].map(
+    const [had, given] = [now.inherited?.get(member) ?? binding?.spec.shares, byMember.get(member)].map(
       (shares) => new Map(shares?.map((share) => [share.object, share])),
     );
     const letGo = leaving && binding && now.isLetGo(binding);
     for (const { object, total } of accounts) {
-      const [before, wanted] = [had?.get(object), leaving ? 0 : given?.get(object)?.replicas];
+      const [before, share] = [had?.get(object), given?.get(object)];
+      const wanted = leaving || share?.omitted ? 0 : share?.replicas;
       if (wanted === undefined) continue;
-      const runs = before?.replicas ?? (isDuplicating(binding) ? total : 0);
+      const runs = before?.omitted ? 0 : (before?.replicas ?? (isDuplicating(binding) ? total : 0));
       const keeps = letGo ? 0 : (before?.fallsTo ?? runs);
       const unproven = Boolean(before?.rose && binding && !now.isHealthy(binding));
       stakes.get(object)?.push({ member, runs, keeps, wanted, leaving, unproven });
     }
   }
   return stakes;
+}
+
+/** An omitted workload keeps an ordinary share for as long as its replicas have to stay. */
+function afterStep(share: Share, step: Step | undefined): Share {
+  const { object, path, omitted } = share;
+  return !step || (omitted && step.replicas === 0) ? share : { object, path, ...step };
 }
 
 /** The division as far as it may go for now, and which shares wait for which. `held` lets no replica move. */
@@ -49,7 +59,7 @@ export function paced(
   const byMember = new Map(
     [...division.byMember].map(([member, shares]) => [
       member,
-      shares.map((share) => ({ ...share, ...steps.get(share.object)?.get(member) })),
+      shares.map((share) => afterStep(share, steps.get(share.object)?.get(member))),
     ]),
   );
   const waits = [...steps].flatMap(([object, step]) => {
