@@ -1,7 +1,7 @@
 import { afterAll, expect } from "vitest";
 import { Troupe } from "./harness/acting-member.ts";
 import { hub, member1, member2, members } from "./harness/fleet.ts";
-import { configMap, memberCluster } from "./harness/objects.ts";
+import { configMap, deployment, memberCluster } from "./harness/objects.ts";
 import { describeMember, override } from "./harness/overriding.ts";
 import { naming } from "./harness/reports.ts";
 import {
@@ -130,5 +130,22 @@ test("a stage with a mistyped member waits until its selector is corrected", asy
   await hub.apply(version(ns, 2));
   await rollsTo(app, { stage: "canary", message: expect.stringMatching(/matches no member.*rollout skip/) });
   await hub.apply(staged(ns));
+  await completes(app, 2);
+});
+
+test("a stage with a share of 0 waits until it has a replica", async ({ ns }) => {
+  const web = deployment(ns);
+  const weighing = (...names: string[]) =>
+    staged(ns, {}, { replicas: { mode: "Weighted", weights: [{ clusters: { names }, weight: 1 }] } });
+  await hub.apply(web);
+  await hub.patch(web, { spec: { replicas: 2 } });
+  const app = await place(weighing(member2.name), version(ns, 1));
+  await hub.apply(version(ns, 2));
+  await rollsTo(app, {
+    stage: "canary",
+    message: expect.stringMatching(/no replica of Deployment.*rollout skip/),
+  });
+  expect(await valueOn(member2, ns)).toBe("1");
+  await hub.apply(weighing(member1.name, member2.name));
   await completes(app, 2);
 });

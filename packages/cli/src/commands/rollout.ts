@@ -35,7 +35,7 @@ export function addRolloutCommands(program: Command): void {
       ),
     );
   }
-  subcommand("skip", "let this revision go on without the members that a stage has lost").action(
+  subcommand("skip", "let this revision go on at a stage that has lost members or runs no replica").action(
     (name: string, _flags, command: Command) =>
       withCluster(command, async (client, flags) =>
         (await import("../rollouts/requests.ts")).skip(client, name, flags),

@@ -36,11 +36,11 @@ export async function skip(client: KubeClient, name: string, flags: GlobalFlags)
   const { skip: token, stage, revision } = placement.status?.rollout ?? {};
   if (token === undefined)
     throw new UserError(
-      `no stage of ${describePlacement(key)} waits for members that it lost; see \`fleetward rollout status ${name}\``,
+      `no stage of ${describePlacement(key)} waits for members that it lost, or for replicas; see \`fleetward rollout status ${name}\``,
     );
   await annotate(client, placement, { [ANNOTATION.approvedStage]: token });
   print([
-    `Revision ${revision} of ${describePlacement(key)} goes on without the members that stage ${stage} lost.`,
+    `Revision ${revision} of ${describePlacement(key)} goes on without the proof that stage ${stage} lacks.`,
   ]);
 }
 

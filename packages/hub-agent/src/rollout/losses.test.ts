@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { TestFleet } from "./test-fleet.ts";
 
 const HOUR = 3_600_000;
+const WEB = "apps/Deployment/shop/web";
 
 /** Members named a… are the canaries. The fleet is complete on v1, and `source` has gone as far as it can. */
 function rolling(source, names = ["a", "b"], { soak, ...spec }: RolloutSpec & { soak?: string } = {}) {
@@ -166,4 +167,55 @@ test("a member that joins a paused stage gets the last good revision", () => {
   fleet.member("a2");
   fleet.settle();
   expect(fleet.pins).toBe("bad v1 v1");
+});
+
+/** Complete on v1 with these shares, by member, after which `source` has gone as far as it can. */
+function divided(source, shares) {
+  const fleet = rolling("v1", Object.keys(shares), { soak: "5m" });
+  for (const member of fleet.members) member.shares = shares[member.name];
+  fleet.source = source;
+  return fleet;
+}
+
+test.each([
+  ["runs none of a workload", { a: { [WEB]: 0 }, b: { [WEB]: 2 } }, "Progressing", "v1"],
+  ["runs only one of two", { a: { [WEB]: 0, api: 1 }, b: { [WEB]: 2, api: 1 } }, "Progressing", "v1"],
+  ["runs it on one member", { a1: { [WEB]: 0 }, a2: { [WEB]: 1 }, b: { [WEB]: 2 } }, "Complete", "v2"],
+  ["runs none, like all others", { a: { [WEB]: 0 }, b: { [WEB]: 0 } }, "Complete", "v2"],
+  ["has it omitted", { a: {}, b: { [WEB]: 2 } }, "Complete", "v2"],
+  ["is the only one to run it", { a: { [WEB]: 2 }, b: { [WEB]: 0 } }, "Complete", "v2"],
+  ["runs none of what the revision lacks", { a: { gone: 0 }, b: { gone: 2 } }, "Complete", "v2"],
+])("a first stage that %s", (_name, shares, phase, pin) => {
+  const fleet = divided("v2", shares);
+  expect([later(fleet).phase, fleet.member("b").pin]).toEqual([phase, pin]);
+});
+
+test.each([
+  ["is skipped", (fleet) => (fleet.approved = later(fleet).skip)],
+  ["gets a replica", (fleet) => (fleet.member("a").shares = { [WEB]: 1 })],
+  ["guards only members that the revision does not change", (fleet) => fleet.indifferent.add("b")],
+])("a stage without replicas soaks and passes once it %s", (_name, remedy) => {
+  const fleet = divided("v2", { a: { [WEB]: 0 }, b: { [WEB]: 2 } });
+  expect(later(fleet).message).toMatch(
+    /waits at stage canary, which runs no replica of Deployment shop\/web.*rollout skip/,
+  );
+  remedy(fleet);
+  expect(fleet.settle().status.phase).toBe("Soaking");
+  fleet.approved = undefined;
+  expect([later(fleet).phase, fleet.pins]).toEqual(["Complete", "v2 v2"]);
+});
+
+test("a skip of a stage without replicas serves one revision", () => {
+  const fleet = divided("v2", { a: { [WEB]: 0 }, b: { [WEB]: 2 } });
+  fleet.approved = later(fleet).skip;
+  later(fleet);
+  fleet.source = "v3";
+  expect([later(fleet).stage, fleet.pins]).toEqual(["canary", "v2 v2"]);
+});
+
+test("a stage without replicas lets a first placement through", () => {
+  const fleet = new TestFleet({ stages: [{ name: "canary", clusters: { names: ["a"] } }] }, ["a", "b"]);
+  fleet.member("a").shares = { [WEB]: 0 };
+  fleet.member("b").shares = { [WEB]: 2 };
+  expect(fleet.finish("v1").status.phase).toBe("Complete");
 });

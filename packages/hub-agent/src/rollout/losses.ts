@@ -1,4 +1,4 @@
-// A stage proves a revision on its members. If they go, however that comes about, it has proved nothing.
+// A stage proves a revision on its members. If they go, however that comes about, or run no replica, it has proved nothing.
 import { IMPLICIT_STAGE } from "@fleetward/shared/api/rollout";
 import { digestJson } from "@fleetward/shared/data/digest";
 import { approvalToken, type RolloutRecord, type Trial } from "./record.ts";
@@ -10,6 +10,8 @@ export interface Loss {
   unproven: string[];
   /** Set if the stage has never had a member, and its selector matches none in the fleet. */
   matchesNothing?: boolean;
+  /** Set if the stage has members: the divided workloads of which they run no replica. */
+  idle?: string[];
   /** What a person's order to go on regardless names. */
   token: string;
 }
@@ -22,6 +24,14 @@ function membersOf(stages: Stage[], name: string): Participant[] {
 function missing({ name, size, unproven }: Trial, stages: Stage[]): string[] {
   const members = new Set(membersOf(stages, name).map((member) => member.name));
   return members.size < size ? unproven.filter((member) => !members.has(member)) : [];
+}
+
+/** The divided workloads of which a stage has only shares of 0, while members that it guards have replicas. */
+function idleWorkloads(members: Participant[], guarded: Participant[]): string[] {
+  const assigned = new Set(members.flatMap(({ shares = {} }) => Object.keys(shares)));
+  const runsOn = (some: Participant[], object: string): boolean =>
+    some.some(({ shares }) => shares?.[object]);
+  return [...assigned].filter((object) => !runsOn(members, object) && runsOn(guarded, object)).sort();
 }
 
 /** Notes which stages have ever had a member, and forgets the stages that the spec no longer has. */
@@ -47,19 +57,32 @@ export function findLoss(record: RolloutRecord, stages: Stage[]): Loss | undefin
   if (short) return loss(short.name, missing(short, stages));
   const [current, ...later] = stages.filter(({ name }) => !record.passed.includes(name));
   const exposed = later.flatMap(({ members }) => members);
-  if (current?.members.length !== 0 || exposed.length === 0) return undefined;
-  if (record.staffed?.includes(current.name)) return loss(current.name, []);
+  if (!current || exposed.length === 0) return undefined;
   // A first placement of objects changes nothing that runs, so it need not wait.
-  const changesWork =
-    record.lastGood !== undefined ||
-    exposed.some(({ empty, pin, runsTarget }) => !empty && !runsTarget && pin !== record.target);
+  const changed = exposed.filter(
+    ({ empty, pin, runsTarget }) => !empty && !runsTarget && pin !== record.target,
+  );
+  if (current.members.length > 0) {
+    const idle = idleWorkloads(current.members, changed);
+    const { token } = loss(current.name, idle);
+    return idle.length > 0 && token !== record.waived
+      ? { stage: current.name, unproven: [], idle, token }
+      : undefined;
+  }
+  if (record.staffed?.includes(current.name)) return loss(current.name, []);
+  const changesWork = record.lastGood !== undefined || changed.length > 0;
   return current.matchesNothing && changesWork
     ? { ...loss(current.name, []), matchesNothing: true }
     : undefined;
 }
 
 /** The record once a person has accepted a loss. The members that the stage still has must pass it as usual. */
-export function acceptLoss(record: RolloutRecord, stages: Stage[], { stage }: Loss): RolloutRecord {
+export function acceptLoss(
+  record: RolloutRecord,
+  stages: Stage[],
+  { stage, idle, token }: Loss,
+): RolloutRecord {
+  if (idle) return { ...record, waived: token };
   const size = membersOf(stages, stage).length;
   const trials = record.trials?.map((trial) =>
     trial.name === stage ? { ...trial, size, unproven: [] } : trial,

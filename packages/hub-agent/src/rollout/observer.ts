@@ -75,8 +75,10 @@ export class Observer {
       }
       if (doubtEnds > now) doubts.push(doubtEnds);
       const empty = pin === undefined && binding.status?.appliedDigest === undefined;
+      const shares = binding.spec.shares?.filter(({ omitted }) => !omitted);
       return {
         ...this.#identity(name),
+        shares: shares && Object.fromEntries(shares.map(({ object, replicas }) => [object, replicas])),
         picked: isPicked(binding),
         pin,
         empty,

@@ -20,6 +20,8 @@ export interface PlanInput extends Omit<Situation, "stages"> {
   fleet: readonly FleetMember[];
   /** Whether a revision would change nothing on a member. */
   runs: (member: string, revision: string, values: MemberValues) => boolean;
+  /** Whether a revision divides a workload. A share outlasts its workload, and the division itself. */
+  divides: (revision: string, object: string) => boolean;
 }
 
 export interface Plan {
@@ -40,10 +42,14 @@ export function planRollout(input: PlanInput): Plan | undefined {
   const next = retarget(input.record, { ...situation, source });
   if (!next) return undefined;
   const aimed = { ...noteStages(next, situation.stages), values: logValues(input.record, next, live) };
-  for (const member of members)
+  for (const member of members) {
+    member.shares &&= Object.fromEntries(
+      Object.entries(member.shares).filter(([object]) => input.divides(aimed.target, object)),
+    );
     member.runsTarget =
       member.pin !== aimed.target &&
       runs(member.name, aimed.target, valuesIn(aimed, member.name, aimed.target));
+  }
   // A rollout that is added to a placement in good health has nothing to send, and so nothing to gate.
   const inPlace = ({ picked, runsTarget, standing }: Participant): boolean =>
     !picked || (runsTarget && standing === "healthy");

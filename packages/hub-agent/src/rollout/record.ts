@@ -44,6 +44,8 @@ export const rolloutRecord = z.object({
   staffed: z.array(z.string()).optional(),
   /** One for each stage that this attempt has entered. */
   trials: z.array(trial).optional(),
+  /** The token of the last skip that let a stage go on without replicas. */
+  waived: z.string().optional(),
   values: valueLog.optional(),
   /** The stage that has been entered and not yet passed. */
   stage: z

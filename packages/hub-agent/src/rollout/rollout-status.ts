@@ -2,6 +2,7 @@ import { MAX_MESSAGE, type Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import type { RolloutPhase, RolloutStatus, StageStatus } from "@fleetward/shared/api/rollout";
 import { truncate } from "@fleetward/shared/errors";
+import { describeKey } from "@fleetward/shared/kube/object-key";
 import { parseDuration, timestamp } from "@fleetward/shared/runtime/time";
 import { currentStage, laggards, type Situation } from "./gates.ts";
 import { findLoss, type Loss } from "./losses.ts";
@@ -23,20 +24,25 @@ function ended(record: RolloutRecord, { phase, stage, cause }: NonNullable<Rollo
   return { phase, stage, message: messages[phase] };
 }
 
-function describeLoss({ unproven, matchesNothing }: Loss): string {
+function describeLoss({ unproven, matchesNothing, idle }: Loss): string {
+  if (idle) return `which runs no replica of ${nameMembers(idle.map((key) => ({ name: describeKey(key) })))}`;
   if (matchesNothing) return "whose `clusters` matches no member of the fleet";
   return unproven.length > 0
     ? `which lost ${nameMembers(unproven.map((name) => ({ name })))} before the revision was healthy there`
     : "which has lost all its members";
 }
 
-function stoppedBy(loss: Loss, revision: string): Headline {
-  const { stage, token, matchesNothing } = loss;
-  const cause = describeLoss(loss);
-  const repair = matchesNothing
+function repairOf({ matchesNothing, idle }: Loss): string {
+  if (idle) return "give one of its members a share, by a weight or an override's `replicas`";
+  return matchesNothing
     ? "correct it in spec.rollout.stages"
     : "give the stage a member again, correct the source";
-  const remedy = `${repair}, or run \`fleetward rollout skip\` to go on without that proof`;
+}
+
+function stoppedBy(loss: Loss, revision: string): Headline {
+  const { stage, token } = loss;
+  const cause = describeLoss(loss);
+  const remedy = `${repairOf(loss)}, or run \`fleetward rollout skip\` to go on without that proof`;
   const message = `${revision} waits at stage ${stage}, ${cause}; ${remedy}`;
   return { phase: "Progressing", stage, message, skip: token };
 }

@@ -3,6 +3,7 @@ import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { ANNOTATION, FINALIZER, REASON } from "@fleetward/shared/api/names";
 import { placementKind, type Placement } from "@fleetward/shared/api/placement";
 import type { RolloutStatus } from "@fleetward/shared/api/rollout";
+import { isDivided } from "@fleetward/shared/api/replicas";
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
 import { sameJson } from "@fleetward/shared/data/json";
 import { messageOf } from "@fleetward/shared/errors";
@@ -208,7 +209,7 @@ export class Rollouts {
 
   async #step(key: string, source: Saved | undefined): Promise<void> {
     const hub = this.#hub;
-    const { records, targets } = this.#parts;
+    const { records, revisions, targets } = this.#parts;
     const placement = hub.placement(key);
     const bindings = hub
       .bindingsOf(key)
@@ -236,6 +237,14 @@ export class Rollouts {
       runs: (member, revision, values) => {
         const binding = hub.binding(key, member);
         return binding !== undefined && running.observer.runs(placement, binding, revision, values);
+      },
+      divides: (id, object) => {
+        const revision = revisions.get(key, contentOf(id));
+        // Until the revision has been read, every share counts.
+        if (!revision) return true;
+        return (
+          (revision.divided || isDivided(placement.spec)) && revision.manifests.get(object) !== undefined
+        );
       },
       paused: requests[ANNOTATION.paused] === "true",
       approved: requests[ANNOTATION.approvedStage],

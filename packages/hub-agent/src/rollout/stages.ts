@@ -16,6 +16,8 @@ export interface Participant {
   unconfirmed: boolean;
   /** The target would change nothing on it. */
   runsTarget: boolean;
+  /** Its replicas of each divided workload that is not omitted on it. */
+  shares?: Record<string, number> | undefined;
 }
 
 export interface Stage extends RolloutStage {

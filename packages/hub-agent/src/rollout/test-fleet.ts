@@ -17,6 +17,8 @@ export interface TestMember {
   held?: boolean;
   /** Its value of the one variable that the Overrides read. */
   value?: string;
+  /** Its replicas of each divided workload. No revision has the one named `gone`. */
+  shares?: Record<string, number>;
 }
 
 /** Simulated members under the planner. Only the stored record and the pins last from one step to the next. */
@@ -75,11 +77,11 @@ export class TestFleet {
   step(writes = Infinity): Plan {
     const { spec, record, paused, approved, undo, now, termStart } = this;
     const members = this.members.map((member) => {
-      const { name, pin, running, away, held } = member;
+      const { name, pin, running, away, held, shares } = member;
       const present = this.isHealthy(member) ? ("healthy" as const) : ("unhealthy" as const);
       const standing = away ? ("unreachable" as const) : present;
       const unconfirmed = !away && running !== pin;
-      return { name, pin, picked: !held, empty: pin === undefined, standing, unconfirmed };
+      return { name, pin, picked: !held, empty: pin === undefined, standing, unconfirmed, shares };
     });
     const source = this.source === undefined ? undefined : { id: this.source, objects: 1 };
     const runs = (name: string, revision: string, values: MemberValues): boolean => {
@@ -110,6 +112,7 @@ export class TestFleet {
       members,
       fleet: [...members, ...this.others.map((name) => ({ name }))],
       runs,
+      divides: (_revision, object) => object !== "gone",
       paused,
       approved,
       undo,

@@ -114,7 +114,7 @@ export const rolloutStatus = z
       .optional(),
     approval: text("What an approval of this revision and stage names.").optional(),
     skip: text(
-      "Set while a stage waits for members that it lost: what an order to go on without them names.",
+      "Set while a stage waits for members that it lost, or for replicas: what an order to go on without them names.",
     ).optional(),
     undo: text("The last undo request that the hub has dealt with.").optional(),
     stages: z.array(stageStatus).describe("The stages, in order."),
