@@ -4,6 +4,7 @@ import { digestJson } from "@fleetward/shared/data/digest";
 import { containsJson, valueAt } from "@fleetward/shared/data/json";
 import { whyUnhealthy } from "@fleetward/shared/kinds/health";
 import { rulesFor } from "@fleetward/shared/kinds/index";
+import type { HealthVerdict } from "@fleetward/shared/kinds/verdict";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject, ManagedFieldsEntry } from "@fleetward/shared/kube/resource";
 import { ownEntry } from "../fields/ownership.ts";
@@ -19,7 +20,7 @@ export interface Sighting extends KubeObject {
   /** The managers that added to `spec` or `data`. */
   addedBy: string[];
   /** Why it is not healthy, for each holder by its own rules. */
-  unhealthy: ReadonlyMap<string, string | undefined>;
+  unhealthy: ReadonlyMap<string, HealthVerdict | undefined>;
   /** Changes with the rules that it was judged by. */
   judgedBy: string;
   /** Set for an object that has run to its end, or that will delete itself when it has. */

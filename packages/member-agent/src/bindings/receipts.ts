@@ -14,7 +14,7 @@ export function receiptFor(
   { marks: { digest }, run, unhealthy }: Pick<Sighting, "marks" | "run" | "unhealthy">,
 ): Receipt | undefined {
   if (run === "finished") {
-    const failure = unhealthy.get(placement);
+    const failure = unhealthy.get(placement)?.message;
     return { digest, state: "Finished", failure: failure && truncate(failure, MAX_MESSAGE) };
   }
   if (run === "expiring") return { digest, state: "Started" };

@@ -6,7 +6,8 @@ const outcome = fc.constantFrom(
   { state: "pending" },
   { state: "failed", reason: "ApplyFailed", message: "no" },
   { state: "applied" },
-  { state: "applied", unhealthy: "0 of 1", note: "added" },
+  { state: "applied", unhealthy: { reason: "Progressing", message: "0 of 1" }, note: "added" },
+  { state: "applied", unhealthy: { reason: "Unhealthy", message: "it has failed" } },
 );
 const entry = fc.option(fc.record({ outcome, removing: fc.boolean() }), { nil: undefined });
 const key = fc.nat(30).map((n) => `/ConfigMap/n/c${n}`);

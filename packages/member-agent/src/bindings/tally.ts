@@ -2,13 +2,19 @@ import { firstProblems, type Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import { sameJson } from "@fleetward/shared/data/json";
 import { stageOf } from "@fleetward/shared/kinds/index";
+import type { HealthVerdict } from "@fleetward/shared/kinds/verdict";
 import { describeKey, kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { Report } from "@fleetward/shared/link/protocol";
 
 export type Outcome =
   | { state: "pending" }
   | { state: "failed"; reason: string; message: string }
-  | { state: "applied"; unhealthy?: string | undefined; note?: string | undefined; noteReason?: string };
+  | {
+      state: "applied";
+      unhealthy?: HealthVerdict | undefined;
+      note?: string | undefined;
+      noteReason?: string;
+    };
 
 export const PENDING: Outcome = { state: "pending" };
 
@@ -62,7 +68,7 @@ export class Tally {
     const outcome = entry?.outcome;
     if (outcome?.state === "failed") list(this.#problems, outcome.reason, outcome.message);
     if (outcome?.state === "applied") {
-      list(this.#unhealthy, REASON.unhealthy, outcome.unhealthy);
+      if (outcome.unhealthy) list(this.#unhealthy, outcome.unhealthy.reason, outcome.unhealthy.message);
       list(this.#notes, outcome.noteReason ?? REASON.fieldsAdded, outcome.note);
     }
     return true;

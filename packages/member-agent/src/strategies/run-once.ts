@@ -1,5 +1,6 @@
 import type { Receipt } from "@fleetward/shared/api/applied-binding";
 import { REASON } from "@fleetward/shared/api/names";
+import { failing } from "@fleetward/shared/kinds/verdict";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import type { Context } from "../apply/context.ts";
 import type { Goal } from "../apply/goal.ts";
@@ -12,7 +13,7 @@ import { drifted } from "./report-drift.ts";
 
 function outcomeOfGone({ state, failure }: Receipt): Outcome {
   if (state === "Placed") return drifted();
-  if (state === "Finished") return { state: "applied", unhealthy: failure };
+  if (state === "Finished") return { state: "applied", unhealthy: failing(failure) };
   const note = "it went away while the agent was not watching, and is not run again until it changes";
   return { state: "applied", note, noteReason: REASON.resultUnknown };
 }

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { sortedBy } from "../data/order.ts";
 import { truncate } from "../errors.ts";
 import { timestamp } from "../runtime/time.ts";
+import { REASON } from "./names.ts";
 import { count, keyedBy, text } from "./schema.ts";
 
 export const MAX_MESSAGE = 1000;
@@ -37,9 +38,11 @@ export function problemList(description: string): z.ZodArray<typeof problem> {
   return z.array(problem).max(MAX_PROBLEMS).describe(description);
 }
 
-/** The first problems in a stable order, cut to fit a status. */
+/** The first problems in a stable order, cut to fit a status. What is only starting never displaces a failure. */
 export function firstProblems<T extends Problem>(problems: Iterable<T>): T[] {
-  return sortedBy(problems, ({ object, reason, message }) => `${object ?? ""} ${reason} ${message}`)
+  const order = ({ object = "", reason, message }: T): string =>
+    `${reason === REASON.progressing ? 1 : 0}${object} ${reason} ${message}`;
+  return sortedBy(problems, order)
     .slice(0, MAX_PROBLEMS)
     .map((item) => ({ ...item, message: truncate(item.message, MAX_MESSAGE) }));
 }

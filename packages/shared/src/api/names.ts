@@ -192,6 +192,7 @@ export const REASON = {
   resultUnknown: "ResultUnknown",
   fieldsAdded: "FieldsAdded",
   healthy: "Healthy",
+  progressing: "Progressing",
   unhealthy: "Unhealthy",
   orphaned: "Orphaned",
   copyFailed: "CopyFailed",

@@ -2,6 +2,7 @@ import { recordAt, valueAt } from "../data/json.ts";
 import { conditionOf, statusCount, whenCondition } from "./conditions.ts";
 import { dropCreationTime, dropDefaults, dropPrefixed } from "./dropping.ts";
 import { runningPods, TEMPLATE } from "./pod-spec.ts";
+import { failing, progressing } from "./verdict.ts";
 
 const GENERATED_LABELS = ["controller-uid", "job-name"].flatMap((key) => [key, `batch.kubernetes.io/${key}`]);
 
@@ -25,9 +26,9 @@ export const job = runningPods(TEMPLATE, {
     const failure =
       whenCondition(live, "Failed", "True", "it has failed") ??
       whenCondition(live, "FailureTarget", "True", "it has failed");
-    if (failure || valueAt(live, "spec", "suspend") === true) return failure;
+    if (failure || valueAt(live, "spec", "suspend") === true) return failing(failure);
     const counts = ["active", "succeeded", "failed"].map((field) => `${statusCount(live, field)} ${field}`);
-    return `it has not finished (pods: ${counts.join(", ")})`;
+    return progressing(`it has not finished (pods: ${counts.join(", ")})`);
   },
   finished: (live) => ["Complete", "Failed"].some((type) => conditionOf(live, type, "True")),
 });

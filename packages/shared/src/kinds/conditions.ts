@@ -1,5 +1,6 @@
 import { numberAt, recordsAt, stringAt, valueAt, type JsonRecord } from "../data/json.ts";
 import type { KubeObject } from "../kube/resource.ts";
+import { failing, progressing, type HealthVerdict } from "./verdict.ts";
 
 const UNSEEN = "its controller has not seen the change yet";
 
@@ -36,23 +37,27 @@ export function statusCount(live: KubeObject, field: string): number {
 }
 
 /** For a kind whose controller always reports the generation that it has seen. */
-export function whyUnseen(live: KubeObject): string | undefined {
-  return statusCount(live, "observedGeneration") < (live.metadata.generation ?? 0) ? UNSEEN : undefined;
+export function whyUnseen(live: KubeObject): HealthVerdict | undefined {
+  return statusCount(live, "observedGeneration") < (live.metadata.generation ?? 0)
+    ? progressing(UNSEEN)
+    : undefined;
 }
 
 /** Judges any object by the API conventions. One that reports nothing is healthy. */
-export function byConvention(live: KubeObject): string | undefined {
+export function byConvention(live: KubeObject): HealthVerdict | undefined {
   const main = conditionOf(live, "Ready") ?? conditionOf(live, "Available");
   const behind = [live.status, main].some((holder) => {
     // Some controllers write it as text, and a few write a hash, which is not a number and so never behind.
     const seen = valueAt(holder, "observedGeneration") ?? undefined;
     return Number(seen) < (live.metadata.generation ?? 0);
   });
-  if (behind) return UNSEEN;
+  if (behind) return progressing(UNSEEN);
   return (
-    whenCondition(live, "Stalled", "True", "it is stalled") ??
-    whenCondition(live, "Reconciling", "True", "it is being reconciled") ??
-    (main && main.status !== "True" ? explained(`it is not ${String(main.type)}`, main) : undefined) ??
-    whenCondition(live, "Degraded", "True", "it is degraded")
+    failing(whenCondition(live, "Stalled", "True", "it is stalled")) ??
+    progressing(whenCondition(live, "Reconciling", "True", "it is being reconciled")) ??
+    (main && main.status !== "True"
+      ? failing(explained(`it is not ${String(main.type)}`, main))
+      : undefined) ??
+    failing(whenCondition(live, "Degraded", "True", "it is degraded"))
   );
 }

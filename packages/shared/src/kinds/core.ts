@@ -3,6 +3,7 @@ import { wasWritten } from "./authorship.ts";
 import { dropDefaults, dropItems, dropPrefixed } from "./dropping.ts";
 import { keysOf, pullSecrets } from "./references.ts";
 import { STAGE, type KindRules } from "./rules.ts";
+import { failing, progressing } from "./verdict.ts";
 
 export const namespace: KindRules = {
   stage: STAGE.definitions,
@@ -14,7 +15,7 @@ export const namespace: KindRules = {
     dropPrefixed(copy.metadata.annotations, "openshift.io/sa.scc.");
   },
   unhealthy: (live) =>
-    stringAt(live, "status", "phase") === "Terminating" ? "it is being deleted" : undefined,
+    stringAt(live, "status", "phase") === "Terminating" ? failing("it is being deleted") : undefined,
 };
 
 export const service: KindRules = {
@@ -47,7 +48,9 @@ export const service: KindRules = {
   unhealthy: (live) =>
     stringAt(live, "spec", "type") === "LoadBalancer" &&
     recordsAt(live, "status", "loadBalancer", "ingress").length === 0
-      ? "its load balancer has no address yet; if this member has no load balancers, change the type or add a health rule"
+      ? progressing(
+          "its load balancer has no address yet; if this member has no load balancers, change the type or add a health rule",
+        )
       : undefined,
 };
 

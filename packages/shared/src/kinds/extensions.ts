@@ -1,12 +1,16 @@
-import { recordAt, recordsAt, type JsonRecord } from "../data/json.ts";
+import { recordAt, recordsAt, stringAt, type JsonRecord } from "../data/json.ts";
 import type { KubeObject } from "../kube/resource.ts";
 import { writersOf, type Step } from "./authorship.ts";
-import { untilCondition, whenCondition } from "./conditions.ts";
+import { conditionOf, untilCondition, whenCondition } from "./conditions.ts";
 import { dropPrefixed } from "./dropping.ts";
 import { STAGE, type KindRules } from "./rules.ts";
+import { failing, progressing } from "./verdict.ts";
 
 const ASKS_FOR_INJECTION =
   /^(cert-manager\.io\/inject-|service\.(alpha|beta)\.openshift\.io\/inject-cabundle)/;
+
+/** Why an APIService is not Available while the workload behind it starts. */
+const AWAITS_PODS = new Set(["EndpointsNotFound", "MissingEndpoints"]);
 
 /** A bundle is injected when the object asks for that, or when a program wrote it that did not write the address. */
 function dropInjectedBundle(holder: JsonRecord | undefined, source: KubeObject, path: Step[]): void {
@@ -28,8 +32,8 @@ export const customResourceDefinition: KindRules = {
     dropInjectedBundle(recordAt(copy, ...path), source, path);
   },
   unhealthy: (live) =>
-    whenCondition(live, "NamesAccepted", "False", "its names are not accepted") ??
-    untilCondition(live, "Established", "it is not Established"),
+    failing(whenCondition(live, "NamesAccepted", "False", "its names are not accepted")) ??
+    progressing(untilCondition(live, "Established", "it is not Established")),
 };
 
 export const webhookConfiguration: KindRules = {
@@ -50,7 +54,11 @@ export const apiService: KindRules = {
     dropInjectedBundle(recordAt(copy, "spec"), source, ["spec"]);
     dropPrefixed(copy.metadata.labels, "kube-aggregator.kubernetes.io/automanaged");
   },
-  unhealthy: (live) => untilCondition(live, "Available", "it is not Available"),
+  unhealthy(live) {
+    const reason = stringAt(conditionOf(live, "Available"), "reason");
+    const verdict = reason === undefined || AWAITS_PODS.has(reason) ? progressing : failing;
+    return verdict(untilCondition(live, "Available", "it is not Available"));
+  },
 };
 
 export const clusterRole: KindRules = {

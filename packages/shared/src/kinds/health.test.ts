@@ -118,7 +118,9 @@ test.each<[string, object, object, string?]>([
   ["Widget", {}, has("Reconciling"), "reconciled"],
   ["Widget", {}, has("Degraded"), "degraded"],
 ])("the health of a %s with %j and status %j", (kind, spec, status, cause) => {
-  expect(whyUnhealthy(live(kind, spec, status), [])).toEqual(cause && expect.stringContaining(cause));
+  expect(whyUnhealthy(live(kind, spec, status), [])?.message).toEqual(
+    cause && expect.stringContaining(cause),
+  );
 });
 
 test("a claim is unhealthy once a provisioner has been asked", () => {
@@ -128,7 +130,7 @@ test("a claim is unhealthy once a provisioner has been asked", () => {
     {},
     { "volume.kubernetes.io/storage-provisioner": "csi" },
   );
-  expect(whyUnhealthy(claim, [])).toContain("not been provisioned");
+  expect(whyUnhealthy(claim, [])?.message).toContain("not been provisioned");
 });
 
 test.each([
@@ -153,7 +155,7 @@ describe("a health rule", () => {
     run: `${"a".repeat(60)}!`,
   };
   const widget = live("Widget", spec, has("Ready", "False"));
-  const judge = (expression: string) => whyUnhealthy(widget, [{ kind: "Widget", expression }]);
+  const judge = (expression: string) => whyUnhealthy(widget, [{ kind: "Widget", expression }])?.message;
 
   test.each([
     "self.spec.size + 1 == 4 && self.spec.ratio < 1",
@@ -184,7 +186,7 @@ describe("a health rule", () => {
       { kind: "Widget", name: "y*" },
       { kind: "Widget", apiVersion: "other.io/v1" },
     ].map((rule) => ({ ...rule, expression: "false" }));
-    expect(whyUnhealthy(widget, others)).toContain("not Ready");
+    expect(whyUnhealthy(widget, others)?.message).toContain("not Ready");
     const own = ["true", "false"].map((expression) => ({ kind: "Widget", name: "x*", expression }));
     expect(whyUnhealthy(widget, [...others, ...own])).toBeUndefined();
   });
@@ -220,5 +222,5 @@ test("a controller's words are passed on without the object's env values", () =>
     spec,
     status: { conditions },
   };
-  expect(whyUnhealthy(live, [])).toBe("it is not Ready: cannot log in with [redacted]");
+  expect(whyUnhealthy(live, [])?.message).toBe("it is not Ready: cannot log in with [redacted]");
 });

@@ -8,22 +8,23 @@ import { withoutEnv } from "../redaction/env.ts";
 import { byConvention } from "./conditions.ts";
 import { expressionFault, whyNotTrue } from "./expression.ts";
 import { rulesFor } from "./index.ts";
+import { failing, type HealthVerdict } from "./verdict.ts";
 
 /** Why a member's object is not healthy: by the first rule that matches, else its kind's, else the conventions. */
-export function whyUnhealthy(live: KubeObject, rules: readonly HealthRule[]): string | undefined {
-  const cause = judge(live, rules);
+export function whyUnhealthy(live: KubeObject, rules: readonly HealthRule[]): HealthVerdict | undefined {
+  const verdict = judge(live, rules);
   // It may quote a controller, which may quote the object.
-  return cause && withoutEnv(cause, live);
+  return verdict && { ...verdict, message: withoutEnv(verdict.message, live) };
 }
 
-function judge(live: KubeObject, rules: readonly HealthRule[]): string | undefined {
+function judge(live: KubeObject, rules: readonly HealthRule[]): HealthVerdict | undefined {
   const kind = kindKey(live);
   // Even a yes or no would let a rule's author read a Secret, a bit at a time.
   if (kind === "/Secret") return undefined;
   const rule = rules.find((candidate) => matchesObject(candidate, live));
   if (!rule) return (rulesFor(kind).unhealthy ?? byConvention)(live);
   const cause = whyNotTrue(rule.expression, live);
-  return cause && `its health rule ${cause}`;
+  return failing(cause && `its health rule ${cause}`);
 }
 
 /** The rules that can never work. */

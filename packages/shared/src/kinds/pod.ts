@@ -4,6 +4,7 @@ import { hasAuthors, wasWritten, type Step } from "./authorship.ts";
 import { conditionOf, explained, whenCondition } from "./conditions.ts";
 import { dropItems, dropPrefixed } from "./dropping.ts";
 import { CONTAINER_LISTS, runningPods } from "./pod-spec.ts";
+import { failing, progressing } from "./verdict.ts";
 
 const TOKEN_VOLUME = /^kube-api-access-[a-z0-9]{5}$/;
 const NODE_TROUBLE = new Set<unknown>(["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"]);
@@ -76,8 +77,10 @@ export const pod = runningPods(["spec"], {
   },
   unhealthy(live) {
     const phase = stringAt(live, "status", "phase");
-    if (phase === "Failed") return explained("it has failed", live.status);
-    return phase === "Succeeded" || conditionOf(live, "Ready", "True") ? undefined : whyNotReady(live);
+    if (phase === "Failed") return failing(explained("it has failed", live.status));
+    return phase === "Succeeded" || conditionOf(live, "Ready", "True")
+      ? undefined
+      : progressing(whyNotReady(live));
   },
   finished: (live) => ["Succeeded", "Failed"].includes(stringAt(live, "status", "phase") ?? ""),
 });

@@ -1,4 +1,5 @@
 import type { KubeObject } from "../kube/resource.ts";
+import type { HealthVerdict } from "./verdict.ts";
 
 /** The order of applying. Removal runs it backwards. */
 export const STAGE = {
@@ -19,7 +20,7 @@ export interface KindRules {
   /** Writes out the defaults that would block a later change if no manager owned them. */
   complete?: (copy: KubeObject) => void;
   /** Why a member's object is not healthy, or undefined when it is. */
-  unhealthy?: (live: KubeObject) => string | undefined;
+  unhealthy?: (live: KubeObject) => HealthVerdict | undefined;
   /** Whether deleting it destroys data, which only `onRemove: DeleteAll` may do. */
   data?: boolean;
   /** The path to the pod spec. */

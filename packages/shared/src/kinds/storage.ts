@@ -3,6 +3,7 @@ import { hasAuthors, wasWritten } from "./authorship.ts";
 import { explained } from "./conditions.ts";
 import { dropPrefixed } from "./dropping.ts";
 import { STAGE, type KindRules } from "./rules.ts";
+import { failing, progressing } from "./verdict.ts";
 
 const BOUND_BY_CONTROLLER = "pv.kubernetes.io/bound-by-controller";
 const PROVISIONER = "volume.kubernetes.io/storage-provisioner";
@@ -33,15 +34,17 @@ export const claim: KindRules = {
   unhealthy(live) {
     const phase = stringAt(live, "status", "phase");
     if (phase === "Bound") return undefined;
-    if (phase === "Lost") return "it has lost its volume";
+    if (phase === "Lost") return failing("it has lost its volume");
     const { annotations = {} } = live.metadata;
     const volume = stringAt(live, "spec", "volumeName");
-    if (volume) return `it is not bound to the volume ${volume}`;
+    if (volume) return progressing(`it is not bound to the volume ${volume}`);
     if (annotations[PROVISIONER] || annotations[SELECTED_NODE])
-      return "its volume has not been provisioned yet";
+      return progressing("its volume has not been provisioned yet");
     // With a class, and no provisioner asked, it waits for its first pod, which may never come.
     if (stringAt(live, "spec", "storageClassName")) return undefined;
-    return "no volume matches it, and it has no storage class; name one, or give the member a default";
+    return failing(
+      "no volume matches it, and it has no storage class; name one, or give the member a default",
+    );
   },
 };
 
@@ -59,5 +62,7 @@ export const volume: KindRules = {
     dropPrefixed(copy.metadata.annotations, ...CONTROLLER_ANNOTATIONS);
   },
   unhealthy: (live) =>
-    stringAt(live, "status", "phase") === "Failed" ? explained("it has failed", live.status) : undefined,
+    stringAt(live, "status", "phase") === "Failed"
+      ? failing(explained("it has failed", live.status))
+      : undefined,
 };

@@ -4,6 +4,7 @@ import { statusCount, whenCondition, whyUnseen } from "./conditions.ts";
 import { dropCreationTime, dropDefaults, dropPrefixed } from "./dropping.ts";
 import { runningPods, TEMPLATE } from "./pod-spec.ts";
 import type { KindRules } from "./rules.ts";
+import { failing, progressing, type HealthVerdict } from "./verdict.ts";
 
 const DEPLOYMENT_PACE = { maxSurge: "25%", maxUnavailable: "25%" };
 const DAEMON_SET_PACE = { maxSurge: 0, maxUnavailable: 1 };
@@ -12,13 +13,13 @@ function replicasOf(live: KubeObject): number {
   return numberAt(live, "spec", "replicas") ?? 1;
 }
 
-function short(live: KubeObject, field: string, wanted: number, state: string): string | undefined {
+function short(live: KubeObject, field: string, wanted: number, state: string): HealthVerdict | undefined {
   const count = statusCount(live, field);
-  return count < wanted ? `${count} of ${wanted} ${state}` : undefined;
+  return count < wanted ? progressing(`${count} of ${wanted} ${state}`) : undefined;
 }
 
-function whyNoPods(live: KubeObject): string | undefined {
-  return whenCondition(live, "ReplicaFailure", "True", "its pods cannot be made");
+function whyNoPods(live: KubeObject): HealthVerdict | undefined {
+  return failing(whenCondition(live, "ReplicaFailure", "True", "its pods cannot be made"));
 }
 
 function updatesOnDelete(live: KubeObject): boolean {
@@ -53,9 +54,11 @@ export const deployment = runningPods(TEMPLATE, {
       return short(live, "availableReplicas", Math.min(wanted, running), "replicas are available");
     return (
       whyNoPods(live) ??
-      whenCondition(live, "Progressing", "False", "its rollout has failed") ??
+      failing(whenCondition(live, "Progressing", "False", "its rollout has failed")) ??
       short(live, "updatedReplicas", wanted, "replicas are updated") ??
-      (running > updated ? "old replicas are waiting for new ones to become available" : undefined) ??
+      (running > updated
+        ? progressing("old replicas are waiting for new ones to become available")
+        : undefined) ??
       short(live, "availableReplicas", wanted, "replicas are available")
     );
   },
@@ -119,7 +122,7 @@ export const autoscaler: KindRules = {
       "autoscaling.alpha.kubernetes.io/current-metrics",
     ),
   // Metrics are missing for a while after every rollout, so their absence is no fault.
-  unhealthy: (live) => whenCondition(live, "AbleToScale", "False", "it cannot scale its target"),
+  unhealthy: (live) => failing(whenCondition(live, "AbleToScale", "False", "it cannot scale its target")),
 };
 
 export const disruptionBudget: KindRules = {

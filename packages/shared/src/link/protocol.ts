@@ -69,6 +69,7 @@ const report = z.object({
   failed: amount,
   /** Failures to apply or remove. */
   problems: problemList(""),
+  /** Applied objects that are not healthy: the `Unhealthy` ones, and then those that are `Progressing`. */
   unhealthy: problemList(""),
   notes: problemList(""),
 });
