@@ -165,6 +165,9 @@ importers:
       proxy-from-env:
         specifier: ^2.1.0
         version: 2.1.0
+      re2js:
+        specifier: ^2.12.0
+        version: 2.12.0
       reflect-metadata:
         specifier: ^0.2.2
         version: 0.2.2
@@ -1472,6 +1475,10 @@ packages:
   quick-format-unescaped@4.0.4:
     resolution: {integrity: sha512-tYC1Q1hgyRuHgloV/YXs2w15unPVh8qfu/qCTfhTYamaw7fyhumKa2yGpdSo87vY32rIclj+4fWYQXUMs9EHvg==}
 
+  re2js@2.12.0:
+    resolution: {integrity: sha512-8S7gr9MkhrcdWTW90sQ/Qr9tpe2yljKXRyLznvrTAjxyz1oa3ZJ21el3Sjiyt9noQ7C9AZnvsKsvACW8WOyGEw==}
+    engines: {node: '>=20.0.0'}
+
   real-require@1.0.0:
     resolution: {integrity: sha512-P4nbQYQfePJxRSmY+v/KINxVucm4NF3p3s7pJveMTtom52FR4YGltUQLB8idDXwDDWW+eYrWDFbuzUnjoWHF7g==}
 
@@ -2647,6 +2654,8 @@ snapshots:
   pure-rand@8.4.2: {}
 
   quick-format-unescaped@4.0.4: {}
+
+  re2js@2.12.0: {}
 
   real-require@1.0.0: {}
 
