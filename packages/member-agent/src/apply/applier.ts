@@ -7,6 +7,7 @@ import { intentOf, type Claim } from "../bindings/claim.ts";
 import type { Outcome } from "../bindings/tally.ts";
 import { outdatesCopy } from "../copies/trust.ts";
 import { hindranceOf } from "../namespaces/gate.ts";
+import { laneOf } from "../ordering/lanes.ts";
 import { INVALID_RETRY_MS, isInvalid, Retries } from "../ordering/retries.ts";
 import { Turns } from "../ordering/turns.ts";
 import type { Context } from "./context.ts";
@@ -16,6 +17,8 @@ import { failure, Obstacle } from "./problems.ts";
 import type { Verdict } from "./verdict.ts";
 
 const CONCURRENCY = 16;
+/** A request holds one of the API server's seats while a webhook keeps it waiting, so the total has a limit too. */
+const LANES = { shared: 32, total: 128 };
 const MAX_BACKOFF_MS = 120_000;
 
 const applyErrors = counter("apply_errors", "Objects that began to fail, or to fail in another way.", [
@@ -96,7 +99,7 @@ export function startApplier(options: ApplierOptions): WorkQueue {
       const manifest = entries.find(({ claim, intent }) => wantsObject(intent) && isPending(claim))?.intent
         .delivered?.manifest;
       if (manifest && retries.isPassing(key, manifest, error)) return;
-      retries.failed(key, error);
+      retries.failed(key, laneOf(ledger, key), error);
       const holders = live.get(key)?.marks.holders ?? [];
       deliver({
         outcomeOf: ({ placement, order, delivered }) => {
@@ -117,6 +120,7 @@ export function startApplier(options: ApplierOptions): WorkQueue {
     reconcile,
     signal,
     concurrency: CONCURRENCY,
+    lanes: { ...LANES, of: (key) => laneOf(ledger, key) },
     maxBackoffMs: MAX_BACKOFF_MS,
     onError: (key) => log.debug(`${describeKey(key)} will be tried again`),
   });

@@ -12,6 +12,7 @@ import { Obstacle } from "../apply/problems.ts";
 import { intentOf, type Claim } from "../bindings/claim.ts";
 import type { Ledger } from "../bindings/ledger.ts";
 import type { Records, RecordsOptions } from "../bindings/records.ts";
+import { laneOf } from "../ordering/lanes.ts";
 import { createdFromMark, lacksSource, sourceOf } from "./entry.ts";
 import { labelChanges } from "./labels.ts";
 
@@ -43,6 +44,12 @@ export class Namespaces {
     this.#queue = new WorkQueue({
       signal,
       concurrency: 4,
+      // A namespace is in the lane of its first object.
+      lanes: {
+        shared: 8,
+        total: 32,
+        of: (name) => laneOf(ledger, ledger.keysIn.get(name).values().next().value ?? ""),
+      },
       reconcile: (name) => this.#reconcile(name),
       onError: (name, error) => {
         if (hasStatus(error, 404, 409)) return;

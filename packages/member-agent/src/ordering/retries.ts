@@ -1,4 +1,5 @@
 import { REASON } from "@fleetward/shared/api/names";
+import { Index } from "@fleetward/shared/data/index";
 import { recordsAt, stringAt } from "@fleetward/shared/data/json";
 import { hasStatus } from "@fleetward/shared/kube/api-error";
 import { kindKey, kindOfKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
@@ -13,7 +14,7 @@ const EAGER_MS = 5000;
 const PASSING_RETRY_MS = 300;
 const EAGER_RETRY_MS = 1000;
 const WEBHOOK_RETRY_MS = 2000;
-/** With very many failures, each waits longer, so that they cannot flood the API server. */
+/** With very many failures in one lane, each waits longer, so that they cannot flood the API server. */
 const RETRIES_PER_SECOND = 25;
 /** An invalid object is still tried now and then, since the member may have been upgraded. */
 export const INVALID_RETRY_MS = 300_000;
@@ -34,7 +35,9 @@ export function isInvalid(error: unknown): boolean {
 /** Tries a failed object again sooner than its backoff would, when the cause is likely to have passed. */
 export class Retries {
   readonly #retry: (key: string, afterMs: number) => void;
-  readonly #failing = new Set<string>();
+  /** The lane of each failing key. */
+  readonly #failing = new Map<string, string>();
+  readonly #failingIn = new Index<string>();
   /** When the agent applied the CRD of each `apiVersion kind`. */
   readonly #defined = new Map<string, number>();
   /** When a definition in each group last changed. */
@@ -57,7 +60,8 @@ export class Retries {
   redefined(name: string): void {
     const group = name.slice(name.indexOf(".") + 1);
     this.#redefined.set(group, Date.now());
-    for (const key of this.#failing) if (parseObjectKey(key).group === group) this.#soon(key, EAGER_RETRY_MS);
+    for (const key of this.#failing.keys())
+      if (parseObjectKey(key).group === group) this.#soon(key, EAGER_RETRY_MS);
   }
 
   /** Whether an error only shows that the server is still taking in a CRD. If so, the object is tried again. */
@@ -70,10 +74,11 @@ export class Retries {
     return passing;
   }
 
-  failed(key: string, error: unknown): void {
+  failed(key: string, lane: string, error: unknown): void {
     // These wait for a change that brings them back by itself, or for a person.
     if (error instanceof Obstacle && error.reason !== REASON.immutable) return this.forget(key);
-    this.#failing.add(key);
+    this.#failing.set(key, lane);
+    this.#failingIn.set(lane, key, true);
     const changedAt = this.#redefined.get(parseObjectKey(kindOfKey(key)).group) ?? 0;
     if (Date.now() - changedAt < EAGER_MS) this.#soon(key, EAGER_RETRY_MS);
     if (hasStatus(error, 500, 503) && /failed calling webhook|conversion webhook/.test(error.message))
@@ -81,10 +86,13 @@ export class Retries {
   }
 
   forget(key: string): void {
+    const lane = this.#failing.get(key);
+    if (lane !== undefined) this.#failingIn.set(lane, key, false);
     this.#failing.delete(key);
   }
 
   #soon(key: string, afterMs: number): void {
-    this.#retry(key, Math.max(afterMs, (1000 * this.#failing.size) / RETRIES_PER_SECOND));
+    const failing = this.#failingIn.get(this.#failing.get(key) ?? "").size;
+    this.#retry(key, Math.max(afterMs, (1000 * failing) / RETRIES_PER_SECOND));
   }
 }

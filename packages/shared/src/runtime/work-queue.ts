@@ -1,3 +1,4 @@
+import { Lanes, type LaneLimits } from "./lanes.ts";
 import { queueDepth } from "./metrics.ts";
 import { backoffDelay } from "./time.ts";
 
@@ -8,15 +9,17 @@ export interface QueueOptions {
   reconcile: (key: string) => Promise<void> | void;
   onError: (key: string, error: unknown) => void;
   signal: AbortSignal;
+  /** How many keys run at once. With `lanes`, how many in each lane. */
   concurrency?: number;
+  /** Sorts the keys into lanes, so that slow or numerous keys delay only their own lane. */
+  lanes?: Omit<LaneLimits, "each"> & { of: (key: string) => string };
   maxBackoffMs?: number;
 }
 
 /** Runs each added key once, however often it was added, and never the same key twice at a time. */
 export class WorkQueue {
   readonly #options: QueueOptions;
-  readonly #waiting = new Set<string>();
-  readonly #running = new Set<string>();
+  readonly #lanes: Lanes;
   readonly #again = new Set<string>();
   readonly #timers = new Map<string, { due: number; timer: NodeJS.Timeout }>();
   readonly #failures = new Map<string, number>();
@@ -24,13 +27,15 @@ export class WorkQueue {
   #drained: (() => void)[] = [];
 
   constructor(options: QueueOptions) {
+    const { concurrency: each = 1, lanes = { shared: each, total: each } } = options;
     this.#options = options;
+    this.#lanes = new Lanes({ ...lanes, each });
     if (options.name) queueDepth(() => this.depth, options.signal, options.name);
     options.signal.addEventListener(
       "abort",
       () => {
         for (const { timer } of this.#timers.values()) clearTimeout(timer);
-        this.#waiting.clear();
+        this.#lanes.dropWaiting();
       },
       { once: true },
     );
@@ -38,12 +43,13 @@ export class WorkQueue {
 
   /** Keys that are due or running. */
   get depth(): number {
-    return this.#waiting.size + this.#running.size;
+    return this.#lanes.size;
   }
 
   add(key: string): void {
     if (this.#options.signal.aborted) return;
-    (this.#running.has(key) ? this.#again : this.#waiting).add(key);
+    if (this.#lanes.isRunning(key)) this.#again.add(key);
+    else this.#enqueue(key);
     if (this.#scheduled) return;
     // Events that arrive together are all recorded before the first is acted on.
     this.#scheduled = true;
@@ -74,13 +80,12 @@ export class WorkQueue {
     return this.depth === 0 ? Promise.resolve() : new Promise((resolve) => this.#drained.push(resolve));
   }
 
+  #enqueue(key: string): void {
+    this.#lanes.add(key, this.#options.lanes?.of(key) ?? "");
+  }
+
   #fill(): void {
-    for (const key of this.#waiting) {
-      if (this.#running.size >= (this.#options.concurrency ?? 1)) return;
-      this.#waiting.delete(key);
-      this.#running.add(key);
-      void this.#run(key);
-    }
+    for (let key = this.#lanes.start(); key !== undefined; key = this.#lanes.start()) void this.#run(key);
     if (this.depth === 0) for (const resolve of this.#drained.splice(0)) resolve();
   }
 
@@ -95,8 +100,8 @@ export class WorkQueue {
       if (!signal.aborted) onError(key, error);
       this.addAfter(key, backoffDelay(failures, 200, maxBackoffMs));
     }
-    this.#running.delete(key);
-    if (this.#again.delete(key) && !signal.aborted) this.#waiting.add(key);
+    this.#lanes.finish(key);
+    if (this.#again.delete(key) && !signal.aborted) this.#enqueue(key);
     this.#fill();
   }
 }
