@@ -97,7 +97,7 @@ class Replica {
     term.signal.addEventListener("abort", () => (this.#gateway = undefined));
     const held = election.hold(term);
     try {
-      const gateway = await startTerm(this.#options, term, this.#lobby);
+      const gateway = await startTerm(this.#options, term, this.#lobby, election.takeover());
       term.signal.throwIfAborted();
       this.#gateway = gateway;
       this.#becomeReady("leader");

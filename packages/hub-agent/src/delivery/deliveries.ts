@@ -54,7 +54,7 @@ export class Deliveries {
     return this.#deliveries.get(deliveryId(placement, member));
   }
 
-  /** Told when a delivery's report or held removals change. */
+  /** Told when a delivery's link, report or held removals change. */
   onChange(listener: (delivery: Delivery) => void): void {
     this.#listeners.push(listener);
   }
@@ -68,14 +68,14 @@ export class Deliveries {
       features: [INVENTORY_FEATURE],
       placements: deliveries.map(({ placement }) => placement),
     });
-    for (const delivery of deliveries) delivery.open(link);
+    for (const delivery of deliveries) this.#reopen(delivery, link);
   }
 
   disconnected(link: Link): void {
     this.#podSecurity.disconnected(link);
     if (this.#links.get(link.member)?.link !== link) return;
     this.#links.delete(link.member);
-    for (const delivery of this.#on(link.member)) delivery.open(undefined);
+    for (const delivery of this.#on(link.member)) this.#reopen(delivery, undefined);
   }
 
   /** A message names a placement but never a member, so a member can speak only for its own bindings. */
@@ -96,10 +96,17 @@ export class Deliveries {
       this.#hub.confirmations.set(
         placement,
         link.member,
-        message.failed === 0 && message.healthy === message.objects,
+        delivery.isHeard && message.failed === 0 && message.healthy === message.objects,
       );
     } else if (message.type === "withdrawn" && delivery.withdrawing)
       this.#parts.scheduler.confirmWithdrawn(placement, link.member);
+    this.#notify(delivery);
+  }
+
+  /** What a member said on one link vouches for nothing once that link is gone. */
+  #reopen(delivery: Delivery, link: Link | undefined): void {
+    delivery.open(link);
+    this.#hub.confirmations.set(delivery.placement, delivery.member, false);
     this.#notify(delivery);
   }
 

@@ -37,6 +37,10 @@ export class Delivery implements Sender {
   link: Link | undefined;
   /** The member's last report on this link. */
   report: Report | undefined;
+  /** When the member last stopped giving a current report, in this term. */
+  heardUntil: number | undefined;
+  /** When the binding was started on its present link. */
+  openedAt = 0;
   /** Removals that wait for a person. */
   held: RemovalPlan["held"] = new Map();
   peaks: Peak[] = [];
@@ -88,6 +92,11 @@ export class Delivery implements Sender {
     return this.isOpen && this.holdings.extras.size === this.held.size;
   }
 
+  /** Whether the member has reported on this link, and can see what it reported on. */
+  get isHeard(): boolean {
+    return this.report !== undefined && this.report.watchProblem === undefined;
+  }
+
   get isFrozen(): boolean {
     return this.#frozen || this.target?.blocked === true;
   }
@@ -101,6 +110,8 @@ export class Delivery implements Sender {
 
   /** Starts the binding on a link. With none, notes that the member is away. */
   open(link: Link | undefined): void {
+    this.openedAt = Date.now();
+    if (this.isHeard) this.heardUntil = this.openedAt;
     this.link = link;
     this.#incoming = link && [];
     this.#sentPolicy = this.#sentDigest = this.report = this.withdrawing = undefined;
@@ -122,6 +133,7 @@ export class Delivery implements Sender {
   }
 
   takeReport(report: Report): void {
+    if (this.isHeard && report.watchProblem !== undefined) this.heardUntil = Date.now();
     this.report = report;
     if (this.#changedAt === undefined || report.pending > 0 || report.digest !== this.target?.digest) return;
     latency.observe((performance.now() - this.#changedAt) / 1000);

@@ -8,7 +8,7 @@ import type { WebSocket } from "ws";
 import type { HubContext } from "../context.ts";
 import type { Deliveries } from "../delivery/deliveries.ts";
 import type { Inventory } from "../inventory/inventory.ts";
-import { Presence } from "../membership/presence.ts";
+import type { Presence } from "../membership/presence.ts";
 import { HIGH_WATER_BYTES, Link } from "./link.ts";
 import { Refusal } from "./refusal.ts";
 
@@ -28,11 +28,11 @@ export class Links {
   readonly #presence: Presence;
   readonly #links = new Map<string, Link>();
 
-  constructor(hub: HubContext, deliveries: Deliveries, inventory: Inventory) {
+  constructor(hub: HubContext, deliveries: Deliveries, inventory: Inventory, presence: Presence) {
     this.#hub = hub;
     this.#deliveries = deliveries;
     this.#inventory = inventory;
-    this.#presence = new Presence(hub);
+    this.#presence = presence;
     hub.members.onChange(({ key, before, after }) => {
       if (before && !this.#isCurrent(before, after))
         this.#cut(key, CLOSE.removed, "the member's key is no longer registered");

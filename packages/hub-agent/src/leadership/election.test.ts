@@ -1,3 +1,4 @@
+import { uncheckedStatuses } from "@fleetward/shared/api/hub-lease";
 import { ApiError } from "@fleetward/shared/kube/api-error";
 import { ONLY_IF_ABSENT } from "@fleetward/shared/kube/client";
 import * as fc from "fast-check";
@@ -23,8 +24,10 @@ function hub() {
       return state.lease;
     },
   };
+  const candidate = (identity) =>
+    new Election(client, { identity, address: identity, namespace: "ns" }, { warn() {} });
   async function start(identity) {
-    const election = new Election(client, { identity, address: identity, namespace: "ns" }, { warn() {} });
+    const election = candidate(identity);
     for (
       let won = await election.tryAcquire();
       !stop.signal.aborted;
@@ -39,7 +42,12 @@ function hub() {
       await election.hold(term);
     }
   }
-  return { state, start: (identity) => void start(identity), [Symbol.dispose]: () => stop.abort() };
+  return {
+    state,
+    candidate,
+    start: (identity) => void start(identity),
+    [Symbol.dispose]: () => stop.abort(),
+  };
 }
 
 test("the first replica of a new hub leads at once, and a deleted Lease does not depose it", async () => {
@@ -59,6 +67,26 @@ test("a hub that has lost both its leader and its Lease gets a leader again", as
   fleet.start("a");
   await vi.advanceTimersByTimeAsync(17_000);
   expect([...fleet.state.leaders]).toEqual(["a"]);
+});
+
+test("a new leader's Lease names the statuses that it has yet to check, and it knows a handover from a cold start", async () => {
+  using fleet = hub();
+  const [first, second] = [fleet.candidate("a"), fleet.candidate("b")];
+  const unchecked = () => uncheckedStatuses(fleet.state.lease);
+  await first.tryAcquire();
+  expect([first.takeover().handedOver, unchecked()]).toEqual([false, ["placements", "members"]]);
+  first.takeover().caughtUp("placements");
+  await first.tryAcquire(true);
+  expect(unchecked()).toEqual(["members"]);
+
+  await second.tryAcquire();
+  await first.release();
+  await second.tryAcquire();
+  expect([second.takeover().handedOver, unchecked()]).toEqual([true, ["placements", "members"]]);
+
+  await first.tryAcquire();
+  await vi.advanceTimersByTimeAsync(16_000);
+  expect([await first.tryAcquire(), first.takeover().handedOver]).toEqual([true, false]);
 });
 
 test("no two replicas lead, however often the Lease is deleted", async () => {

@@ -1,3 +1,4 @@
+import { INHERITED, UNKNOWN_LEADER, type Inherited } from "@fleetward/shared/api/hub-lease";
 import { ANNOTATION, HUB_GUARD, HUB_LEASE, LABEL, MANAGER } from "@fleetward/shared/api/names";
 import { messageOf } from "@fleetward/shared/errors";
 import { hasStatus } from "@fleetward/shared/kube/api-error";
@@ -5,13 +6,11 @@ import { ONLY_IF_ABSENT, type KubeClient } from "@fleetward/shared/kube/client";
 import { LEASES, POLICIES, type Lease } from "@fleetward/shared/kube/resource";
 import type { Log } from "@fleetward/shared/runtime/log";
 import { pause } from "@fleetward/shared/runtime/time";
+import type { Takeover } from "../status/takeover.ts";
 
 /** A leader stops serving `giveUpMs` after its last renewal, which is before a follower can take over. */
 const TIMING = { leaseMs: 15_000, giveUpMs: 10_000, renewMs: 4000, pollMs: 1000 };
 export const LEASE_REQUEST_MS = 3000;
-
-/** Holds a Lease that was deleted, for whichever replica may still lead. That one renews it, or else it expires. */
-const UNKNOWN_LEADER = "(unknown)";
 
 export interface Candidate {
   /** Includes the address that it has bound, so a process that finds its own name knows that holder to be dead. */
@@ -35,6 +34,11 @@ export class Election {
   #lease: Lease | undefined;
   #unchangedSince = 0;
   #renewedAt = 0;
+  #predecessor: Omit<Takeover, "caughtUp"> = { attendedUntil: undefined, handedOver: false };
+  /** Named on the Lease, so that no reader takes the last leader's word for this one's. */
+  #unchecked = new Set<Inherited>();
+  /** Cuts the wait for the next renewal short. */
+  #hurry = new AbortController();
 
   constructor(client: KubeClient, self: Candidate, log: Log) {
     this.#client = client;
@@ -50,6 +54,7 @@ export class Election {
     if (lease?.metadata.resourceVersion !== before?.metadata.resourceVersion)
       this.#unchangedSince = performance.now();
     const holder = lease?.spec?.holderIdentity;
+    const wasFollowing = this.leaderAddress !== undefined;
     const isOwn = holder === this.#self.identity || (isLeading && holder === UNKNOWN_LEADER);
     const taken = holder && !isOwn && performance.now() - this.#unchangedSince < TIMING.leaseMs;
     this.leaderAddress = taken ? lease?.metadata.annotations?.[ANNOTATION.address] : undefined;
@@ -59,6 +64,11 @@ export class Election {
       return false;
     }
     if (taken) return false;
+    if (!isLeading) {
+      const attendedUntil = Date.parse(lease?.spec?.renewTime ?? "") || undefined;
+      this.#predecessor = { attendedUntil, handedOver: wasFollowing && !holder };
+      this.#unchecked = new Set(INHERITED);
+    }
     // A follower may have put the deleted Lease back first, which takes nothing from the leader.
     return (await this.#write(this.#self.identity)) || (isLeading && !lease && this.tryAcquire(true));
   }
@@ -66,6 +76,17 @@ export class Election {
   /** Without a Lease, only a hub on which no one has ever led is sure to have no leader. Each installs this guard. */
   async #mayHaveLeader(seen: Lease | undefined): Promise<boolean> {
     return seen !== undefined || (await this.#client.get(POLICIES, { name: HUB_GUARD })) !== undefined;
+  }
+
+  /** How the term that this replica has just won began. */
+  takeover(): Takeover {
+    const unchecked = this.#unchecked;
+    return {
+      ...this.#predecessor,
+      caughtUp: (statuses) => {
+        if (unchecked.delete(statuses)) this.#hurry.abort();
+      },
+    };
   }
 
   /** Waits to be elected. Gives false when the signal is aborted first. */
@@ -96,8 +117,10 @@ export class Election {
         this.#renewedAt + TIMING.giveUpMs - performance.now(),
       );
     let timer = deadline();
-    for (let wait = TIMING.renewMs; ;) {
-      await pause(wait, term.signal);
+    term.signal.addEventListener("abort", () => this.#hurry.abort());
+    for (let wait = TIMING.renewMs; !term.signal.aborted;) {
+      await pause(wait, this.#hurry.signal);
+      this.#hurry = new AbortController();
       if (term.signal.aborted) break;
       const renewed = await this.#write(this.#self.identity)
         .then(async (written) => written || this.tryAcquire(true))
@@ -121,13 +144,17 @@ export class Election {
     const { metadata, spec } = this.#lease ?? {};
     const same = spec?.holderIdentity === holderIdentity;
     const started = performance.now();
+    const annotations = {
+      [ANNOTATION.address]: address,
+      ...(this.#unchecked.size > 0 && { [ANNOTATION.catchingUp]: [...this.#unchecked].join() }),
+    };
     const body = {
       metadata: {
         name: HUB_LEASE,
         namespace,
         resourceVersion: metadata?.resourceVersion ?? ONLY_IF_ABSENT,
         labels: { [LABEL.component]: "lease" },
-        annotations: holderIdentity === UNKNOWN_LEADER ? undefined : { [ANNOTATION.address]: address },
+        annotations: holderIdentity === UNKNOWN_LEADER ? undefined : annotations,
       },
       spec: {
         holderIdentity,

@@ -19,6 +19,7 @@ import { ensureIdentity, keepIdentity } from "../identity/authority.ts";
 import { keepServing, type ServingOptions } from "../identity/serving.ts";
 import { InventoryApi } from "../inventory/api/server.ts";
 import { Inventory, type InventorySettings } from "../inventory/inventory.ts";
+import { Presence } from "../membership/presence.ts";
 import { OverrideIndex } from "../rendering/override-index.ts";
 import { OverrideRecords } from "../rendering/override-records.ts";
 import { Targets } from "../rendering/targets.ts";
@@ -33,6 +34,7 @@ import { keepUnchecked } from "../selection/unchecked.ts";
 import { Selections } from "../selection/selections.ts";
 import { reportOnOverrides } from "../status/override-reporter.ts";
 import { Reporter } from "../status/reporter.ts";
+import type { Takeover } from "../status/takeover.ts";
 import { keepHubGuards } from "./guards.ts";
 
 export interface TermOptions extends ServingOptions {
@@ -47,7 +49,12 @@ export interface TermOptions extends ServingOptions {
  * Starts all that only the leader does, from nothing, and gives the server for members' connections. Ending the
  * term closes the links, cuts every request short and drops all state.
  */
-export async function startTerm(options: TermOptions, term: AbortController, lobby: Lobby): Promise<Server> {
+export async function startTerm(
+  options: TermOptions,
+  term: AbortController,
+  lobby: Lobby,
+  takeover: Takeover,
+): Promise<Server> {
   const { namespace, exemptions, log } = options;
   const { signal } = term;
   const client = new KubeClient(options.cluster, { signal, onResponse: countApiRequest });
@@ -101,12 +108,16 @@ export async function startTerm(options: TermOptions, term: AbortController, lob
     targets,
   });
 
-  new Reporter(hub, { rollouts, selections, scheduler, deliveries, overrides, overrideRecords, revisions });
+  new Reporter(
+    hub,
+    { rollouts, selections, scheduler, deliveries, overrides, overrideRecords, revisions },
+    takeover,
+  );
   reportOnOverrides(hub, { selections, overrides, targets });
   clearSpentApprovals(hub);
   sendWhenApproved(hub, { deliveries, overrideRecords });
   const inventory = new Inventory(hub, identity.id, options.inventory);
-  const links = new Links(hub, deliveries, inventory);
+  const links = new Links(hub, deliveries, inventory, new Presence(hub, takeover));
 
   const gateway = new Gateway(hub, identity.id, links, new InventoryApi(hub, catalog, inventory), lobby);
   await keepServing(hub, identity, options, (serving) => gateway.use(serving));

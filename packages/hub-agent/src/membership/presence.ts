@@ -5,6 +5,7 @@ import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
 import { writeStatus } from "@fleetward/shared/api/status-writer";
 import type { HubContext } from "../context.ts";
 import { PacedQueue } from "../status/paced-queue.ts";
+import { Backlog, type Takeover } from "../status/takeover.ts";
 
 /**
  * How long a member may be away before it is shown so. After the hub's own start all need time to dial, and a large
@@ -15,6 +16,7 @@ export const GRACE_MS = { disconnect: 3000, start: 25_000, lull: 5000, longest: 
 interface Said {
   facts: MemberFacts;
   guardProblem?: string | undefined;
+  apiProblem?: string | undefined;
 }
 
 function findings(name: string, said: Said | undefined): Finding[] {
@@ -24,11 +26,16 @@ function findings(name: string, said: Said | undefined): Finding[] {
     reason: REASON.joined,
     message: "the member's key is registered",
   };
-  if (!said) {
-    const away = {
-      reason: REASON.disconnected,
-      message: `${name} is not connected; check its agent's log and its route to the hub`,
-    };
+  if (!said || said.apiProblem !== undefined) {
+    const away = said
+      ? {
+          reason: REASON.clusterUnreachable,
+          message: `the agent of ${name} cannot read its own cluster: ${said.apiProblem}`,
+        }
+      : {
+          reason: REASON.disconnected,
+          message: `${name} is not connected; check its agent's log and its route to the hub`,
+        };
     return [
       joined,
       { type: CONDITION.ready, holds: false, ...away },
@@ -55,16 +62,18 @@ export class Presence {
   readonly #graceEnds = new Map<string, number>();
   /** The members from before this leader that it has yet to hear from. */
   readonly #awaited = new Set<string>();
+  readonly #backlog: Backlog;
   readonly #started = Date.now();
   #lullEnds = 0;
 
-  constructor(hub: HubContext) {
+  constructor(hub: HubContext, takeover: Takeover) {
     this.#hub = hub;
     this.#queue = new PacedQueue(hub, "member_status", (name) => this.#write(name));
     for (const { metadata } of hub.members.values()) {
       this.#awaited.add(metadata.name);
       this.#allow(metadata.name, GRACE_MS.start);
     }
+    this.#backlog = new Backlog(this.#awaited, () => takeover.caughtUp("members"));
     hub.members.onChange(({ key, before, after }) => {
       if (after && !before) this.#allow(key, GRACE_MS.disconnect);
       if (!after) for (const map of [this.#graceEnds, this.#inventories, this.#awaited]) map.delete(key);
@@ -96,7 +105,10 @@ export class Presence {
   async #write(name: string): Promise<boolean> {
     const { client, members, events } = this.#hub;
     const member = members.get(name);
-    if (!member) return false;
+    if (!member) {
+      this.#backlog.done(name);
+      return false;
+    }
     const said = this.#connected.get(name);
     const graceEnds = Math.max(this.#graceEnds.get(name) ?? 0, this.#awaited.has(name) ? this.#lullEnds : 0);
     const grace = graceEnds - Date.now();
@@ -107,11 +119,10 @@ export class Presence {
     const { conditions: _conditions, ...last } = member.status ?? {};
     const inventory = this.#inventories.get(name) ?? last.inventory;
     const fields = { ...last, ...said?.facts, inventory, observedGeneration: member.metadata.generation };
-    const wrote = await writeStatus(client, members, member, {
-      manager: MANAGER.hub,
-      fields,
-      findings: findings(name, said),
-    });
+    const wrote = await this.#backlog.writing(
+      name,
+      writeStatus(client, members, member, { manager: MANAGER.hub, fields, findings: findings(name, said) }),
+    );
     if (!said && findCondition(member, CONDITION.ready)?.status === "True") {
       events.record(member, "Warning", REASON.disconnected, `${name} is no longer connected`);
     }

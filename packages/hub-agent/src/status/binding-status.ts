@@ -1,10 +1,17 @@
-import { describeProblem, firstProblems, type Finding, type Problem } from "@fleetward/shared/api/conditions";
+import {
+  describeProblem,
+  findCondition,
+  firstProblems,
+  type Finding,
+  type Problem,
+} from "@fleetward/shared/api/conditions";
 import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
-import type { BindingStatus } from "@fleetward/shared/api/resource-binding";
+import type { BindingStatus, ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { StatusPart } from "@fleetward/shared/api/status-writer";
 import { counted } from "@fleetward/shared/data/plural";
 import { describeKey } from "@fleetward/shared/kube/object-key";
 import type { Report } from "@fleetward/shared/link/protocol";
+import { timestamp } from "@fleetward/shared/runtime/time";
 import type { HoldCause, RemovalPlan } from "../delivery/removal.ts";
 
 const HOLD_MESSAGES: Record<HoldCause, string> = {
@@ -91,19 +98,63 @@ function waiting(reason: string, message: string): [Finding, Finding] {
   ];
 }
 
+/** Why a member's health is unknown, and until when it was known. */
+export interface Silence {
+  reason: string;
+  message: string;
+  since: number;
+}
+
+function lastWord(last: BindingStatus | undefined): StatusPart<BindingStatus>["fields"] {
+  const { appliedDigest, applied, healthy, failed, problems, notes, lastHeard } = last ?? {};
+  return { appliedDigest, applied, healthy, failed, problems, notes, lastHeard };
+}
+
+export function unreachable(member: string): Omit<Silence, "since"> {
+  return {
+    reason: REASON.memberUnreachable,
+    message: `${member} is unreachable, and catches up when it returns; see \`fleetward member list\``,
+  };
+}
+
 /** The member's share of the status when it has not heard of the latest change. What it last said stays. */
 export function unheardPart(
   last: BindingStatus | undefined,
   member: string,
   connected: boolean,
 ): StatusPart<BindingStatus> {
-  const { appliedDigest, applied, healthy, failed, problems, notes } = last ?? {};
+  const { reason, message } = connected
+    ? { reason: REASON.pending, message: `waiting for ${member} to report` }
+    : unreachable(member);
+  return { manager: MANAGER.member, fields: lastWord(last), findings: waiting(reason, message) };
+}
+
+/** The member's share of the status as it is stored. Undefined if there is none. */
+export function storedPart(binding: ResourceBinding): StatusPart<BindingStatus> | undefined {
+  const applied = findCondition(binding, CONDITION.applied);
+  if (!applied) return undefined;
+  const { type, status, reason = REASON.pending, message = "" } = applied;
   return {
     manager: MANAGER.member,
-    fields: { appliedDigest, applied, healthy, failed, problems, notes },
-    findings: connected
-      ? waiting(REASON.pending, `waiting for ${member} to report`)
-      : waiting(REASON.memberUnreachable, `${member} is not connected; it catches up when it returns`),
+    fields: lastWord(binding.status),
+    findings: [{ type, holds: status === "True", reason, message }],
+  };
+}
+
+/** Turns a member's share into its last word: the counts stay, dated, and its health is Unknown. */
+export function silenced(
+  part: StatusPart<BindingStatus>,
+  { reason, message, since }: Silence,
+  last: BindingStatus | undefined,
+): StatusPart<BindingStatus> {
+  const lastHeard = part.fields.applied === undefined ? undefined : (last?.lastHeard ?? timestamp(since));
+  return {
+    ...part,
+    fields: { ...part.fields, lastHeard },
+    findings: [
+      ...part.findings.filter(({ type }) => type !== CONDITION.healthy),
+      { type: CONDITION.healthy, holds: undefined, reason, message },
+    ],
   };
 }
 
@@ -145,6 +196,7 @@ export function memberPart(
       failed,
       problems: report.problems.length > 0 ? listed(report.problems) : listed(report.unhealthy),
       notes: listed(report.notes),
+      lastHeard: undefined,
     },
     findings: [
       complete || !failure.holds ? failure : notApplied,

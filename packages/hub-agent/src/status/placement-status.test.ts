@@ -12,6 +12,7 @@ function bound(member, status = {}, rest = {}) {
     binding: { spec: { member }, status: { ...good, ...status } },
     desired: "d",
     reachable: true,
+    heard: true,
     removing: false,
     ...rest,
   };
@@ -30,7 +31,11 @@ function roll(bindings, rest = {}) {
     ...rest,
   };
   const { fields, findings } = placementPart(view);
-  return { ...fields, ready: findings.find(({ type }) => type === "Ready") };
+  return {
+    ...fields,
+    ready: findings.find(({ type }) => type === "Ready"),
+    healthy: findings.find(({ type }) => type === "Healthy"),
+  };
 }
 
 const failure = {
@@ -55,6 +60,48 @@ test.each([
   ["no object matches", [bound("a")], { objects: 0 }, "NoObjects"],
 ])("when %s, Ready says %s", (_name, bindings, rest, reason) => {
   expect(roll(bindings, rest).ready).toMatchObject({ reason, holds: reason === "Ready" });
+});
+
+const health = (status, reason) => ({
+  conditions: [
+    { type: "Applied", status: "True" },
+    { type: "Healthy", status, reason, message: "why" },
+  ],
+});
+const away = bound("a", {}, { reachable: false, heard: false });
+
+test.each([
+  ["is away", [away], [false, "MemberUnreachable"], [undefined, "MemberUnreachable"]],
+  [
+    "has not reported on this link",
+    [bound("a", {}, { heard: false })],
+    [undefined, "AwaitingReport"],
+    [undefined, "AwaitingReport"],
+  ],
+  [
+    "is back, and has yet to report",
+    [bound("a", health("Unknown", "MemberUnreachable"), { heard: false })],
+    [undefined, "AwaitingReport"],
+    [undefined, "AwaitingReport"],
+  ],
+  [
+    "cannot watch its objects",
+    [bound("a", health("Unknown", "WatchFailed"), { heard: false })],
+    [false, "WatchFailed"],
+    [undefined, "WatchFailed"],
+  ],
+  [
+    "is away while another is unhealthy",
+    [away, bound("b", health("False", "Unhealthy"))],
+    [false, "MemberUnreachable"],
+    [false, "Unhealthy"],
+  ],
+])("a member that %s is not counted as ready", (_name, bindings, ready, healthy) => {
+  expect(roll([...bindings, bound("z")])).toMatchObject({
+    readyMembers: 1,
+    ready: { holds: ready[0], reason: ready[1] },
+    healthy: { holds: healthy[0], reason: healthy[1] },
+  });
 });
 
 test("a thousand failing members make a small status that is the same in any order", () => {

@@ -10,7 +10,7 @@ import {
 } from "@fleetward/shared/api/conditions";
 import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
 import type { Withheld } from "@fleetward/shared/api/override-record";
-import type { MemberProblem, PlacementStatus } from "@fleetward/shared/api/placement";
+import type { MemberProblem, Placement, PlacementStatus } from "@fleetward/shared/api/placement";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { StatusPart } from "@fleetward/shared/api/status-writer";
 import { counted } from "@fleetward/shared/data/plural";
@@ -23,6 +23,8 @@ export interface BindingView {
   /** The digest of what the member should run at this moment, which its status may not show yet. */
   desired: string | undefined;
   reachable: boolean;
+  /** Whether the member has reported on its present link. If not, the binding's status is from an earlier one. */
+  heard: boolean;
   /** Whether objects are on their way out and have been neither ordered away nor held. */
   removing: boolean;
 }
@@ -44,6 +46,16 @@ export interface PlacementView {
 
 type Verdicts = Record<"scheduled" | "applied" | "healthy", MemberProblem[]>;
 
+const AWAITED: Problem = {
+  reason: REASON.awaitingReport,
+  message: "the member has yet to report since it or the hub agent reconnected",
+};
+
+/** Whether a problem is only that a member's state is not known. */
+function isUnknown({ reason }: Problem): boolean {
+  return [REASON.memberUnreachable, REASON.watchFailed, REASON.awaitingReport].some((one) => one === reason);
+}
+
 function fromCondition(binding: ResourceBinding, type: string): Problem {
   const { reason = REASON.pending, message = "waiting for a report" } = findCondition(binding, type) ?? {};
   return { reason, message };
@@ -54,27 +66,29 @@ function judge(member: string, view: BindingView | undefined): Pick<Verdicts, "a
   const on = (problems: Problem[]): MemberProblem[] => problems.map((problem) => ({ member, ...problem }));
   const pending = on([{ reason: REASON.pending, message: "the latest change is on its way" }]);
   if (!view) return { applied: pending, healthy: pending };
-  const { binding, desired, reachable, removing } = view;
+  const { binding, desired, reachable, heard, removing } = view;
   const { desiredDigest, appliedDigest, failed, problems = [], renderProblems = [] } = binding.status ?? {};
   const isApplied =
     appliedDigest === desired && desiredDigest === desired && conditionHolds(binding, CONDITION.applied);
   const away = on([
     {
       reason: REASON.memberUnreachable,
-      message: "the member is not connected; check its agent's log and its route to the hub",
+      message: "the member is unreachable, so its state is unknown; see `fleetward member list`",
     },
   ]);
   const onHub = on(renderProblems);
   if (!reachable) return { applied: isApplied ? onHub : [...onHub, ...away], healthy: away };
+  const health = fromCondition(binding, CONDITION.healthy);
+  if (health.reason === REASON.watchFailed)
+    return { applied: isApplied ? onHub : [...onHub, ...pending], healthy: on([health]) };
   if (!isApplied) {
     const cause = desiredDigest === desired && failed && problems.length > 0 ? on(problems) : pending;
     return { applied: [...onHub, ...cause], healthy: cause };
   }
-  const unhealthy = problems.length > 0 ? problems : [fromCondition(binding, CONDITION.healthy)];
-  return {
-    applied: removing ? [...onHub, ...pending] : onHub,
-    healthy: conditionHolds(binding, CONDITION.healthy) ? [] : on(unhealthy),
-  };
+  const applied = removing ? [...onHub, ...pending] : onHub;
+  const holds = conditionHolds(binding, CONDITION.healthy);
+  if (holds ? !heard : isUnknown(health)) return { applied, healthy: on([AWAITED]) };
+  return { applied, healthy: holds ? [] : on(problems.length > 0 ? problems : [health]) };
 }
 
 /** A member that is no longer picked matters until its objects are gone. One that is away cannot hold up the rest. */
@@ -96,14 +110,19 @@ function judgeLeaving({ binding, reachable }: BindingView): MemberProblem[] {
 
 /** Reasons that pass by themselves. They come last, and raise no Event. */
 export function isTransient(reason: string): boolean {
-  return [REASON.pending, REASON.rollingOut, REASON.withdrawing, REASON.unhealthy].some(
-    (transient) => transient === reason,
-  );
+  return [
+    REASON.pending,
+    REASON.awaitingReport,
+    REASON.rollingOut,
+    REASON.withdrawing,
+    REASON.unhealthy,
+  ].some((transient) => transient === reason);
 }
 
 function rank({ reason }: Problem): number {
   if (reason === REASON.removalHeld || reason === REASON.moveHeld) return 0;
   if (reason === REASON.unhealthy) return 2;
+  if (reason === REASON.awaitingReport) return 4;
   return isTransient(reason) ? 3 : 1;
 }
 
@@ -126,7 +145,44 @@ function toFinding(type: string, problems: MemberProblem[], reason: string, mess
   const where = first.member
     ? `on ${first.member}${others > 0 ? ` (${others} more ${others === 1 ? "has" : "have"} problems too)` : ""}: `
     : "";
-  return { type, holds: false, reason: first.reason, message: where + describeProblem(first) };
+  const holds = first.reason === REASON.awaitingReport ? undefined : false;
+  return { type, holds, reason: first.reason, message: where + describeProblem(first) };
+}
+
+/** False if some member is known not to be healthy. Otherwise one whose state is unknown makes it Unknown. */
+function healthFinding(problems: MemberProblem[], summary: string): Finding {
+  const known = problems.filter((problem) => !isUnknown(problem));
+  const finding = toFinding(CONDITION.healthy, known.length > 0 ? known : problems, REASON.healthy, summary);
+  return known.length === 0 && problems.length > 0 ? { ...finding, holds: undefined } : finding;
+}
+
+/** An inherited status with its verdicts withdrawn, for a placement that a new leader cannot judge yet. */
+export function inheritedPart({ status = {} }: Placement): StatusPart<PlacementStatus> {
+  const { observedGeneration, objects, members, rollout, withheld, heldMove, inputs, problems } = status;
+  const unknown = {
+    holds: undefined,
+    reason: REASON.awaitingReport,
+    message: "the hub agent has just started, and has yet to check this placement",
+  };
+  return {
+    manager: MANAGER.hub,
+    fields: {
+      observedGeneration,
+      objects,
+      members,
+      readyMembers: 0,
+      unheardMembers: members,
+      rollout,
+      withheld,
+      heldMove,
+      inputs,
+      problems,
+    },
+    findings: [CONDITION.scheduled, CONDITION.applied, CONDITION.healthy, CONDITION.ready].map((type) => ({
+      type,
+      ...unknown,
+    })),
+  };
 }
 
 /** Rolls the bindings up into their placement's status. */
@@ -160,8 +216,13 @@ export function placementPart(view: PlacementView): StatusPart<PlacementStatus> 
     });
   }
   const all = inOrder([...Object.values(verdicts).flat(), ...(view.rollout?.problems ?? [])]);
+  const unheard = view.bindings.filter(
+    ({ binding, heard }) => !heard && conditionHolds(binding, CONDITION.healthy),
+  );
   const summary = `${counted(objects, "object")} on ${counted(picked.length, "member")}`;
-  const problems = all.filter(({ reason }) => reason !== REASON.pending).slice(0, MAX_PROBLEMS);
+  const problems = all
+    .filter(({ reason }) => reason !== REASON.pending && reason !== REASON.awaitingReport)
+    .slice(0, MAX_PROBLEMS);
   return {
     manager: MANAGER.hub,
     fields: {
@@ -169,6 +230,7 @@ export function placementPart(view: PlacementView): StatusPart<PlacementStatus> 
       objects,
       members: picked.length,
       readyMembers,
+      unheardMembers: unheard.length || undefined,
       rollout: view.rollout?.status,
       withheld: view.withheld,
       heldMove: view.heldMove,
@@ -186,7 +248,7 @@ export function placementPart(view: PlacementView): StatusPart<PlacementStatus> 
         `${counted(picked.length, "member")} picked`,
       ),
       toFinding(CONDITION.applied, verdicts.applied, REASON.applied, summary),
-      toFinding(CONDITION.healthy, verdicts.healthy, REASON.healthy, summary),
+      healthFinding(verdicts.healthy, summary),
       toFinding(CONDITION.ready, all, REASON.ready, summary),
     ],
   };

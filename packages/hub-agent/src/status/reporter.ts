@@ -1,4 +1,4 @@
-import { findCondition, type Problem } from "@fleetward/shared/api/conditions";
+import { conditionHolds, findCondition, type Problem } from "@fleetward/shared/api/conditions";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import type { BindingStatus, ResourceBinding } from "@fleetward/shared/api/resource-binding";
@@ -17,13 +17,30 @@ import { refusingMembers } from "../scheduling/eligibility.ts";
 import type { Scheduler } from "../scheduling/scheduler.ts";
 import { memberInputs, overrideInputs } from "../selection/inputs.ts";
 import type { Selections } from "../selection/selections.ts";
-import { memberPart, rendererPart, unheardPart } from "./binding-status.ts";
+import {
+  memberPart,
+  rendererPart,
+  silenced,
+  storedPart,
+  unheardPart,
+  unreachable,
+  type Silence,
+} from "./binding-status.ts";
 import { describeRendering } from "./rendering-status.ts";
 import { GAP_MS, PacedQueue } from "./paced-queue.ts";
-import { isTransient, placementPart, type BindingView } from "./placement-status.ts";
+import { inheritedPart, isTransient, placementPart, type BindingView } from "./placement-status.ts";
+import { Backlog, type Takeover } from "./takeover.ts";
 
 /** Long enough for a member to report a small change, so that its status goes from one good state to the next. */
 const DELAY_MS = { binding: 300, placement: 50, placementAfterSource: 600 };
+
+/**
+ * How long a stored Ready outlasts the link that it was reported on, so that a redial or a rolling upgrade of the hub
+ * agent rewrites nothing. A leader that was not handed the Lease allows no time: nobody was watching the members.
+ */
+const REDIAL_MS = { link: 5000, handover: 10_000 };
+/** How long a connected member may take to report before its binding says that it has not. */
+const REPORT_MS = 30_000;
 
 export interface ReporterParts {
   selections: Selections;
@@ -43,8 +60,14 @@ export class Reporter {
   readonly #placements: PacedQueue;
   /** Placements whose bindings are already due, so that a burst of changes does not visit each binding each time. */
   readonly #changed = new Set<string>();
+  readonly #backlog: Backlog;
+  readonly #attendedUntil: number;
+  readonly #handoverEnds: number;
 
-  constructor(hub: HubContext, parts: ReporterParts) {
+  constructor(hub: HubContext, parts: ReporterParts, takeover: Takeover) {
+    this.#attendedUntil = takeover.attendedUntil ?? Date.now();
+    this.#handoverEnds = takeover.handedOver ? Date.now() + REDIAL_MS.handover : 0;
+    this.#backlog = new Backlog(hub.placementKeys(), () => takeover.caughtUp("placements"));
     this.#hub = hub;
     this.#parts = parts;
     this.#bindings = new PacedQueue(hub, "binding_status", (id) => this.#writeBinding(id));
@@ -69,8 +92,12 @@ export class Reporter {
     // A busy member reports its free resources every few seconds, and no placement's status shows them.
     hub.members.onChange((change) => {
       if (specChanged(change) || reachabilityChanged(change))
-        for (const placement of hub.placementsOn(change.key)) this.#rollUp(placement, DELAY_MS.placement);
+        for (const placement of hub.placementsOn(change.key)) {
+          this.#bindings.addAfter(deliveryId(placement, change.key), 0);
+          this.#rollUp(placement, DELAY_MS.placement);
+        }
     });
+    for (const key of hub.placementKeys()) this.#sourcesChanged(key);
   }
 
   #rollUp(placement: string, delayMs: number): void {
@@ -88,17 +115,50 @@ export class Reporter {
     }, DELAY_MS.binding).unref();
   }
 
-  #bindingParts(delivery: Delivery, binding: ResourceBinding): StatusPart<BindingStatus>[] {
+  #isReachable(member: string): boolean {
+    return findCondition(this.#hub.members.get(member), CONDITION.ready)?.status !== "False";
+  }
+
+  /** Why the binding must say that the member's health is unknown, if it must. */
+  #silence({ id, member, link, report, isHeard, heardUntil, openedAt }: Delivery): Silence | undefined {
+    if (isHeard) return undefined;
+    const since = heardUntil ?? this.#attendedUntil;
+    if (!this.#isReachable(member)) return { ...unreachable(member), since };
+    if (report?.watchProblem !== undefined)
+      return { reason: REASON.watchFailed, message: report.watchProblem, since };
+    if (!link) return undefined;
+    const patience = openedAt + REPORT_MS - Date.now();
+    if (patience <= 0)
+      return {
+        reason: REASON.awaitingReport,
+        message: `${member} is connected, but has not reported on these objects`,
+        since,
+      };
+    this.#bindings.addAfter(id, patience);
+    return undefined;
+  }
+
+  /** The member's share of a binding's status. Undefined when there is no news. */
+  #news(delivery: Delivery, { spec, status }: ResourceBinding): StatusPart<BindingStatus> | undefined {
     const { report, target, member, isOpen } = delivery;
-    const { spec, status } = binding;
-    if (spec.withdraw) return report && delivery.withdrawing ? [memberPart(report, undefined, status)] : [];
-    if (!target) return [];
-    const renderer = rendererPart(describeRendering(delivery, target, binding));
+    if (spec.withdraw)
+      return report && delivery.withdrawing ? memberPart(report, undefined, status) : undefined;
+    if (!target) return undefined;
     // A member that stays on its last good version goes on reporting on that.
-    if (report) return [memberPart(report, target.blocked ? report.digest : target.digest, status), renderer];
-    return status?.desiredDigest === target.digest
-      ? [renderer]
-      : [unheardPart(status, member, isOpen), renderer];
+    if (report) return memberPart(report, target.blocked ? report.digest : target.digest, status);
+    return status?.desiredDigest === target.digest ? undefined : unheardPart(status, member, isOpen);
+  }
+
+  #bindingParts(delivery: Delivery, binding: ResourceBinding): StatusPart<BindingStatus>[] {
+    const { target } = delivery;
+    const silence = this.#silence(delivery);
+    const said = this.#news(delivery, binding) ?? (silence && storedPart(binding));
+    return [
+      said && silence ? silenced(said, silence, binding.status) : said,
+      target && !binding.spec.withdraw
+        ? rendererPart(describeRendering(delivery, target, binding))
+        : undefined,
+    ].filter((part) => part !== undefined);
   }
 
   async #writeBinding(id: string): Promise<boolean> {
@@ -137,18 +197,50 @@ export class Reporter {
     return {
       binding,
       desired: delivery?.target?.digest,
-      reachable:
-        findCondition(this.#hub.members.get(binding.spec.member), CONDITION.ready)?.status !== "False",
+      reachable: this.#isReachable(binding.spec.member),
+      heard: delivery?.isHeard === true,
       removing: delivery?.isOpen === true && !delivery.isReviewed,
     };
+  }
+
+  /** Puts a placement's status off while every member that has not reported may only be redialling. */
+  #awaitsRedial(key: string): boolean {
+    const ends = this.#hub.bindingsOf(key).reduce((first, { spec }) => {
+      const delivery = this.#parts.deliveries.get(key, spec.member);
+      if (delivery?.isHeard || spec.withdraw) return first;
+      const lost = delivery?.heardUntil;
+      return Math.min(first, lost === undefined ? this.#handoverEnds : lost + REDIAL_MS.link);
+    }, Infinity);
+    if (ends === Infinity || ends <= Date.now()) return false;
+    this.#placements.addAfter(key, ends - Date.now());
+    return true;
+  }
+
+  /** A placement that cannot be judged yet must not keep an earlier leader's Ready. */
+  async #withdrawInherited(key: string, placement: Placement | undefined): Promise<boolean> {
+    if (!this.#backlog.has(key)) return false;
+    if (!placement || !conditionHolds(placement, CONDITION.ready)) {
+      this.#backlog.done(key);
+      return false;
+    }
+    if (Date.now() < this.#handoverEnds) {
+      this.#placements.addAfter(key, this.#handoverEnds - Date.now());
+      return false;
+    }
+    // The rest of the status still describes the generation that it did.
+    const metadata = { ...placement.metadata, generation: placement.status?.observedGeneration };
+    const cache = this.#hub.placementCache(key);
+    return this.#backlog.writing(
+      key,
+      writeStatus(this.#hub.client, cache, { ...placement, metadata }, inheritedPart(placement)),
+    );
   }
 
   async #writePlacement(key: string): Promise<boolean> {
     const hub = this.#hub;
     const [placement, selection] = [hub.placement(key), this.#parts.selections.current(key)];
-    if (!placement || !selection) return false;
-    const rollout = this.#parts.rollouts.report(key, placement);
-    if (!rollout) return false;
+    const rollout = placement && selection && this.#parts.rollouts.report(key, placement);
+    if (!placement || !selection || !rollout) return this.#withdrawInherited(key, placement);
     const schedulingProblems = this.#schedulingProblems(key, placement);
     const barred = schedulingProblems.some(({ reason }) => reason === REASON.notAllowed);
     const outlook = barred
@@ -178,8 +270,13 @@ export class Reporter {
       heldMove: outlook.heldMove,
       rollout,
     });
-    const wrote = await writeStatus(hub.client, hub.placementCache(key), placement, part);
     const ready = part.findings.find(({ type }) => type === CONDITION.ready);
+    const onlyUnheard = ready?.reason === REASON.awaitingReport && conditionHolds(placement, CONDITION.ready);
+    if (onlyUnheard && this.#awaitsRedial(key)) return false;
+    const wrote = await this.#backlog.writing(
+      key,
+      writeStatus(hub.client, hub.placementCache(key), placement, part),
+    );
     if (
       ready &&
       !ready.holds &&

@@ -1,5 +1,5 @@
-import { conditionHolds } from "@fleetward/shared/api/conditions";
-import { CONDITION } from "@fleetward/shared/api/names";
+import { conditionHolds, findCondition } from "@fleetward/shared/api/conditions";
+import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { HubContext } from "../context.ts";
 import type { Targets } from "../rendering/targets.ts";
@@ -9,6 +9,7 @@ export type Standing = "healthy" | "unhealthy" | "unreachable";
 /** Whether a member is known to run, in good health, exactly what it should run at this moment. */
 export function standingOf(hub: HubContext, targets: Targets, binding: ResourceBinding): Standing {
   if (!conditionHolds(hub.members.get(binding.spec.member), CONDITION.ready)) return "unreachable";
+  if (findCondition(binding, CONDITION.healthy)?.reason === REASON.watchFailed) return "unreachable";
   if (!hub.confirmations.has(placementKeyOf(binding), binding.spec.member)) return "unhealthy";
   const target = targets.for(binding);
   const { desiredDigest, appliedDigest } = binding.status ?? {};

@@ -7,6 +7,7 @@ import { WatchCache } from "@fleetward/shared/kube/watch-cache";
 import type { Log } from "@fleetward/shared/runtime/log";
 import { isLabelled, MANAGED_SELECTOR, readMarks, type Marks } from "./marks.ts";
 import { digestOfRules, sight, type RulesByHolder, type Sighting } from "./sighting.ts";
+import { watchOutage } from "./watch-outage.ts";
 
 /** How much is known of a kind's placed objects. A kind that is not served has none, and so is `known`. */
 export type Knowledge = "listing" | "failing" | "known";
@@ -66,6 +67,16 @@ export class LiveObjects {
       return this.#options.catalog.current.isBroken(parseObjectKey(kind).group) ? "failing" : "known";
     if (cache.synced) return "known";
     return cache.failure === undefined ? "listing" : "failing";
+  }
+
+  /** The kinds that were listed once and can no longer be watched, each with the cause. */
+  outages(): Map<string, string> {
+    const outages = new Map<string, string>();
+    for (const [kind, { cache }] of this.#kinds) {
+      const cause = cache?.synced ? watchOutage(cache, Date.now()) : undefined;
+      if (cause !== undefined) outages.set(kind, cause);
+    }
+    return outages;
   }
 
   get(key: string): Sighting | undefined {

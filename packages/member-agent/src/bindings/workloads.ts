@@ -126,6 +126,11 @@ export class Workloads extends EventEmitter<WorkloadsEvents> {
     return binding.kinds.keys().some((kind) => this.#live.knowledge(kind) === knowledge);
   }
 
+  /** The kinds whose objects may have changed unseen, each with the cause. */
+  outages(): Map<string, string> {
+    return this.#live.outages();
+  }
+
   #isWithdrawn(binding: Binding): boolean {
     if (!binding.withdrawal || binding.claims.size > 0) return false;
     return !this.has(binding, "listing") && !this.has(binding, "failing");

@@ -3,6 +3,7 @@ import type { Amounts, MemberFacts } from "@fleetward/shared/api/member-cluster"
 import { recordsAt, sameJson, stringAt, valueAt } from "@fleetward/shared/data/json";
 import { messageOf, truncate } from "@fleetward/shared/errors";
 import { amountsOf, parseQuantity } from "@fleetward/shared/kinds/requests";
+import { hasStatus } from "@fleetward/shared/kube/api-error";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { supportedVersion } from "@fleetward/shared/kube/cluster-facts";
 import { NODES, type KubeObject } from "@fleetward/shared/kube/resource";
@@ -11,6 +12,7 @@ import type { ToHub } from "@fleetward/shared/link/protocol";
 import type { Log } from "@fleetward/shared/runtime/log";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { VERSION } from "@fleetward/shared/version";
+import { watchOutage } from "../apply/watch-outage.ts";
 import { PodRequests } from "./pod-requests.ts";
 
 const VERSION_CHECK_MS = 60_000;
@@ -92,6 +94,12 @@ export class Facts extends EventEmitter<{ change: [] }> {
     this.emit("change");
   }
 
+  /** Why the agent cannot reach its API server, going by the watch of nodes. A refusal or a throttle is an answer. */
+  apiProblem(): string | undefined {
+    const cause = hasStatus(this.#nodes.failure, 403, 429) ? undefined : watchOutage(this.#nodes, Date.now());
+    return cause && truncate(cause, 1000);
+  }
+
   /** Undefined while the nodes are being counted. */
   message(): ToHub | undefined {
     if (!this.#nodes.synced && this.#nodes.failure === undefined) return undefined;
@@ -102,7 +110,7 @@ export class Facts extends EventEmitter<{ change: [] }> {
       capacity: this.#capacity(),
       ...(this.#free && { free: this.#free }),
     };
-    return { type: "facts", facts, guardProblem: this.#guardProblem };
+    return { type: "facts", facts, guardProblem: this.#guardProblem, apiProblem: this.apiProblem() };
   }
 
   #capacity(): Amounts {

@@ -3,7 +3,8 @@ import { INVENTORY_FEATURE } from "@fleetward/shared/link/inventory";
 import { LIMITS, toMember, type Held, type ToHub, type ToMember } from "@fleetward/shared/link/protocol";
 import type { Log } from "@fleetward/shared/runtime/log";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
-import { messageOf } from "@fleetward/shared/errors";
+import { messageOf, truncate } from "@fleetward/shared/errors";
+import { describeKind } from "@fleetward/shared/kube/object-key";
 import type { WebSocket } from "ws";
 import type { Binding, Claim } from "../bindings/claim.ts";
 import type { Workloads } from "../bindings/workloads.ts";
@@ -12,6 +13,7 @@ import type { Facts } from "./facts.ts";
 
 const REPORT_MS = 100;
 const RECOUNT_MS = 1000;
+const OUTAGE_CHECK_MS = 1000;
 /** Half the limit, so that a message of the longest keys still fits. */
 const KEYS_PER_MESSAGE = LIMITS.keysPerMessage / 2;
 /** No placement has this key. */
@@ -44,6 +46,8 @@ export class Session {
   readonly #lastSent = new Map<string, string>();
   readonly #announced: Set<string>;
   #lateClaims: Claim[] = [];
+  /** The kinds that cannot be watched, each with the cause. */
+  #outages: Map<string, string>;
 
   constructor(socket: WebSocket, options: SessionOptions) {
     const { workloads, facts, sharing, log } = options;
@@ -51,6 +55,7 @@ export class Session {
     const closed = new AbortController();
     this.#socket = socket;
     this.#options = options;
+    this.#outages = workloads.outages();
     this.#outbox = new WorkQueue({
       signal: closed.signal,
       reconcile: (key) => this.#flush(key),
@@ -76,7 +81,9 @@ export class Session {
     ledger.on("binding", onBinding).on("found", onFound).on("distrusted", onDistrusted);
     workloads.on("listed", onListed).on("withdrawn", onWithdrawn);
     facts.on("change", onFacts);
+    const outageChecks = setInterval(() => this.#checkOutages(), OUTAGE_CHECK_MS).unref();
     socket.once("close", () => {
+      clearInterval(outageChecks);
       closed.abort();
       ledger.off("binding", onBinding).off("found", onFound).off("distrusted", onDistrusted);
       workloads.off("listed", onListed).off("withdrawn", onWithdrawn);
@@ -161,6 +168,23 @@ export class Session {
     }, RECOUNT_MS).unref();
   }
 
+  /** A watch that stays down raises no event, and the hub must not take the last sighting for the present. */
+  #checkOutages(): void {
+    this.#outbox.add(FACTS);
+    const [before, now] = [this.#outages, this.#options.workloads.outages()];
+    if (before.size === now.size && now.keys().every((kind) => before.has(kind))) return;
+    this.#outages = now;
+    for (const placement of this.#phases.keys()) this.#outbox.add(placement);
+  }
+
+  #watchProblem({ kinds }: Binding): string | undefined {
+    const [kind, cause] = this.#outages.entries().find(([one]) => kinds.has(one)) ?? [];
+    return (
+      kind &&
+      truncate(`the member cannot watch ${describeKind(kind)} objects: ${cause}`, LIMITS.problemLength)
+    );
+  }
+
   #flush(key: string): void {
     // Only the latest state matters, so nothing piles up behind a slow link.
     if (this.#socket.bufferedAmount > LIMITS.bytesToHub) return this.#outbox.addAfter(key, REPORT_MS);
@@ -174,7 +198,13 @@ export class Session {
   #report(placement: string): ToHub | undefined {
     const binding = this.#options.workloads.ledger.bindings.get(placement);
     if (!binding || this.#phases.get(placement) !== "reporting") return undefined;
-    return { type: "report", placement, digest: binding.digest ?? "", ...binding.tally.summary() };
+    return {
+      type: "report",
+      placement,
+      digest: binding.digest ?? "",
+      ...binding.tally.summary(),
+      watchProblem: this.#watchProblem(binding),
+    };
   }
 
   #send(message: ToHub): void {

@@ -1,8 +1,8 @@
 import { UserError } from "../errors.ts";
 import { unless } from "../kube/api-error.ts";
 import type { KubeClient } from "../kube/client.ts";
-import { CONFIG_MAPS, POLICIES } from "../kube/resource.ts";
-import { ANNOTATION, HUB_GUARD, HUB_NAMESPACE } from "./names.ts";
+import { CLUSTER_ROLES, CONFIG_MAPS, POLICIES } from "../kube/resource.ts";
+import { ANNOTATION, HUB_GUARD, HUB_NAMESPACE, LEASE_READER } from "./names.ts";
 
 /** The ConfigMap in which the hub agent says what a join token needs. It holds nothing secret. */
 export const HUB_INFO = "fleetward-hub-info";
@@ -17,12 +17,14 @@ export interface HubInfo {
 }
 
 /**
- * The hub agent's namespace. It is read from the guard, which only an admin can write: a search for the
- * ConfigMap by label would also find one that a tenant had made.
+ * The hub agent's namespace. It is read from the guard, or by a tenant from the chart's role, which only an admin
+ * can write: a search for the ConfigMap by label would also find one that a tenant had made.
  */
 export async function findHubNamespace(client: KubeClient): Promise<string> {
-  const guard = await unless([403], client.get(POLICIES, { name: HUB_GUARD }));
-  return guard?.metadata.annotations?.[ANNOTATION.namespace] ?? HUB_NAMESPACE;
+  const marked =
+    (await unless([403], client.get(POLICIES, { name: HUB_GUARD }))) ??
+    (await unless([403], client.get(CLUSTER_ROLES, { name: LEASE_READER })));
+  return marked?.metadata.annotations?.[ANNOTATION.namespace] ?? HUB_NAMESPACE;
 }
 
 export async function findHubInfo(client: KubeClient, given?: string): Promise<HubInfo> {

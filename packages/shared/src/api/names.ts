@@ -59,10 +59,12 @@ export const ANNOTATION = {
   packHead: `${GROUP}/pack-head`,
   /** On a head and its parts: the version of the pack that they belong to. */
   packDigest: `${GROUP}/pack-digest`,
-  /** On the hub's guard: the namespace of the hub agent. */
+  /** On the hub's guard, and on the role that reads its Lease: the namespace of the hub agent. */
   namespace: `${GROUP}/namespace`,
   /** On the hub's Lease: where followers relay links to. */
   address: `${GROUP}/address`,
+  /** On the hub's Lease: the sorts of status that a new leader has yet to check, separated by commas. */
+  catchingUp: `${GROUP}/catching-up`,
   /** On a placement: the tokens of the held removals that a person has approved. */
   approvedRemovals: `${GROUP}/approved-removals`,
   /** On a placement: the token of the move of work with volumes that a person has approved. */
@@ -118,6 +120,8 @@ export const RIGHTS_GUARD = {
   overrides: "fleetward-hub-overrides",
 } as const;
 export const HUB_LEASE = "fleetward-hub";
+/** The ClusterRole that every user may read, to find the Lease. */
+export const LEASE_READER = "fleetward-lease-reader";
 export const HUB_NAMESPACE = "fleetward-system";
 export const MEMBER_NAMESPACE = "fleetward-member";
 
@@ -144,6 +148,7 @@ export const REASON = {
   removed: "Removed",
   connected: "Connected",
   disconnected: "Disconnected",
+  clusterUnreachable: "ClusterUnreachable",
   guarded: "Guarded",
   guardMissing: "GuardMissing",
   // On the hub
@@ -178,6 +183,7 @@ export const REASON = {
   rolledBack: "RolledBack",
   withdrawing: "Withdrawing",
   memberUnreachable: "MemberUnreachable",
+  awaitingReport: "AwaitingReport",
   ready: "Ready",
   // On a member
   pending: "Pending",

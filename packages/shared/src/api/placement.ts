@@ -64,6 +64,9 @@ const status = z.object({
   objects: count("How many objects are selected.").optional(),
   members: count("How many members are picked.").optional(),
   readyMembers: count("How many members run the current objects in good health.").optional(),
+  unheardMembers: count(
+    "How many members have a binding that says Healthy, but have yet to report on their present link.",
+  ).optional(),
   problems: z
     .array(memberProblem)
     .max(MAX_PROBLEMS)
@@ -72,7 +75,7 @@ const status = z.object({
   inputs: z
     .record(z.string(), z.string())
     .describe(
-      "A digest, by kind, of the hub objects that this status describes. `fleetward status --wait` compares them with the live ones.",
+      "A digest, by kind, of the hub objects that this status describes. `fleetward status` compares them with the live ones.",
     )
     .optional(),
   rollout: rolloutStatus.optional(),

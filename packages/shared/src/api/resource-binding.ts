@@ -61,6 +61,14 @@ const status = z.object({
   applied: count("How many objects the member has applied.").optional(),
   healthy: count("How many of them are healthy.").optional(),
   failed: count("How many objects the member could not apply or remove.").optional(),
+  lastHeard: z
+    .string()
+    .meta({
+      description:
+        "Set while the member's state is unknown: until when its counts and problems were known to be true.",
+      format: "date-time",
+    })
+    .optional(),
   problems: problemList("The first problems on the member.").optional(),
   notes: problemList("What is worth knowing but is no failure, such as fields that others added.").optional(),
   conditions: conditions.optional(),

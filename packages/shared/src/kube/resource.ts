@@ -81,6 +81,7 @@ export const CRDS = builtIn(
   "customresourcedefinitions",
   false,
 );
+export const CLUSTER_ROLES = builtIn("rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles", false);
 export const API_SERVICES = builtIn("apiregistration.k8s.io/v1", "APIService", "apiservices", false);
 export const POLICIES = builtIn(ADMISSION, "ValidatingAdmissionPolicy", "validatingadmissionpolicies", false);
 export const POLICY_BINDINGS = builtIn(

@@ -16,6 +16,8 @@ export interface Call {
   timeoutMs?: number;
   attempts?: number;
   signal?: AbortSignal;
+  /** Told the time on the server's clock, to the second, when an answer gives it. */
+  onDate?: (serverTime: number) => void;
 }
 
 export interface TransportOptions {
@@ -67,6 +69,8 @@ export class Transport {
           Promise.reject(this.#unreachable(error)),
         );
         const status = response.statusCode ?? 0;
+        const date = call.onDate ? Date.parse(response.headers.date ?? "") : NaN;
+        if (!Number.isNaN(date)) call.onDate?.(date);
         if (status >= 200 && status < 300) return body;
         const retryAfter = Number(response.headers["retry-after"]);
         if (retryAfter > 0) wait = Math.min(retryAfter * 1000, MAX_RETRY_AFTER_MS);

@@ -72,6 +72,8 @@ const report = z.object({
   /** Applied objects that are not healthy: the `Unhealthy` ones, and then those that are `Progressing`. */
   unhealthy: problemList(""),
   notes: problemList(""),
+  /** Set while the member cannot watch some of these objects, so that the rest is only what it last saw. */
+  watchProblem: z.string().max(LIMITS.problemLength).optional(),
 });
 export type Report = z.infer<typeof report>;
 
@@ -87,6 +89,8 @@ export const toHub = z.discriminatedUnion("type", [
     type: z.literal("facts"),
     facts: memberFacts,
     guardProblem: z.string().max(LIMITS.problemLength).optional(),
+    /** Set while the agent cannot reach its own API server. */
+    apiProblem: z.string().max(LIMITS.problemLength).optional(),
   }),
   /** The answer to `open`, in parts of which only the last has `more` false. */
   z.object({

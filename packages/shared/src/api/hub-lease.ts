@@ -1,0 +1,14 @@
+import type { Lease } from "../kube/resource.ts";
+import { ANNOTATION } from "./names.ts";
+
+/** Holds a Lease that was deleted, for whichever replica may still lead. That one renews it, or else it expires. */
+export const UNKNOWN_LEADER = "(unknown)";
+
+/** The sorts of status that a new leader inherits, and names on its Lease until it has checked them. */
+export const INHERITED = ["placements", "members"] as const;
+export type Inherited = (typeof INHERITED)[number];
+
+export function uncheckedStatuses({ metadata }: Lease): Inherited[] {
+  const named = metadata.annotations?.[ANNOTATION.catchingUp]?.split(",") ?? [];
+  return INHERITED.filter((statuses) => named.includes(statuses));
+}
