@@ -194,6 +194,8 @@ export const REASON = {
   conflict: "Conflict",
   deletionBlocked: "DeletionBlocked",
   drifted: "Drifted",
+  contested: "Contested",
+  rewritten: "Rewritten",
   immutable: "Immutable",
   resultUnknown: "ResultUnknown",
   fieldsAdded: "FieldsAdded",
