@@ -106,8 +106,8 @@ export interface Silence {
 }
 
 function lastWord(last: BindingStatus | undefined): StatusPart<BindingStatus>["fields"] {
-  const { appliedDigest, applied, healthy, failed, problems, notes, lastHeard } = last ?? {};
-  return { appliedDigest, applied, healthy, failed, problems, notes, lastHeard };
+  const { appliedDigest, applied, healthy, failed, replicas, problems, notes, lastHeard } = last ?? {};
+  return { appliedDigest, applied, healthy, failed, replicas, problems, notes, lastHeard };
 }
 
 export function unreachable(member: string): Omit<Silence, "since"> {
@@ -194,6 +194,7 @@ export function memberPart(
       applied,
       healthy,
       failed,
+      replicas: report.replicas,
       problems: report.problems.length > 0 ? listed(report.problems) : listed(report.unhealthy),
       notes: listed(report.notes),
       lastHeard: undefined,

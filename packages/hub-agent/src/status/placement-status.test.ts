@@ -111,3 +111,18 @@ test("a thousand failing members make a small status that is the same in any ord
   expect(status.ready.message).toBe("on m0 (999 more have problems too): Secret a/b: no");
   expect(roll(bindings.toReversed())).toEqual(status);
 });
+
+test("a member that is only starting keeps a placement from being Ready, and is no problem", () => {
+  const having = (member, reason) =>
+    bound(member, { ...health("False", reason), problems: [{ object: "Job a/b", reason, message: "why" }] });
+  const starting = [having("a", "Progressing"), having("b", "Progressing")];
+  expect(roll(starting)).toMatchObject({
+    problems: undefined,
+    readyMembers: 0,
+    ready: { holds: false, reason: "Progressing", message: "on a and 1 more: Job a/b: why" },
+  });
+  expect(roll([...starting, having("c", "Unhealthy")])).toMatchObject({
+    problems: [{ member: "c" }],
+    ready: { reason: "Unhealthy", message: "on c: Job a/b: why" },
+  });
+});

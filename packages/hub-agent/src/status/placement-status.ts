@@ -51,6 +51,9 @@ const AWAITED: Problem = {
   message: "the member has yet to report since it or the hub agent reconnected",
 };
 
+/** Reasons for not being Ready that are not listed as problems. */
+const NO_PROBLEM = new Set<string>([REASON.pending, REASON.awaitingReport, REASON.progressing]);
+
 /** Whether a problem is only that a member's state is not known. */
 function isUnknown({ reason }: Problem): boolean {
   return [REASON.memberUnreachable, REASON.watchFailed, REASON.awaitingReport].some((one) => one === reason);
@@ -113,6 +116,7 @@ export function isTransient(reason: string): boolean {
   return [
     REASON.pending,
     REASON.awaitingReport,
+    REASON.progressing,
     REASON.rollingOut,
     REASON.withdrawing,
     REASON.unhealthy,
@@ -139,12 +143,15 @@ function inOrder(problems: MemberProblem[]): MemberProblem[] {
 function toFinding(type: string, problems: MemberProblem[], reason: string, message: string): Finding {
   const [first] = inOrder(problems);
   if (!first) return { type, holds: true, reason, message };
+  const isStarting = ({ reason }: Problem): boolean => reason === REASON.progressing;
+  const alike = problems.filter((problem) => isStarting(problem) === isStarting(first));
   const others = new Set(
-    problems.map(({ member }) => member).filter((member) => member && member !== first.member),
+    alike.map(({ member }) => member).filter((member) => member && member !== first.member),
   ).size;
-  const where = first.member
-    ? `on ${first.member}${others > 0 ? ` (${others} more ${others === 1 ? "has" : "have"} problems too)` : ""}: `
-    : "";
+  const more = isStarting(first)
+    ? ` and ${others} more`
+    : ` (${others} more ${others === 1 ? "has" : "have"} problems too)`;
+  const where = first.member ? `on ${first.member}${others > 0 ? more : ""}: ` : "";
   const holds = first.reason === REASON.awaitingReport ? undefined : false;
   return { type, holds, reason: first.reason, message: where + describeProblem(first) };
 }
@@ -220,9 +227,7 @@ export function placementPart(view: PlacementView): StatusPart<PlacementStatus> 
     ({ binding, heard }) => !heard && conditionHolds(binding, CONDITION.healthy),
   );
   const summary = `${counted(objects, "object")} on ${counted(picked.length, "member")}`;
-  const problems = all
-    .filter(({ reason }) => reason !== REASON.pending && reason !== REASON.awaitingReport)
-    .slice(0, MAX_PROBLEMS);
+  const problems = all.filter(({ reason }) => !NO_PROBLEM.has(reason)).slice(0, MAX_PROBLEMS);
   return {
     manager: MANAGER.hub,
     fields: {

@@ -1,12 +1,15 @@
 import type { HealthRule } from "@fleetward/shared/api/health-rule";
 import { MANAGER } from "@fleetward/shared/api/names";
+import type { ReplicaCount } from "@fleetward/shared/api/replica-count";
 import { digestJson } from "@fleetward/shared/data/digest";
 import { containsJson, valueAt } from "@fleetward/shared/data/json";
 import { whyUnhealthy } from "@fleetward/shared/kinds/health";
 import { rulesFor } from "@fleetward/shared/kinds/index";
+import { replicaCountOf } from "@fleetward/shared/kinds/replica-count";
 import type { HealthVerdict } from "@fleetward/shared/kinds/verdict";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject, ManagedFieldsEntry } from "@fleetward/shared/kube/resource";
+import { symptomOf, type Symptom } from "../diagnosis/symptom.ts";
 import { ownEntry } from "../fields/ownership.ts";
 import { isAlwaysKept } from "../keeping/kept.ts";
 import { isLabelled, type Marks, type Provenance } from "./marks.ts";
@@ -21,6 +24,9 @@ export interface Sighting extends KubeObject {
   addedBy: string[];
   /** Why it is not healthy, for each holder by its own rules. */
   unhealthy: ReadonlyMap<string, HealthVerdict | undefined>;
+  /** Set while a built-in kind is not healthy by its own rules, and a holder agrees. */
+  symptom: Symptom | undefined;
+  replicas: ReplicaCount | undefined;
   /** Changes with the rules that it was judged by. */
   judgedBy: string;
   /** Set for an object that has run to its end, or that will delete itself when it has. */
@@ -67,6 +73,7 @@ export function sight(object: KubeObject, marks: Marks, rules: RulesByHolder): S
   const adders = otherWriters(object).filter(({ fieldsV1 = {} }) =>
     CONTENT.some((field) => field in fieldsV1),
   );
+  const unhealthy = new Map(rules.map(([placement, list]) => [placement, whyUnhealthy(object, list)]));
   return {
     apiVersion: object.apiVersion,
     kind: object.kind,
@@ -74,7 +81,9 @@ export function sight(object: KubeObject, marks: Marks, rules: RulesByHolder): S
     marks,
     signature: signatureOf(object),
     addedBy: [...new Set(adders.map(({ manager }) => manager ?? "unknown"))].sort(),
-    unhealthy: new Map(rules.map(([placement, list]) => [placement, whyUnhealthy(object, list)])),
+    unhealthy,
+    symptom: unhealthy.values().some(Boolean) ? symptomOf(object) : undefined,
+    replicas: replicaCountOf(object),
     judgedBy: digestOfRules(rules),
     run: runOf(object),
     ownsReplicas: valueAt(ownEntry(object), "fieldsV1", "f:spec", "f:replicas") !== undefined,

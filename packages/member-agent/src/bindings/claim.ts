@@ -1,10 +1,12 @@
 import type { Receipt } from "@fleetward/shared/api/applied-binding";
 import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
+import type { ReplicaCount } from "@fleetward/shared/api/replica-count";
 import type { Delivered } from "@fleetward/shared/link/protocol";
 import { asksToBeKept, type Marks } from "../apply/marks.ts";
 import type { RepairPace } from "../apply/pacing.ts";
 import type { Intent } from "../apply/plan.ts";
 import type { Sighting } from "../apply/sighting.ts";
+import type { Diagnosis } from "../diagnosis/diagnosis.ts";
 import type { Tally } from "./tally.ts";
 
 export interface KindName {
@@ -55,6 +57,9 @@ export interface Slot {
   revision: number;
   /** The last sighting. It outlives the object. */
   seen?: Sighting;
+  /** Set while the object is there. */
+  replicas?: ReplicaCount | undefined;
+  diagnosis?: Diagnosis | undefined;
   /** The marks and the signature of the last apply. */
   applied?: { marks: Marks; signature: string } | undefined;
   /** The drift that the last dry run showed, and what it was run on. */

@@ -1,8 +1,10 @@
 import { EventEmitter } from "node:events";
 import type { Receipt, ReceiptEntry } from "@fleetward/shared/api/applied-binding";
 import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
+import type { ReplicaCount } from "@fleetward/shared/api/replica-count";
 import { brokenRule } from "@fleetward/shared/api/tenancy";
 import { completed } from "@fleetward/shared/kinds/index";
+import { replicaCountOf } from "@fleetward/shared/kinds/replica-count";
 import { Index } from "@fleetward/shared/data/index";
 import { sameJson } from "@fleetward/shared/data/json";
 import { kindKey, objectKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
@@ -31,6 +33,14 @@ interface LedgerEvents {
   settings: [binding: Binding];
   /** A restored manifest was given up. */
   distrusted: [binding: Binding];
+}
+
+/** A workload that could not be created, or that another placement holds, has none of its replicas. */
+function replicasOf({ binding, delivered }: Claim, slot: Slot | undefined): ReplicaCount | undefined {
+  const holds = slot?.seen?.marks.holders.some(({ placement }) => placement === binding.placement);
+  if (holds && slot?.replicas) return slot.replicas;
+  const asked = delivered && replicaCountOf(delivered.manifest);
+  return asked && { ...asked, ready: 0 };
 }
 
 /** Who wants what on this member. It takes the hub's orders and the cluster's facts, and does no I/O. */
@@ -198,10 +208,27 @@ export class Ledger extends EventEmitter<LedgerEvents> {
     this.emit("binding", claim.binding);
   }
 
+  /** Takes in what is known of an object besides how its apply went. The object is not queued for that. */
+  observed(key: string, facts: Pick<Slot, "replicas" | "diagnosis">): void {
+    const slot = this.slots.get(key);
+    if (!slot) return;
+    Object.assign(slot, facts);
+    for (const claim of slot.claims.values()) {
+      const outcome = claim.binding.tally.outcome(key);
+      if (outcome) this.settle(claim, outcome);
+    }
+  }
+
   /** Gives false when the outcome is no news. */
   settle(claim: Claim, outcome: Outcome): boolean {
     const { binding, key, removal } = claim;
-    const changed = binding.tally.set(key, { outcome, removing: Boolean(removal ?? binding.withdrawal) });
+    const slot = this.slots.get(key);
+    const changed = binding.tally.set(key, {
+      outcome,
+      removing: Boolean(removal ?? binding.withdrawal),
+      replicas: replicasOf(claim, slot),
+      diagnosis: slot?.diagnosis,
+    });
     if (changed) this.emit("binding", binding);
     return changed;
   }

@@ -1,10 +1,12 @@
 import { firstProblems, type Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
+import type { ReplicaCount } from "@fleetward/shared/api/replica-count";
 import { sameJson } from "@fleetward/shared/data/json";
 import { stageOf } from "@fleetward/shared/kinds/index";
 import type { HealthVerdict } from "@fleetward/shared/kinds/verdict";
 import { describeKey, kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { Report } from "@fleetward/shared/link/protocol";
+import { diagnosed, type Diagnosis } from "../diagnosis/diagnosis.ts";
 
 export type Outcome =
   | { state: "pending" }
@@ -24,6 +26,8 @@ interface Entry {
   outcome: Outcome;
   /** An object that is being removed is no longer one of the binding's, but its removal counts. */
   removing: boolean;
+  replicas?: ReplicaCount | undefined;
+  diagnosis?: Diagnosis | undefined;
 }
 
 const INVENTORY_SIZE = 100;
@@ -32,6 +36,7 @@ const INVENTORY_SIZE = 100;
 export class Tally {
   readonly #entries = new Map<string, Entry>();
   readonly #counts = { objects: 0, pending: 0, failed: 0, applied: 0 };
+  readonly #replicas = { ready: 0, wanted: 0 };
   /** How many objects of each stage are still to be applied, and to be removed. */
   readonly #toApply: number[] = [];
   readonly #toRemove: number[] = [];
@@ -68,7 +73,8 @@ export class Tally {
     const outcome = entry?.outcome;
     if (outcome?.state === "failed") list(this.#problems, outcome.reason, outcome.message);
     if (outcome?.state === "applied") {
-      if (outcome.unhealthy) list(this.#unhealthy, outcome.unhealthy.reason, outcome.unhealthy.message);
+      const verdict = outcome.unhealthy && diagnosed(outcome.unhealthy, entry?.diagnosis);
+      if (verdict) list(this.#unhealthy, verdict.reason, verdict.message);
       list(this.#notes, outcome.noteReason ?? REASON.fieldsAdded, outcome.note);
     }
     return true;
@@ -78,6 +84,7 @@ export class Tally {
     return {
       ...this.#counts,
       healthy: this.#counts.applied - this.#unhealthy.size,
+      replicas: { ...this.#replicas },
       problems: firstProblems(this.#problems.values()),
       unhealthy: firstProblems(this.#unhealthy.values()),
       notes: firstProblems(this.#notes.values()),
@@ -97,6 +104,10 @@ export class Tally {
     if (!entry) return;
     this.#counts[entry.outcome.state] += step;
     if (!entry.removing) this.#counts.objects += step;
+    if (entry.replicas && !entry.removing) {
+      this.#replicas.ready += step * entry.replicas.ready;
+      this.#replicas.wanted += step * entry.replicas.wanted;
+    }
     if (entry.outcome.state !== "pending") return;
     const stages = entry.removing ? this.#toRemove : this.#toApply;
     const stage = stageOf(kindOfKey(key));

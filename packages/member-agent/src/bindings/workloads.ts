@@ -9,6 +9,7 @@ import { Autoscalers } from "../apply/autoscalers.ts";
 import { LiveObjects, type Knowledge } from "../apply/live-objects.ts";
 import { ObjectWriter } from "../apply/writer.ts";
 import { Keeper } from "../copies/keeper.ts";
+import { Diagnoses } from "../diagnosis/diagnoses.ts";
 import { Custody } from "../keeping/custody.ts";
 import { Namespaces } from "../namespaces/namespaces.ts";
 import type { Binding } from "./claim.ts";
@@ -61,6 +62,8 @@ export class Workloads extends EventEmitter<WorkloadsEvents> {
       onObject: (key, sighting, deleted) => {
         if (deleted) ledger.sawDeleted(key);
         if (sighting) ledger.sighted(key, sighting);
+        ledger.observed(key, { replicas: sighting?.replicas });
+        diagnoses.observe(key, sighting?.symptom);
         objects.add(key);
       },
       onKind: (kind) => {
@@ -80,6 +83,12 @@ export class Workloads extends EventEmitter<WorkloadsEvents> {
       onObject: (key) => objects.add(key),
     });
     const writer = new ObjectWriter(client, catalog);
+    const diagnoses: Diagnoses = new Diagnoses({
+      ...options,
+      read: (key) => writer.read(key),
+      isPlaced: (key) => ledger.slots.has(key),
+      onDiagnosis: (key, diagnosis) => ledger.observed(key, { diagnosis }),
+    });
     const context = {
       hub,
       autoscalers,

@@ -5,6 +5,7 @@ import { conditions, problemList } from "./conditions.ts";
 import { peaks } from "./losses.ts";
 import { CONDITION } from "./names.ts";
 import { onRemove } from "./policy.ts";
+import { replicaCount } from "./replica-count.ts";
 import { shares } from "./replicas.ts";
 import { moveFields } from "./scheduling.ts";
 import { conditionColumn, count, defineKind, text, type CustomObject } from "./schema.ts";
@@ -69,7 +70,10 @@ const status = z.object({
       format: "date-time",
     })
     .optional(),
-  problems: problemList("The first problems on the member.").optional(),
+  replicas: replicaCount.optional(),
+  problems: problemList(
+    "The first problems on the member, and then the objects that are only Progressing.",
+  ).optional(),
   notes: problemList("What is worth knowing but is no failure, such as fields that others added.").optional(),
   conditions: conditions.optional(),
 });

@@ -1,6 +1,7 @@
 import { isRecord, numberAt, recordAt, recordsAt, stringAt, valueAt, type JsonRecord } from "../data/json.ts";
 import type { KubeObject } from "../kube/resource.ts";
-import { statusCount, whenCondition, whyUnseen } from "./conditions.ts";
+import { refusal } from "./causes/quoting.ts";
+import { conditionOf, statusCount, whenCondition, whyUnseen } from "./conditions.ts";
 import { dropCreationTime, dropDefaults, dropPrefixed } from "./dropping.ts";
 import { runningPods, TEMPLATE } from "./pod-spec.ts";
 import type { KindRules } from "./rules.ts";
@@ -19,7 +20,19 @@ function short(live: KubeObject, field: string, wanted: number, state: string): 
 }
 
 function whyNoPods(live: KubeObject): HealthVerdict | undefined {
-  return failing(whenCondition(live, "ReplicaFailure", "True", "its pods cannot be made"));
+  const condition = conditionOf(live, "ReplicaFailure", "True");
+  if (!condition) return undefined;
+  const message = stringAt(condition, "message") ?? "";
+  return failing(condition.reason === "FailedDelete" ? "its pods cannot be deleted" : refusal(message, live));
+}
+
+function whyStopped(live: KubeObject): HealthVerdict | undefined {
+  const overdue = conditionOf(live, "Progressing", "False")?.reason === "ProgressDeadlineExceeded";
+  return failing(
+    overdue
+      ? "its rollout has timed out (ProgressDeadlineExceeded)"
+      : whenCondition(live, "Progressing", "False", "its rollout has failed"),
+  );
 }
 
 function updatesOnDelete(live: KubeObject): boolean {
@@ -54,7 +67,7 @@ export const deployment = runningPods(TEMPLATE, {
       return short(live, "availableReplicas", Math.min(wanted, running), "replicas are available");
     return (
       whyNoPods(live) ??
-      failing(whenCondition(live, "Progressing", "False", "its rollout has failed")) ??
+      whyStopped(live) ??
       short(live, "updatedReplicas", wanted, "replicas are updated") ??
       (running > updated
         ? progressing("old replicas are waiting for new ones to become available")

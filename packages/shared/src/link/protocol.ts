@@ -3,6 +3,7 @@ import { problemList } from "../api/conditions.ts";
 import { memberFacts } from "../api/member-cluster.ts";
 import { podSecurityLabels } from "../api/pod-security.ts";
 import { onRemove, policy } from "../api/policy.ts";
+import { replicaCount } from "../api/replica-count.ts";
 import { DNS_LABEL } from "../api/schema.ts";
 import { inventoryAck, inventoryRequest, inventoryState } from "./inventory.ts";
 import { kubeObject } from "./shape.ts";
@@ -67,6 +68,8 @@ const report = z.object({
   /** Objects that are still to be applied or removed, and have not failed. */
   pending: amount,
   failed: amount,
+  /** Absent from an earlier agent's report. */
+  replicas: replicaCount.optional(),
   /** Failures to apply or remove. */
   problems: problemList(""),
   /** Applied objects that are not healthy: the `Unhealthy` ones, and then those that are `Progressing`. */

@@ -1,0 +1,111 @@
+import { progressing } from "@fleetward/shared/kinds/verdict";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { createLog } from "@fleetward/shared/runtime/log";
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { Diagnoses } from "./diagnoses.ts";
+import { diagnosed, type Diagnosis } from "./diagnosis.ts";
+import { symptomOf } from "./symptom.ts";
+
+// Fake timers do not reach node:timers/promises.
+vi.mock("@fleetward/shared/runtime/time", async (original) => ({
+  ...(await original<object>()),
+  pause: (ms: number) => new Promise((resolve) => setTimeout(resolve, ms)),
+}));
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => void vi.useRealTimers());
+
+const seconds = (count: number) => vi.advanceTimersByTimeAsync(count * 1000);
+
+function replicaSet({ name = "web", namespace = "shop", image = "shop:1", available = 0 } = {}): KubeObject {
+  const spec = { selector: { matchLabels: { app: "web" } }, template: { spec: { containers: [{ image }] } } };
+  const metadata = { name, namespace, uid: "web" };
+  return {
+    apiVersion: "apps/v1",
+    kind: "ReplicaSet",
+    metadata,
+    spec,
+    status: { availableReplicas: available },
+  };
+}
+
+function setUp() {
+  const stop = new AbortController();
+  onTestFinished(() => stop.abort());
+  const objects = new Map<string, KubeObject>();
+  const found = new Map<string, Diagnosis | undefined>();
+  const cluster = { requests: 0, state: {} };
+  const diagnoses = new Diagnoses({
+    client: {
+      async *pages() {
+        cluster.requests++;
+        const metadata = { name: "pod", ownerReferences: [{ uid: "web", controller: true }] };
+        const status = { containerStatuses: [{ name: "main", state: cluster.state }] };
+        yield { items: [{ metadata, status }] as never[], resourceVersion: "1", more: false };
+      },
+    },
+    read: async (key) => {
+      cluster.requests++;
+      return objects.get(key);
+    },
+    isPlaced: (key) => objects.has(key),
+    onDiagnosis: (key, diagnosis) => found.set(key, diagnosis),
+    log: createLog("test", "error"),
+    signal: stop.signal,
+  });
+  const see = (object: KubeObject) => {
+    const key = `apps/ReplicaSet/${object.metadata.namespace}/${object.metadata.name}`;
+    objects.set(key, object);
+    diagnoses.observe(key, symptomOf(object));
+    return () => diagnosed(progressing("starting")!, found.get(key));
+  };
+  return { cluster, objects, see };
+}
+
+const CRASHED = { terminated: { exitCode: 3 } };
+
+test("what starts quickly, is healthy or is no longer placed costs no request", async () => {
+  const { cluster, objects, see } = setUp();
+  see(replicaSet({ name: "gone" }));
+  objects.clear();
+  see(replicaSet());
+  await seconds(1);
+  see(replicaSet({ available: 1 }));
+  await seconds(3600);
+  expect(cluster.requests).toBe(0);
+});
+
+test("a cause appears and changes while the workload does not, and goes with its template", async () => {
+  const { cluster, see } = setUp();
+  const verdict = see(replicaSet());
+  await seconds(100);
+  expect(verdict().reason).toBe("Progressing");
+  for (const exitCode of [3, 4]) {
+    cluster.state = { terminated: { exitCode } };
+    await seconds(21);
+    expect(verdict()).toEqual({
+      reason: "Unhealthy",
+      message: `container main crashed with exit code ${exitCode}`,
+    });
+  }
+  see(replicaSet({ image: "shop:2" }));
+  expect(verdict().reason).toBe("Progressing");
+});
+
+test("what stands still for ten minutes is no longer starting", async () => {
+  const verdict = setUp().see(replicaSet());
+  await seconds(599);
+  expect(verdict().reason).toBe("Progressing");
+  await seconds(2);
+  expect(verdict()).toEqual({ reason: "Unhealthy", message: "no progress for 10 minutes: starting" });
+});
+
+test("a thousand broken workloads keep to the rate, and do not hold up another namespace", async () => {
+  const { cluster, see } = setUp();
+  cluster.state = CRASHED;
+  for (let n = 0; n < 1000; n++) see(replicaSet({ name: `web-${n}` }));
+  await seconds(10);
+  const verdict = see(replicaSet({ namespace: "other" }));
+  await seconds(4);
+  expect(verdict().reason).toBe("Unhealthy");
+  expect(cluster.requests).toBeLessThanOrEqual(140);
+});

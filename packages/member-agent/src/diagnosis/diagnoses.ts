@@ -1,0 +1,117 @@
+import { messageOf } from "@fleetward/shared/errors";
+import type { KubeClient } from "@fleetward/shared/kube/client";
+import { describeKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+import type { Log } from "@fleetward/shared/runtime/log";
+import { backoffDelay, pause } from "@fleetward/shared/runtime/time";
+import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
+import type { Diagnosis } from "./diagnosis.ts";
+import { findCause, type List } from "./look.ts";
+import { isUnseen, type Symptom } from "./symptom.ts";
+
+/** What is healthy again by the first look costs no request. Later looks come ever more rarely. */
+const LOOK_MS = { first: 2000, last: 20_000 };
+const CONCURRENCY = 2;
+/** A worker rests this long for each request that it made, which comes to 10 requests a second in all. */
+const REST_MS = 200;
+/** A list is read no further. */
+const MAX_ITEMS = 1000;
+
+export interface DiagnosesOptions {
+  client: Pick<KubeClient, "pages">;
+  read: (key: string) => Promise<KubeObject | undefined>;
+  /** Whether any placement still holds the object. */
+  isPlaced: (key: string) => boolean;
+  onDiagnosis: (key: string, diagnosis: Diagnosis | undefined) => void;
+  log: Log;
+  signal: AbortSignal;
+}
+
+interface Patient {
+  symptom: Symptom;
+  /** When it last made progress, and how often it has been looked at since. */
+  since: number;
+  looks: number;
+  cause: string | undefined;
+}
+
+/**
+ * Finds out why objects are not healthy. A pod can begin to fail without any change to its workload, and watching all
+ * pods would cost a healthy member too, so it polls, and only for these objects. It has a queue of its own, so that
+ * no apply waits for it.
+ */
+export class Diagnoses {
+  readonly #options: DiagnosesOptions;
+  readonly #patients = new Map<string, Patient>();
+  readonly #queue: WorkQueue;
+
+  constructor(options: DiagnosesOptions) {
+    const { log, signal } = options;
+    this.#options = options;
+    this.#queue = new WorkQueue({
+      name: "diagnosis",
+      signal,
+      concurrency: CONCURRENCY,
+      lanes: { of: (key) => parseObjectKey(key).namespace ?? "", shared: CONCURRENCY, total: CONCURRENCY },
+      maxBackoffMs: 60_000,
+      reconcile: (key) => this.#examine(key),
+      onError: (key, error) => log.warn(`cannot read the pods of ${describeKey(key)}: ${messageOf(error)}`),
+    });
+  }
+
+  /** Takes in an object's latest state. It has no symptom when it is healthy or gone. */
+  observe(key: string, symptom: Symptom | undefined): void {
+    const before = this.#patients.get(key);
+    if (!symptom) {
+      if (this.#patients.delete(key)) this.#options.onDiagnosis(key, undefined);
+      return;
+    }
+    const samePods = before?.symptom.revision === symptom.revision;
+    if (!samePods || before.symptom.progress !== symptom.progress || before.symptom.look !== symptom.look) {
+      const cause = samePods && symptom.look !== "never" ? before.cause : undefined;
+      this.#patients.set(key, { symptom, since: Date.now(), looks: 0, cause });
+      this.#queue.addAfter(key, LOOK_MS.first);
+    }
+    this.#tell(key);
+  }
+
+  #tell(key: string): void {
+    const patient = this.#patients.get(key);
+    if (!patient) return;
+    const { deadlineMs = Infinity } = patient.symptom;
+    const left = patient.since + deadlineMs - Date.now();
+    if (left > 0 && left < Infinity) this.#queue.addAfter(key, left);
+    const stalledMinutes = left > 0 ? undefined : Math.floor(deadlineMs / 60_000);
+    this.#options.onDiagnosis(key, { cause: patient.cause, stalledMinutes });
+  }
+
+  async #examine(key: string): Promise<void> {
+    const { client, read, isPlaced, signal } = this.#options;
+    if (!isPlaced(key)) this.#patients.delete(key);
+    this.#tell(key);
+    const patient = this.#patients.get(key);
+    if (!patient || patient.symptom.look === "never") return;
+    let requests = 1;
+    const list: List = async (resource, options) => {
+      const items: KubeObject[] = [];
+      for await (const page of client.pages(resource, options)) {
+        requests++;
+        if (items.push(...page.items) >= MAX_ITEMS) break;
+      }
+      return items;
+    };
+    try {
+      const object = await read(key);
+      const cause = object && !isUnseen(object) ? await findCause(object, list) : undefined;
+      // A change in the meantime has brought the next look forward.
+      const latest = this.#patients.get(key);
+      if (latest?.symptom.revision !== patient.symptom.revision) return;
+      latest.cause = cause;
+      this.#tell(key);
+      if (patient.symptom.look === "repeatedly")
+        this.#queue.addAfter(key, backoffDelay(++latest.looks + 1, LOOK_MS.first, LOOK_MS.last));
+    } finally {
+      await pause(requests * REST_MS, signal);
+    }
+  }
+}

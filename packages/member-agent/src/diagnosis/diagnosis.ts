@@ -1,0 +1,20 @@
+import { REASON } from "@fleetward/shared/api/names";
+import type { HealthVerdict } from "@fleetward/shared/kinds/verdict";
+
+/** What was found out about an object that is not healthy, beyond what its own status says. */
+export interface Diagnosis {
+  /** From its pods and events. */
+  cause?: string | undefined;
+  /** Set once it has stood still past its deadline, to that deadline. */
+  stalledMinutes?: number | undefined;
+}
+
+/** A diagnosis can show that something is not merely starting. It never makes an object healthy, or the reverse. */
+export function diagnosed(verdict: HealthVerdict, { cause, stalledMinutes }: Diagnosis = {}): HealthVerdict {
+  const reason = REASON.unhealthy;
+  if (verdict.reason === reason) return cause ? { reason, message: `${cause}; ${verdict.message}` } : verdict;
+  if (cause) return { reason, message: cause };
+  return stalledMinutes
+    ? { reason, message: `no progress for ${stalledMinutes} minutes: ${verdict.message}` }
+    : verdict;
+}
