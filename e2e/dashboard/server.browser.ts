@@ -16,7 +16,8 @@ async function ask(path: string, options: RequestOptions = {}): Promise<Incoming
   return response.destroy();
 }
 
-const PATHS = ["", "dashboard.js", "events", "kinds", "search?kind=pods"];
+const DATA = ["events", "kinds", "search?kind=pods", "object?kind=nodes&member=member-1&name=a"];
+const PATHS = ["", "dashboard.js", ...DATA];
 
 test("the page is on loopback, under a policy that allows only its own files", async () => {
   expect(dashboard.url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/[-\w]{32}\/$/);
@@ -27,9 +28,12 @@ test("the page is on loopback, under a policy that allows only its own files", a
   expect(headers["referrer-policy"]).toBe("no-referrer");
 });
 
-test("nothing is served without this run's token", async () => {
+test("only the page's own files are served without this run's token", async () => {
+  // The usual port is taken, so it finds another.
   await using other = await startDashboard();
-  for (const prefix of ["/", "/x/", new URL(other.url).pathname])
+  for (const path of PATHS)
+    expect((await ask(`/${path}`)).statusCode, path).toBe(DATA.includes(path) ? 403 : 200);
+  for (const prefix of ["/x/", new URL(other.url).pathname])
     for (const path of PATHS) expect((await ask(prefix + path)).statusCode, prefix + path).toBe(403);
   expect(await other.stop()).toBe(0);
 });

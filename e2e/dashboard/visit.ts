@@ -68,11 +68,11 @@ export const test = base.extend<{ browser: Browser; page: Page; visit: Visit }>(
       (line) => /Content Security Policy|Trusted/.test(line.text()) && faults.push(line.text()),
     );
     page.on("request", (request) => {
-      if (!started.some(({ url }) => request.url().startsWith(url)))
+      if (!started.some(({ url }) => request.url().startsWith(new URL("/", url).href)))
         faults.push(`asked for ${request.url()}`);
     });
-    await use(async (flags, kubeconfig) => {
-      const dashboard = await startDashboard(flags, kubeconfig);
+    await use(async (flags = [], kubeconfig) => {
+      const dashboard = await startDashboard(["--port=0", ...flags], kubeconfig);
       started.push(dashboard);
       await page.goto(dashboard.url);
       return dashboard;

@@ -1,16 +1,15 @@
+import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
 import { ANNOTATION } from "@fleetward/shared/api/names";
 import { describePlacement } from "@fleetward/shared/api/placement";
 import { UserError } from "@fleetward/shared/errors";
+import { unless } from "@fleetward/shared/kube/api-error";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import type { GlobalFlags } from "../cluster/connect.ts";
 import { annotate, namespaceOf, resolvePlacement } from "../cluster/placements.ts";
 import { readOne } from "../status/read.ts";
 import { canAsk, confirm } from "../terminal/confirm.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
-import { moveLines } from "./move.ts";
-import { heldRemovals, removalLines } from "./removals.ts";
-import { stageLines, waitingStage } from "./stage.ts";
-import { withheldLines } from "./withheld.ts";
+import { waitingIn, waitingLists } from "./waiting.ts";
 
 export interface ApproveFlags extends GlobalFlags, OutputFlags {
   yes?: boolean;
@@ -27,29 +26,19 @@ export async function approve(client: KubeClient, name: string, flags: ApproveFl
   } = await readOne(client, key);
   if (partial)
     throw new UserError("you may not list ResourceBindings, which say what is held; ask for that right");
-  const removals = heldRemovals(bindings);
-  const stage = placement && (await waitingStage(client, placement, bindings));
-  const removes = removals.length > 0;
-  const withheld = placement?.status?.withheld;
-  const move = placement?.status?.heldMove;
-  const mustAsk = removes || Boolean(withheld ?? move);
-  if (!placement || (!mustAsk && !stage)) {
+  const members = placement?.status?.rollout?.approval
+    ? await unless([403], client.list(MEMBER_CLUSTERS))
+    : undefined;
+  const waiting = placement && waitingIn(placement, bindings, members);
+  if (!waiting) {
     throw new UserError(
       `nothing in ${describePlacement(key)} waits for approval; see \`fleetward status ${name}\``,
     );
   }
-  const heading = `${describePlacement(key)} holds this removal. Objects annotated ${ANNOTATION.keep} are only released.`;
-  await printResult(flags, { placement: key, removals, stage, withheld, move }, [
-    ...(stage ? stageLines(key, stage) : []),
-    ...(move ? moveLines(key, move) : []),
-    ...(removes ? [heading, ...removalLines(removals)] : []),
-    ...(withheld
-      ? [
-          `${describePlacement(key)} withholds what an Override once kept back. Approving will:`,
-          ...withheldLines(withheld),
-        ]
-      : []),
-  ]);
+  const { removals, stage, withheld, move } = waiting;
+  const removes = removals.length > 0;
+  const mustAsk = removes || Boolean(withheld ?? move);
+  await printResult(flags, waiting, waitingLists(waiting).flat());
   if (flags.dryRun) return;
   if (!flags.yes && canAsk() && !(await confirm("Go ahead?")))
     throw new UserError("it was not approved; nothing has changed");

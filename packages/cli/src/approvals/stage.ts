@@ -1,11 +1,8 @@
 import { stageNameOf } from "@fleetward/hub-agent/rollout/stages";
-import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
+import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { describePlacement, type Placement } from "@fleetward/shared/api/placement";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
-import type { RolloutStatus } from "@fleetward/shared/api/rollout";
 import { counted } from "@fleetward/shared/data/plural";
-import { unless } from "@fleetward/shared/kube/api-error";
-import type { KubeClient } from "@fleetward/shared/kube/client";
 
 export interface WaitingStage {
   revision: number;
@@ -16,30 +13,23 @@ export interface WaitingStage {
   members: string[] | undefined;
 }
 
-/** The stage that waits for approval, without the names of its members. */
-export function stageToApprove(status: RolloutStatus | undefined): WaitingStage | undefined {
-  const { revision = 0, stage: name, approval: token, stages = [] } = status ?? {};
-  if (name === undefined || token === undefined) return undefined;
-  const count = stages.find((stage) => stage.name === name)?.members ?? 0;
-  return { revision, name, token, count, members: undefined };
-}
-
-export async function waitingStage(
-  client: KubeClient,
-  { spec, status }: Placement,
+export function waitingStage(
+  { spec: { rollout }, status }: Placement,
   bindings: ResourceBinding[],
-): Promise<WaitingStage | undefined> {
-  const { rollout } = spec;
-  const stage = stageToApprove(status?.rollout);
-  if (!rollout || !stage) return undefined;
+  fleet: readonly MemberCluster[] | undefined,
+): WaitingStage | undefined {
+  const { revision = 0, stage: name, approval: token, stages = [] } = status?.rollout ?? {};
+  if (!rollout || name === undefined || token === undefined) return undefined;
+  const count = stages.find((stage) => stage.name === name)?.members ?? 0;
   const picked = new Set(
     bindings.flatMap((one) => (one.spec.held || one.spec.withdraw ? [] : one.spec.member)),
   );
-  const members = (await unless([403], client.list(MEMBER_CLUSTERS)))
+  const members = fleet
     ?.map((member) => member.metadata)
-    .filter((member) => picked.has(member.name) && stageNameOf(rollout, member) === stage.name)
-    .map((member) => member.name);
-  return { ...stage, members };
+    .filter((member) => picked.has(member.name) && stageNameOf(rollout, member) === name)
+    .map((member) => member.name)
+    .sort();
+  return { revision, name, token, count, members };
 }
 
 export function stageLines(key: string, { revision, name, count, members = [] }: WaitingStage): string[] {

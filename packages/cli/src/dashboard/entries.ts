@@ -5,18 +5,15 @@ import { overrideKind, placementKeyOfOverride, type Override } from "@fleetward/
 import type { MemberProblem, Placement } from "@fleetward/shared/api/placement";
 import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { RolloutStatus, StageStatus } from "@fleetward/shared/api/rollout";
-import { counted } from "@fleetward/shared/data/plural";
 import { nameKey } from "@fleetward/shared/kube/resource";
-import { moveLines } from "../approvals/move.ts";
-import { heldRemovals, removalLines } from "../approvals/removals.ts";
-import { withheldLines } from "../approvals/withheld.ts";
-import { stageToApprove } from "../approvals/stage.ts";
+import { waitingIn } from "../approvals/waiting.ts";
 import type { GlobalFlags } from "../cluster/connect.ts";
 import { chosenLabels, memberTrouble } from "../members/list.ts";
 import { taintList } from "../members/taints.ts";
 import { rolloutLine } from "../rollouts/lines.ts";
 import { allProblems, title } from "../status/lines.ts";
-import { placementViews, type PlacementView } from "../status/view.ts";
+import { placementViews } from "../status/view.ts";
+import { approvalOf, isListed } from "./approval.ts";
 import type { Fault, MemberEntry, OverrideEntry, PlacementEntry, Rollout, Tone } from "./model.ts";
 
 const TONES = new Map<string, Tone>([
@@ -61,21 +58,6 @@ function faultsOf(problems: readonly MemberProblem[], tone?: Tone): Fault[] {
   });
 }
 
-function shellWord(text: string): string {
-  return /^[-\w./:@=]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
-}
-
-/** It repeats the dashboard's own cluster flags, since the same name may wait on another hub. */
-function approveCommand({ kind, name, namespace }: PlacementView, flags: GlobalFlags): string {
-  const words = [
-    `${kind.toLowerCase()}/${name}`,
-    ...(namespace ? ["-n", namespace] : []),
-    ...(flags.context ? ["--context", flags.context] : []),
-    ...(flags.kubeconfig ? ["--kubeconfig", flags.kubeconfig] : []),
-  ];
-  return `fleetward approve ${words.map(shellWord).join(" ")}`;
-}
-
 function rolloutOf(status: RolloutStatus): Rollout {
   return {
     tone: PHASE_TONES[status.phase],
@@ -88,22 +70,18 @@ function rolloutOf(status: RolloutStatus): Rollout {
 export function placementEntries(
   placements: readonly Placement[],
   bindings: readonly ResourceBinding[],
+  members: readonly MemberCluster[] | undefined,
   flags: GlobalFlags,
 ): PlacementEntry[] {
   const bound = Map.groupBy(bindings, placementKeyOf);
-  const statuses = new Map(placements.map(({ metadata, status }) => [nameKey(metadata), status]));
+  const live = new Map(placements.map((placement) => [nameKey(placement.metadata), placement]));
   return placementViews(placements, bindings).map((view) => {
     const { name, namespace, state, message, rollout } = view;
     const key = nameKey(view);
-    const removal = view.deleted ? [] : removalLines(heldRemovals(bound.get(key) ?? []));
-    const kept = statuses.get(key)?.withheld;
-    const withheld = kept ? withheldLines(kept) : [];
-    const heldMove = statuses.get(key)?.heldMove;
-    const move = heldMove ? moveLines(key, heldMove) : [];
-    const waiting = stageToApprove(rollout);
-    const stage =
-      waiting &&
-      `Revision ${waiting.revision} waits to enter stage ${waiting.name}, of ${counted(waiting.count, "member")}.`;
+    const placement = live.get(key);
+    const waiting = placement && waitingIn(placement, bound.get(key) ?? [], members);
+    const worded = (reason: string, text: string | undefined): string | undefined =>
+      isListed(waiting, reason) ? "It waits for approval." : text;
     const problems = allProblems(view);
     // Some states, such as having no members, come with no problem to explain them.
     if (!view.ready && !problems.some(({ reason }) => reason === state))
@@ -116,18 +94,16 @@ export function placementEntries(
       namespace,
       tone: toneOf(state),
       state,
-      message,
+      message: worded(state, message),
       cells: view.members.map(({ conditions: _conditions, ...cell }) => ({
         ...cell,
         tone: toneOf(cell.state),
+        message: worded(cell.state, cell.message),
       })),
-      faults: faultsOf(problems),
+      faults: faultsOf(problems.filter(({ reason }) => !isListed(waiting, reason))),
       notes: faultsOf(view.notes, "busy"),
       rollout: rollout && rolloutOf(rollout),
-      approval:
-        removal.length + withheld.length + move.length > 0 || stage
-          ? { removal, withheld, move, stage, command: approveCommand(view, flags) }
-          : undefined,
+      approval: waiting && approvalOf(waiting, problems, flags),
     };
   });
 }

@@ -120,6 +120,7 @@ export function watchHub(
     const placed = placementEntries(
       [...objectsOf(placements), ...objectsOf(clusterPlacements)],
       bound,
+      shows(members) ? objectsOf(members) : undefined,
       flags,
     );
     const overriding = [...objectsOf(overrides), ...objectsOf(clusterOverrides)].map(overrideEntry);

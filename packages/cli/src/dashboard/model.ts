@@ -1,5 +1,8 @@
 // What the server sends to the page. Both sides compile this file, so it imports nothing.
 
+/** The same for everyone, so that a link from a colleague opens in one's own dashboard. */
+export const USUAL_PORT = 7447;
+
 /** How a state is drawn: well, passing by itself, waiting for a person, out of reach, or failing. */
 export type Tone = "ok" | "busy" | "waiting" | "away" | "bad";
 
@@ -30,6 +33,15 @@ export interface Rollout {
   stages: (Verdict & { name: string; members: number; updated: number; healthy: number })[];
 }
 
+/** What waits for a person, and the command that lets it go ahead. */
+export interface Approval {
+  /** The lines of `fleetward approve --dry-run`: for each kind of hold, a heading and then its list. */
+  lists: string[][];
+  causes: string[];
+  members: string[];
+  command: string;
+}
+
 export interface PlacementEntry extends Verdict {
   type: "placement";
   key: string;
@@ -40,10 +52,7 @@ export interface PlacementEntry extends Verdict {
   faults: Fault[];
   notes: Fault[];
   rollout?: Rollout | undefined;
-  /** What waits for a person, in the words of `fleetward approve`, and the command that lets it go ahead. */
-  approval?:
-    | { removal: string[]; withheld: string[]; move: string[]; stage: string | undefined; command: string }
-    | undefined;
+  approval?: Approval | undefined;
 }
 
 export interface MemberEntry extends Verdict {
@@ -84,6 +93,13 @@ export interface HubEntry {
   /** Whether what is shown may be out of date. */
   stale: boolean;
   notices: Notice[];
+}
+
+/** An object of the inventory. */
+export interface FoundObject {
+  kind: string;
+  stale: boolean;
+  yaml: string[];
 }
 
 export type Entry = HubEntry | MemberEntry | PlacementEntry | OverrideEntry;

@@ -3,15 +3,15 @@ import type { KubeClient } from "@fleetward/shared/kube/client";
 import { whenAborted } from "@fleetward/shared/runtime/time";
 import type { GlobalFlags } from "../cluster/connect.ts";
 import { requireHub } from "../cluster/hub.ts";
-import { openInventory } from "../inventory/client.ts";
-import type { InventoryClient, InventoryOptions } from "../inventory/types.ts";
+import { openInventory, type FleetInventory } from "../inventory/client.ts";
+import type { InventoryOptions } from "../inventory/types.ts";
 import { print, progress } from "../terminal/output.ts";
 import { Feed } from "./feed.ts";
 import { watchHub } from "./hub-watch.ts";
 import { startServer } from "./server.ts";
 
 export interface DashboardFlags extends GlobalFlags, InventoryOptions {
-  port: number;
+  port?: number;
 }
 
 /** Serves the dashboard until SIGINT or SIGTERM. */
@@ -23,8 +23,8 @@ export async function runDashboard(client: KubeClient, flags: DashboardFlags): P
   process.once("SIGINT", () => stop.abort()).once("SIGTERM", () => stop.abort());
 
   // Opened by the first search, so that the rest of the page works for a user who cannot read the inventory.
-  let opened: Promise<InventoryClient> | undefined;
-  const inventory = (): Promise<InventoryClient> =>
+  let opened: Promise<FleetInventory> | undefined;
+  const inventory = (): Promise<FleetInventory> =>
     (opened ??= openInventory(client, flags).catch((error: unknown) => {
       opened = undefined;
       throw error;
@@ -34,7 +34,7 @@ export async function runDashboard(client: KubeClient, flags: DashboardFlags): P
     const feed: Feed = new Feed(watchHub(client, flags, signal, () => feed.changed()));
     print([await startServer({ port: flags.port, feed, inventory, signal })]);
     progress(
-      "Open this address in a browser. Anyone on this machine who has it can read as you. Ctrl-C stops it.",
+      "Open this address in a browser. Anyone on this machine who has it can read as you, so share the one that the browser then shows. Ctrl-C stops it.",
     );
     await whenAborted(signal);
   } finally {

@@ -5,12 +5,13 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { messageOf, UserError } from "@fleetward/shared/errors";
-import type { InventoryClient, SearchRequest } from "../inventory/types.ts";
+import type { FleetInventory } from "../inventory/client.ts";
 import { explain } from "../terminal/failure.ts";
 import { pageJson, type Feed } from "./feed.ts";
+import { findObject, searchRequest } from "./inventory-calls.ts";
+import { USUAL_PORT } from "./model.ts";
 
 const LOOPBACK = "127.0.0.1";
-const SEARCH_PAGE = 50;
 /** Any port, since an SSH tunnel may change it. A name that someone else's DNS answers for is what matters. */
 const OWN_HOST = /^(127\.0\.0\.1|localhost)(:\d{1,5})?$/i;
 
@@ -36,9 +37,9 @@ const FILES = [
 ] as const;
 
 export interface ServerOptions {
-  port: number;
+  port: number | undefined;
   feed: Feed;
-  inventory: () => Promise<InventoryClient>;
+  inventory: () => Promise<FleetInventory>;
   signal: AbortSignal;
 }
 
@@ -51,29 +52,9 @@ function isToken(given: string, token: string): boolean {
   return a.length === b.length && timingSafeEqual(a, b);
 }
 
-function searchRequest(query: URLSearchParams): SearchRequest {
-  const field = (name: string): string | undefined => query.get(name)?.trim() || undefined;
-  const kind = field("kind");
-  if (kind === undefined) throw new UserError("give a kind to search for, such as pods");
-  return {
-    kind,
-    namespace: field("namespace"),
-    name: field("name"),
-    image: field("image"),
-    labelSelector: field("labels"),
-    fieldSelector: field("fields"),
-    members: field("members")
-      ?.split(/[\s,]+/)
-      .filter(Boolean),
-    continue: field("continue"),
-    limit: SEARCH_PAGE,
-    wide: true,
-  };
-}
-
 /**
- * Serves the page until the signal is aborted, and gives its address. The token is the first part of every
- * path. A cookie would be sent to every other port of this machine as well.
+ * Serves the page until the signal is aborted, and gives its address. The token is the first part of every path
+ * but those of the page's own files, which hold no data. A cookie would be sent to every other port of this machine.
  */
 export async function startServer({ port, feed, inventory, signal }: ServerOptions): Promise<string> {
   const token = randomBytes(24).toString("base64url");
@@ -85,8 +66,10 @@ export async function startServer({ port, feed, inventory, signal }: ServerOptio
     response.setHeaders(HEADERS);
     if (!OWN_HOST.test(request.headers.host ?? ""))
       return send(response, 403, `The dashboard answers only as ${LOOPBACK} or localhost.`);
-    const [, given = "", path = "", query] = /^\/([^/?]*)\/([^?]*)(?:\?(.*))?$/.exec(request.url ?? "") ?? [];
-    if (!isToken(given, token))
+    const [, given, path = "", search] =
+      /^(?:\/([^/?]*))?\/([^?]*)(?:\?(.*))?$/.exec(request.url ?? "") ?? [];
+    const file = files.get(path);
+    if (given === undefined ? !file : !isToken(given, token))
       return send(
         response,
         403,
@@ -95,14 +78,15 @@ export async function startServer({ port, feed, inventory, signal }: ServerOptio
     if (request.method !== "GET")
       return send(response.setHeader("allow", "GET"), 405, "The dashboard is read-only.");
 
-    const file = files.get(path);
+    const query = new URLSearchParams(search);
     const sendJson = (data: unknown): void => send(response, 200, pageJson(data), "application/json");
     if (file) return send(response, 200, file.body, file.type);
     if (path === "events") return feed.add(response.writeHead(200, { "content-type": "text/event-stream" }));
     if (path === "kinds") return sendJson(await (await inventory()).kinds());
+    if (path === "object") return sendJson(await findObject(await inventory(), query));
     if (path !== "search") return send(response, 404, "The dashboard has no such page.");
-    const search = searchRequest(new URLSearchParams(query));
-    sendJson(await (await inventory()).search(search));
+    const asked = searchRequest(query);
+    sendJson(await (await inventory()).search(asked));
   }
 
   const server = createServer((request, response) => {
@@ -111,9 +95,14 @@ export async function startServer({ port, feed, inventory, signal }: ServerOptio
       else send(response, error instanceof UserError ? 400 : 502, explain(error));
     });
   });
-  await once(server.listen(port, LOOPBACK), "listening").catch((error: unknown) => {
-    throw new UserError(`cannot listen on port ${port} (${messageOf(error)}); choose another with --port`);
-  });
+  const listen = (on: number): Promise<unknown> => once(server.listen(on, LOOPBACK), "listening");
+  await (port === undefined ? listen(USUAL_PORT).catch(() => listen(0)) : listen(port)).catch(
+    (error: unknown) => {
+      throw new UserError(
+        `cannot listen on port ${port ?? USUAL_PORT} (${messageOf(error)}); choose another with --port`,
+      );
+    },
+  );
   signal.addEventListener("abort", () => server.close().closeAllConnections());
   return `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/${token}/`;
 }

@@ -10,7 +10,7 @@ import type { KubeClient } from "@fleetward/shared/kube/client";
 import { collectionPath, type KubeObject } from "@fleetward/shared/kube/resource";
 import { GatewayReader } from "./gateway.ts";
 import { resolveKind } from "./kind-names.ts";
-import type { InventoryClient, InventoryOptions, SearchPage, SearchRequest } from "./types.ts";
+import type { InventoryOptions, SearchPage, SearchRequest } from "./types.ts";
 
 export const PAGE_ROWS = 500;
 const AS_TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io";
@@ -23,13 +23,15 @@ interface Table {
   metadata: { continue?: string };
 }
 
-export class FleetInventory implements InventoryClient {
+/** Failures are UserErrors. */
+export class FleetInventory {
   readonly #gateway: GatewayReader;
 
   constructor(gateway: GatewayReader) {
     this.#gateway = gateway;
   }
 
+  /** Names that `search` takes, such as `pods` and `deployments.apps`, sorted. */
   async kinds(): Promise<string[]> {
     return (await this.#readable()).map(qualifiedPlural).sort();
   }

@@ -36,10 +36,3 @@ export interface SearchPage {
   rows: SearchRow[];
   continue?: string | undefined;
 }
-
-/** Failures are UserErrors. */
-export interface InventoryClient {
-  search(request: SearchRequest): Promise<SearchPage>;
-  /** Names that `search` takes, such as `pods` and `deployments.apps`, sorted. */
-  kinds(): Promise<string[]>;
-}

@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Cell, Fault, PlacementEntry, Verdict } from "../model.ts";
 import { needsAttention, type Fleet, type Subject, type ViewProps } from "./fleet.ts";
 import { Badge, Card, Empty, Prose } from "./marks.tsx";
 import { Pager, usePage } from "./paging.tsx";
-import { Approval, Faults, Stages, type FaultRow } from "./reports.tsx";
+import { Panel } from "./panel.tsx";
+import { PANEL_PAGE } from "./place.ts";
+import { Approvals, Faults, Held, Stages, type FaultRow } from "./reports.tsx";
 import { Table } from "./table.tsx";
 
 function faultsOn(member: string | undefined, faults: Fault[]): Fault[] {
@@ -35,7 +36,7 @@ function FaultCard({
   if (rows.length === 0) return null;
   return (
     <Card title={title}>
-      <Faults rows={rows} open={open} />
+      <Faults rows={rows} pageName={`${PANEL_PAGE}.${title.toLowerCase()}`} open={open} />
     </Card>
   );
 }
@@ -50,6 +51,7 @@ function Counts({
   const page = usePage(
     [...cells.filter(needsAttention), ...cells.filter((cell) => !needsAttention(cell))],
     20,
+    PANEL_PAGE,
   );
   if (cells.length === 0) return null;
   return (
@@ -98,7 +100,7 @@ function OfPlacement({
       {placement.approval && (
         <Card title="Waiting for approval">
           <div class="stack">
-            <Approval {...placement.approval} />
+            <Held {...placement.approval} />
           </div>
         </Card>
       )}
@@ -135,10 +137,17 @@ function OfMember({ fleet, name, open }: ViewProps & { name: string }): VNode {
   const cells = fleet.placements.flatMap(({ key, cells: all }) =>
     all.filter((cell) => cell.member === name).map((cell) => ({ ...cell, name: key })),
   );
+  if (!member && cells.length === 0 && fleet.hub.members === "read")
+    return <Empty title="The hub has no such member now" />;
   return (
     <>
       {member && <Summary verdict={member} />}
       <FaultCard title="Problems" rows={problems} open={open} />
+      <Approvals
+        placements={fleet.placements.filter(({ approval }) => approval?.members.includes(name))}
+        pageName={`${PANEL_PAGE}.approvals`}
+        open={open}
+      />
       <Counts noun="Placement" cells={cells} />
       <FaultCard title="Inventory" rows={member?.unshared ?? []} />
       {cells.length === 0 && <Empty title="No placement shown here uses this member" />}
@@ -146,41 +155,16 @@ function OfMember({ fleet, name, open }: ViewProps & { name: string }): VNode {
   );
 }
 
-/** A modal dialog, which the browser closes on Escape and then returns the focus from. */
-export function Details({
-  fleet,
-  open,
-  subject,
-  close,
-}: ViewProps & { subject: Subject; close: () => void }): VNode {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const closer = useRef<HTMLButtonElement>(null);
-  useLayoutEffect(() => {
-    if (!dialog.current?.open) dialog.current?.showModal();
-    closer.current?.focus();
-  }, [subject]);
+export function Details({ fleet, open, subject }: ViewProps & { subject: Subject }): VNode {
   const { placement: key, member } = subject;
   const placement = fleet.placements.find((item) => item.key === key);
   const title =
     key === undefined ? `Member ${member}` : `${placement?.title ?? key}${member ? ` on ${member}` : ""}`;
   return (
-    <dialog
-      ref={dialog}
-      aria-label={title}
-      onClose={close}
-      onClick={({ target }) => target === dialog.current && dialog.current?.close()}
-    >
-      <div class="panel">
-        <div class="spread">
-          <h1>{title}</h1>
-          <button ref={closer} onClick={() => dialog.current?.close()}>
-            Close
-          </button>
-        </div>
-        {key === undefined && <OfMember fleet={fleet} open={open} name={member ?? ""} />}
-        {placement && <OfPlacement fleet={fleet} placement={placement} member={member} />}
-        {key !== undefined && !placement && <Empty title="The hub has no such placement now" />}
-      </div>
-    </dialog>
+    <Panel title={title}>
+      {key === undefined && <OfMember fleet={fleet} open={open} name={member ?? ""} />}
+      {placement && <OfPlacement fleet={fleet} placement={placement} member={member} />}
+      {key !== undefined && !placement && <Empty title="The hub has no such placement now" />}
+    </Panel>
   );
 }

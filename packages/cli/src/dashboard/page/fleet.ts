@@ -1,5 +1,6 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Entry, HubEntry, MemberEntry, OverrideEntry, PlacementEntry, Tone, Update } from "../model.ts";
+import { onNewToken, pathTo } from "./server-calls.ts";
 
 export interface Fleet {
   hub: HubEntry;
@@ -57,7 +58,7 @@ export function useFleet(): { fleet: Fleet | undefined; lost: boolean } {
       source?.close();
       // A browser allows six connections to a host, so a tab that is out of sight gives its own up.
       if (document.hidden) return;
-      source = new EventSource("events");
+      source = new EventSource(pathTo("events"));
       source.onopen = () => (held = new Map());
       source.onerror = () => setLost(true);
       source.onmessage = ({ data }: MessageEvent<string>) => {
@@ -70,8 +71,10 @@ export function useFleet(): { fleet: Fleet | undefined; lost: boolean } {
       };
     };
     follow();
+    const stopListening = onNewToken(follow);
     document.addEventListener("visibilitychange", follow);
     return () => {
+      stopListening();
       document.removeEventListener("visibilitychange", follow);
       source?.close();
     };

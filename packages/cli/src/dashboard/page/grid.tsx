@@ -1,19 +1,21 @@
 import type { VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { NoMatches, NoPlacements } from "./absence.tsx";
+import { useFilter, useSwitch } from "./address.ts";
 import { Field, Toggle } from "./fields.tsx";
 import { byName, matches, needsAttention, type ViewProps } from "./fleet.ts";
 import { useGridKeys } from "./grid-keys.ts";
 import { Badge } from "./marks.tsx";
 import { Pager, usePage } from "./paging.tsx";
+import { PAGE } from "./place.ts";
 
 /** The name of the row and of the column that hold the headings. */
 const HEAD = "";
 
 export function Grid({ fleet, open }: ViewProps): VNode {
-  const [memberFilter, setMemberFilter] = useState("");
-  const [placementFilter, setPlacementFilter] = useState("");
-  const [problemsOnly, setProblemsOnly] = useState(false);
+  const [memberFilter, setMemberFilter] = useFilter("members");
+  const [placementFilter, setPlacementFilter] = useFilter("placements");
+  const [problemsOnly, setProblemsOnly] = useSwitch("problems");
   const { members, placements } = useMemo(
     () => ({
       members: new Map(fleet.members.map((member) => [member.name, member])),
@@ -35,14 +37,13 @@ export function Grid({ fleet, open }: ViewProps): VNode {
     ...(problemsOnly || placementFilter ? [] : members.keys()),
     ...bound.map(({ member }) => member),
   ]);
-  const filter = JSON.stringify([memberFilter, placementFilter, problemsOnly]);
-  const columns = usePage(shown, 6, filter);
+  const columns = usePage(shown, 6, `${PAGE}.placements`);
   const rows = usePage(
     [...names]
       .filter((name) => matches(memberFilter, [name, ...(members.get(name)?.labels ?? [])]))
       .sort(byName),
     25,
-    filter,
+    PAGE,
   );
   const keys = useGridKeys([HEAD, ...rows.items], [HEAD, ...columns.items.map(({ key }) => key)], rows.turn);
 

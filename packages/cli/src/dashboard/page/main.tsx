@@ -1,29 +1,23 @@
 import { render, type VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
+import { go, linkTo, usePlace } from "./address.ts";
 import { Details } from "./details.tsx";
 import { useFleet, type Subject } from "./fleet.ts";
 import { Grid } from "./grid.tsx";
 import { Badge, Banner, Empty } from "./marks.tsx";
 import { Members } from "./members.tsx";
 import { Overview } from "./overview.tsx";
+import { VIEWS, withPanel } from "./place.ts";
 import { Search } from "./search.tsx";
 
-const VIEWS = ["Overview", "Placements", "Members", "Search"] as const;
-type View = (typeof VIEWS)[number];
-
-const linkTo = (view: View): string => `#${view.toLowerCase()}`;
-const currentView = (): View => VIEWS.find((view) => linkTo(view) === location.hash) ?? "Overview";
+function open(subject: Subject): void {
+  go((from) => withPanel(from, { ...subject }));
+}
 
 function App(): VNode {
   const { fleet, lost } = useFleet();
-  const [view, setView] = useState(currentView);
-  const [subject, open] = useState<Subject>();
-  useEffect(() => {
-    const follow = (): void => setView(currentView());
-    addEventListener("hashchange", follow);
-    follow();
-    return () => removeEventListener("hashchange", follow);
-  }, []);
+  const { view, params } = usePlace();
+  const { placement, member } = params;
   useEffect(() => {
     document.title = `${view} · Fleetward`;
   }, [view]);
@@ -38,7 +32,7 @@ function App(): VNode {
     <>
       <header>
         <span class="brand">
-          <img src="dashboard.svg" alt="" width={26} height={26} /> Fleetward
+          <img src="/dashboard.svg" alt="" width={26} height={26} /> Fleetward
         </span>
         <nav aria-label="Views">
           {VIEWS.map((name) => (
@@ -52,7 +46,7 @@ function App(): VNode {
           {hub?.namespace && ` · namespace ${hub.namespace}`}
         </span>
         <span role="status">
-          {lost || hub?.stale ? (
+          {(lost && fleet) || hub?.stale ? (
             <Badge tone="away" state="Out of date" />
           ) : (
             props && <Badge tone="ok" state="Live" />
@@ -60,7 +54,14 @@ function App(): VNode {
         </span>
       </header>
       <main>
-        {lost && (
+        {lost && !fleet && (
+          <Banner
+            tone="waiting"
+            title="Open your own dashboard first"
+            detail="This address holds no access. Run `fleetward dashboard`, and open the address that it prints in another tab. This tab then shows the view that you asked for."
+          />
+        )}
+        {lost && fleet && (
           <Banner
             tone="bad"
             title="Disconnected from the dashboard command"
@@ -77,9 +78,9 @@ function App(): VNode {
         {props && view === "Overview" && <Overview {...props} />}
         {props && view === "Placements" && <Grid {...props} />}
         {props && view === "Members" && <Members {...props} />}
-        {props && <Search namespace={hub?.namespace} visible={view === "Search"} />}
+        {props && view === "Search" && <Search namespace={hub?.namespace} />}
       </main>
-      {props && subject && <Details {...props} subject={subject} close={() => open(undefined)} />}
+      {props && (placement ?? member) && <Details {...props} subject={{ placement, member }} />}
     </>
   );
 }

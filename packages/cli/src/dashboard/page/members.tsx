@@ -1,15 +1,16 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { NoMatches, NoMembers } from "./absence.tsx";
+import { useFilter, useSwitch } from "./address.ts";
 import { Field, Toggle } from "./fields.tsx";
 import { matches, needsAttention, type ViewProps } from "./fleet.ts";
 import { Badge } from "./marks.tsx";
 import { Pager, usePage } from "./paging.tsx";
+import { PAGE } from "./place.ts";
 import { Table } from "./table.tsx";
 
 export function Members({ fleet, open }: ViewProps): VNode {
-  const [filter, setFilter] = useState("");
-  const [problemsOnly, setProblemsOnly] = useState(false);
+  const [filter, setFilter] = useFilter("filter");
+  const [problemsOnly, setProblemsOnly] = useSwitch("problems");
   const cells = Map.groupBy(
     fleet.placements.flatMap((placement) => placement.cells),
     ({ member }) => member,
@@ -19,7 +20,7 @@ export function Members({ fleet, open }: ViewProps): VNode {
       matches(filter, [member.name, member.state, ...member.labels]) &&
       (!problemsOnly || [member, ...(cells.get(member.name) ?? [])].some(needsAttention)),
   );
-  const page = usePage(shown, 50, `${problemsOnly} ${filter}`);
+  const page = usePage(shown, 50, PAGE);
   if (fleet.members.length === 0) {
     return (
       <div class="card">

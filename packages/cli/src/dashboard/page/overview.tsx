@@ -5,7 +5,8 @@ import { NoMembers, NoPlacements } from "./absence.tsx";
 import { needsAttention, type Fleet, type ViewProps } from "./fleet.ts";
 import { Card, Icon } from "./marks.tsx";
 import { Pager, usePage } from "./paging.tsx";
-import { Approval, Faults, Stages, type FaultRow } from "./reports.tsx";
+import { PAGE } from "./place.ts";
+import { Approvals, Faults, Stages, type FaultRow } from "./reports.tsx";
 
 const WORST_FIRST: Tone[] = ["bad", "away", "waiting"];
 
@@ -67,15 +68,13 @@ function Tile({ label, value, of }: { label: string; value: number | undefined; 
 export function Overview({ fleet, open }: ViewProps): VNode {
   const { hub, members, placements } = fleet;
   const problems = problemsOf(fleet);
-  const approvals = usePage(
-    placements.filter(({ approval }) => approval),
-    5,
-  );
+  const approvals = placements.filter(({ approval }) => approval);
   const rollouts = usePage(
     placements.filter(({ rollout }) => rollout && !rollout.finished),
     5,
+    `${PAGE}.rollouts`,
   );
-  const [tone, text] = headline(fleet, problems.length, approvals.total);
+  const [tone, text] = headline(fleet, problems.length, approvals.length);
   const ready = (all: { tone: Tone }[], access: string): number | undefined =>
     all.length > 0 || access === "read" ? all.filter((item) => item.tone === "ok").length : undefined;
   const known = placements.length > 0 || hub.placements === "read";
@@ -93,12 +92,13 @@ export function Overview({ fleet, open }: ViewProps): VNode {
         <Tile label="Members ready" value={ready(members, hub.members)} of={members.length} />
         <Tile label="Placements ready" value={ready(placements, hub.placements)} of={placements.length} />
         <Tile label="Unfinished rollouts" value={known ? rollouts.total : undefined} />
-        <Tile label="Waiting for approval" value={known ? approvals.total : undefined} />
+        <Tile label="Waiting for approval" value={known ? approvals.length : undefined} />
       </dl>
       {problems.length > 0 && (
         <Card title="Problems">
           <Faults
             rows={problems}
+            pageName={PAGE}
             open={(subject) =>
               subject.member || subject.placement ? open(subject) : location.assign("#members")
             }
@@ -106,19 +106,7 @@ export function Overview({ fleet, open }: ViewProps): VNode {
         </Card>
       )}
       <div class="columns">
-        {approvals.total > 0 && (
-          <Card title="Waiting for approval">
-            <ul class="rows">
-              {approvals.items.map(({ key, title, approval }) => (
-                <li key={key} class="stack">
-                  {link(key, title)}
-                  {approval && <Approval {...approval} />}
-                </li>
-              ))}
-            </ul>
-            <Pager noun="approvals" page={approvals} />
-          </Card>
-        )}
+        <Approvals placements={approvals} pageName={`${PAGE}.approvals`} open={open} />
         {rollouts.total > 0 && (
           <Card title="Rollouts">
             <ul class="rows">

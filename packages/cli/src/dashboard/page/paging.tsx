@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { go, usePlace } from "./address.ts";
+import { changed, pageIndex } from "./place.ts";
 
 export interface Paged<T> {
   items: T[];
@@ -8,16 +9,19 @@ export interface Paged<T> {
   turn: (pages: number) => void;
 }
 
-/** One page of a list. A new `filter` goes back to the first page, and a live update does not. */
-export function usePage<T>(all: T[], size: number, filter = ""): Paged<T> {
-  const [chosen, choose] = useState({ page: 0, filter });
+/** One page of a list, whose number stands in the address as `name`. */
+export function usePage<T>(all: T[], size: number, name: string): Paged<T> {
+  const { params } = usePlace();
   const within = (page: number): number => Math.max(0, Math.min(page, Math.ceil(all.length / size) - 1));
-  const page = within(chosen.filter === filter ? chosen.page : 0);
+  const page = within(pageIndex(params[name]));
   return {
     items: all.slice(page * size, (page + 1) * size),
     start: page * size,
     total: all.length,
-    turn: (pages) => choose({ page: within(page + pages), filter }),
+    turn: (pages) => {
+      const to = within(page + pages);
+      go((from) => changed(from, { [name]: to > 0 ? String(to + 1) : undefined }));
+    },
   };
 }
 

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import type { Fault, PlacementEntry, Rollout } from "../model.ts";
+import type { Approval, Fault, PlacementEntry, Rollout } from "../model.ts";
 import type { Subject } from "./fleet.ts";
-import { Badge, Command, Prose } from "./marks.tsx";
+import { Badge, Card, Command, Prose } from "./marks.tsx";
 import { Pager, usePage } from "./paging.tsx";
 
 const NAMED_MEMBERS = 4;
@@ -16,8 +16,16 @@ function place({ members }: Fault): string {
   return `on ${members.slice(0, NAMED_MEMBERS).join(", ") || "the hub"}${more > 0 ? ` and ${more} more` : ""}`;
 }
 
-export function Faults({ rows, open }: { rows: FaultRow[]; open?: (subject: Subject) => void }): VNode {
-  const page = usePage(rows, 20);
+export function Faults({
+  rows,
+  pageName,
+  open,
+}: {
+  rows: FaultRow[];
+  pageName: string;
+  open?: (subject: Subject) => void;
+}): VNode {
+  const page = usePage(rows, 20, pageName);
   // A message changes as counts do, so it is no part of a row's key: the row keeps the focus.
   const seen = new Map<string, number>();
   const keyOf = ({ owner, object, state }: FaultRow): string => {
@@ -81,41 +89,52 @@ export function Stages({ rollout }: { rollout: Rollout }): VNode {
   );
 }
 
-export function Approval({
-  removal,
-  withheld,
-  move: [moveHeading, ...claims],
-  stage,
-  command,
-}: NonNullable<PlacementEntry["approval"]>): VNode {
+/** Shows each list whole, since a line that is scrolled out of sight would be approved unseen. */
+export function Held({ lists, causes, command }: Approval): VNode {
   return (
     <>
-      {stage && <p>{stage}</p>}
-      {removal.length > 0 && (
-        <>
-          <p>This removal is held. The objects keep running until you approve it or they match again.</p>
-          <pre tabIndex={0} role="group" aria-label="Held removal">
-            {removal.join("\n")}
-          </pre>
-        </>
-      )}
-      {withheld.length > 0 && (
-        <>
-          <p>An Override that kept something back is gone or no longer matches. Approving will:</p>
-          <pre tabIndex={0} role="group" aria-label="Withheld objects">
-            {withheld.join("\n")}
-          </pre>
-        </>
-      )}
-      {moveHeading && (
-        <>
-          <p>{moveHeading}</p>
-          <pre tabIndex={0} role="group" aria-label="Claims that stay behind">
-            {claims.join("\n")}
-          </pre>
-        </>
-      )}
+      <div class="lists" role="group" aria-label="What approving does">
+        {lists.map(([heading, ...lines]) => (
+          <>
+            <p>{heading}</p>
+            {lines.length > 0 && <pre>{lines.join("\n")}</pre>}
+          </>
+        ))}
+      </div>
+      {causes.map((cause) => (
+        <p key={cause} class="quiet">
+          Why: <Prose text={cause} />
+        </p>
+      ))}
       <Command text={command} />
     </>
+  );
+}
+
+export function Approvals({
+  placements,
+  pageName,
+  open,
+}: {
+  placements: PlacementEntry[];
+  pageName: string;
+  open: (subject: Subject) => void;
+}): VNode | null {
+  const page = usePage(placements, 5, pageName);
+  if (placements.length === 0) return null;
+  return (
+    <Card title="Waiting for approval">
+      <ul class="rows">
+        {page.items.map(({ key, title, approval }) => (
+          <li key={key} class="stack">
+            <button class="link" onClick={() => open({ placement: key })}>
+              {title}
+            </button>
+            {approval && <Held {...approval} />}
+          </li>
+        ))}
+      </ul>
+      <Pager noun="approvals" page={page} />
+    </Card>
   );
 }

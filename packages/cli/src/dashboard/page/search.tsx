@@ -1,10 +1,14 @@
 import { counted } from "@fleetward/shared/data/plural";
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { SearchPage } from "../../inventory/types.ts";
+import { go, usePlace } from "./address.ts";
+import { useAnswer } from "./answer.ts";
 import { Field } from "./fields.tsx";
+import { ObjectPanel, rowKey } from "./found-object.tsx";
 import { Badge, Banner, Empty } from "./marks.tsx";
 import { Steps } from "./paging.tsx";
+import { changed, withPanel } from "./place.ts";
 import { Table } from "./table.tsx";
 
 const FIELDS = [
@@ -19,21 +23,6 @@ const FIELDS = [
 
 type Query = Record<string, string>;
 
-interface Result {
-  query: Query;
-  /** The `continue` of each page up to this one. */
-  trail: string[];
-  page: SearchPage;
-}
-
-async function ask<T>(path: string, signal?: AbortSignal): Promise<T> {
-  const response = await fetch(path, { signal }).catch(() => {
-    throw new Error("`fleetward dashboard` does not answer; check that it is still running");
-  });
-  if (!response.ok) throw new Error(await response.text());
-  return (await response.json()) as T;
-}
-
 function Rows({ page: { columns, rows } }: { page: SearchPage }): VNode {
   if (rows.length === 0) {
     return (
@@ -46,14 +35,18 @@ function Rows({ page: { columns, rows } }: { page: SearchPage }): VNode {
   const namespaced = rows.some(({ namespace }) => namespace);
   return (
     <Table label="Results" columns={["Member", ...(namespaced ? ["Namespace"] : []), "Name", ...columns]}>
-      {rows.map(({ member, stale, namespace, name, cells }) => (
-        <tr key={[member, namespace, name].join("/")}>
+      {rows.map((row) => (
+        <tr key={rowKey(row)}>
           <td>
-            {member} {stale && <Badge tone="away" state="Stale" />}
+            {row.member} {row.stale && <Badge tone="away" state="Stale" />}
           </td>
-          {namespaced && <td>{namespace}</td>}
-          <th scope="row">{name}</th>
-          {cells.map((cell) => (
+          {namespaced && <td>{row.namespace}</td>}
+          <th scope="row">
+            <button class="link" onClick={() => go((from) => withPanel(from, { row: rowKey(row) }))}>
+              {row.name}
+            </button>
+          </th>
+          {row.cells.map((cell) => (
             <td>{cell}</td>
           ))}
         </tr>
@@ -62,47 +55,33 @@ function Rows({ page: { columns, rows } }: { page: SearchPage }): VNode {
   );
 }
 
-export function Search({
-  namespace = "",
-  visible,
-}: {
-  namespace: string | undefined;
-  visible: boolean;
-}): VNode {
-  const [query, setQuery] = useState<Query>({ kind: "pods", namespace });
-  const [kinds, setKinds] = useState<string[]>([]);
-  const [result, setResult] = useState<Result>();
-  const [failure, setFailure] = useState<string>();
-  const [busy, setBusy] = useState(false);
-  const latest = useRef<AbortController>(null);
-  useEffect(() => {
-    // The kinds are only suggestions. A search says why the inventory cannot be read.
-    if (visible) ask<string[]>("kinds").then(setKinds, () => setKinds([]));
-  }, [visible]);
-
-  async function load(asked: Query, trail: string[]): Promise<void> {
-    latest.current?.abort();
-    const { signal } = (latest.current = new AbortController());
-    setBusy(true);
-    try {
-      const parameters = new URLSearchParams({ ...asked, continue: trail.at(-1) ?? "" });
-      setResult({ query: asked, trail, page: await ask(`search?${parameters.toString()}`, signal) });
-      setFailure(undefined);
-    } catch (error) {
-      if (signal.aborted) return;
-      setResult(undefined);
-      setFailure(error instanceof Error ? error.message : String(error));
-    }
-    setBusy(false);
-  }
+/** The address holds the query that was searched for. What is typed joins it when the form is sent. */
+export function Search({ namespace = "" }: { namespace: string | undefined }): VNode {
+  const { params } = usePlace();
+  const { kind, row, after } = params;
+  const searched: Query = Object.fromEntries(FIELDS.map(([name]) => [name, params[name] ?? ""]));
+  const sent = new URLSearchParams(searched).toString();
+  const [draft, setDraft] = useState<{ over: string; query: Query }>();
+  const query = draft?.over === sent ? draft.query : kind ? searched : { kind: "pods", namespace };
+  /** The `continue` of each page up to this one. */
+  const trail = after?.split(",") ?? [];
+  const [attempt, setAttempt] = useState(0);
+  const call = `search?${sent}&continue=${encodeURIComponent(trail.at(-1) ?? "")}`;
+  const { value: result, failure, busy } = useAnswer<SearchPage>(kind && call, attempt);
+  // The kinds are only suggestions. A search says why the inventory cannot be read.
+  const { value: kinds = [] } = useAnswer<string[]>("kinds");
 
   const submit = (event: Event): void => {
     event.preventDefault();
-    void load(query, []);
+    go(({ view }) => changed({ view, params: {} }, { ...query, kind: query.kind?.trim() || "pods" }));
+    setDraft(undefined);
+    setAttempt(attempt + 1);
   };
-  const next = result?.page.continue;
+  const turn = (to: string[]): void => go((from) => changed(from, { after: to.join() }));
+  // While a page is on its way, the token at hand is that of the page before.
+  const next = !busy && result?.continue;
   return (
-    <div class="card" hidden={!visible} aria-busy={busy}>
+    <div class="card" aria-busy={busy}>
       <form class="toolbar search" role="search" onSubmit={submit}>
         {FIELDS.map(([name, label, hint]) => (
           <Field
@@ -111,38 +90,39 @@ export function Search({
             hint={hint}
             list={name === "kind" ? "kinds" : undefined}
             value={query[name] ?? ""}
-            set={(value) => setQuery((before) => ({ ...before, [name]: value }))}
+            set={(value) => setDraft({ over: sent, query: { ...query, [name]: value } })}
           />
         ))}
         <datalist id="kinds">
-          {kinds.map((kind) => (
-            <option key={kind} value={kind} />
+          {kinds.map((name) => (
+            <option key={name} value={name} />
           ))}
         </datalist>
         <button class="primary">{busy ? "Searching…" : "Search"}</button>
       </form>
       {failure !== undefined && <Banner tone="bad" title="The search failed" detail={failure} />}
-      {!result && failure === undefined && (
+      {!kind && (
         <Empty
           title="Search every member at once"
           detail="Give any kind that kubectl knows. To see where an image runs, search pods by a part of its name."
         />
       )}
-      {result && <Rows page={result.page} />}
+      {result && <Rows page={result} />}
       {result && (
         <div class="foot">
           <p class="quiet">
-            {result.page.rows.some(({ stale }) => stale) &&
+            {result.rows.some(({ stale }) => stale) &&
               "A stale row is the last that the hub heard from its member."}
           </p>
           <Steps
             noun="results"
-            text={`Page ${result.trail.length + 1}, ${counted(result.page.rows.length, "object")}`}
-            back={result.trail.length > 0 && (() => void load(result.query, result.trail.slice(0, -1)))}
-            on={!!next && (() => void load(result.query, [...result.trail, next]))}
+            text={`Page ${trail.length + 1}, ${busy ? "searching…" : counted(result.rows.length, "object")}`}
+            back={trail.length > 0 && (() => turn(trail.slice(0, -1)))}
+            on={!!next && (() => turn([...trail, next]))}
           />
         </div>
       )}
+      {kind && row && <ObjectPanel key={`${kind} ${row}`} kind={kind} row={row} />}
     </div>
   );
 }
