@@ -1,3 +1,6 @@
+import { ANNOTATION } from "@fleetward/shared/api/names";
+import { numberAt } from "@fleetward/shared/data/json";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { afterAll, expect } from "vitest";
 import { Troupe } from "./harness/acting-member.ts";
 import { hub, member1, member2, members } from "./harness/fleet.ts";
@@ -5,6 +8,7 @@ import { configMap, deployment, memberCluster } from "./harness/objects.ts";
 import { describeMember, override } from "./harness/overriding.ts";
 import { naming } from "./harness/reports.ts";
 import {
+  annotate,
   awaitsApproval,
   completes,
   letThrough,
@@ -16,7 +20,7 @@ import {
 } from "./harness/rollouts.ts";
 import { place, ready, restoreFleet, SETTLING_MS } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
-import { throughout } from "./harness/waiting.ts";
+import { eventually, throughout } from "./harness/waiting.ts";
 
 afterAll(restoreFleet);
 
@@ -148,4 +152,64 @@ test("a stage with a share of 0 waits until it has a replica", async ({ ns }) =>
   expect(await valueOn(member2, ns)).toBe("1");
   await hub.apply(weighing(member1.name, member2.name));
   await completes(app, 2);
+});
+
+test("a member's pin and weight change when its stage is entered, and an undo restores them", async ({
+  ns,
+  onTestFinished,
+}) => {
+  const set = (pin: string | null, label: string | null) =>
+    Promise.all([
+      describeMember(member1, { variables: { [ns]: pin } }),
+      describeMember(member2, { labels: { [ns]: label } }),
+    ]);
+  onTestFinished(async () => {
+    await set(null, null);
+  });
+  const [pinned, weighed] = [deployment(ns, "pinned"), deployment(ns, "weighed")];
+  const counts = (web: KubeObject) =>
+    Promise.all(members.map(async (site) => numberAt(await site.find(web), "spec", "replicas")));
+  const shares = async () => [await counts(pinned), await counts(weighed)].join(" ");
+  const reaches = (wanted: string) => eventually(async () => expect(await shares()).toBe(wanted));
+  const stays = (wanted: string) => throughout(SETTLING_MS, async () => expect(await shares()).toBe(wanted));
+  const weights = [
+    { clusters: { labelSelector: { matchLabels: { [ns]: "big" } } }, weight: 3 },
+    { clusters: { names: ["member-?"] }, weight: 1 },
+  ];
+  const app = staged(ns, { rest: { approval: true } }, { replicas: { mode: "Weighted", weights } });
+  const entry = { clusters: { names: [member1.name] }, target: { name: "pinned" } };
+  await set("0", null);
+  await hub.apply(pinned, weighed, override(ns, [{ ...entry, replicas: `{{cluster.vars.${ns}}}` }]));
+  for (const web of [pinned, weighed]) await hub.patch(web, { spec: { replicas: 4 } });
+  await hub.apply(version(ns, 1), app);
+  await letThrough(app, 1);
+  await completes(app, 1);
+  await reaches("0,4 2,2");
+
+  // The canary runs no replica of `pinned` until this revision gives it one.
+  await annotate(app, { [ANNOTATION.paused]: "true" });
+  await Promise.all([set("1", "big"), hub.apply(version(ns, 2))]);
+  await rollsTo(app, { phase: "Paused", revision: 2 });
+  await stays("0,4 2,2");
+  await annotate(app, { [ANNOTATION.paused]: null });
+  await awaitsApproval(app, 2);
+  expect((await counts(pinned))[0]).toBe(1);
+  await reaches("1,3 2,2");
+  await hub.agent.stop("SIGKILL");
+  await hub.agent.start();
+  await stays("1,3 2,2");
+  const { stdout } = await hub.tryCli("explain", ...naming(app));
+  expect(stdout).toMatch(/member-2 +2 +weight 1 of 2; 3 once the hub's latest changes are rolled out\n/);
+  await letThrough(app, 2);
+  await completes(app, 2);
+  await reaches("1,3 1,3");
+
+  // This revision changes no object.
+  await set("2", null);
+  await awaitsApproval(app, 3);
+  await reaches("2,2 1,3");
+  await rolloutCommand("undo", app);
+  await completes(app, 2);
+  await reaches("1,3 1,3");
+  await ready(app);
 });

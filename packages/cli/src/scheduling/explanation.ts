@@ -84,7 +84,8 @@ function stateOf(spec: BindingSpec | undefined): Explanation["members"][number][
 /** Runs the hub agent's own picking and dividing on what was read. */
 export async function explanationOf({ hub, placement, bindings }: Subject): Promise<Explanation> {
   const { decisions, problems } = pickMembers(pickInput(placement, hub.members, bindings, Date.now()));
-  const division = isDivided(placement.spec) ? (await planOf(hub, placement)).division : undefined;
+  const plan = isDivided(placement.spec) ? await planOf(hub, placement) : undefined;
+  const division = plan?.staged ?? plan?.division;
   // These explain why a member is not sent its objects.
   const withheld = (placement.status?.problems ?? [])
     .filter(({ reason }) => FROM_STATUS.includes(reason))
@@ -96,14 +97,17 @@ export async function explanationOf({ hub, placement, bindings }: Subject): Prom
     placement: nameKey(placement.metadata),
     mode: placement.spec.replicas?.mode ?? "Duplicate",
     members: decisions.map((decision) => ({ ...decision, binding: stateOf(specs.get(decision.member)) })),
-    workloads: (division?.accounts ?? []).map(({ object, total, portions }) => ({
+    workloads: (division?.accounts ?? []).map(({ object, total, portions }, workload) => ({
       object,
       total,
-      shares: portions.map(({ member, replicas, why }) => {
+      shares: portions.map(({ member, replicas, why }, index) => {
         const assigned = specs
           .get(member)
           ?.shares?.find((share) => share.object === object && !share.omitted)?.replicas;
-        return { member, replicas, assigned, why };
+        const latest = plan?.division?.accounts[workload]?.portions[index]?.replicas;
+        const later =
+          latest === replicas ? "" : `; ${latest ?? "no share"} once the hub's latest changes are rolled out`;
+        return { member, replicas, assigned, why: why + later };
       }),
     })),
     problems: [...problems, ...(division?.problems ?? []), ...withheld],

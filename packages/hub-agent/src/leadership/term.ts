@@ -27,6 +27,7 @@ import { RecordStore } from "../rollout/record-store.ts";
 import { findStored } from "../rollout/revision-store.ts";
 import { Revisions } from "../rollout/revisions.ts";
 import { Rollouts } from "../rollout/rollouts.ts";
+import { ShareBases } from "../rollout/share-bases.ts";
 import { ScalableKinds } from "../scheduling/replicas/hub-kinds.ts";
 import { Shares } from "../scheduling/replicas/shares.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
@@ -96,8 +97,16 @@ export async function startTerm(
     salt,
     ownCluster,
   });
-  const shares = new Shares(hub, { selections, overrides, overrideRecords, scalableKinds, ownCluster });
-  const rollouts = new Rollouts(hub, { records, revisions, targets, hadRevisions });
+  const shareBases = new ShareBases(hub, { records, revisions, scalableKinds });
+  const shares = new Shares(hub, {
+    selections,
+    overrides,
+    overrideRecords,
+    scalableKinds,
+    shareBases,
+    ownCluster,
+  });
+  const rollouts = new Rollouts(hub, { records, revisions, targets, shareBases, hadRevisions });
   const scheduler = new Scheduler(hub, { selections, targets, shares, rollouts });
   const deliveries = new Deliveries(hub, {
     catalog,

@@ -40,6 +40,8 @@ export interface Plan {
   renderings: Map<string, Rendering>;
   /** How the replicas were divided. Undefined for a placement that is on no member at all. */
   division?: Division | undefined;
+  /** Under a rollout: the division by the weights and pins of the revisions that the members have now. */
+  staged?: Division | undefined;
 }
 
 /** The bindings, if they bear on the picks or the shares. Without a need, the caller needs no right to read them. */
@@ -57,7 +59,7 @@ async function assign(
   source: ManifestSet,
   overrides: readonly Override[],
   omissions: readonly Omission[],
-): Promise<{ recipes: [string, Recipe][]; division?: Division }> {
+): Promise<{ recipes: [string, Recipe][]; division?: Division; staged?: Division | undefined }> {
   const { namespace, deletionTimestamp } = placement.metadata;
   if (deletionTimestamp || (namespace && isReservedNamespace(namespace, hub.hubNamespace)))
     return { recipes: [] };
@@ -67,16 +69,15 @@ async function assign(
   );
   const members = hub.members.filter(({ metadata }) => picked.includes(metadata.name));
   if (isDivided(placement.spec)) learnHubKinds((await listOrNote(hub, CRDS)).map(scalingOf));
-  const division = divideReplicas({
-    placement,
-    source,
-    overrides,
-    omissions,
-    members,
-    bindings,
-    ownCluster,
-    rebalance,
-  });
+  const input = { placement, source, overrides, omissions, members, bindings, ownCluster, rebalance };
+  const division = divideReplicas(input);
+  // Revisions are Secrets that few may read, so each binding repeats what the division needs of its own.
+  const bases = new Map(
+    bindings.flatMap(({ spec }) =>
+      spec.shareBasis && !spec.withdraw ? [[spec.member, spec.shareBasis]] : [],
+    ),
+  );
+  const staged = placement.spec.rollout && divideReplicas({ ...input, bases });
   const recipes = members.map((member): [string, Recipe] => {
     const { name } = member.metadata;
     return [
@@ -84,7 +85,7 @@ async function assign(
       recipeFor(overrides, member, ownCluster, { shares: division.byMember.get(name), omissions }),
     ];
   });
-  return { recipes, division };
+  return { recipes, division, staged };
 }
 
 async function overridesOf(hub: Snapshot, { metadata }: Placement): Promise<Override[]> {
@@ -126,12 +127,19 @@ export async function planOf(hub: Snapshot, placement: Placement, before?: Plan)
   });
   const shared = new Map<string, Rendering>();
   const renderings = new Map<string, Rendering>();
-  const { recipes, division } = await assign(hub, placement, selection.manifests, overrides, omissions);
+  const { recipes, ...divisions } = await assign(hub, placement, selection.manifests, overrides, omissions);
   for (const [member, recipe] of recipes) {
     const id = digestJson(recipe);
     const rendering = shared.get(id) ?? new Rendering(selection.manifests, recipe);
     shared.set(id, rendering);
     renderings.set(member, rendering);
   }
-  return { placement, selection, omissions, holds: holdsOf(hub, placement, overrides), renderings, division };
+  return {
+    placement,
+    selection,
+    omissions,
+    holds: holdsOf(hub, placement, overrides),
+    renderings,
+    ...divisions,
+  };
 }

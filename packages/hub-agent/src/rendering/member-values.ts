@@ -1,6 +1,8 @@
 // The labels and variables of a member that Overrides read. Their keys are written `labels.KEY` and `vars.KEY`.
+// A label that weights read is `weights.KEY`: weights are edited outside revisions, so its value is kept apart.
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import type { Override } from "@fleetward/shared/api/override";
+import type { ClusterSelector } from "@fleetward/shared/api/selectors";
 import { parseJson, recordAt, sameJson, stringAt } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { applyEntries, OverrideError } from "../overrides/apply.ts";
@@ -11,23 +13,32 @@ import type { ManifestSet } from "../selection/manifest-set.ts";
 /** Null stands for a label or variable that is not set. */
 export type MemberValues = Record<string, string | null>;
 
+const WEIGHED = "weights.";
 const REFERENCE = /(?<=cluster\.)(?:labels|vars)\.[-\w./]+/g;
+
+function labelsRead(selecting: readonly { clusters?: ClusterSelector | undefined }[]): string[] {
+  return selecting.flatMap(({ clusters }) => {
+    const { matchLabels = {}, matchExpressions = [] } = clusters?.labelSelector ?? {};
+    return [...Object.keys(matchLabels), ...matchExpressions.map(({ key }) => key)];
+  });
+}
+
+/** The keys that the weights' member selectors name. */
+export function keysWeighed(weights: readonly { clusters: ClusterSelector }[] = []): string[] {
+  return [...new Set(labelsRead(weights).map((key) => WEIGHED + key))];
+}
 
 /** The keys that the entries' variables and member selectors name. */
 export function keysRead(overrides: readonly Override[]): string[] {
   const entries = overrides.flatMap(({ spec }) => spec.entries);
-  const selected = entries.flatMap(({ clusters }) => {
-    const { matchLabels = {}, matchExpressions = [] } = clusters?.labelSelector ?? {};
-    return [...Object.keys(matchLabels), ...matchExpressions.map(({ key }) => key)];
-  });
   const expanded = JSON.stringify(entries).match(REFERENCE) ?? [];
-  return [...new Set([...selected.map((key) => `labels.${key}`), ...expanded])];
+  return [...new Set([...labelsRead(entries).map((key) => `labels.${key}`), ...expanded])];
 }
 
 export function valuesOf(member: MemberCluster | undefined, keys: readonly string[]): MemberValues {
   const valueOf = (key: string): string | undefined =>
     stringAt(
-      key.startsWith("labels.") ? member?.metadata.labels : member?.spec.variables,
+      key.startsWith("vars.") ? member?.spec.variables : member?.metadata.labels,
       key.slice(key.indexOf(".") + 1),
     );
   return Object.fromEntries(keys.map((key) => [key, valueOf(key) ?? null]));
@@ -49,6 +60,19 @@ export function withValues(member: MemberCluster, values: MemberValues): MemberC
     metadata: { ...member.metadata, labels: merged("labels.", member.metadata.labels) },
     spec: { ...member.spec, variables: merged("vars.", member.spec.variables) },
   };
+}
+
+/** Those of the values that weights read. */
+export function weighedValues(values: MemberValues): MemberValues {
+  return Object.fromEntries(Object.entries(values).filter(([key]) => key.startsWith(WEIGHED)));
+}
+
+/** The member as weights see it with these values. */
+export function asWeighed(member: MemberCluster, values: MemberValues): MemberCluster {
+  const labels = Object.entries(weighedValues(values)).map(
+    ([key, value]) => [key.replace(WEIGHED, "labels."), value] as const,
+  );
+  return withValues(member, Object.fromEntries(labels));
 }
 
 function outcome(original: KubeObject, entries: ResolvedEntry[], countPath: string[] | undefined): unknown {

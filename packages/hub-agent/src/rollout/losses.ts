@@ -63,7 +63,11 @@ export function findLoss(record: RolloutRecord, stages: Stage[]): Loss | undefin
     ({ empty, pin, runsTarget }) => !empty && !runsTarget && pin !== record.target,
   );
   if (current.members.length > 0) {
-    const idle = idleWorkloads(current.members, changed);
+    // The revision may be what gives the stage a share, so the stage is judged on the shares that it brings.
+    if (current.members.some(({ awaitsShares }) => awaitsShares)) return undefined;
+    // No replica here could prove a change to another member's share, and that change may be what frees one.
+    const guarded = changed.filter(({ keepsObjects }) => !keepsObjects);
+    const idle = idleWorkloads(current.members, guarded);
     const { token } = loss(current.name, idle);
     return idle.length > 0 && token !== record.waived
       ? { stage: current.name, unproven: [], idle, token }

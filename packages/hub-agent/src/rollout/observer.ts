@@ -2,15 +2,17 @@ import { conditionHolds, findCondition } from "@fleetward/shared/api/conditions"
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CONDITION, REASON, TAINT } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
-import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { HubContext } from "../context.ts";
 import type { MemberValues } from "../rendering/member-values.ts";
 import type { Targets } from "../rendering/targets.ts";
 import { isEligible } from "../scheduling/eligibility.ts";
 import { pickInput } from "../scheduling/input.ts";
 import { pickMembers } from "../scheduling/pick.ts";
+import { settled } from "../scheduling/replicas/shift.ts";
 import { standingOf, type Standing } from "../status/standing.ts";
 import type { PlanInput } from "./plan.ts";
+import type { ShareBases } from "./share-bases.ts";
 
 /** How long a member has to connect to a new leader, or to report on a change, before it is taken at its looks. */
 const REPORT_MS = 30_000;
@@ -47,13 +49,15 @@ function isPicked(binding: ResourceBinding): boolean {
 export class Observer {
   readonly #hub: HubContext;
   readonly #targets: Targets;
+  readonly #bases: ShareBases;
   readonly #termStart: number;
   /** By member: since when a report on its pin is due. */
   #silent = new Map<string, { pin: string | undefined; since: number }>();
   /** By member: its digest under a revision, which takes a whole rendering to find. */
   readonly #digests = new Map<string, { inputs: string; digest: string | undefined }>();
 
-  constructor(hub: HubContext, targets: Targets, termStart: number) {
+  constructor(hub: HubContext, targets: Targets, bases: ShareBases, termStart: number) {
+    this.#bases = bases;
     this.#hub = hub;
     this.#targets = targets;
     this.#termStart = termStart;
@@ -65,7 +69,10 @@ export class Observer {
     const doubts: number[] = [];
     const members = bindings.map((binding): Observation["members"][number] => {
       const { member: name, revision: pin } = binding.spec;
-      const standing = this.#standing(binding);
+      const awaitsShares = isPicked(binding) && this.#bases.lags(placementKeyOf(binding), name);
+      const reported = this.#standing(binding);
+      // Health with the shares of the revision before proves nothing about this one.
+      const standing = awaitsShares && reported === "healthy" ? "unhealthy" : reported;
       let doubtEnds = standing === "unreachable" ? this.#termStart + REPORT_MS : 0;
       if (standing === "unhealthy" && !reportsFailure(binding)) {
         const known = before.get(name);
@@ -75,10 +82,11 @@ export class Observer {
       }
       if (doubtEnds > now) doubts.push(doubtEnds);
       const empty = pin === undefined && binding.status?.appliedDigest === undefined;
-      const shares = binding.spec.shares?.filter(({ omitted }) => !omitted);
+      const shares = binding.spec.shares?.filter(({ omitted }) => !omitted).map(settled);
       return {
         ...this.#identity(name),
         shares: shares && Object.fromEntries(shares.map(({ object, replicas }) => [object, replicas])),
+        awaitsShares,
         picked: isPicked(binding),
         pin,
         empty,

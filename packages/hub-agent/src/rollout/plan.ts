@@ -1,6 +1,7 @@
 import type { RolloutStatus } from "@fleetward/shared/api/rollout";
 import type { MemberValues } from "../rendering/member-values.ts";
 import { advance, type Situation } from "./gates.ts";
+import { noteHeadStarts } from "./head-starts.ts";
 import { noteStages, noteTrials } from "./losses.ts";
 import { choosePins } from "./pins.ts";
 import { pruned, type RolloutRecord } from "./record.ts";
@@ -18,8 +19,10 @@ export interface PlanInput extends Omit<Situation, "stages"> {
   members: Omit<Participant, "runsTarget">[];
   /** Every MemberCluster, whether or not the placement picks it. */
   fleet: readonly FleetMember[];
-  /** Whether a revision would change nothing on a member. */
+  /** Whether a revision would change nothing on a member, were its shares to stay. */
   runs: (member: string, revision: string, values: MemberValues) => boolean;
+  /** Whether a record's target would give a member another weight or pin. Undefined while that is not known. */
+  changesBasis: (member: string, record: RolloutRecord) => boolean | undefined;
   /** Whether a revision divides a workload. A share outlasts its workload, and the division itself. */
   divides: (revision: string, object: string) => boolean;
 }
@@ -36,19 +39,25 @@ export interface Plan {
 /** One step of a rollout. Undefined until there is a revision to roll out. */
 export function planRollout(input: PlanInput): Plan | undefined {
   const { spec, runs, live } = input;
-  const members = input.members.map((member) => ({ ...member, runsTarget: false }));
+  const members = input.members.map((member): Participant => ({ ...member, runsTarget: false }));
   const situation = { ...input, stages: assignStages(spec, members, input.fleet) };
   const source = input.source && identify(input.record, input.source, live);
   const next = retarget(input.record, { ...situation, source });
   if (!next) return undefined;
-  const aimed = { ...noteStages(next, situation.stages), values: logValues(input.record, next, live) };
+  const aimed = {
+    ...noteStages(next, situation.stages),
+    values: logValues(input.record, next, live),
+    headStarts: noteHeadStarts(input.record, next, members),
+  };
   for (const member of members) {
     member.shares &&= Object.fromEntries(
       Object.entries(member.shares).filter(([object]) => input.divides(aimed.target, object)),
     );
-    member.runsTarget =
-      member.pin !== aimed.target &&
-      runs(member.name, aimed.target, valuesIn(aimed, member.name, aimed.target));
+    if (member.pin === aimed.target) continue;
+    const changesBasis = input.changesBasis(member.name, aimed);
+    member.keepsObjects = runs(member.name, aimed.target, valuesIn(aimed, member.name, aimed.target));
+    member.runsTarget = member.keepsObjects && changesBasis === false;
+    member.awaitsShares = changesBasis === true;
   }
   // A rollout that is added to a placement in good health has nothing to send, and so nothing to gate.
   const inPlace = ({ picked, runsTarget, standing }: Participant): boolean =>
@@ -59,7 +68,11 @@ export function planRollout(input: PlanInput): Plan | undefined {
   const record = pruned(progress.record, new Set(members.map(({ pin }) => pin)));
   const pins = choosePins(record, members, situation);
   return {
-    record: { ...record, trials: noteTrials(record, situation.stages, pins) },
+    record: {
+      ...record,
+      trials: noteTrials(record, situation.stages, pins),
+      headStarts: noteHeadStarts(aimed, record, members),
+    },
     pins,
     status: describeRollout(record, situation),
     wakeAt: progress.wakeAt,

@@ -5,7 +5,7 @@ import * as z from "zod";
 export const REVISIONS_KEPT = 10;
 
 const valueLog = z.object({
-  /** The labels and variables that the placement's Overrides have read. */
+  /** The labels and variables that the placement's Overrides and weights have read. */
   keys: z.array(z.string()),
   /** By member, oldest first: its values from one revision number on. */
   members: z.record(
@@ -47,6 +47,8 @@ export const rolloutRecord = z.object({
   /** The token of the last skip that let a stage go on without replicas. */
   waived: z.string().optional(),
   values: valueLog.optional(),
+  /** Members that have the shares of a revision other than their pin. Absent if every member has the source's. */
+  headStarts: z.array(z.object({ member: z.string(), pin: z.string(), revision: z.string() })).optional(),
   /** The stage that has been entered and not yet passed. */
   stage: z
     .object({
@@ -97,8 +99,9 @@ export function withOutcome(
 
 /** Forgets the revisions that are neither recent nor in use. */
 export function pruned(record: RolloutRecord, pinned: ReadonlySet<string | undefined>): RolloutRecord {
-  const { history, unproven, source, target, lastGood } = record;
-  const inUse = (id: string): boolean => pinned.has(id) || [source, target, lastGood].includes(id);
+  const { history, unproven, source, target, lastGood, headStarts = [] } = record;
+  const needed = new Set([source, target, lastGood, ...headStarts.map(({ revision }) => revision)]);
+  const inUse = (id: string): boolean => pinned.has(id) || needed.has(id);
   return {
     ...record,
     history: history.filter(({ id }, index) => index >= history.length - REVISIONS_KEPT || inUse(id)),

@@ -21,6 +21,7 @@ import { REVISIONS_KEPT, type RolloutRecord } from "./record.ts";
 import { undoTarget, type Saved } from "./retarget.ts";
 import type { Revisions } from "./revisions.ts";
 import { rolloutProblem } from "./rollout-status.ts";
+import type { ShareBases } from "./share-bases.ts";
 import { contentOf, type LiveValues } from "./value-log.ts";
 import { ValueObserver } from "./value-observer.ts";
 
@@ -33,6 +34,7 @@ export interface RolloutParts {
   records: RecordStore;
   revisions: Revisions;
   targets: Targets;
+  shareBases: ShareBases;
   /** Whether a placement had revisions when this leader began. */
   hadRevisions: (placement: string) => boolean;
 }
@@ -160,7 +162,7 @@ export class Rollouts {
     return this.#stored.has(key) || this.#parts.records.has(key);
   }
 
-  /** A changed value that Overrides read joins the burst of changes that makes the next revision. */
+  /** A changed value that Overrides or weights read joins the burst of changes that makes the next revision. */
   #noteValues({ key: member, before, after }: Change<MemberCluster>): void {
     if (!before || !after) return;
     for (const key of this.#hub.placementsOn(member)) {
@@ -209,7 +211,7 @@ export class Rollouts {
 
   async #step(key: string, source: Saved | undefined): Promise<void> {
     const hub = this.#hub;
-    const { records, revisions, targets } = this.#parts;
+    const { records, revisions, targets, shareBases } = this.#parts;
     const placement = hub.placement(key);
     const bindings = hub
       .bindingsOf(key)
@@ -218,8 +220,8 @@ export class Rollouts {
     // A binding that is restored ahead of its member cannot be put in its stage yet.
     if (bindings.some(({ spec }) => !hub.members.get(spec.member))) return;
     const running = this.#running.get(key) ?? {
-      observer: new Observer(hub, targets, this.#termStart),
-      values: new ValueObserver(hub, key),
+      observer: new Observer(hub, targets, shareBases, this.#termStart),
+      values: new ValueObserver(hub, shareBases, key),
       edits: { seen: 0, planned: 0 },
     };
     this.#running.set(key, running);
@@ -238,6 +240,7 @@ export class Rollouts {
         const binding = hub.binding(key, member);
         return binding !== undefined && running.observer.runs(placement, binding, revision, values);
       },
+      changesBasis: (member, record) => shareBases.changes(key, member, record),
       divides: (id, object) => {
         const revision = revisions.get(key, contentOf(id));
         // Until the revision has been read, every share counts.

@@ -16,7 +16,11 @@ export interface Participant {
   unconfirmed: boolean;
   /** The target would change nothing on it. */
   runsTarget: boolean;
-  /** Its replicas of each divided workload that is not omitted on it. */
+  /** The target would change none of its objects, though perhaps its shares. */
+  keepsObjects?: boolean;
+  /** The target gives it another weight or pin, which its shares do not follow yet. */
+  awaitsShares?: boolean;
+  /** Its replicas of each divided workload that is not omitted on it, once the moves that have begun are done. */
   shares?: Record<string, number> | undefined;
 }
 

@@ -19,6 +19,8 @@ export interface TestMember {
   value?: string;
   /** Its replicas of each divided workload. No revision has the one named `gone`. */
   shares?: Record<string, number>;
+  /** Its shares have yet to follow its pin. */
+  lagging?: boolean;
 }
 
 /** Simulated members under the planner. Only the stored record and the pins last from one step to the next. */
@@ -33,6 +35,8 @@ export class TestFleet {
   termStart = 0;
   /** Members on which every revision has the same content. */
   readonly indifferent = new Set<string>();
+  /** Whether the variable pins a share, and so changes no object. */
+  pinsShares = false;
   /** The names of MemberClusters that the placement does not pick. */
   readonly others: string[] = [];
   #stored: string | undefined;
@@ -68,20 +72,29 @@ export class TestFleet {
     return this.members.find((member) => member.name === name) ?? { name };
   }
 
-  isHealthy({ pin, running, away, sick, name }: TestMember): boolean {
+  isHealthy({ pin, running, away, sick, lagging, name }: TestMember): boolean {
     if (valuesIn(this.record, name, pin ?? "")[KEY] === "bad") return false;
-    return pin !== undefined && running === pin && !pin.startsWith("bad") && !away && !sick;
+    return pin !== undefined && running === pin && !pin.startsWith("bad") && !away && !sick && !lagging;
   }
 
   /** Plans, and makes the first `writes` of the step's writes: the record, and then each pin. */
   step(writes = Infinity): Plan {
     const { spec, record, paused, approved, undo, now, termStart } = this;
     const members = this.members.map((member) => {
-      const { name, pin, running, away, held, shares } = member;
+      const { name, pin, running, away, held, shares, lagging } = member;
       const present = this.isHealthy(member) ? ("healthy" as const) : ("unhealthy" as const);
       const standing = away ? ("unreachable" as const) : present;
       const unconfirmed = !away && running !== pin;
-      return { name, pin, picked: !held, empty: pin === undefined, standing, unconfirmed, shares };
+      return {
+        name,
+        pin,
+        picked: !held,
+        empty: pin === undefined,
+        standing,
+        unconfirmed,
+        shares,
+        awaitsShares: lagging,
+      };
     });
     const source = this.source === undefined ? undefined : { id: this.source, objects: 1 };
     const runs = (name: string, revision: string, values: MemberValues): boolean => {
@@ -89,7 +102,7 @@ export class TestFleet {
       const same =
         pin !== undefined &&
         contentOf(pin) === contentOf(revision) &&
-        valuesIn(record, name, pin)[KEY] === values[KEY];
+        (this.pinsShares || valuesIn(record, name, pin)[KEY] === values[KEY]);
       return same || this.indifferent.has(name);
     };
     const live = {
@@ -102,6 +115,7 @@ export class TestFleet {
         values: () => ({ [KEY]: value }),
         alike: (values: MemberValues) =>
           this.indifferent.has(name) || { [KEY]: value, ...values }[KEY] === value,
+        weighsAlike: () => true,
       })),
     };
     const plan = planRollout({
@@ -112,6 +126,10 @@ export class TestFleet {
       members,
       fleet: [...members, ...this.others.map((name) => ({ name }))],
       runs,
+      changesBasis: (name, next) =>
+        this.pinsShares &&
+        valuesIn(next, name, this.member(name).pin ?? next.target)[KEY] !==
+          valuesIn(next, name, next.target)[KEY],
       divides: (_revision, object) => object !== "gone",
       paused,
       approved,

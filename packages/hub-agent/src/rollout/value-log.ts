@@ -1,7 +1,7 @@
-// A revision is stored content, which never changes, and the values that its Overrides read from each member.
+// A revision is stored content, which never changes, and the values that its Overrides and weights read from each member.
 // Members come and go without making a revision, so their values are kept in the rollout's record.
 import { sameJson } from "@fleetward/shared/data/json";
-import type { MemberValues } from "../rendering/member-values.ts";
+import { weighedValues, type MemberValues } from "../rendering/member-values.ts";
 import { nextNumber, numberOf, type RolloutRecord, type ValueLog } from "./record.ts";
 import type { Saved } from "./retarget.ts";
 
@@ -14,8 +14,10 @@ export interface LiveMember {
   /** Only a change to a picked member makes a revision. */
   picked: boolean;
   values: (keys: readonly string[]) => MemberValues;
-  /** Whether the hub's present content gives it the same objects with these values as with its own. */
+  /** Whether the hub's present content gives it the same objects and shares with these values as with its own. */
   alike: (values: MemberValues) => boolean;
+  /** Whether it has the same weight with these values as with its own. */
+  weighsAlike: (values: MemberValues) => boolean;
 }
 
 export interface LiveValues {
@@ -73,12 +75,13 @@ export function logValues(
   const made = numbers.find((number) => number === nextNumber(before));
   // A member that is merely missing may be part of a restore, so it stays until the next revision.
   const members = new Map(made === undefined ? Object.entries(before?.values?.members ?? {}) : []);
-  for (const { name, pin, picked, values } of live.members) {
+  for (const { name, pin, picked, values, weighsAlike } of live.members) {
     const present = values(keys);
     const logged = versionsOf(before?.values, name);
+    // A label that changed no weight made no revision. It is kept up to date, for an edit of the weights to go by.
     const versions = (logged.length > 0 ? logged : [{ from: 0, values: {} }]).map((version) => ({
       from: version.from,
-      values: { ...present, ...version.values },
+      values: { ...present, ...version.values, ...(weighsAlike(version.values) && weighedValues(present)) },
     }));
     // What a held member has now may be the typo that unpicked it, so it keeps the values that it runs.
     const next = picked ? present : versionAt(versions, numberOf(record, pin))?.values;

@@ -4,14 +4,18 @@ import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { sameJson } from "@fleetward/shared/data/json";
 import type { HubContext } from "../context.ts";
 import {
+  asWeighed,
   keysRead,
+  keysWeighed,
   rendersAlike,
   valuesOf,
   withValues,
   type MemberValues,
 } from "../rendering/member-values.ts";
+import { weightOf } from "../scheduling/replicas/basis.ts";
 import type { Observation } from "./observer.ts";
 import type { Revision } from "./revision-store.ts";
+import type { ShareBases } from "./share-bases.ts";
 import type { LiveValues } from "./value-log.ts";
 
 /** A new member that lacks a variable has been sent nothing, so setting the variable is part of its joining. */
@@ -25,6 +29,7 @@ function awaitsValues(binding: ResourceBinding | undefined): boolean {
 /** Reads the labels and variables of one placement's members for the planner. */
 export class ValueObserver {
   readonly #hub: HubContext;
+  readonly #bases: ShareBases;
   readonly #placement: string;
   /** The members as of the last step that was stored. */
   #known: string[] = [];
@@ -32,7 +37,8 @@ export class ValueObserver {
   #answers = new Map<string, boolean>();
   #earlier = new Map<string, boolean>();
 
-  constructor(hub: HubContext, placement: string) {
+  constructor(hub: HubContext, bases: ShareBases, placement: string) {
+    this.#bases = bases;
     this.#hub = hub;
     this.#placement = placement;
   }
@@ -44,7 +50,9 @@ export class ValueObserver {
     inUse: Revision[],
   ): LiveValues {
     const members = all.filter(({ picked, empty }) => picked || !empty);
-    const keys = keysRead([content ?? [], inUse].flat().flatMap(({ overrides }) => overrides));
+    const weights = this.#hub.placement(this.#placement)?.spec.replicas?.weights;
+    const overrides = [content ?? [], inUse].flat().flatMap((revision) => revision.overrides);
+    const keys = [...keysRead(overrides), ...keysWeighed(weights)];
     const names = new Set(members.map(({ name }) => name));
     if (content) [this.#earlier, this.#answers] = [this.#answers, new Map()];
     return {
@@ -56,6 +64,10 @@ export class ValueObserver {
         picked: picked && chosen.has(name),
         values: (wanted) => valuesOf(this.#hub.members.get(name), wanted),
         alike: (values) => !content || this.#alike(content, name, values),
+        weighsAlike: (values) => {
+          const member = this.#hub.members.get(name);
+          return !!member && weightOf(weights, member) === weightOf(weights, asWeighed(member, values));
+        },
       })),
       forgotten: new Set([
         ...this.#known.filter((name) => !names.has(name)),
@@ -73,6 +85,7 @@ export class ValueObserver {
     const member = this.#hub.members.get(name);
     const present = valuesOf(member, Object.keys(values));
     if (!member || sameJson(present, values)) return true;
+    if (!this.#bases.alike(this.#placement, content, member, values)) return false;
     const question = JSON.stringify([content.id, name, values, present]);
     const answer = this.#earlier.get(question) ?? rendersAlike(content, member, withValues(member, values));
     this.#answers.set(question, answer);

@@ -172,6 +172,7 @@ export class Assigner {
           division && (division.byMember.get(member) ?? []),
           before?.spec.shares,
         ),
+        shareBasis: division ? division.bases?.get(member) : before?.spec.shareBasis,
       });
       deleted.delete(member);
       const message = `${member} matches spec.clusters`;

@@ -9,7 +9,7 @@ import {
 } from "@fleetward/shared/api/resource-binding";
 import { writeStatus } from "@fleetward/shared/api/status-writer";
 import { fitName } from "@fleetward/shared/data/digest";
-import { containsJson } from "@fleetward/shared/data/json";
+import { containsJson, sameJson } from "@fleetward/shared/data/json";
 import { unless } from "@fleetward/shared/kube/api-error";
 import { ONLY_IF_ABSENT, type KubeClient } from "@fleetward/shared/kube/client";
 import { parseNameKey, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
@@ -77,7 +77,9 @@ export async function writeBinding(
       ...carried(existing?.spec, choice),
     },
   };
-  if (containsJson(existing, body)) return existing;
+  // A share that only loses a field, as when its fall is called off, is contained in the old one.
+  const { shares = [] } = body.spec;
+  if (containsJson(existing, body) && sameJson(existing?.spec.shares ?? [], shares)) return existing;
   const precondition = existing ? { uid: existing.metadata.uid } : { resourceVersion: ONLY_IF_ABSENT };
   const written = await hub.client.apply(
     RESOURCE_BINDINGS,

@@ -40,11 +40,13 @@ function start(manifest, ...names) {
     onChange: (listener) => listeners.selection.push(listener),
   };
   const override = { metadata: { name: "tuning" }, spec: { entries } };
+  const bases = new Map();
   const shares = new Shares(hub, {
     selections,
     overrides: { of: () => [structuredClone(override)], onChange: ignore },
     overrideRecords: { holds: () => [], omissions: ignore, onChange: ignore },
     scalableKinds: { onChange: ignore },
+    shareBases: { of: () => bases, onChange: ignore },
     ownCluster: "hub",
   });
   const parts = { selections, shares, targets: { for: () => ({ manifests }) } };
@@ -106,7 +108,7 @@ function start(manifest, ...names) {
   };
   names.forEach(join);
   restart();
-  return { a: members.get("a"), sick, entries, unread, join, place, settle, remove, approve, restart };
+  return { a: members.get("a"), sick, entries, bases, unread, join, place, settle, remove, approve, restart };
 }
 
 const CHANGES = {
@@ -225,12 +227,17 @@ test.each(ROLLOUTS)("omitted replicas with volumes move only once approved, with
   expect(fleet.approve("app")).toBe("a- b6");
 });
 
-test("under a rollout, a variable that pins a share moves replicas without a revision, making before breaking", () => {
+test("under a rollout, a pin moves replicas only with its member's revision, making before breaking", () => {
   const fleet = start(WEB, "a", "b");
   fleet.entries.push({ clusters: { names: ["a"] }, replicas: "{{cluster.vars.size}}" });
   fleet.a.spec.variables = { size: "4" };
+  const pin = (replicas) =>
+    fleet.bases.set("a", { weight: 1, workloads: [{ object: WEB.key, share: "Pinned", replicas }] });
+  pin(4);
   fleet.place("app", { ...SPECS.shares, rollout: {} });
   fleet.sick.add("b");
   fleet.a.spec.variables = { size: "1" };
+  expect(fleet.settle("app")).toBe("a4 b2");
+  pin(1);
   expect(fleet.settle("app")).toBe("a4>1 b5");
 });

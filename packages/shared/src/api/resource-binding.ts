@@ -9,6 +9,7 @@ import { replicaCount } from "./replica-count.ts";
 import { shares } from "./replicas.ts";
 import { moveFields } from "./scheduling.ts";
 import { conditionColumn, count, defineKind, text, type CustomObject } from "./schema.ts";
+import { shareBasis } from "./share-basis.ts";
 
 export const MAX_HELD_LISTED = 100;
 
@@ -22,6 +23,7 @@ const spec = z.object({
   member: text("The member.", 63),
   onRemove,
   shares: shares.optional(),
+  shareBasis: shareBasis.optional(),
   held: z
     .boolean()
     .describe(

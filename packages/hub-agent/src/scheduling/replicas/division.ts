@@ -1,5 +1,4 @@
 import { findCondition, type Problem } from "@fleetward/shared/api/conditions";
-import { matchesMember } from "@fleetward/shared/api/matching";
 import type { Amounts, MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import type { Override } from "@fleetward/shared/api/override";
@@ -7,6 +6,7 @@ import type { Omission } from "@fleetward/shared/api/override-record";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { MAX_SHARES, type Share } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import type { ShareBasis, WorkloadBasis } from "@fleetward/shared/api/share-basis";
 import { digestJson } from "@fleetward/shared/data/digest";
 import { parseJson } from "@fleetward/shared/data/json";
 import { sortedBy } from "@fleetward/shared/data/order";
@@ -16,13 +16,14 @@ import { nameKey, type KubeObject } from "@fleetward/shared/kube/resource";
 import { recipeFor, type Recipe } from "../../rendering/rendering.ts";
 import type { ManifestSet } from "../../selection/manifest-set.ts";
 import { accountFor, type Account, type Party } from "./account.ts";
+import { stagedDemand, weightOf } from "./basis.ts";
 import { demandOf, type Demand, type Workload } from "./demand.ts";
 import { replicaPath } from "./scalable.ts";
 import { settled } from "./shift.ts";
 
 /** How many shares are kept for workloads that have left the source. */
 const MAX_RETIRED = 100;
-const MAX_WORKLOADS = MAX_SHARES - MAX_RETIRED;
+export const MAX_WORKLOADS = MAX_SHARES - MAX_RETIRED;
 
 export interface DivisionInput {
   placement: Placement;
@@ -37,6 +38,8 @@ export interface DivisionInput {
   rebalance: boolean;
   /** By member: shares that were given, and that its binding may not show yet. */
   given?: ReadonlyMap<string, Share[]>;
+  /** Under a rollout, by member: the weight and pins of its revision, which outrank the live ones. */
+  bases?: ReadonlyMap<string, ShareBasis> | undefined;
   /** What a member was assigned that its report does not cover yet. */
   promised?: (member: string) => Amounts;
 }
@@ -55,11 +58,13 @@ export interface Division {
   problems: Problem[];
   accounts: Account[];
   moves: Move[];
+  bases?: DivisionInput["bases"];
 }
 
 interface Seat extends Omit<Party, keyof Demand | "placed"> {
   recipe: Recipe;
   recipeId: string;
+  staged: Map<string, WorkloadBasis>;
   held: Map<string, Share>;
   shares: Share[];
 }
@@ -71,26 +76,25 @@ export function isDuplicating(binding: ResourceBinding | undefined): boolean {
 
 function seatOf(input: DivisionInput, cluster: MemberCluster, binding: ResourceBinding | undefined): Seat {
   const [member, reported] = [cluster.metadata.name, cluster.status?.free];
-  const weights = input.placement.spec.replicas?.weights;
+  const basis = input.bases?.get(member);
   const held = input.given?.get(member) ?? binding?.spec.shares;
   const promised = input.promised?.(member);
   const recipe = recipeFor(input.overrides, cluster, input.ownCluster, { omissions: input.omissions });
   return {
     member,
-    weight: weights
-      ? (weights.find(({ clusters }) => matchesMember(clusters, cluster.metadata))?.weight ?? 0)
-      : 1,
+    weight: basis?.weight ?? weightOf(input.placement.spec.replicas?.weights, cluster),
     duplicating: !input.given?.has(member) && isDuplicating(binding),
     free: reported && amountsOf((name) => reported[name] - (promised?.[name] ?? 0)),
     reachable: findCondition(cluster, CONDITION.ready)?.status === "True",
     recipe,
     recipeId: digestJson(recipe),
+    staged: new Map(basis?.workloads.map((one) => [one.object, one])),
     held: new Map(held?.map((share) => [share.object, settled(share)])),
     shares: [],
   };
 }
 
-function workloadsOf(source: ManifestSet): Workload[] {
+export function workloadsOf(source: ManifestSet): Workload[] {
   const found = [...source.keys()].flatMap((key) => {
     const manifest = source.get(key);
     const path = manifest && replicaPath(manifest, source);
@@ -101,10 +105,11 @@ function workloadsOf(source: ManifestSet): Workload[] {
 
 function partiesTo(workload: Workload, seats: readonly Seat[]): Party[] {
   const demands = new Map<string, Demand>();
-  return seats.map(({ recipe, recipeId, held, shares: _shares, ...seat }) => {
+  return seats.map(({ recipe, recipeId, staged, held, shares: _shares, ...seat }) => {
     const demand = demands.get(recipeId) ?? demandOf(workload, recipe);
     demands.set(recipeId, demand);
-    return { ...seat, ...demand, placed: held.get(workload.manifest.key)?.replicas };
+    const { key } = workload.manifest;
+    return { ...seat, ...stagedDemand(demand, staged.get(key)), placed: held.get(key)?.replicas };
   });
 }
 
@@ -155,5 +160,5 @@ export function divideReplicas(input: DivisionInput): Division {
   }
   keepRetired(seats, source);
   for (const { member, shares } of seats) division.byMember.set(member, shares);
-  return division;
+  return { ...division, bases: input.bases };
 }

@@ -49,6 +49,7 @@ function start(spec) {
     overrides: { of: () => [], onChange: ignore },
     overrideRecords: { holds: () => [], omissions: () => undefined, onChange: ignore },
     scalableKinds: { onChange: ignore },
+    shareBases: { onChange: ignore },
     ownCluster: "hub",
   };
   return { hub, parts, placement, manifests, binding: bindings[0] };

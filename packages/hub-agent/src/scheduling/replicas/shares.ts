@@ -11,6 +11,7 @@ import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../../context.ts";
 import type { OverrideIndex } from "../../rendering/override-index.ts";
 import type { OverrideRecords } from "../../rendering/override-records.ts";
+import type { ShareBases } from "../../rollout/share-bases.ts";
 import type { Selections } from "../../selection/selections.ts";
 import { divideReplicas, type Division } from "./division.ts";
 import type { ScalableKinds } from "./hub-kinds.ts";
@@ -23,6 +24,7 @@ export interface SharesParts {
   overrides: OverrideIndex;
   overrideRecords: OverrideRecords;
   scalableKinds: ScalableKinds;
+  shareBases: ShareBases;
   ownCluster: string;
 }
 
@@ -67,6 +69,7 @@ export class Shares {
     parts.selections.onChange((key) => this.#notify(key));
     parts.overrides.onChange((key) => this.#notify(key));
     parts.overrideRecords.onChange((key) => this.#notify(key));
+    parts.shareBases.onChange((key) => this.#notify(key));
     parts.scalableKinds.onChange(() => hub.placementKeys().forEach((key) => this.#notify(key)));
     hub.members.onChange((change) => this.#memberChanged(change));
     hub.onPlacement(({ key, after }) => {
@@ -76,8 +79,8 @@ export class Shares {
   }
 
   /**
-   * Divides the replicas, and assigns nothing. Undefined while the objects or Overrides are not known. With Duplicate, no
-   * member has an entry. `inherited` are the shares that the same workloads have under another placement.
+   * Divides the replicas, and assigns nothing. Undefined while the objects, Overrides or revisions are not known. With
+   * Duplicate, no member has an entry. `inherited` are the shares that the same workloads have under another placement.
    */
   draft(
     placement: Placement,
@@ -87,9 +90,11 @@ export class Shares {
   ): Division | undefined {
     if (!isDivided(placement.spec)) return { byMember: new Map(), problems: [], accounts: [], moves: [] };
     const key = nameKey(placement.metadata);
-    const { selections, overrides, overrideRecords, ownCluster } = this.#parts;
+    const { selections, overrides, overrideRecords, shareBases, ownCluster } = this.#parts;
     const source = selections.current(key)?.manifests;
     if (!source || overrideRecords.holds(key).length > 0) return undefined;
+    const bases = placement.spec.rollout && shareBases.of(key, picked);
+    if (placement.spec.rollout && !bases) return undefined;
     return divideReplicas({
       placement,
       source,
@@ -99,6 +104,7 @@ export class Shares {
       bindings: this.#hub.bindingsOf(key),
       ownCluster,
       rebalance,
+      bases,
       given: inherited?.size ? inherited : this.#answers.get(key)?.byMember,
       promised: (member) => this.#promises.to(member),
     });
