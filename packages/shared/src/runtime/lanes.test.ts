@@ -53,11 +53,11 @@ test("a waiting key that changes its lane no longer waits behind the old one", (
   expect(lanes.size).toBe(100);
 });
 
-test("in any order of events, the limits hold and every key runs", () => {
+test("in any order of events, the limits hold and every key runs", async () => {
   const limits = { each: 3, shared: 4, total: 5 };
   const events = fc.array(fc.tuple(fc.nat(30), fc.constantFrom("a", "b", "c", "d")), { maxLength: 80 });
-  fc.assert(
-    fc.property(events, (list) => {
+  await fc.assert(
+    fc.asyncProperty(events, async (list) => {
       const lanes = new Lanes(limits);
       const [waiting, running] = [new Map<string, string>(), new Map<string, string | undefined>()];
       const step = (key: string, lane: string): void => {
