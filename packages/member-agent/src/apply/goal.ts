@@ -2,9 +2,10 @@ import type { ApplySettings } from "@fleetward/shared/api/apply-settings";
 import { sameJson } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import type { Slot } from "../bindings/claim.ts";
+import { rewrittenPaths } from "../fields/rewritten.ts";
 import type { Context } from "./context.ts";
+import { afterEdit } from "./fight.ts";
 import { withMarks, type Marks } from "./marks.ts";
-import { RepairPace } from "./pacing.ts";
 import { ignoredPaths } from "./settings.ts";
 import { signatureOf, type Sighting } from "./sighting.ts";
 
@@ -33,18 +34,34 @@ export function goalOf(context: Context, manifest: KubeObject, held: Marks, sett
   return { marks, marked: withMarks(manifest, marks), ignored, settings };
 }
 
-/** Writing again what was already written is a repair. New content is never delayed. */
-export function repairDelay(slot: Slot, marks: Marks): number {
-  if (!sameJson(slot.applied?.marks, marks)) return 0;
-  slot.pace ??= new RepairPace();
-  return slot.pace.delay(Date.now());
+export function rewrittenIn({ marked, ignored }: Goal, object: KubeObject): string[] | undefined {
+  const paths = rewrittenPaths(marked, object, ignored);
+  return paths.length > 0 ? paths : undefined;
 }
 
 /** Takes an answer as the state from which drift is measured. */
-export function accept({ live }: Context, slot: Slot, marks: Marks, answer: KubeObject): Sighting {
-  slot.applied = { marks, signature: signatureOf(answer) };
+export function accept({ live }: Context, slot: Slot, goal: Goal, answer: KubeObject): Sighting {
+  const { marks } = goal;
+  const before = slot.applied?.marks;
+  if (!sameJson(before, marks)) {
+    slot.series = before?.ignored === marks.ignored ? afterEdit(slot.series, Date.now()) : undefined;
+    slot.overruled = undefined;
+  }
+  slot.applied = { marks, signature: signatureOf(answer), rewritten: rewrittenIn(goal, answer) };
   slot.removed = undefined;
   slot.occupied = false;
   live.observe(answer);
-  return live.get(slot.key) ?? live.sight(answer, marks);
+  const ours = live.get(slot.key) ?? live.sight(answer, marks);
+  if (ours.signature !== slot.applied.signature) isAsApplied(slot, ours, answer);
+  return ours;
+}
+
+/**
+ * Whether an object that was just read is as the last apply left it. The watch may show it in another API version,
+ * and so with another signature, which is then remembered too.
+ */
+export function isAsApplied({ applied }: Slot, ours: Sighting, live: KubeObject): boolean {
+  if (applied?.signature !== signatureOf(live)) return false;
+  if (ours.metadata.resourceVersion === live.metadata.resourceVersion) applied.watched = ours.signature;
+  return true;
 }

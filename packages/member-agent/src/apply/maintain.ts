@@ -1,19 +1,19 @@
 import { canonicalJson, sameJson, valueAt } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
-import type { Slot } from "../bindings/claim.ts";
+import type { Comparison, Slot } from "../bindings/claim.ts";
 import { leaveAlone, ownershipWithout } from "../fields/ignored.ts";
 import { keepScaledClaims } from "../keeping/scaling.ts";
 import { update } from "../strategies/ignore.ts";
 import { immutableFields, makeWay } from "../strategies/recreate.ts";
+import { awaitRepair, changeUndone, isRepair, noteRepair, standing } from "../strategies/repair.ts";
 import { drifted, pathsToChange } from "../strategies/report-drift.ts";
 import type { Context } from "./context.ts";
-import { accept, goalOf, repairDelay, withGuardMark, type Goal } from "./goal.ts";
+import { accept, goalOf, isAsApplied, rewrittenIn, withGuardMark, type Goal } from "./goal.ts";
 import { withMarks, type Marks } from "./marks.ts";
 import type { Hold, Intent } from "./plan.ts";
-import { applied } from "./problems.ts";
 import { settingsOf } from "./settings.ts";
 import { isUntouched, type Sighting } from "./sighting.ts";
-import { held, LEAVING, postponed, type Verdict } from "./verdict.ts";
+import { held, LEAVING, type Verdict } from "./verdict.ts";
 
 /** Changes the marks and no content. */
 async function remark({ live, writer }: Context, ours: Sighting, marks: Marks): Promise<Sighting> {
@@ -24,8 +24,15 @@ async function remark({ live, writer }: Context, ours: Sighting, marks: Marks): 
   return live.sight(answer, kept);
 }
 
-function isSettled({ applied: last }: Slot, { marks }: Goal, ours: Sighting): boolean {
-  return last?.signature === ours.signature && sameJson(last.marks, marks) && sameJson(ours.marks, marks);
+/** Whether the last apply was of this goal, and is not due to be tried again. */
+function isCurrent(slot: Slot, { marks }: Goal, ours: Sighting): boolean {
+  const isDue = slot.overruled !== undefined && slot.overruled.retryAt <= Date.now();
+  return !isDue && isRepair(slot, marks) && sameJson(ours.marks, marks);
+}
+
+function isSettled(slot: Slot, goal: Goal, ours: Sighting): boolean {
+  const { signature, watched } = slot.applied ?? {};
+  return (ours.signature === signature || ours.signature === watched) && isCurrent(slot, goal, ours);
 }
 
 function needsNoWrite({ marked, ignored }: Goal, live: KubeObject): boolean {
@@ -35,14 +42,20 @@ function needsNoWrite({ marked, ignored }: Goal, live: KubeObject): boolean {
 }
 
 /** The paths at which an object has drifted. Each version of it is compared once. */
-async function driftOf({ writer }: Context, slot: Slot, goal: Goal, ours: Sighting): Promise<string[]> {
+async function driftOf({ writer }: Context, slot: Slot, goal: Goal, ours: Sighting): Promise<Comparison> {
   const basis = canonicalJson([ours.metadata.uid, ours.metadata.resourceVersion, goal.marks]);
   if (slot.compared?.basis !== basis) {
     const live = await writer.reread(ours, goal.marked.apiVersion);
-    const paths = await pathsToChange(writer, withMarks(goal.marked, ours.marks), goal.ignored, live);
-    slot.compared = { basis, paths };
+    const marked = withMarks(goal.marked, ours.marks);
+    const unchanged = isCurrent(slot, goal, ours) && isAsApplied(slot, ours, live);
+    const paths = unchanged ? [] : await pathsToChange(writer, marked, goal.ignored, live);
+    const rewritten = rewrittenIn({ ...goal, marked }, live);
+    // A webhook that made the change makes it in the dry run too, which then shows nothing.
+    const known = new Set(isRepair(slot, goal.marks) ? slot.applied?.rewritten : rewritten);
+    const hidden = rewritten?.filter((path) => !known.has(path)) ?? [];
+    slot.compared = { basis, paths: paths.length > 0 ? paths : hidden, rewritten };
   }
-  return slot.compared.paths;
+  return slot.compared;
 }
 
 /** Keeps a placed object as its holders want it. */
@@ -56,7 +69,9 @@ export async function maintain(
   const { autoscalers, writer } = context;
   const { manifest } = plan;
   const settings = settingsOf(intents.filter(({ placement }) => plan.served.includes(placement)));
-  const done = (now: Sighting): Verdict => held(plan, (placement) => applied(now, placement));
+  const done = (now: Sighting): Verdict => standing(slot, plan, now);
+  // Nothing is repaired then, so there is no fight.
+  if (!manifest || settings.drift === "Report") slot.series = slot.overruled = undefined;
   if (!manifest) return done(await remark(context, ours, withGuardMark(plan.marks, settings)));
 
   let goal = goalOf(context, manifest, plan.marks, settings);
@@ -70,25 +85,32 @@ export async function maintain(
   const sameMarks = sameJson(ours.marks, goal.marks);
   if (!slot.applied && sameMarks) {
     const live = await writer.reread(ours, manifest.apiVersion);
-    if (needsNoWrite(goal, live)) return done(accept(context, slot, goal.marks, live));
+    if (needsNoWrite(goal, live)) return done(accept(context, slot, goal, live));
   }
   if (settings.drift === "Report" && ours.marks.digest === goal.marks.digest) {
-    const paths = await driftOf(context, slot, goal, ours);
+    const { paths, rewritten } = await driftOf(context, slot, goal, ours);
     if (paths.length > 0) {
       await remark(context, ours, goal.marks);
       return held(plan, () => drifted(paths));
     }
-    if (sameMarks) return done(ours);
+    if (sameMarks) return standing(slot, plan, ours, rewritten);
   }
-  const delay = repairDelay(slot, goal.marks);
-  if (delay > 0) return postponed(delay);
+  const repairs = isRepair(slot, goal.marks);
+  const waiting = repairs && awaitRepair(slot, plan);
+  if (waiting) return waiting;
+  const before = repairs ? await writer.reread(ours, manifest.apiVersion) : undefined;
+  if (before && isCurrent(slot, goal, ours) && isAsApplied(slot, ours, before)) return done(ours);
   // A stored manifest is good only for the version whose marks were checked, and never a reason to delete.
   const fromHub = intents.some(
     ({ placement, delivered, restored }) => delivered && !restored && plan.served.includes(placement),
   );
   await keepScaledClaims(context, goal, ours, intents);
   try {
-    return done(accept(context, slot, goal.marks, await update(writer, goal, ours, { exact: !fromHub })));
+    const answer = await update(writer, goal, ours, { exact: !fromHub });
+    const rewritten = slot.applied?.rewritten;
+    const now = accept(context, slot, goal, answer);
+    if (before) noteRepair(slot, changeUndone(before, answer), rewritten);
+    return done(now);
   } catch (error) {
     const fields = immutableFields(error);
 

@@ -7,16 +7,16 @@ import { keepScaledClaims } from "../keeping/scaling.ts";
 import { enter } from "../namespaces/gate.ts";
 import { adopt, whyNotAdopted } from "../strategies/adopt.ts";
 import { handOver } from "../strategies/ignore.ts";
+import { awaitRepair, isRepair, noteRecreation, standing } from "../strategies/repair.ts";
 import { createOnce, leaveGone } from "../strategies/run-once.ts";
 import type { Context } from "./context.ts";
-import { accept, goalOf, repairDelay, type Goal } from "./goal.ts";
+import { accept, goalOf, type Goal } from "./goal.ts";
 import { mayTake } from "./marks.ts";
 import { planObject, wantsObject, type Intent } from "./plan.ts";
-import { applied } from "./problems.ts";
 import { provenanceOfExisting } from "./provenance.ts";
 import { settingsOf } from "./settings.ts";
 import { expires } from "./sighting.ts";
-import { ENDED, held, postponed, type Verdict } from "./verdict.ts";
+import { ENDED, type Verdict } from "./verdict.ts";
 
 async function create(context: Context, slot: Slot, goal: Goal): Promise<KubeObject> {
   if (expires(goal.marked)) return createOnce(context, slot, goal);
@@ -76,8 +76,13 @@ export async function place(
   // An object that is made again in place of an adopted one is as much the member's as that was.
   const provenance = existing ? provenanceOfExisting(existing, hub) : (slot.seen?.provenance ?? "Created");
   const goal = goalOf(context, manifest, { ...plan.marks, provenance }, settingsOf(deciding));
-  const delay = repairDelay(slot, goal.marks);
-  if (delay > 0) return postponed(delay);
+  const toWanting = ({ outcomeOf, ...verdict }: Verdict): Verdict => ({
+    ...verdict,
+    outcomeOf: (intent) => (wantsObject(intent) ? outcomeOf(intent) : "ended"),
+  });
+  const repairs = isRepair(slot, goal.marks);
+  const waiting = repairs && awaitRepair(slot, plan);
+  if (waiting) return toWanting(waiting);
   if (namespace) {
     writer.checkServed(manifest);
     const claims = plan.served.flatMap((placement) => slot.claims.get(placement) ?? []);
@@ -87,7 +92,7 @@ export async function place(
   const answer = await (existing
     ? take(context, goal, manifest, existing, entitled.length > 0, intents)
     : create(context, slot, goal));
-  const ours = accept(context, slot, goal.marks, await handOver(writer, goal, answer));
-  const { outcomeOf } = held(plan, (placement) => applied(ours, placement));
-  return { outcomeOf: (intent) => (wantsObject(intent) ? outcomeOf(intent) : "ended") };
+  const ours = accept(context, slot, goal, await handOver(writer, goal, answer));
+  if (repairs && !existing) noteRecreation(slot);
+  return toWanting(standing(slot, plan, ours));
 }

@@ -1,7 +1,7 @@
 import type { HealthRule } from "@fleetward/shared/api/health-rule";
 import { MANAGER } from "@fleetward/shared/api/names";
 import type { ReplicaCount } from "@fleetward/shared/api/replica-count";
-import { digestJson } from "@fleetward/shared/data/digest";
+import { digestJson, digestText } from "@fleetward/shared/data/digest";
 import { containsJson, valueAt } from "@fleetward/shared/data/json";
 import { whyUnhealthy } from "@fleetward/shared/kinds/health";
 import { rulesFor } from "@fleetward/shared/kinds/index";
@@ -11,6 +11,7 @@ import { kindKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject, ManagedFieldsEntry } from "@fleetward/shared/kube/resource";
 import { symptomOf, type Symptom } from "../diagnosis/symptom.ts";
 import { ownEntry } from "../fields/ownership.ts";
+import { placedValues } from "../fields/placed.ts";
 import { isAlwaysKept } from "../keeping/kept.ts";
 import { isLabelled, type Marks, type Provenance } from "./marks.ts";
 import { provenanceOf } from "./provenance.ts";
@@ -18,7 +19,7 @@ import { provenanceOf } from "./provenance.ts";
 /** The little that the agent remembers of a placed object. It holds none of its content. */
 export interface Sighting extends KubeObject {
   marks: Marks;
-  /** Changes exactly when someone changes or removes a field that Fleetward applied. */
+  /** Changes when someone changes, removes or takes over a field that Fleetward applied. */
   signature: string;
   /** The managers that added to `spec` or `data`. */
   addedBy: string[];
@@ -40,14 +41,18 @@ export interface Sighting extends KubeObject {
 const CONTENT = ["f:spec", "f:data", "f:binaryData"];
 const OWN_MANAGERS = new Set<string | undefined>([MANAGER.objects, MANAGER.member, MANAGER.cli]);
 
-function otherWriters({ metadata }: KubeObject): ManagedFieldsEntry[] {
+export function otherWriters({ metadata }: KubeObject): ManagedFieldsEntry[] {
   const entries = metadata.managedFields ?? [];
   return entries.filter(({ manager, subresource }) => subresource !== "status" && !OWN_MANAGERS.has(manager));
 }
 
 export function signatureOf(object: KubeObject): string {
   const entry = ownEntry(object);
-  return digestJson([object.metadata.uid, isLabelled(object), entry?.fieldsV1, entry?.time]);
+  const { uid } = object.metadata;
+  // The server writes keys in a fixed order, so they need no sorting.
+  return digestText(
+    JSON.stringify([uid, isLabelled(object), entry?.fieldsV1, entry?.time, placedValues(object)]),
+  );
 }
 
 /** Each holder's health rules for one object. */

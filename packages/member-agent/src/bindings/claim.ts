@@ -2,6 +2,7 @@ import type { Receipt } from "@fleetward/shared/api/applied-binding";
 import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
 import type { ReplicaCount } from "@fleetward/shared/api/replica-count";
 import type { Delivered } from "@fleetward/shared/link/protocol";
+import type { Overruling, Series } from "../apply/fight.ts";
 import { asksToBeKept, type Marks } from "../apply/marks.ts";
 import type { RepairPace } from "../apply/pacing.ts";
 import type { Intent } from "../apply/plan.ts";
@@ -49,6 +50,24 @@ export interface Claim {
   receipt?: Receipt | undefined;
 }
 
+/** What the last apply left. */
+interface LastApply {
+  marks: Marks;
+  signature: string;
+  /** The signature of that same state in the watch, which may show another API version. */
+  watched?: string;
+  /** The paths at which the member stored something else than was sent. */
+  rewritten: string[] | undefined;
+}
+
+/** The drift that the last dry run showed. */
+export interface Comparison {
+  /** What it was run on. */
+  basis: string;
+  paths: string[];
+  rewritten: string[] | undefined;
+}
+
 /** One object's name on the cluster, with its claims and what the agent last did there. */
 export interface Slot {
   readonly key: string;
@@ -60,16 +79,16 @@ export interface Slot {
   /** Set while the object is there. */
   replicas?: ReplicaCount | undefined;
   diagnosis?: Diagnosis | undefined;
-  /** The marks and the signature of the last apply. */
-  applied?: { marks: Marks; signature: string } | undefined;
-  /** The drift that the last dry run showed, and what it was run on. */
-  compared?: { basis: string; paths: string[] };
+  applied?: LastApply | undefined;
+  compared?: Comparison;
   /** The UID of the object that the agent deleted or released. */
   removed?: string | undefined;
   /** Whether an object that is not placed was there at the last look. */
   occupied?: boolean;
   terminatingSince?: number | undefined;
   pace?: RepairPace;
+  series?: Series | undefined;
+  overruled?: Overruling | undefined;
 }
 
 export function intentOf({

@@ -1,0 +1,76 @@
+import { isRecord, sameJson, valueAt } from "@fleetward/shared/data/json";
+import { parseQuantity } from "@fleetward/shared/kinds/requests";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { pointerTo } from "./pointer.ts";
+
+/** How many added items in a row are looked past to find a list's next item. It bounds the cost of a long list. */
+const LOOKAHEAD = 64;
+const ZERO_QUANTITY = /^0+(\.0*)?([numkMGTPE]|[KMGTPE]i)?$/;
+
+interface Match {
+  index: number;
+  paths: string[][];
+  distance: number;
+}
+
+/** Whether a value is one that Go leaves out when it writes an object. */
+export function isEmptyValue(value: unknown): boolean {
+  return isRecord(value) || Array.isArray(value) ? Object.keys(value).length === 0 : !value;
+}
+
+/** The server stores a quantity in its canonical form, such as `500m` for `0.5`. */
+function isSameQuantity(wanted: unknown, stored: unknown): boolean {
+  if (typeof stored !== "string" || (typeof wanted !== "string" && typeof wanted !== "number")) return false;
+  if (stored === "0") return ZERO_QUANTITY.test(String(wanted));
+  const amount = parseQuantity(stored);
+  return amount > 0 && Math.abs(parseQuantity(String(wanted)) / amount - 1) < 1e-15;
+}
+
+/** The items keep their order, but others may have been put between them. Each is matched with the most alike. */
+function missingItems(wanted: readonly unknown[], stored: readonly unknown[]): string[][] {
+  let next = 0;
+  return wanted.flatMap((item, i) => {
+    const name = valueAt(item, "name");
+    const judge = (index: number): Match => {
+      const paths = missing(item, stored[index]);
+      return { index, paths, distance: name === valueAt(stored[index], "name") ? paths.length : Infinity };
+    };
+    const last = Math.min(stored.length - wanted.length + i, next + LOOKAHEAD);
+    let best = judge(next);
+    for (let index = next + 1; index <= last && best.distance > 0; index++) {
+      const other = judge(index);
+      if (other.distance < best.distance) best = other;
+    }
+    next = best.index + 1;
+    return best.paths.map((path) => [String(i), ...path]);
+  });
+}
+
+function missing(wanted: unknown, stored: unknown): string[][] {
+  if (wanted === stored || wanted === undefined || wanted === null) return [];
+  if ((stored === undefined || stored === null) && isEmptyValue(wanted)) return [];
+  if (Array.isArray(wanted))
+    return Array.isArray(stored) && stored.length >= wanted.length ? missingItems(wanted, stored) : [[]];
+  if (!isRecord(wanted)) return sameJson(wanted, stored) || isSameQuantity(wanted, stored) ? [] : [[]];
+  return Object.keys(wanted).flatMap((key) =>
+    missing(wanted[key], valueAt(stored, key)).map((path) => [key, ...path]),
+  );
+}
+
+/**
+ * The paths of a manifest, outside the ignored ones, at which the stored object has something else. Additions do not
+ * count, and nor do the server's own ways to write the same value.
+ */
+export function rewrittenPaths(
+  manifest: KubeObject,
+  stored: KubeObject,
+  ignored: readonly string[],
+): string[] {
+  const { status: _status, metadata, ...body } = manifest;
+  return missing(
+    { ...body, metadata: { labels: metadata.labels, annotations: metadata.annotations } },
+    stored,
+  )
+    .map(pointerTo)
+    .filter((path) => !ignored.some((pointer) => `${path}/`.startsWith(`${pointer}/`)));
+}

@@ -1,0 +1,113 @@
+import { REASON } from "@fleetward/shared/api/names";
+import { sameJson, valueAt } from "@fleetward/shared/data/json";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+import {
+  afterCalm,
+  afterNotice,
+  afterOverruling,
+  afterRepair,
+  endOf,
+  isFight,
+  repairWait,
+  type Change,
+} from "../apply/fight.ts";
+import type { Marks } from "../apply/marks.ts";
+import { RepairPace } from "../apply/pacing.ts";
+import type { Hold } from "../apply/plan.ts";
+import { applied } from "../apply/problems.ts";
+import { otherWriters, type Sighting } from "../apply/sighting.ts";
+import { held, postponed, type Verdict } from "../apply/verdict.ts";
+import type { Slot } from "../bindings/claim.ts";
+import type { Outcome } from "../bindings/tally.ts";
+import { listPaths } from "../fields/differences.ts";
+import { changedFields } from "../fields/placed.ts";
+import { isEmptyValue } from "../fields/rewritten.ts";
+
+const LISTED_WRITERS = 3;
+
+/** What an apply changed back. Undefined if that is nothing to fight over. */
+export function changeUndone(live: KubeObject, answer: KubeObject): Change | undefined {
+  const others = otherWriters(live);
+  const changes = changedFields(live, answer)
+    // A controller that is written in Go drops empty values with each update, and means nothing by it.
+    .filter(({ before, after }) => before !== undefined || !isEmptyValue(after))
+    .map(({ pointer, fields }) => ({
+      pointer,
+      owners: others.filter(({ fieldsV1 }) => valueAt(fieldsV1, ...fields) !== undefined),
+    }))
+    .filter(({ owners }) => !owners.some(({ subresource }) => subresource === "scale"));
+  if (changes.length === 0) return undefined;
+  const writers = changes.flatMap(({ owners }) => owners.map(({ manager }) => manager ?? "unknown"));
+  return { paths: changes.map(({ pointer }) => pointer), writers: [...new Set(writers)].sort() };
+}
+
+function contested({ paths, writers }: Change): Outcome {
+  // Deleting an object or removing a field leaves no manager's name, and nor does a webhook.
+  const who = writers.slice(0, LISTED_WRITERS).join(" and ") || "something";
+  const stop = writers.length > 0 ? "stop that writer" : "find it in the member's audit log and stop it";
+  const message = paths
+    ? `${who} on the member keeps changing ${listPaths(paths)}; ${stop}, or add the path to \`apply.ignoreFields\``
+    : `something on the member keeps deleting it; ${stop}, or stop selecting the object`;
+  return { state: "failed", reason: REASON.contested, message };
+}
+
+function overruled(paths: readonly string[]): Outcome {
+  const message = `a mutating webhook or policy on the member has changed ${listPaths(paths)}, and changes each repair too; exempt the object from it, or add the path to \`apply.ignoreFields\``;
+  return { state: "failed", reason: REASON.contested, message };
+}
+
+function withRewritten(outcome: Outcome, paths: readonly string[] = []): Outcome {
+  if (outcome.state !== "applied" || paths.length === 0) return outcome;
+  const note = `the member stores other values than were applied at ${listPaths(paths)}; if that is not meant, check its mutating webhooks and policies`;
+  return { ...outcome, note: outcome.note ? `${note}; ${outcome.note}` : note, noteReason: REASON.rewritten };
+}
+
+/** Writing again what was already written is a repair. New content is none, and so is never delayed. */
+export function isRepair(slot: Slot, marks: Marks): boolean {
+  return sameJson(slot.applied?.marks, marks);
+}
+
+/** The verdict while an object's repair has to wait. Undefined means that it is to be repaired now. */
+export function awaitRepair(slot: Slot, plan: Hold): Verdict | undefined {
+  const now = Date.now();
+  const series = (slot.series = afterNotice(slot.series, now));
+  const wait = repairWait(series, now);
+  if (series && wait > 0) return { ...held(plan, () => contested(series.change)), againInMs: wait };
+  // This bounds the repairs that are no fight, as of `/scale` or of ownership alone.
+  slot.pace ??= new RepairPace();
+  const delay = slot.pace.delay(now);
+  return delay > 0 ? postponed(delay) : undefined;
+}
+
+/** Counts the repair of a deletion. What admission makes of a new object is tolerated, as at its first creation. */
+export function noteRecreation(slot: Slot): void {
+  slot.overruled = undefined;
+  slot.series = afterRepair(slot.series, { writers: [] }, Date.now());
+}
+
+/** Counts a repair that has just been accepted. `rewritten` is what the apply before it had left rewritten. */
+export function noteRepair(slot: Slot, change: Change | undefined, rewritten?: readonly string[]): void {
+  const now = Date.now();
+  const tolerated = new Set(rewritten).difference(new Set(slot.overruled?.paths));
+  const paths = slot.applied?.rewritten?.filter((path) => !tolerated.has(path)) ?? [];
+  slot.overruled = afterOverruling(slot.overruled, paths, now);
+  if (change) slot.series = afterRepair(slot.series, change, now);
+}
+
+/** The verdict on an object that is as the last apply left it. */
+export function standing(
+  slot: Slot,
+  plan: Hold,
+  ours: Sighting,
+  rewritten = slot.applied?.rewritten,
+): Verdict {
+  const now = Date.now();
+  const series = (slot.series = afterCalm(slot.series, now));
+  if (slot.overruled) {
+    const { paths, retryAt } = slot.overruled;
+    return { ...held(plan, () => overruled(paths)), againInMs: retryAt - now };
+  }
+  if (series && isFight(series))
+    return { ...held(plan, () => contested(series.change)), againInMs: endOf(series) - now };
+  return held(plan, (placement) => withRewritten(applied(ours, placement), rewritten));
+}
