@@ -5,6 +5,9 @@ import { UserError } from "@fleetward/shared/errors";
 import { unless } from "@fleetward/shared/kube/api-error";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { apiRoot } from "@fleetward/shared/kube/resource";
+import { AgentProbe } from "../hubs/lease.ts";
+import { agentWarning } from "../status/currency.ts";
+import { progress } from "../terminal/output.ts";
 import { serverOf } from "./connect.ts";
 
 export function notAHub(client: KubeClient): UserError {
@@ -13,9 +16,19 @@ export function notAHub(client: KubeClient): UserError {
   );
 }
 
-/** Refuses a cluster that does not serve the hub's kinds. It asks discovery, which any user may read. */
-export async function requireHub(client: KubeClient): Promise<void> {
+/** Asks discovery, which any user may read. */
+async function isHub(client: KubeClient): Promise<boolean> {
   const served = await unless([404], client.request({ method: "GET", path: apiRoot(API_VERSION) }));
-  if (recordsAt(served, "resources").some(({ name }) => name === MEMBER_CLUSTERS.plural)) return;
-  throw notAHub(client);
+  return recordsAt(served, "resources").some(({ name }) => name === MEMBER_CLUSTERS.plural);
+}
+
+/** Refuses a cluster that does not serve the hub's kinds. */
+export async function requireHub(client: KubeClient): Promise<void> {
+  if (!(await isHub(client))) throw notAHub(client);
+}
+
+/** Says so on standard error unless a hub agent is known to run. A cluster that is no hub is left for the command to refuse. */
+export async function warnWithoutAgent(client: KubeClient): Promise<void> {
+  const warning = agentWarning(await new AgentProbe(client).look());
+  if (warning !== undefined && (await isHub(client))) progress(`warning: ${warning}`);
 }

@@ -1,7 +1,7 @@
 import { UserError } from "@fleetward/shared/errors";
 import type { Command } from "commander";
 import type { ApproveFlags } from "../approvals/approve.ts";
-import { withCluster } from "../cluster/connect.ts";
+import { withHub } from "../cluster/with-hub.ts";
 import { outputOption } from "../terminal/output.ts";
 
 export function addApproveCommand(program: Command): void {
@@ -19,7 +19,7 @@ export function addApproveCommand(program: Command): void {
       const subject = name ?? member;
       if (subject === undefined || (name !== undefined && member !== undefined))
         throw new UserError("give either a placement's name or --member NAME");
-      return withCluster<ApproveFlags>(command, async (client, flags) =>
+      return withHub<ApproveFlags>(command, async (client, flags) =>
         member === undefined
           ? (await import("../approvals/approve.ts")).approve(client, subject, flags)
           : (await import("../approvals/member.ts")).approveMember(client, subject, flags),

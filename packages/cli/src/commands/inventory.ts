@@ -1,5 +1,5 @@
 import { Option, type Command } from "commander";
-import { withCluster } from "../cluster/connect.ts";
+import { withHub } from "../cluster/with-hub.ts";
 import { withInventoryFlags } from "../flags/inventory.ts";
 import { parseMemberName, parseNonEmpty, wholeNumber } from "../flags/values.ts";
 import type { KubeconfigFlags } from "../inventory/kubeconfig.ts";
@@ -24,7 +24,7 @@ export function addInventoryCommands(program: Command): void {
     .option("--continue <token>", "go on from where --limit stopped")
     .addOption(new Option("-o, --output <format>", "what to print").choices(["wide", "name", "json", "yaml"]))
     .action((kind: string, _flags: unknown, command: Command) =>
-      withCluster<SearchFlags>(command, async (client, flags) =>
+      withHub<SearchFlags>(command, async (client, flags) =>
         (await import("../inventory/search.ts")).search(client, kind, flags),
       ),
     );
@@ -37,6 +37,6 @@ export function addInventoryCommands(program: Command): void {
     .action(async (_flags: unknown, command: Command) => {
       const { printCredential, printKubeconfig } = await import("../inventory/kubeconfig.ts");
       const flags = command.optsWithGlobals<KubeconfigFlags>();
-      await (flags.credential ? printCredential(flags) : withCluster(command, printKubeconfig));
+      await (flags.credential ? printCredential(flags) : withHub(command, printKubeconfig));
     });
 }

@@ -1,5 +1,6 @@
 import { Option, type Command } from "commander";
 import { withCluster, type GlobalFlags } from "../cluster/connect.ts";
+import { withHub } from "../cluster/with-hub.ts";
 import { runAgent, withAgentOptions } from "../flags/agent.ts";
 import {
   collectResourcePattern,
@@ -34,7 +35,7 @@ export function addMemberCommands(program: Command): void {
     .description("on the hub: list the members")
     .addOption(outputOption())
     .action((_flags, command: Command) =>
-      withCluster<GlobalFlags & OutputFlags>(command, async (client, flags) =>
+      withHub<GlobalFlags & OutputFlags>(command, async (client, flags) =>
         (await import("../members/list.ts")).listMembers(client, flags),
       ),
     );
@@ -48,7 +49,7 @@ export function addMemberCommands(program: Command): void {
       .description(description)
       .argument("<name>", "the member", parseMemberName)
       .action((name: string, _flags, command: Command) =>
-        withCluster(command, async (client) => (await import("../members/taints.ts"))[verb](client, name)),
+        withHub(command, async (client) => (await import("../members/taints.ts"))[verb](client, name)),
       );
   }
 
@@ -62,7 +63,7 @@ export function addMemberCommands(program: Command): void {
     .option("--dry-run", "only say what would move, go and stay")
     .addOption(outputOption())
     .action((name: string, _flags, command: Command) =>
-      withCluster<DrainFlags>(command, async (client, flags) =>
+      withHub<DrainFlags>(command, async (client, flags) =>
         (await import("../members/drain.ts")).drain(client, name, flags),
       ),
     );
@@ -73,7 +74,7 @@ export function addMemberCommands(program: Command): void {
     .argument("<name>", "the member", parseMemberName)
     .addOption(outputOption())
     .action((name: string, _flags, command: Command) =>
-      withCluster<GlobalFlags & OutputFlags>(command, async (client, flags) =>
+      withHub<GlobalFlags & OutputFlags>(command, async (client, flags) =>
         (await import("../members/remove.ts")).removeMember(client, name, flags),
       ),
     );

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { withCluster } from "../cluster/connect.ts";
+import { withHub } from "../cluster/with-hub.ts";
 import { withPlacementName } from "../flags/placement-name.ts";
 import { collectPath, parseNonEmpty } from "../flags/values.ts";
 import type { DiffFlags } from "../preview/diff.ts";
@@ -16,7 +16,7 @@ export function addPreviewCommands(program: Command): void {
     .requiredOption("--member <name>", "the member", parseNonEmpty)
     .addOption(outputOption())
     .action(async (name: string, _flags: RenderFlags, command: Command) => {
-      await withCluster<RenderFlags>(command, async (client, flags) =>
+      await withHub<RenderFlags>(command, async (client, flags) =>
         (await import("../preview/render.ts")).printRendering(client, name, flags),
       );
     });
@@ -27,7 +27,7 @@ export function addPreviewCommands(program: Command): void {
     .addOption(outputOption())
     .action(async (_flags: DiffFlags, command: Command) => {
       try {
-        await withCluster<DiffFlags>(command, async (client, flags) =>
+        await withHub<DiffFlags>(command, async (client, flags) =>
           (await import("../preview/diff.ts")).printDiff(client, flags),
         );
       } catch (error) {

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from "commander";
-import { withCluster } from "../cluster/connect.ts";
+import { withHub } from "../cluster/with-hub.ts";
 import { withPlacementName } from "../flags/placement-name.ts";
 import { duration, wholeNumber } from "../flags/values.ts";
 import type { UndoFlags } from "../rollouts/requests.ts";
@@ -21,7 +21,7 @@ export function addRolloutCommands(program: Command): void {
     .option("--timeout <time>", "give up after this long (default: never)", duration(0))
     .addOption(outputOption())
     .action((name: string, _flags, command: Command) =>
-      withCluster<RolloutStatusFlags>(command, async (client, flags) =>
+      withHub<RolloutStatusFlags>(command, async (client, flags) =>
         (await import("../rollouts/status.ts")).showRollout(client, name, flags),
       ),
     );
@@ -30,21 +30,21 @@ export function addRolloutCommands(program: Command): void {
     ["resume", "let a paused rollout go on"],
   ] as const) {
     subcommand(verb, description).action((name: string, _flags, command: Command) =>
-      withCluster(command, async (client, flags) =>
+      withHub(command, async (client, flags) =>
         (await import("../rollouts/requests.ts")).setPaused(client, name, flags, verb === "pause"),
       ),
     );
   }
   subcommand("skip", "let this revision go on at a stage that has lost members or runs no replica").action(
     (name: string, _flags, command: Command) =>
-      withCluster(command, async (client, flags) =>
+      withHub(command, async (client, flags) =>
         (await import("../rollouts/requests.ts")).skip(client, name, flags),
       ),
   );
   subcommand("history", "list the stored revisions")
     .addOption(outputOption())
     .action((name: string, _flags, command: Command) =>
-      withCluster(command, async (client, flags) =>
+      withHub(command, async (client, flags) =>
         (await import("../rollouts/history.ts")).showHistory(client, name, flags),
       ),
     );
@@ -55,7 +55,7 @@ export function addRolloutCommands(program: Command): void {
       wholeNumber(1, 2 ** 31 - 1),
     )
     .action((name: string, _flags, command: Command) =>
-      withCluster<UndoFlags>(command, async (client, flags) =>
+      withHub<UndoFlags>(command, async (client, flags) =>
         (await import("../rollouts/requests.ts")).undo(client, name, flags),
       ),
     );

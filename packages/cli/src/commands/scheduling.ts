@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { withCluster, type GlobalFlags } from "../cluster/connect.ts";
+import type { GlobalFlags } from "../cluster/connect.ts";
+import { withHub } from "../cluster/with-hub.ts";
 import type { RebalanceFlags } from "../scheduling/rebalance.ts";
 import { outputOption, type OutputFlags } from "../terminal/output.ts";
 import { withPlacementName } from "../flags/placement-name.ts";
@@ -9,7 +10,7 @@ export function addSchedulingCommands(program: Command): void {
     .description("on the hub: say why each member was picked or passed over, and how replicas are shared")
     .addOption(outputOption())
     .action((name: string, _flags, command: Command) =>
-      withCluster<GlobalFlags & OutputFlags>(command, async (client, flags) =>
+      withHub<GlobalFlags & OutputFlags>(command, async (client, flags) =>
         (await import("../scheduling/explain.ts")).explain(client, name, flags),
       ),
     );
@@ -18,7 +19,7 @@ export function addSchedulingCommands(program: Command): void {
     .option("--dry-run", "only show what would change")
     .addOption(outputOption())
     .action((name: string, _flags, command: Command) =>
-      withCluster<RebalanceFlags>(command, async (client, flags) =>
+      withHub<RebalanceFlags>(command, async (client, flags) =>
         (await import("../scheduling/rebalance.ts")).rebalance(client, name, flags),
       ),
     );

@@ -1,5 +1,5 @@
 import { Option, type Command } from "commander";
-import { withCluster } from "../cluster/connect.ts";
+import { withHub } from "../cluster/with-hub.ts";
 import { withPlacementName } from "../flags/placement-name.ts";
 import { duration } from "../flags/values.ts";
 import type { StatusFlags } from "../status/show.ts";
@@ -20,7 +20,7 @@ export function addStatusCommand(program: Command): void {
     .action(async (name: string | undefined, { allNamespaces }: StatusFlags, command: Command) => {
       if (name !== undefined && allNamespaces)
         command.error("give a name or -A, not both; -n sets the name's namespace");
-      await withCluster<StatusFlags>(command, async (client, flags) =>
+      await withHub<StatusFlags>(command, async (client, flags) =>
         (await import("../status/show.ts")).showStatus(client, name, flags),
       );
     });

@@ -1,5 +1,6 @@
 import { Option, type Command } from "commander";
-import { withCluster, type GlobalFlags } from "../cluster/connect.ts";
+import type { GlobalFlags } from "../cluster/connect.ts";
+import { withHub } from "../cluster/with-hub.ts";
 import { collectLabel, duration, parseHubAddress, parseMemberGlob, wholeNumber } from "../flags/values.ts";
 import { outputOption, type OutputFlags } from "../terminal/output.ts";
 import type { CreateFlags } from "../tokens/create.ts";
@@ -32,7 +33,7 @@ export function addTokenCommands(program: Command): void {
     .option("--system-trust", "have members verify the hub by public CAs, for a proxy that ends TLS")
     .addOption(outputOption())
     .action((_flags, command: Command) =>
-      withCluster<CreateFlags>(command, async (client, flags) =>
+      withHub<CreateFlags>(command, async (client, flags) =>
         (await import("../tokens/create.ts")).createToken(client, flags),
       ),
     );
@@ -42,7 +43,7 @@ export function addTokenCommands(program: Command): void {
     .description("list the join tokens, without their secrets")
     .addOption(outputOption())
     .action((_flags, command: Command) =>
-      withCluster<GlobalFlags & OutputFlags>(command, async (client, flags) =>
+      withHub<GlobalFlags & OutputFlags>(command, async (client, flags) =>
         (await import("../tokens/list.ts")).listTokens(client, flags),
       ),
     );
@@ -56,6 +57,6 @@ export function addTokenCommands(program: Command): void {
       const id =
         tokenId(text) ??
         command.error("that is neither a token's id nor a whole token; see `fleetward token list`");
-      await withCluster(command, (client, { namespace }) => revokeToken(client, id, namespace));
+      await withHub(command, (client, { namespace }) => revokeToken(client, id, namespace));
     });
 }

@@ -10,7 +10,8 @@ import { DEFAULT_EXEMPTIONS } from "@fleetward/shared/guard/policy";
 import { unless } from "@fleetward/shared/kube/api-error";
 import { CRDS, SERVICES } from "@fleetward/shared/kube/resource";
 import { agentName } from "../cluster/agent-deployment.ts";
-import { currentLeader } from "../hubs/lease.ts";
+import { AgentProbe, currentLeader } from "../hubs/lease.ts";
+import { doubtAbout } from "../status/currency.ts";
 import { failed, ok, warning, type Checks, type Verdict } from "./finding.ts";
 import { judgeMembers } from "./fleet.ts";
 import { checkGuards, checkKubernetes, checkVersion, seeLog, type Installation } from "./installation.ts";
@@ -51,6 +52,12 @@ async function checkAddress(hub: Installation): Promise<Verdict> {
 }
 
 async function checkMembers(hub: Installation): Promise<Verdict> {
+  const doubt = doubtAbout("members", await new AgentProbe(hub.client, hub.namespace).look());
+  if (doubt !== undefined)
+    return warning(
+      `their state is unknown: ${doubt}`,
+      "run this again once a hub agent has led for half a minute",
+    );
   const crd = await hub.client.get(CRDS, { name: qualifiedPlural(MEMBER_CLUSTERS) });
   return judgeMembers(await listMembers(hub), crd?.metadata.annotations?.[ANNOTATION.agentVersion]);
 }

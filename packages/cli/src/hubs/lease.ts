@@ -1,19 +1,70 @@
+import { findHubNamespace } from "@fleetward/shared/api/hub-info";
 import { HUB_LEASE } from "@fleetward/shared/api/names";
+import { messageOf } from "@fleetward/shared/errors";
+import { ApiError, hasStatus, unless, UnreachableError } from "@fleetward/shared/kube/api-error";
 import type { KubeClient } from "@fleetward/shared/kube/client";
-import { LEASES, type Lease } from "@fleetward/shared/kube/resource";
+import { LEASES, objectPath, type Lease } from "@fleetward/shared/kube/resource";
 import { pollUntil } from "@fleetward/shared/runtime/time";
+import { judgeAgent, type HubAgent } from "../status/currency.ts";
 
 /** Longer than a leader waits between renewals. */
 const RENEWAL_MS = 6000;
+const ANSWER_MS = 5000;
 
-/** The hub replica that holds a fresh Lease, if one does. */
+/** Learns from the hub's Lease whether an agent runs. After the first, each look is one request. */
+export class AgentProbe {
+  readonly #client: KubeClient;
+  #namespace: string | undefined;
+  #last: { renewTime: string | undefined; at: number } | undefined;
+  /** The look before which the latest renewal had not yet happened. */
+  #renewedAfter = -Infinity;
+
+  constructor(client: KubeClient, namespace?: string) {
+    this.#client = client;
+    this.#namespace = namespace;
+  }
+
+  /** Call it before reading the statuses that it is to vouch for. What cannot be learned is `unknown`. */
+  async look(): Promise<HubAgent> {
+    try {
+      return await this.lookOrThrow();
+    } catch (error) {
+      if (!(error instanceof ApiError || error instanceof UnreachableError)) throw error;
+      const cause = hasStatus(error, 403)
+        ? "you may not read its Lease; have an admin install or upgrade the hub chart, which lets every user do so"
+        : messageOf(error);
+      return { state: "unknown", cause, now: Date.now() };
+    }
+  }
+
+  async lookOrThrow(): Promise<HubAgent> {
+    const namespace = this.#namespace ?? (await findHubNamespace(this.#client));
+    let now = Date.now();
+    const at = performance.now();
+    const lease = await unless(
+      [404],
+      this.#client.request<Lease>({
+        method: "GET",
+        path: objectPath(LEASES, { name: HUB_LEASE, namespace }),
+        timeoutMs: ANSWER_MS,
+        attempts: 2,
+        onDate: (serverTime) => (now = serverTime),
+      }),
+    );
+    // The namespace was only a guess if no agent has run yet.
+    if (lease) this.#namespace = namespace;
+    const renewTime = lease?.spec?.renewTime;
+    if (this.#last && this.#last.renewTime !== renewTime) this.#renewedAfter = this.#last.at;
+    this.#last = { renewTime, at };
+    return judgeAgent({ lease, now, renewedAgoMs: performance.now() - this.#renewedAfter });
+  }
+}
+
+/** The hub replica that leads, for a caller that must not overlook one: a Lease that looks old is watched for a renewal. */
 export async function currentLeader(client: KubeClient, namespace: string): Promise<string | undefined> {
-  const read = async (): Promise<Lease["spec"]> =>
-    (await client.get(LEASES, { name: HUB_LEASE, namespace }))?.spec;
-  const { holderIdentity, renewTime, leaseDurationSeconds = 0 } = (await read()) ?? {};
-  if (!holderIdentity) return undefined;
-  if (Math.abs(Date.now() - Date.parse(renewTime ?? "")) < leaseDurationSeconds * 1000) return holderIdentity;
-  // This machine's clock may be wrong, so a Lease that looks old is watched for a renewal.
-  const renewed = await pollUntil(async () => (await read())?.renewTime !== renewTime, RENEWAL_MS);
-  return renewed ? holderIdentity : undefined;
+  const holder = async (): Promise<string | undefined> =>
+    (await client.get(LEASES, { name: HUB_LEASE, namespace }))?.spec?.holderIdentity || undefined;
+  const probe = new AgentProbe(client, namespace);
+  const runs = async (): Promise<boolean> => (await probe.lookOrThrow()).state === "running";
+  return (await holder()) && (await pollUntil(runs, RENEWAL_MS)) ? holder() : undefined;
 }

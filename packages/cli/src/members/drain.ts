@@ -7,6 +7,8 @@ import type { KubeClient } from "@fleetward/shared/kube/client";
 import type { GlobalFlags } from "../cluster/connect.ts";
 import { requireHub } from "../cluster/hub.ts";
 import { keepLooking, type Outcome } from "../cluster/keep-looking.ts";
+import { AgentProbe } from "../hubs/lease.ts";
+import { doubtAbout } from "../status/currency.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
 import { forecastDrain } from "./drain-forecast.ts";
 import { drainState, type DrainState, type Fleet } from "./drain-state.ts";
@@ -27,15 +29,17 @@ async function readFleet(client: KubeClient): Promise<Fleet> {
   return { members, placements: [...own, ...clusterWide], bindings };
 }
 
-async function look(client: KubeClient, name: string): Promise<Outcome<DrainState>> {
+async function look(client: KubeClient, probe: AgentProbe, name: string): Promise<Outcome<DrainState>> {
+  const agent = await probe.look();
   const fleet = await readFleet(client);
   const member = fleet.members.find(({ metadata }) => metadata.name === name);
   if (!member) throw noSuchMember(name);
   if (!member.spec.taints?.some(({ key }) => key === TAINT.draining))
     throw new UserError(`${name} was uncordoned meanwhile, which ends the drain`);
-  const snapshot = drainState(member, fleet, Date.now());
+  const snapshot = drainState(member, fleet, agent.now);
   const reasons = snapshot.remaining.map(({ placement, why }) => `${describePlacement(placement)}: ${why}`);
-  return { snapshot, reasons };
+  const doubt = doubtAbout("placements", agent);
+  return { snapshot, reasons: doubt === undefined ? reasons : [doubt, ...reasons] };
 }
 
 export async function drain(client: KubeClient, name: string, flags: DrainFlags): Promise<void> {
@@ -44,7 +48,8 @@ export async function drain(client: KubeClient, name: string, flags: DrainFlags)
   const fleet = await readFleet(client);
   if (flags.dryRun) return forecastDrain(client, name, fleet, flags);
   await addTaint(client, name, DRAINING);
-  const { snapshot, reasons } = await keepLooking(() => look(client, name), {
+  const probe = new AgentProbe(client);
+  const { snapshot, reasons } = await keepLooking(() => look(client, probe, name), {
     timeoutMs: flags.timeout,
     progress,
   });

@@ -4,6 +4,8 @@ import { CONDITION, LABEL } from "@fleetward/shared/api/names";
 import { roughDuration } from "@fleetward/shared/data/display";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { requireHub } from "../cluster/hub.ts";
+import { AgentProbe } from "../hubs/lease.ts";
+import { ago, doubtAbout, UNKNOWN, type HubAgent } from "../status/currency.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
 import { labelList, table } from "../terminal/text.ts";
 import { taintList } from "./taints.ts";
@@ -13,6 +15,26 @@ const SHOWN = [CONDITION.ready, CONDITION.guarded];
 /** The labels that people set. Every member has the hub's own mark, so it tells nothing. */
 export function chosenLabels({ metadata }: MemberCluster): Record<string, string> {
   return Object.fromEntries(Object.entries(metadata.labels ?? {}).filter(([key]) => key !== LABEL.generated));
+}
+
+/** A member as far as its status is known to be current. Good news that nobody can vouch for becomes Unknown. */
+export function asKnown(member: MemberCluster, agent: HubAgent): MemberCluster {
+  const doubt = doubtAbout("members", agent);
+  const seen =
+    agent.state === "absent" && agent.lastSeen !== undefined ? ` ${ago(agent.lastSeen, agent)}` : "";
+  const conditions = member.status?.conditions?.map((item): Condition => {
+    if (!SHOWN.some((type) => type === item.type)) return item;
+    if (item.status === "True" && doubt !== undefined)
+      return {
+        ...item,
+        status: "Unknown",
+        reason: UNKNOWN,
+        message: `${doubt}; it was connected when last heard${seen}`,
+      };
+    if (item.type !== CONDITION.ready || item.status === "True" || !item.lastTransitionTime) return item;
+    return { ...item, message: `${item.message} (lost ${ago(Date.parse(item.lastTransitionTime), agent)})` };
+  });
+  return conditions ? { ...member, status: { ...member.status, conditions } } : member;
 }
 
 /** The first of a member's conditions that does not hold. */
@@ -43,7 +65,8 @@ function memberLines(members: readonly MemberCluster[], now: number): string[] {
 
 export async function listMembers(client: KubeClient, flags: OutputFlags): Promise<void> {
   await requireHub(client);
-  const members = await client.list(MEMBER_CLUSTERS);
+  const agent = await new AgentProbe(client).look();
+  const members = (await client.list(MEMBER_CLUSTERS)).map((member) => asKnown(member, agent));
   const data = members.map((member) => ({
     name: member.metadata.name,
     labels: member.metadata.labels ?? {},
@@ -51,7 +74,7 @@ export async function listMembers(client: KubeClient, flags: OutputFlags): Promi
     ready: findCondition(member, CONDITION.ready)?.status === "True",
     ...member.status,
   }));
-  await printResult(flags, data, memberLines(members, Date.now()));
+  await printResult(flags, data, memberLines(members, agent.now));
   if (members.length === 0)
     progress("No cluster has joined. `fleetward token create --name NAME` makes a token to join with.");
 }

@@ -1,12 +1,19 @@
-import type { RolloutStatus } from "@fleetward/shared/api/rollout";
+import type { RolloutStatus, StageStatus } from "@fleetward/shared/api/rollout";
+import type { UNKNOWN } from "../status/currency.ts";
 import { table } from "../terminal/text.ts";
 
-export function rolloutLine({ revision, phase, stage, message }: RolloutStatus): string {
+/** A rollout's status, or what can still be said of it while nothing vouches for it. */
+export type RolloutView = Omit<RolloutStatus, "phase" | "stages"> & {
+  phase: RolloutStatus["phase"] | typeof UNKNOWN;
+  stages: (Omit<StageStatus, "healthy"> & { healthy?: number | undefined })[];
+};
+
+export function rolloutLine({ revision, phase, stage, message }: RolloutView): string {
   const where = stage !== undefined && phase !== "Complete" ? ` at stage ${stage}` : "";
   return `${revision > 0 ? `revision ${revision}, ` : ""}${phase}${where}${message ? ` (${message})` : ""}`;
 }
 
-export function stageLines({ stages }: RolloutStatus): string[] {
+export function stageLines({ stages }: RolloutView): string[] {
   const rows = stages.map(({ name, state, members, updated, healthy }) => [
     name,
     state,

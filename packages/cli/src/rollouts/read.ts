@@ -7,8 +7,7 @@ import type { GlobalFlags } from "../cluster/connect.ts";
 import { requireHub } from "../cluster/hub.ts";
 import { getPlacement, namespaceOf, resolvePlacement } from "../cluster/placements.ts";
 
-export const UNSEEN =
-  "the hub agent has not yet seen this version; if that lasts, check that the agent is running";
+export const UNSEEN = "the hub agent has not yet seen this version";
 
 export async function resolveKey(client: KubeClient, name: string, flags: GlobalFlags): Promise<string> {
   await requireHub(client);

@@ -1,15 +1,19 @@
-import { changedInputs } from "@fleetward/hub-agent/status/live-inputs";
 import { findCondition } from "@fleetward/shared/api/conditions";
 import { CONDITION } from "@fleetward/shared/api/names";
 import { describePlacement, type Placement } from "@fleetward/shared/api/placement";
+import type { RolloutStatus } from "@fleetward/shared/api/rollout";
 import { roughDuration } from "@fleetward/shared/data/display";
 import { UserError } from "@fleetward/shared/errors";
 import type { KubeClient } from "@fleetward/shared/kube/client";
+import { nameKey } from "@fleetward/shared/kube/resource";
 import type { GlobalFlags } from "../cluster/connect.ts";
 import { keepLooking, type Outcome } from "../cluster/keep-looking.ts";
 import { getPlacement } from "../cluster/placements.ts";
+import { AgentProbe } from "../hubs/lease.ts";
+import { doubtAbout, UNKNOWN } from "../status/currency.ts";
+import { compareInputs } from "../status/read.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
-import { rolloutLine, stageLines } from "./lines.ts";
+import { rolloutLine, stageLines, type RolloutView } from "./lines.ts";
 import { hasFailed, requireRollout, resolveKey, undoIsPending, UNSEEN } from "./read.ts";
 
 export interface RolloutStatusFlags extends GlobalFlags, OutputFlags {
@@ -28,22 +32,33 @@ async function staleness(
   if (undoIsPending(placement)) return "the hub agent has not yet seen the undo";
   if (!placement.status?.rollout || placement.status.rollout.settling)
     return "the hub's objects have not yet made a revision; if that lasts, see `fleetward status`";
-  const kinds = compare ? await changedInputs(client, placement) : [];
-  return kinds.length > 0
-    ? `the status does not yet cover the latest change to ${kinds.join(", ")}`
-    : undefined;
+  return compare ? (await compareInputs(client, [placement])).get(nameKey(placement.metadata)) : undefined;
 }
 
-async function look(client: KubeClient, key: string, once: boolean): Promise<Outcome<Placement>> {
+/** Which stages were passed is history, but how many members are healthy is not. */
+function lastKnown(rollout: RolloutStatus, doubt: string): RolloutView {
+  const stages = rollout.stages.map(({ healthy: _healthy, ...stage }) => stage);
+  return { ...rollout, phase: UNKNOWN, message: `${doubt}; it was last ${rollout.phase}`, stages };
+}
+
+async function look(
+  client: KubeClient,
+  probe: AgentProbe,
+  key: string,
+  once: boolean,
+): Promise<Outcome<RolloutView>> {
+  const doubt = doubtAbout("placements", await probe.look());
   const placement = requireRollout(key, await getPlacement(client, key));
   const rollout = placement.status?.rollout;
   const ended = rollout?.phase === "Complete" || hasFailed(rollout);
   const stale = await staleness(client, placement, ended || once);
-  if (stale !== undefined) {
-    if (once) progress(`warning: ${stale}`);
-    return { snapshot: placement, reasons: [stale] };
-  }
-  return { snapshot: placement, reasons: rollout && !ended ? [rolloutLine(rollout)] : [] };
+  if (stale !== undefined && once) progress(`warning: ${stale}`);
+  const reasons = [doubt, stale].filter((reason) => reason !== undefined);
+  if (reasons.length > 0) return { snapshot: rollout && lastKnown(rollout, reasons.join("; ")), reasons };
+  const failure = hasFailed(rollout)
+    ? `the rollout of ${describePlacement(key)} stopped: ${rolloutLine(rollout)}`
+    : undefined;
+  return { snapshot: rollout, reasons: rollout && !ended ? [rolloutLine(rollout)] : [], failure };
 }
 
 export async function showRollout(
@@ -53,19 +68,21 @@ export async function showRollout(
 ): Promise<void> {
   const key = await resolveKey(client, name, flags);
   const { watch, timeout: timeoutMs = Infinity } = flags;
-  const { snapshot, reasons } = watch
-    ? await keepLooking(() => look(client, key, false), { timeoutMs, progress })
-    : await look(client, key, true);
-  const rollout = snapshot?.status?.rollout;
+  const probe = new AgentProbe(client);
+  const {
+    snapshot: rollout,
+    reasons,
+    failure,
+  } = watch
+    ? await keepLooking(() => look(client, probe, key, false), { timeoutMs, progress })
+    : await look(client, probe, key, true);
   if (rollout) {
     await printResult(flags, rollout, [
       `${describePlacement(key)}: ${rolloutLine(rollout)}`,
       ...stageLines(rollout).map((line) => `  ${line}`),
     ]);
   }
-  if (reasons.length > 0) {
-    if (watch) throw new UserError(`timed out after ${roughDuration(timeoutMs)}: ${reasons.join("; ")}`);
-  } else if (hasFailed(rollout)) {
-    throw new UserError(`the rollout of ${describePlacement(key)} stopped: ${rolloutLine(rollout)}`);
-  }
+  if (failure !== undefined) throw new UserError(failure);
+  if (watch && reasons.length > 0)
+    throw new UserError(`timed out after ${roughDuration(timeoutMs)}: ${reasons.join("; ")}`);
 }

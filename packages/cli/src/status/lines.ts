@@ -4,6 +4,7 @@ import type { MemberProblem } from "@fleetward/shared/api/placement";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import { rolloutLine } from "../rollouts/lines.ts";
 import { table } from "../terminal/text.ts";
+import { UNKNOWN } from "./currency.ts";
 import type { PlacementView } from "./view.ts";
 
 export function title(view: PlacementView): string {
@@ -24,9 +25,12 @@ function section(heading: string, lines: string[]): string[] {
 
 export function allProblems(view: PlacementView): MemberProblem[] {
   // A member that is held up by no one object, such as one that is away, has only its condition to explain it.
-  const unexplained = view.members.flatMap(({ member, state, message }) =>
-    message && state !== REASON.pending && !view.problems.some((problem) => problem.member === member)
-      ? [{ member, reason: state, message }]
+  const unexplained = view.members.flatMap(({ member, state, reason = state, message }) =>
+    message &&
+    reason !== REASON.pending &&
+    reason !== UNKNOWN &&
+    !view.problems.some((problem) => problem.member === member)
+      ? [{ member, reason, message }]
       : [],
   );
   return [...view.problems, ...unexplained];
@@ -50,6 +54,10 @@ function viewLines(view: PlacementView): string[] {
       ...(rollout ? [`Rollout: ${rolloutLine(rollout)}`] : []),
       ...(rows.length > 0 ? table([["MEMBER", "STATE", "OBJECTS", "APPLIED", "HEALTHY"], ...rows]) : []),
       ...section("Problems:", allProblems(view).map(problemLine)),
+      ...section(
+        "Unknown now:",
+        view.members.flatMap(({ member, lastWord }) => (lastWord ? `${member}: ${lastWord.message}` : [])),
+      ),
       ...section("Notes:", view.notes.map(problemLine)),
     ].map((line) => `  ${line}`),
   ];

@@ -1,3 +1,4 @@
+import { changedInputs, readLiveHub } from "@fleetward/hub-agent/status/live-inputs";
 import { LABEL } from "@fleetward/shared/api/names";
 import { CLUSTER_PLACEMENTS, PLACEMENTS, type Placement } from "@fleetward/shared/api/placement";
 import {
@@ -6,16 +7,36 @@ import {
   type ResourceBinding,
 } from "@fleetward/shared/api/resource-binding";
 import { fitName } from "@fleetward/shared/data/digest";
-import { unless } from "@fleetward/shared/kube/api-error";
+import { ApiError, unless } from "@fleetward/shared/kube/api-error";
 import type { KubeClient } from "@fleetward/shared/kube/client";
-import { parseNameKey } from "@fleetward/shared/kube/resource";
+import { nameKey, parseNameKey } from "@fleetward/shared/kube/resource";
 import { getPlacement } from "../cluster/placements.ts";
+import { doubtAboutInputs } from "./currency.ts";
 
 export interface Snapshot {
   placements: Placement[];
   bindings: ResourceBinding[];
   /** Some bindings could not be read, for want of the right to. */
   partial: boolean;
+}
+
+/** By placement, why its status may be about other objects than the hub has now. It lists the selected kinds. */
+export async function compareInputs(
+  client: KubeClient,
+  placements: readonly Placement[],
+): Promise<Map<string, string>> {
+  const outdated = new Map<string, string>();
+  if (placements.length === 0) return outdated;
+  const hub = await readLiveHub(client);
+  for (const placement of placements) {
+    // One kind that cannot be listed must not hide the state of the other placements.
+    const doubt = await changedInputs(hub, placement).then(doubtAboutInputs, (error: unknown) => {
+      if (!(error instanceof ApiError)) throw error;
+      return `its status cannot be compared with the hub's objects: ${error.message}`;
+    });
+    if (doubt !== undefined) outdated.set(nameKey(placement.metadata), doubt);
+  }
+  return outdated;
 }
 
 /** One placement and its bindings. Either may be absent. */

@@ -1,15 +1,17 @@
 import { describePlacement } from "@fleetward/shared/api/placement";
 import { roughDuration } from "@fleetward/shared/data/display";
-import { UserError } from "@fleetward/shared/errors";
+import { messageOf, UserError } from "@fleetward/shared/errors";
 import type { KubeClient } from "@fleetward/shared/kube/client";
+import { nameKey } from "@fleetward/shared/kube/resource";
 import type { GlobalFlags } from "../cluster/connect.ts";
 import { requireHub } from "../cluster/hub.ts";
 import { namespaceOf, resolvePlacement } from "../cluster/placements.ts";
+import { AgentProbe } from "../hubs/lease.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
+import { doubtAbout } from "./currency.ts";
 import { statusLines } from "./lines.ts";
-import { readAll, readOne, type Snapshot } from "./read.ts";
-import { placementViews } from "./view.ts";
-import { waitUntilReady } from "./wait.ts";
+import { compareInputs, readAll, readOne, type Snapshot } from "./read.ts";
+import { viewsOf, waitUntilReady, type Sighting } from "./wait.ts";
 
 const MAX_REASONS = 3;
 
@@ -23,10 +25,26 @@ function isEmpty({ placements, bindings }: Snapshot): boolean {
   return placements.length === 0 && bindings.length === 0;
 }
 
-async function show({ placements, bindings, partial }: Snapshot, flags: OutputFlags): Promise<void> {
-  const views = placementViews(placements, bindings);
+/** A sighting that has been compared with the hub's objects, unless nothing in it is believed anyway. */
+async function compared(client: KubeClient, sighting: Sighting): Promise<Sighting> {
+  if (sighting.outdated || doubtAbout("placements", sighting.agent) !== undefined) return sighting;
+  return { ...sighting, outdated: await compareInputs(client, sighting.placements) };
+}
+
+/** For the end of a wait, whose own reasons must be shown even if the API server has gone. */
+function uncompared(sighting: Sighting, error: unknown): Sighting {
+  const doubt = `its status cannot be compared with the hub's objects: ${messageOf(error)}`;
+  return {
+    ...sighting,
+    outdated: new Map(sighting.placements.map(({ metadata }) => [nameKey(metadata), doubt])),
+  };
+}
+
+async function show(sighting: Sighting, flags: OutputFlags): Promise<void> {
+  const views = viewsOf(sighting);
   await printResult(flags, views, statusLines(views));
-  if (partial && views.length > 0) progress("Members are left out where you may not list ResourceBindings.");
+  if (sighting.partial && views.length > 0)
+    progress("Members are left out where you may not list ResourceBindings.");
 }
 
 export async function showStatus(
@@ -38,27 +56,35 @@ export async function showStatus(
   const namespace = namespaceOf(client, flags);
   const exists = async (candidate: string): Promise<boolean> => !isEmpty(await readOne(client, candidate));
   const key = name === undefined ? undefined : await resolvePlacement(client, name, namespace, exists);
-  const read = (): Promise<Snapshot> =>
-    key === undefined ? readAll(client, flags.allNamespaces ? undefined : namespace) : readOne(client, key);
+  const probe = new AgentProbe(client);
+  const read = async (): Promise<Sighting> => ({
+    agent: await probe.look(),
+    ...(await (key === undefined
+      ? readAll(client, flags.allNamespaces ? undefined : namespace)
+      : readOne(client, key))),
+  });
   const none = flags.allNamespaces
     ? "no placements on this hub"
     : `no placements for namespace ${namespace}; check -n, or add -A`;
 
   if (!flags.wait) {
-    const snapshot = await read();
+    const snapshot = await compared(client, await read());
     await show(snapshot, flags);
     if (isEmpty(snapshot)) progress(`There are ${none}.`);
     return;
   }
 
-  const { changedInputs } = await import("@fleetward/hub-agent/status/live-inputs");
   const { snapshot, reasons, failure } = await waitUntilReady({
     read,
-    changedInputs: (placement) => changedInputs(client, placement),
+    compare: (placements) => compareInputs(client, placements),
     timeoutMs: flags.timeout,
     progress,
   });
-  if (snapshot) await show(snapshot, flags);
+  if (snapshot)
+    await show(
+      await compared(client, snapshot).catch((error: unknown) => uncompared(snapshot, error)),
+      flags,
+    );
   if (failure) throw new UserError(failure);
   if (reasons.length > 0) {
     const more = reasons.length > MAX_REASONS ? `; and ${reasons.length - MAX_REASONS} more` : "";

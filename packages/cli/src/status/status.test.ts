@@ -1,8 +1,14 @@
 import { ApiError, UnreachableError } from "@fleetward/shared/kube/api-error";
 import { describe, expect, test, vi } from "vitest";
 import { statusLines } from "./lines.ts";
-import { placementViews } from "./view.ts";
+import { placementViews as viewsKnowing } from "./view.ts";
 import { waitUntilReady } from "./wait.ts";
+
+const now = Date.parse("2030-01-01T12:00:00Z");
+const agent = { state: "running", leader: "a", unchecked: [], now };
+const placementViews = (placements, bindings, knowledge = {}) =>
+  viewsKnowing(placements, bindings, { agent, ...knowledge });
+const outdated = new Map([["shop/app", "a change to ConfigMap"]]);
 
 const holds = (type) => ({ type, status: "True", observedGeneration: 2 });
 const placement = (status = {}, generation = 2) => ({
@@ -35,7 +41,7 @@ test("each problem is shown once, with its member, object and cause", () => {
       }),
     ],
     [
-      binding("c", { conditions: failing("Applied", "MemberUnreachable", "it is away") }),
+      binding("c", { conditions: failing("Scheduled", "FailingOver", "it is replaced") }),
       binding("b", {
         applied: 1,
         renderProblems: [onHub],
@@ -50,14 +56,14 @@ test("each problem is shown once, with its member, object and cause", () => {
   );
   expect(statusLines(views)).toEqual([
     "Placement shop/app: NotAllowed (see below)",
-    "  MEMBER   STATE               OBJECTS   APPLIED   HEALTHY",
-    "  a        Ready               2         2         2",
-    "  b        AlreadyExists       2         1         2",
-    "  c        MemberUnreachable   2         2         2",
+    "  MEMBER   STATE           OBJECTS   APPLIED   HEALTHY",
+    "  a        Ready           2         2         2",
+    "  b        AlreadyExists   2         1         2",
+    "  c        FailingOver     2         2         2",
     "  Problems:",
     "    on the hub: NotAllowed: Role shop/a: no Roles",
     "    b: AlreadyExists: Secret shop/b: it exists",
-    "    c: MemberUnreachable: it is away",
+    "    c: FailingOver: it is replaced",
     "  Notes:",
     "    a: FieldsAdded: by an operator",
   ]);
@@ -77,20 +83,81 @@ test("a deleted placement is shown while a member is still withdrawing, apart fr
   ]);
 });
 
+test("an unreachable member is Unknown, and its counts are only its last word", () => {
+  const away = { type: "Healthy", status: "Unknown", reason: "MemberUnreachable", message: "it is away" };
+  const problems = [{ object: "Deployment shop/web", reason: "Unhealthy", message: "it crashes" }];
+  const views = placementViews(
+    [placement({ conditions: [{ ...away, ...holds("Ready"), status: "False" }] })],
+    [
+      binding("a", {
+        conditions: [holds("Applied"), away],
+        healthy: 1,
+        problems,
+        lastHeard: "2030-01-01T11:55:00Z",
+      }),
+    ],
+  );
+  expect(views[0].members[0].healthy).toBeUndefined();
+  expect(statusLines(views).slice(2)).toEqual([
+    expect.stringMatching(/^ {2}a +Unknown +2 +- +-/),
+    "  Problems:",
+    "    a: MemberUnreachable: it is away",
+    "  Unknown now:",
+    "    a: last heard 5m ago: 2 objects applied, 1 healthy; Unhealthy: Deployment shop/web: it crashes",
+  ]);
+});
+
+test.each([
+  ["no hub agent runs", { agent: { state: "absent", lastSeen: now - 30_000, now } }, "Unknown"],
+  ["the Lease cannot be read", { agent: { state: "unknown", cause: "forbidden", now } }, "Unknown"],
+  ["a new leader has yet to check it", { agent: { ...agent, unchecked: ["placements"] } }, "Unknown"],
+  ["an object has changed since", { outdated }, "Pending"],
+])("a stored Ready is not believed when %s", (_name, knowledge, state) => {
+  const views = placementViews([placement()], [binding("a")], knowledge);
+  expect(views).toMatchObject([{ ready: false, state, members: [{ state }] }]);
+  expect(JSON.stringify(views)).not.toContain('"True"');
+  expect(statusLines(views).join()).not.toContain("Ready");
+});
+
+test("no member is called Ready while its placement counts some that have not reported", () => {
+  expect(placementViews([placement({ unheardMembers: 1 })], [binding("a")])).toMatchObject([
+    { members: [{ state: "Unknown" }] },
+  ]);
+});
+
 describe("waiting", () => {
-  const ready = { placements: [placement()], bindings: [binding("a")], partial: false };
+  const ready = {
+    placements: [placement()],
+    bindings: [binding("a")],
+    partial: false,
+    agent,
+    outdated: new Map(),
+  };
   const wait = (options) =>
     waitUntilReady({
       read: async () => ready,
-      changedInputs: async () => [],
+      compare: async () => new Map(),
       timeoutMs: 20_000,
       progress: () => {},
       ...options,
     });
 
   test("does not take Ready for an answer while a hub object has changed since", async () => {
-    const { reasons } = await wait({ changedInputs: async () => ["ConfigMap"], timeoutMs: 0 });
+    const { reasons } = await wait({ compare: async () => outdated, timeoutMs: 0 });
     expect(reasons).toEqual([expect.stringMatching(/shop\/app.*ConfigMap/)]);
+  });
+
+  test("keeps waiting through a change of leader", async () => {
+    const read = vi
+      .fn(async () => ready)
+      .mockResolvedValueOnce({ ...ready, agent: { state: "absent", now } })
+      .mockResolvedValueOnce({ ...ready, agent: { ...agent, unchecked: ["placements"] } });
+    const progress = vi.fn();
+    expect(await wait({ read, progress })).toMatchObject({ reasons: [] });
+    expect(progress.mock.calls.flat()).toEqual([
+      expect.stringContaining("no hub agent"),
+      expect.stringContaining("taken over"),
+    ]);
   });
 
   test("rides out an API server that is away, and says so once", async () => {
@@ -114,13 +181,17 @@ describe("waiting", () => {
     const failed = placement({ conditions: [{ ...holds("Ready"), status: "False" }], rollout });
     failed.metadata.annotations = { "fleetward.dev/undo": "1@a" };
     const read = async () => ({ ...ready, placements: [failed] });
-    const { failure } = await wait({ read, changedInputs: async () => changed, timeoutMs: 0 });
+    const { failure } = await wait({
+      read,
+      compare: async () => (changed.length > 0 ? outdated : new Map()),
+      timeoutMs: 0,
+    });
     expect(failure).toEqual(givesUp ? expect.stringContaining("too slow") : undefined);
   });
 
   test("stops at once when a right is missing", async () => {
-    await expect(
-      wait({ changedInputs: () => Promise.reject(new ApiError(403, "forbidden")) }),
-    ).rejects.toThrow("forbidden");
+    await expect(wait({ compare: () => Promise.reject(new ApiError(403, "forbidden")) })).rejects.toThrow(
+      "forbidden",
+    );
   });
 });

@@ -6,15 +6,21 @@ import type { RolloutStatus } from "@fleetward/shared/api/rollout";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { nameKey, parseNameKey } from "@fleetward/shared/kube/resource";
 import { undoIsPending, UNSEEN } from "../rollouts/read.ts";
+import { doubtAbout, UNKNOWN, type HubAgent } from "./currency.ts";
+import { lastWordOf, type LastWord } from "./last-word.ts";
 
 export interface MemberView {
   member: string;
-  /** Ready, or the reason why not. */
+  /** Ready, Unknown, or the reason why it is not Ready. */
   state: string;
+  /** Why the state is Unknown, if the cause lies with this member. */
+  reason?: string | undefined;
   message?: string | undefined;
   objects?: number | undefined;
   applied?: number | undefined;
   healthy?: number | undefined;
+  /** Takes the place of the member's counts while they are unknown. */
+  lastWord?: LastWord | undefined;
   conditions: Condition[];
 }
 
@@ -28,7 +34,7 @@ export interface PlacementView {
   message?: string | undefined;
   /** The placement is gone, and members are still to confirm its removal. */
   deleted: boolean;
-  /** Left out while the status is about an earlier version of the placement. */
+  /** Left out while the status is unknown, or about an earlier version of the placement. */
   rollout?: RolloutStatus | undefined;
   conditions: Condition[];
   members: MemberView[];
@@ -36,7 +42,36 @@ export interface PlacementView {
   notes: MemberProblem[];
 }
 
+/** What a reader knows besides the stored statuses. */
+export interface Knowledge {
+  agent: HubAgent;
+  /** By placement, why its status is not about the objects that are on the hub now. */
+  outdated?: ReadonlyMap<string, string> | undefined;
+}
+
 type State = Pick<MemberView, "state" | "message">;
+
+const SILENCES: (string | undefined)[] = [
+  REASON.memberUnreachable,
+  REASON.watchFailed,
+  REASON.awaitingReport,
+];
+const VERDICTS: string[] = [CONDITION.applied, CONDITION.healthy, CONDITION.ready];
+
+/** The condition that says why a member's state is unknown, if it is. */
+function silenceOf(binding: ResourceBinding): Condition | undefined {
+  const health = findCondition(binding, CONDITION.healthy);
+  return SILENCES.includes(health?.reason) ? health : undefined;
+}
+
+/** Stored conditions, without the good news that nobody can vouch for. */
+function doubted(conditions: Condition[] | undefined, doubt: string | undefined): Condition[] {
+  return (conditions ?? []).map((item) =>
+    doubt !== undefined && item.status === "True" && VERDICTS.includes(item.type)
+      ? { ...item, status: "Unknown", reason: UNKNOWN, message: doubt }
+      : item,
+  );
+}
 
 const STEPS = [CONDITION.scheduled, CONDITION.rendered, CONDITION.applied, CONDITION.healthy];
 
@@ -54,7 +89,48 @@ function memberState(binding: ResourceBinding): State {
   return { state: REASON.pending, message: "the member has not yet reported on the current objects" };
 }
 
-function placementState(placement: Placement | undefined): State & Pick<PlacementView, "ready" | "rollout"> {
+function memberView(
+  binding: ResourceBinding,
+  placement: Placement | undefined,
+  { agent }: Knowledge,
+  outdated: string | undefined,
+): MemberView {
+  const {
+    spec: { member },
+    status,
+  } = binding;
+  const stored = memberState(binding);
+  // The placement counts the members that have yet to confirm their good news, and does not name them.
+  const unconfirmed = stored.state === REASON.ready && placement?.status?.unheardMembers;
+  const doubt =
+    doubtAbout("placements", agent) ??
+    (unconfirmed ? "not every member has reported since it reconnected" : undefined);
+  const silence = silenceOf(binding);
+  const common = { objects: status?.objects, conditions: doubted(status?.conditions, doubt ?? outdated) };
+  if (doubt !== undefined || silence) {
+    const state = stored.state === REASON.withdrawing ? stored.state : UNKNOWN;
+    const lastWord = lastWordOf(status, agent);
+    return {
+      member,
+      state,
+      reason: silence?.reason,
+      message: silence?.message ?? doubt,
+      lastWord,
+      ...common,
+    };
+  }
+  const state =
+    stored.state === REASON.ready && outdated !== undefined
+      ? { state: REASON.pending, message: outdated }
+      : stored;
+  return { member, ...state, applied: status?.applied, healthy: status?.healthy, ...common };
+}
+
+function placementState(
+  placement: Placement | undefined,
+  doubt: string | undefined,
+  outdated: string | undefined,
+): State & Pick<PlacementView, "ready" | "rollout"> {
   if (!placement || placement.metadata.deletionTimestamp) {
     return {
       ready: false,
@@ -62,6 +138,7 @@ function placementState(placement: Placement | undefined): State & Pick<Placemen
       message: "it is deleted, and members have yet to confirm the removal",
     };
   }
+  if (doubt !== undefined) return { ready: false, state: UNKNOWN, message: doubt };
   const condition = findCondition(placement, CONDITION.ready);
   if (
     !condition ||
@@ -71,6 +148,7 @@ function placementState(placement: Placement | undefined): State & Pick<Placemen
     return { ready: false, state: REASON.pending, message: UNSEEN };
   }
   const ready = condition.status === "True";
+  if (ready && outdated !== undefined) return { ready: false, state: REASON.pending, message: outdated };
   return {
     ready,
     state: ready ? REASON.ready : (condition.reason ?? REASON.pending),
@@ -89,11 +167,17 @@ function placementView(
   key: string,
   placement: Placement | undefined,
   bindings: readonly ResourceBinding[],
+  knowledge: Knowledge,
 ): PlacementView {
+  const doubt = doubtAbout("placements", knowledge.agent);
+  const outdated = knowledge.outdated?.get(key);
   const gather = (field: "renderProblems" | "problems" | "notes"): MemberProblem[] =>
-    bindings.flatMap(({ spec, status }) =>
-      (status?.[field] ?? []).map((item) => ({ ...item, member: spec.member })),
-    );
+    // What a silent member last complained of is part of its last word.
+    bindings
+      .filter((binding) => field !== "problems" || !silenceOf(binding))
+      .flatMap(({ spec, status }) =>
+        (status?.[field] ?? []).map((item) => ({ ...item, member: spec.member })),
+      );
   const own = placement?.status?.problems ?? [];
   // A problem on the hub is repeated in every binding, and is worth one line.
   const onHub = (item: MemberProblem): boolean =>
@@ -101,17 +185,12 @@ function placementView(
   return {
     kind: placementKind(key).kind,
     ...parseNameKey(key),
-    ...placementState(placement),
+    ...placementState(placement, doubt, outdated),
     deleted: !placement,
-    conditions: placement?.status?.conditions ?? [],
-    members: sortedBy(bindings, ({ spec }) => spec.member).map((binding) => ({
-      member: binding.spec.member,
-      ...memberState(binding),
-      objects: binding.status?.objects,
-      applied: binding.status?.applied,
-      healthy: binding.status?.healthy,
-      conditions: binding.status?.conditions ?? [],
-    })),
+    conditions: doubted(placement?.status?.conditions, doubt ?? outdated),
+    members: sortedBy(bindings, ({ spec }) => spec.member).map((binding) =>
+      memberView(binding, placement, knowledge, outdated),
+    ),
     problems: distinct([
       ...own,
       ...gather("renderProblems").filter((item) => !onHub(item)),
@@ -125,6 +204,7 @@ function placementView(
 export function placementViews(
   placements: readonly Placement[],
   bindings: readonly ResourceBinding[],
+  knowledge: Knowledge,
 ): PlacementView[] {
   const live = new Map(placements.map((placement) => [nameKey(placement.metadata), placement]));
   const bound = Map.groupBy(bindings, placementKeyOf);
@@ -132,5 +212,5 @@ export function placementViews(
     new Set([...live.keys(), ...bound.keys()]),
     (key) => `${key.includes("/") ? 0 : 1}${key}`,
   );
-  return keys.map((key) => placementView(key, live.get(key), bound.get(key) ?? []));
+  return keys.map((key) => placementView(key, live.get(key), bound.get(key) ?? [], knowledge));
 }

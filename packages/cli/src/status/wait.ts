@@ -3,40 +3,45 @@ import { nameKey } from "@fleetward/shared/kube/resource";
 import { keepLooking, type Outcome, type Patience } from "../cluster/keep-looking.ts";
 import { rolloutLine } from "../rollouts/lines.ts";
 import { hasFailed } from "../rollouts/read.ts";
-import { headline, title } from "./lines.ts";
+import { headline } from "./lines.ts";
 import type { Snapshot } from "./read.ts";
-import { placementViews } from "./view.ts";
+import { placementViews, type Knowledge, type PlacementView } from "./view.ts";
+
+/** `outdated` is left out until the placements have been compared with the hub's objects. */
+export type Sighting = Snapshot & Knowledge;
 
 export interface WaitOptions extends Patience {
-  read: () => Promise<Snapshot>;
-  /** The kinds whose live hub objects differ from those that a placement's status describes. */
-  changedInputs: (placement: Placement) => Promise<string[]>;
+  read: () => Promise<Sighting>;
+  /** By placement, why its status is not about the live hub objects. */
+  compare: (placements: Placement[]) => Promise<Map<string, string>>;
 }
 
-async function look({ read, changedInputs }: WaitOptions): Promise<Outcome<Snapshot>> {
-  const snapshot = await read();
-  const views = placementViews(snapshot.placements, snapshot.bindings);
+export function viewsOf(sighting: Sighting): PlacementView[] {
+  return placementViews(sighting.placements, sighting.bindings, sighting);
+}
+
+async function look({ read, compare }: WaitOptions): Promise<Outcome<Sighting>> {
+  const stored = await read();
+  const seen = viewsOf(stored);
+  // Comparing lists the source objects, so it is left until the wait might end.
+  const mayEnd = seen.every(({ ready }) => ready) || seen.some(({ rollout }) => hasFailed(rollout));
+  const snapshot = mayEnd ? { ...stored, outdated: await compare(stored.placements) } : stored;
+  const views = mayEnd ? viewsOf(snapshot) : seen;
   const reasons = views.filter(({ ready }) => !ready).map(headline);
-  for (const placement of snapshot.placements) {
-    const key = nameKey(placement.metadata);
-    const rollout = views.find((view) => nameKey(view) === key)?.rollout;
+  for (const { rollout, ...view } of views) {
+    const key = nameKey(view);
     // A failure that predates the latest change is no verdict on that change.
-    if (!hasFailed(rollout) || (await changedInputs(placement)).length > 0) continue;
+    if (!hasFailed(rollout) || snapshot.outdated?.has(key)) continue;
     const failure = `the rollout of ${describePlacement(key)} stopped: ${rolloutLine(rollout)}`;
     return { snapshot, reasons, failure };
-  }
-  // Comparing lists the source objects, so it is left until nothing else is wanting.
-  if (reasons.length > 0) return { snapshot, reasons };
-  for (const placement of snapshot.placements) {
-    const kinds = await changedInputs(placement);
-    const view = views.find((item) => nameKey(item) === nameKey(placement.metadata));
-    if (!view || kinds.length === 0) continue;
-    reasons.push(`${title(view)}: its status does not yet cover the latest change to ${kinds.join(", ")}`);
   }
   return { snapshot, reasons };
 }
 
-/** Looks until every placement is Ready for the live hub objects, or the rollout of one has failed. */
-export function waitUntilReady(options: WaitOptions): Promise<Outcome<Snapshot>> {
+/**
+ * Looks until every placement is Ready for the live hub objects, or the rollout of one has failed. Without a hub agent
+ * it keeps waiting, since another replica may be about to lead.
+ */
+export function waitUntilReady(options: WaitOptions): Promise<Outcome<Sighting>> {
   return keepLooking(() => look(options), options);
 }

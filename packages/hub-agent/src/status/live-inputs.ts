@@ -7,33 +7,45 @@ import {
   type Override,
 } from "@fleetward/shared/api/override";
 import type { Placement } from "@fleetward/shared/api/placement";
-import { unless } from "@fleetward/shared/kube/api-error";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { discover } from "@fleetward/shared/kube/discovery";
 import { describeKind, kindKey } from "@fleetward/shared/kube/object-key";
-import { nameKey } from "@fleetward/shared/kube/resource";
+import { nameKey, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
 import { memberInputs, overrideInputs } from "../selection/inputs.ts";
-import { selectOnce } from "../selection/listed-sources.ts";
+import { listKind, selectOnce, type HubView } from "../selection/listed-sources.ts";
+import { resourceId } from "../selection/sources.ts";
+
+/** The hub's objects as the caller may read them now. Each list is taken once, however many placements are compared. */
+export interface LiveHub extends HubView {
+  list: <T extends KubeObject>(resource: Resource<T>, namespace?: string) => Promise<T[] | undefined>;
+}
+
+export async function readLiveHub(client: KubeClient): Promise<LiveHub> {
+  const [catalog, hubNamespace] = await Promise.all([discover(client), findHubNamespace(client)]);
+  // What tenants and envelopes may carry decides what is delivered, but not what is read.
+  const view = { client, catalog, hubNamespace, tenantKinds: [], unchecked: new Set<string>() };
+  const lists = new Map<string, Promise<KubeObject[] | undefined>>();
+  function list<T extends KubeObject>(resource: Resource<T>, namespace?: string): Promise<T[] | undefined> {
+    const id = `${resourceId(resource)} ${namespace ?? ""}`;
+    if (!lists.has(id)) lists.set(id, listKind(view, resource, namespace));
+    return lists.get(id) as Promise<T[] | undefined>;
+  }
+  return { ...view, list };
+}
 
 /**
  * The kinds whose live objects on the hub are not those that a placement's status describes. Kinds that the caller
  * may not read cannot be compared.
  */
-export async function changedInputs(client: KubeClient, placement: Placement): Promise<string[]> {
-  const [catalog, hubNamespace, members] = await Promise.all([
-    discover(client),
-    findHubNamespace(client),
-    unless([403], client.list(MEMBER_CLUSTERS)),
+export async function changedInputs(hub: LiveHub, placement: Placement): Promise<string[]> {
+  const [members, { selection, unreadable }] = await Promise.all([
+    hub.list(MEMBER_CLUSTERS),
+    selectOnce(hub, placement),
   ]);
-  // What tenants and envelopes may carry decides what is delivered, but not what is read.
-  const { selection, unreadable } = await selectOnce(
-    { client, catalog, hubNamespace, tenantKinds: [], unchecked: new Set() },
-    placement,
-  );
   if (!members) unreadable.add(kindKey(MEMBER_CLUSTERS));
   const overrides: Override[] = [];
   for (const kind of placement.metadata.namespace ? [OVERRIDES, CLUSTER_OVERRIDES] : [CLUSTER_OVERRIDES]) {
-    const listed = await unless([403], client.list(kind, { namespace: placement.metadata.namespace }));
+    const listed = await hub.list(kind, placement.metadata.namespace);
     if (!listed) unreadable.add(kindKey(kind));
     overrides.push(
       ...(listed ?? []).filter(
