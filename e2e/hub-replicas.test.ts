@@ -55,8 +55,10 @@ test("a follower relays members to the leader, and takes over when the leader is
   expect(await metric(secondUrl, "leader")).toBe(0);
 
   await hub.agent.stop();
+  const waiting = hub.tryCli("status", "app", "-n", ns, "--wait");
   await eventually(async () => expect(await metric(secondUrl, "leader")).toBe(1));
   await hub.agent.start();
+  expect(await waiting).toMatchObject({ status: 0 });
   await delivers(ns, "relayed");
   expect(await metric(hub.agent.healthUrl, "leader")).toBe(0);
   await eventually(async () => expect(await metric(secondUrl, "members_connected")).toBe(2));

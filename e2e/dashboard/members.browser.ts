@@ -80,7 +80,7 @@ test("500 members are summed up, paged and filtered, and an update keeps the scr
   const scrolled = await page.evaluate("scrollY");
   expect(scrolled).toBeGreaterThan(0);
   await hub.apply(placement(ns, { clusters: { names: ["member-1", "edge-50"] } }));
-  await hasFocus(page, `${ns}/app on edge-50: MemberUnreachable`);
+  await hasFocus(page, `${ns}/app on edge-50: Unknown`);
   expect(await page.evaluate("scrollY")).toBe(scrolled);
   await picture(page, "grid-500");
   await page.getByLabel("Problems only").check();

@@ -1,8 +1,10 @@
 import { findCondition } from "@fleetward/shared/api/conditions";
+import { uncheckedStatuses } from "@fleetward/shared/api/hub-lease";
 import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
+import { HUB_LEASE, HUB_NAMESPACE } from "@fleetward/shared/api/names";
 import { placementKind } from "@fleetward/shared/api/placement";
 import { RESOURCE_BINDINGS } from "@fleetward/shared/api/resource-binding";
-import { EVENTS, nameKey, type KubeObject } from "@fleetward/shared/kube/resource";
+import { EVENTS, LEASES, nameKey, type KubeObject } from "@fleetward/shared/kube/resource";
 import { expect } from "vitest";
 import { hub, member1, members, type Site } from "./fleet.ts";
 import { configMap, memberCluster, object, placement } from "./objects.ts";
@@ -68,6 +70,10 @@ export async function restoreFleet(): Promise<void> {
   await hub.apply(probe, placement("default", { ...spec, apply: { existing: "Share" } }, "e2e-probe"));
   for (const site of members) await site.sees(probe, { data: probe.data });
   for (const site of members) await hub.seesCondition(memberCluster(site.name), "Ready");
+  await eventually(async () => {
+    const lease = await hub.client.get(LEASES, { name: HUB_LEASE, namespace: HUB_NAMESPACE });
+    expect(lease && uncheckedStatuses(lease)).not.toContain("placements");
+  });
 }
 
 export async function memberNames(): Promise<string[]> {

@@ -1,5 +1,5 @@
 import { Option, type Command } from "commander";
-import { withCluster } from "../cluster/connect.ts";
+import { withHub } from "../cluster/with-hub.ts";
 import { USUAL_PORT } from "../dashboard/model.ts";
 import type { DashboardFlags } from "../dashboard/run.ts";
 import { withInventoryFlags } from "../flags/inventory.ts";
@@ -16,7 +16,7 @@ export function addDashboardCommand(program: Command): void {
     )
 
     .action((_flags, command: Command) =>
-      withCluster<DashboardFlags>(command, async (client, flags) =>
+      withHub<DashboardFlags>(command, async (client, flags) =>
         (await import("../dashboard/run.ts")).runDashboard(client, flags),
       ),
     );

@@ -11,6 +11,7 @@ import type { GlobalFlags } from "../cluster/connect.ts";
 import { chosenLabels, memberTrouble } from "../members/list.ts";
 import { taintList } from "../members/taints.ts";
 import { rolloutLine } from "../rollouts/lines.ts";
+import { UNKNOWN, type HubAgent } from "../status/currency.ts";
 import { allProblems, title } from "../status/lines.ts";
 import { placementViews } from "../status/view.ts";
 import { approvalOf, isListed } from "./approval.ts";
@@ -30,6 +31,10 @@ const TONES = new Map<string, Tone>([
   [REASON.rolloutPaused, "waiting"],
   [REASON.memberUnreachable, "away"],
   [REASON.disconnected, "away"],
+  [REASON.clusterUnreachable, "away"],
+  [REASON.watchFailed, "away"],
+  [REASON.awaitingReport, "away"],
+  [UNKNOWN, "away"],
 ]);
 
 const PHASE_TONES: Record<StageStatus["state"], Tone> = {
@@ -71,11 +76,12 @@ export function placementEntries(
   placements: readonly Placement[],
   bindings: readonly ResourceBinding[],
   members: readonly MemberCluster[] | undefined,
+  agent: HubAgent,
   flags: GlobalFlags,
 ): PlacementEntry[] {
   const bound = Map.groupBy(bindings, placementKeyOf);
   const live = new Map(placements.map((placement) => [nameKey(placement.metadata), placement]));
-  return placementViews(placements, bindings).map((view) => {
+  return placementViews(placements, bindings, { agent }).map((view) => {
     const { name, namespace, state, message, rollout } = view;
     const key = nameKey(view);
     const placement = live.get(key);
@@ -83,8 +89,8 @@ export function placementEntries(
     const worded = (reason: string, text: string | undefined): string | undefined =>
       isListed(waiting, reason) ? "It waits for approval." : text;
     const problems = allProblems(view);
-    // Some states, such as having no members, come with no problem to explain them.
-    if (!view.ready && !problems.some(({ reason }) => reason === state))
+    // Some states, such as having no members, come with no problem to explain them. A banner explains Unknown.
+    if (!view.ready && state !== UNKNOWN && !problems.some(({ reason }) => reason === state))
       problems.push({ reason: state, message: message ?? "" });
     return {
       type: "placement",
@@ -95,8 +101,9 @@ export function placementEntries(
       tone: toneOf(state),
       state,
       message: worded(state, message),
-      cells: view.members.map(({ conditions: _conditions, ...cell }) => ({
+      cells: view.members.map(({ conditions: _conditions, lastWord, ...cell }) => ({
         ...cell,
+        lastWord: lastWord?.message,
         tone: toneOf(cell.state),
         message: worded(cell.state, cell.message),
       })),

@@ -1,5 +1,4 @@
 import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
-import { HUB_LEASE } from "@fleetward/shared/api/names";
 import { CLUSTER_OVERRIDES, OVERRIDES } from "@fleetward/shared/api/override";
 import { CLUSTER_PLACEMENTS, PLACEMENTS } from "@fleetward/shared/api/placement";
 import { RESOURCE_BINDINGS } from "@fleetward/shared/api/resource-binding";
@@ -7,24 +6,17 @@ import { sortedBy } from "@fleetward/shared/data/order";
 import { messageOf } from "@fleetward/shared/errors";
 import { hasStatus } from "@fleetward/shared/kube/api-error";
 import type { KubeClient } from "@fleetward/shared/kube/client";
-import { LEASES, nameKey, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
+import { nameKey, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
 import { WatchCache } from "@fleetward/shared/kube/watch-cache";
 import { createLog } from "@fleetward/shared/runtime/log";
 import { serverOf, type GlobalFlags } from "../cluster/connect.ts";
+import { asKnown } from "../members/list.ts";
+import { doubtAbout, type HubAgent } from "../status/currency.ts";
+import { agentNotice, watchAgent } from "./agent-watch.ts";
 import { memberEntry, overrideEntry, placementEntries } from "./entries.ts";
 import type { Access, Entry, HubEntry, Notice } from "./model.ts";
 
-/** A leader renews its Lease every few seconds. The silence is timed here, so the hub's clock does not matter. */
-const AGENT_SILENCE_MS = 30_000;
-
 type Watched = Pick<WatchCache, "synced" | "failure"> & { resource: { kind: string; namespaced: boolean } };
-
-const AGENT_DOWN: Notice = {
-  tone: "bad",
-  title: "The hub agent is not running",
-  detail:
-    "Workloads keep running, but no change is delivered and no status is updated. Run `fleetward doctor`.",
-};
 
 function accessTo({ synced, failure }: Watched): Access {
   if (failure !== undefined) return hasStatus(failure, 403) ? "forbidden" : "failing";
@@ -86,32 +78,26 @@ export function watchHub(
     (cache) => cache !== undefined,
   );
 
-  let agentDown = false;
-  const judgeAgent = (silent: boolean): void => {
-    const held = [...leases.values()].some(({ spec }) => spec?.holderIdentity);
-    const down = accessTo(leases) === "read" && (silent || !held);
-    if (down !== agentDown) changed();
-    agentDown = down;
-  };
-  const silence = setTimeout(() => judgeAgent(true), AGENT_SILENCE_MS).unref();
-  const heard = (): void => {
-    silence.refresh();
-    judgeAgent(false);
-  };
-  const fieldSelector = `metadata.name=${HUB_LEASE}`;
-  const leases = new WatchCache(client, LEASES, { fieldSelector, signal, log, onState: heard });
-  leases.onChange(heard);
+  const lastLook = watchAgent(client, signal, changed);
 
   return () => {
+    const seen = lastLook();
+    const failing = caches.some((cache) => accessTo(cache) === "failing");
+    // An agent's word is of no use to a page that cannot hear it.
+    const agent: HubAgent =
+      seen && !failing
+        ? seen
+        : { state: "unknown", cause: "the hub cannot be read", now: seen?.now ?? Date.now() };
+    const notice = seen && !(failing && seen.state !== "absent") ? agentNotice(seen) : undefined;
     const hub: HubEntry = {
       type: "hub",
       server: serverOf(client),
       namespace,
       members: accessTo(members),
       placements: accessTo(placements),
-      loading: caches.some((cache) => accessTo(cache) === "loading"),
-      stale: agentDown || caches.some((cache) => accessTo(cache) === "failing"),
-      notices: [...accessNotices(caches, namespace), ...(agentDown ? [AGENT_DOWN] : [])],
+      loading: !seen || caches.some((cache) => accessTo(cache) === "loading"),
+      stale: doubtAbout("placements", agent) !== undefined,
+      notices: [...accessNotices(caches, namespace), ...(notice ? [notice] : [])],
     };
     // Without its placement, a binding would pass for the remains of a deleted one.
     const bound = objectsOf(bindings).filter(({ spec }) =>
@@ -121,11 +107,13 @@ export function watchHub(
       [...objectsOf(placements), ...objectsOf(clusterPlacements)],
       bound,
       shows(members) ? objectsOf(members) : undefined,
+      agent,
       flags,
     );
     const overriding = [...objectsOf(overrides), ...objectsOf(clusterOverrides)].map(overrideEntry);
     const entries = new Map<string, Entry>([["hub", hub]]);
-    for (const entry of objectsOf(members).map(memberEntry)) entries.set(`Member ${entry.name}`, entry);
+    for (const entry of objectsOf(members).map((member) => memberEntry(asKnown(member, agent))))
+      entries.set(`Member ${entry.name}`, entry);
     for (const entry of [...placed, ...overriding]) entries.set(entry.title, entry);
     return entries;
   };

@@ -24,6 +24,8 @@ export interface Cell extends Verdict {
   objects?: number | undefined;
   applied?: number | undefined;
   healthy?: number | undefined;
+  /** While the state is unknown: what the member last reported, and how long ago. */
+  lastWord?: string | undefined;
 }
 
 export interface Rollout {

@@ -62,6 +62,7 @@ function Counts({
             <th scope="row">{cell.name}</th>
             <td>
               <Badge {...cell} />
+              {cell.lastWord && <p class="quiet">{cell.lastWord}</p>}
             </td>
             <td>{cell.objects ?? "–"}</td>
             <td>{cell.applied ?? "–"}</td>

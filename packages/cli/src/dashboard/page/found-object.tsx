@@ -2,8 +2,10 @@ import type { VNode } from "preact";
 import type { SearchRow } from "../../inventory/types.ts";
 import type { FoundObject } from "../model.ts";
 import { useAnswer } from "./answer.ts";
+import type { Fleet } from "./fleet.ts";
 import { Badge, Banner, Empty } from "./marks.tsx";
 import { Panel } from "./panel.tsx";
+import { isOutOfTouch } from "./unknown.ts";
 
 /** How the address names a row of the search. */
 export function rowKey({ member, namespace = "", name }: SearchRow): string {
@@ -11,7 +13,7 @@ export function rowKey({ member, namespace = "", name }: SearchRow): string {
 }
 
 /** It asks for the object itself, so a link to it still works when the row has moved to another page. */
-export function ObjectPanel({ kind, row }: { kind: string; row: string }): VNode {
+export function ObjectPanel({ fleet, kind, row }: { fleet: Fleet; kind: string; row: string }): VNode {
   const [member = "", namespace = "", ...rest] = row.split("/");
   const name = rest.join("/");
   const query = new URLSearchParams({ kind, member, namespace, name });
@@ -20,7 +22,7 @@ export function ObjectPanel({ kind, row }: { kind: string; row: string }): VNode
     <Panel title={`${value?.kind ?? kind} ${namespace && `${namespace}/`}${name} on ${member}`}>
       {busy && <Empty title="Reading the inventory…" />}
       {failure !== undefined && <Banner tone="bad" title="Cannot show this object" detail={failure} />}
-      {value?.stale && (
+      {value && (value.stale || isOutOfTouch(fleet, member)) && (
         <p>
           <Badge tone="away" state="Stale" /> This is the last that the hub heard from {member}.
         </p>

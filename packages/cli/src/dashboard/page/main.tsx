@@ -9,6 +9,7 @@ import { Members } from "./members.tsx";
 import { Overview } from "./overview.tsx";
 import { VIEWS, withPanel } from "./place.ts";
 import { Search } from "./search.tsx";
+import { unvouched } from "./unknown.ts";
 
 function open(subject: Subject): void {
   go((from) => withPanel(from, { ...subject }));
@@ -23,11 +24,7 @@ function App(): VNode {
   }, [view]);
 
   const hub = fleet?.hub;
-  const props = fleet &&
-    !fleet.hub.loading && {
-      fleet: { ...fleet, hub: { ...fleet.hub, stale: lost || fleet.hub.stale } },
-      open,
-    };
+  const props = fleet && !fleet.hub.loading && { fleet: lost ? unvouched(fleet) : fleet, open };
   return (
     <>
       <header>
@@ -65,7 +62,7 @@ function App(): VNode {
           <Banner
             tone="bad"
             title="Disconnected from the dashboard command"
-            detail="This is the last known state. If `fleetward dashboard` has stopped, run it again and open the new address."
+            detail="Nothing here is updated any more. If `fleetward dashboard` has stopped, run it again and open the new address."
           />
         )}
         <>
@@ -78,7 +75,7 @@ function App(): VNode {
         {props && view === "Overview" && <Overview {...props} />}
         {props && view === "Placements" && <Grid {...props} />}
         {props && view === "Members" && <Members {...props} />}
-        {props && view === "Search" && <Search namespace={hub?.namespace} />}
+        {props && view === "Search" && <Search fleet={props.fleet} />}
       </main>
       {props && (placement ?? member) && <Details {...props} subject={{ placement, member }} />}
     </>

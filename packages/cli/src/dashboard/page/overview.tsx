@@ -41,12 +41,12 @@ function problemsOf({ members, placements, overrides }: Fleet): FaultRow[] {
 }
 
 function headline({ hub, placements }: Fleet, problems: number, approvals: number): [Tone, string] {
+  if (hub.stale) return ["away", "The state of the fleet is unknown"];
   const waits = approvals > 0 ? [`${counted(approvals, "approval")} waiting`] : [];
   if (problems > 0) return ["bad", [counted(problems, "problem"), ...waits].join(", ")];
   if (approvals > 0) return ["waiting", waits.join()];
   if (hub.placements !== "read" && placements.length === 0)
     return ["away", "The state of the fleet is unknown"];
-  if (hub.stale) return ["away", "No problems when last seen"];
   if (hub.notices.length > 0) return ["away", "No problems in what you may see"];
   const busy = placements.filter(({ tone }) => tone === "busy").length;
   return busy > 0
@@ -91,7 +91,7 @@ export function Overview({ fleet, open }: ViewProps): VNode {
       <dl class="tiles">
         <Tile label="Members ready" value={ready(members, hub.members)} of={members.length} />
         <Tile label="Placements ready" value={ready(placements, hub.placements)} of={placements.length} />
-        <Tile label="Unfinished rollouts" value={known ? rollouts.total : undefined} />
+        <Tile label="Unfinished rollouts" value={known && !hub.stale ? rollouts.total : undefined} />
         <Tile label="Waiting for approval" value={known ? approvals.length : undefined} />
       </dl>
       {problems.length > 0 && (

@@ -5,11 +5,13 @@ import type { SearchPage } from "../../inventory/types.ts";
 import { go, usePlace } from "./address.ts";
 import { useAnswer } from "./answer.ts";
 import { Field } from "./fields.tsx";
+import type { Fleet } from "./fleet.ts";
 import { ObjectPanel, rowKey } from "./found-object.tsx";
 import { Badge, Banner, Empty } from "./marks.tsx";
 import { Steps } from "./paging.tsx";
 import { changed, withPanel } from "./place.ts";
 import { Table } from "./table.tsx";
+import { isOutOfTouch } from "./unknown.ts";
 
 const FIELDS = [
   ["kind", "Kind", "pods"],
@@ -56,7 +58,8 @@ function Rows({ page: { columns, rows } }: { page: SearchPage }): VNode {
 }
 
 /** The address holds the query that was searched for. What is typed joins it when the form is sent. */
-export function Search({ namespace = "" }: { namespace: string | undefined }): VNode {
+export function Search({ fleet }: { fleet: Fleet }): VNode {
+  const { namespace = "" } = fleet.hub;
   const { params } = usePlace();
   const { kind, row, after } = params;
   const searched: Query = Object.fromEntries(FIELDS.map(([name]) => [name, params[name] ?? ""]));
@@ -67,7 +70,12 @@ export function Search({ namespace = "" }: { namespace: string | undefined }): V
   const trail = after?.split(",") ?? [];
   const [attempt, setAttempt] = useState(0);
   const call = `search?${sent}&continue=${encodeURIComponent(trail.at(-1) ?? "")}`;
-  const { value: result, failure, busy } = useAnswer<SearchPage>(kind && call, attempt);
+  const { value: answer, failure, busy } = useAnswer<SearchPage>(kind && call, attempt);
+  // An answer stays on the page, and its members may go away meanwhile.
+  const result = answer && {
+    ...answer,
+    rows: answer.rows.map((one) => ({ ...one, stale: one.stale || isOutOfTouch(fleet, one.member) })),
+  };
   // The kinds are only suggestions. A search says why the inventory cannot be read.
   const { value: kinds = [] } = useAnswer<string[]>("kinds");
 
@@ -122,7 +130,7 @@ export function Search({ namespace = "" }: { namespace: string | undefined }): V
           />
         </div>
       )}
-      {kind && row && <ObjectPanel key={`${kind} ${row}`} kind={kind} row={row} />}
+      {kind && row && <ObjectPanel key={`${kind} ${row}`} fleet={fleet} kind={kind} row={row} />}
     </div>
   );
 }
