@@ -22,13 +22,11 @@ export function watchAgent(
   async function follow(): Promise<void> {
     for (let told = 0; !signal.aborted; await pause(POLL_MS, signal)) {
       const before = agent;
-      agent = await probe
-        .look()
-        .catch((error: unknown): HubAgent => ({
-          state: "unknown",
-          cause: messageOf(error),
-          now: Date.now(),
-        }));
+      agent = await probe.look().catch((error: unknown): HubAgent => ({
+        state: "unknown",
+        cause: messageOf(error),
+        now: Date.now(),
+      }));
       if (sameJson({ ...before, now: 0 }, { ...agent, now: 0 }) && Date.now() - told < AGE_MS) continue;
       told = Date.now();
       changed();

@@ -13,6 +13,7 @@ import { taintList } from "../members/taints.ts";
 import { rolloutLine } from "../rollouts/lines.ts";
 import { UNKNOWN, type HubAgent } from "../status/currency.ts";
 import { allProblems, title } from "../status/lines.ts";
+import { totalInWords } from "../status/replicas.ts";
 import { placementViews } from "../status/view.ts";
 import { approvalOf, isListed } from "./approval.ts";
 import type { Fault, MemberEntry, OverrideEntry, PlacementEntry, Rollout, Tone } from "./model.ts";
@@ -20,6 +21,7 @@ import type { Fault, MemberEntry, OverrideEntry, PlacementEntry, Rollout, Tone }
 const TONES = new Map<string, Tone>([
   [REASON.ready, "ok"],
   [REASON.pending, "busy"],
+  [REASON.progressing, "busy"],
   [REASON.rollingOut, "busy"],
   [REASON.withdrawing, "busy"],
   [REASON.failingOver, "busy"],
@@ -90,7 +92,12 @@ export function placementEntries(
       isListed(waiting, reason) ? "It waits for approval." : text;
     const problems = allProblems(view);
     // Some states, such as having no members, come with no problem to explain them. A banner explains Unknown.
-    if (!view.ready && state !== UNKNOWN && !problems.some(({ reason }) => reason === state))
+    if (
+      !view.ready &&
+      state !== UNKNOWN &&
+      state !== REASON.progressing &&
+      !problems.some(({ reason }) => reason === state)
+    )
       problems.push({ reason: state, message: message ?? "" });
     return {
       type: "placement",
@@ -108,6 +115,8 @@ export function placementEntries(
         message: worded(cell.state, cell.message),
       })),
       faults: faultsOf(problems.filter(({ reason }) => !isListed(waiting, reason))),
+      replicas: view.replicas && totalInWords(view.replicas),
+      progressing: faultsOf(view.progressing),
       notes: faultsOf(view.notes, "busy"),
       rollout: rollout && rolloutOf(rollout),
       approval: waiting && approvalOf(waiting, problems, flags),

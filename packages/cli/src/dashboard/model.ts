@@ -24,6 +24,7 @@ export interface Cell extends Verdict {
   objects?: number | undefined;
   applied?: number | undefined;
   healthy?: number | undefined;
+  replicas?: { ready: number; wanted: number } | undefined;
   /** While the state is unknown: what the member last reported, and how long ago. */
   lastWord?: string | undefined;
 }
@@ -51,7 +52,11 @@ export interface PlacementEntry extends Verdict {
   name: string;
   namespace?: string | undefined;
   cells: Cell[];
+  /** How many are ready and wanted on all its members, in words. */
+  replicas?: string | undefined;
   faults: Fault[];
+  /** The objects that are only starting. */
+  progressing: Fault[];
   notes: Fault[];
   rollout?: Rollout | undefined;
   approval?: Approval | undefined;

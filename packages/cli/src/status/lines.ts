@@ -5,6 +5,7 @@ import { nameKey } from "@fleetward/shared/kube/resource";
 import { rolloutLine } from "../rollouts/lines.ts";
 import { table } from "../terminal/text.ts";
 import { UNKNOWN } from "./currency.ts";
+import { totalInWords } from "./replicas.ts";
 import type { PlacementView } from "./view.ts";
 
 export function title(view: PlacementView): string {
@@ -28,6 +29,7 @@ export function allProblems(view: PlacementView): MemberProblem[] {
   const unexplained = view.members.flatMap(({ member, state, reason = state, message }) =>
     message &&
     reason !== REASON.pending &&
+    reason !== REASON.progressing &&
     reason !== UNKNOWN &&
     !view.problems.some((problem) => problem.member === member)
       ? [{ member, reason, message }]
@@ -37,13 +39,22 @@ export function allProblems(view: PlacementView): MemberProblem[] {
 }
 
 function viewLines(view: PlacementView): string[] {
-  const rows = view.members.map(({ member, state, objects, applied, healthy }) => [
+  const rows = view.members.map(({ member, state, objects, applied, healthy, replicas }) => [
     member,
     state,
     objects,
     applied,
     healthy,
+    ...(view.replicas ? [replicas && `${replicas.ready}/${replicas.wanted}`] : []),
   ]);
+  const heading = [
+    "MEMBER",
+    "STATE",
+    "OBJECTS",
+    "APPLIED",
+    "HEALTHY",
+    ...(view.replicas ? ["REPLICAS"] : []),
+  ];
   // The headline may have said what the rollout waits for.
   const rollout =
     view.rollout &&
@@ -52,8 +63,13 @@ function viewLines(view: PlacementView): string[] {
     headline(view),
     ...[
       ...(rollout ? [`Rollout: ${rolloutLine(rollout)}`] : []),
-      ...(rows.length > 0 ? table([["MEMBER", "STATE", "OBJECTS", "APPLIED", "HEALTHY"], ...rows]) : []),
+      ...(rows.length > 0 ? table([heading, ...rows]) : []),
+      ...(view.replicas ? [`Replicas: ${totalInWords(view.replicas)}`] : []),
       ...section("Problems:", allProblems(view).map(problemLine)),
+      ...section(
+        "In progress:",
+        view.progressing.map((item) => `${item.member}: ${describeProblem(item)}`),
+      ),
       ...section(
         "Unknown now:",
         view.members.flatMap(({ member, lastWord }) => (lastWord ? `${member}: ${lastWord.message}` : [])),

@@ -195,3 +195,35 @@ describe("waiting", () => {
     );
   });
 });
+
+test("replicas are totalled without those of silent or leaving members, and starting is no problem", () => {
+  const replicas = (ready) => ({ replicas: { ready, wanted: 3 } });
+  const health = (status, reason) => ({
+    conditions: [holds("Applied"), { type: "Healthy", status, reason, message: "why" }],
+  });
+  const starting = { object: "Deployment shop/web", reason: "Progressing", message: "1 of 3" };
+  const [view] = placementViews(
+    [placement({ conditions: [{ ...holds("Ready"), status: "False", reason: "Progressing" }] })],
+    [
+      binding("a", replicas(3)),
+      binding("b", { ...replicas(1), ...health("False", "Progressing"), problems: [starting] }),
+      binding("c", { ...replicas(3), ...health("Unknown", "MemberUnreachable") }),
+      binding("d", replicas(3), { replacedFor: "Drain" }),
+      binding("e"),
+    ],
+  );
+  expect(view).toMatchObject({ replicas: { ready: 4, wanted: 9, unknownMembers: 2 }, problems: [] });
+  expect(statusLines([view]).slice(1, 12)).toEqual([
+    "  MEMBER   STATE         OBJECTS   APPLIED   HEALTHY   REPLICAS",
+    "  a        Ready         2         2         2         3/3",
+    "  b        Progressing   2         2         2         1/3",
+    "  c        Unknown       2         -         -         -",
+    "  d        Ready         2         2         2         3/3",
+    "  e        Ready         2         2         2         -",
+    "  Replicas: 4 of 9 known to be ready, with no count from 2 members",
+    "  Problems:",
+    "    c: MemberUnreachable: why",
+    "  In progress:",
+    "    b: Deployment shop/web: 1 of 3",
+  ]);
+});

@@ -1,6 +1,7 @@
 import { findCondition, type Condition } from "@fleetward/shared/api/conditions";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import { placementKind, type MemberProblem, type Placement } from "@fleetward/shared/api/placement";
+import type { ReplicaCount } from "@fleetward/shared/api/replica-count";
 import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { RolloutStatus } from "@fleetward/shared/api/rollout";
 import { sortedBy } from "@fleetward/shared/data/order";
@@ -8,6 +9,7 @@ import { nameKey, parseNameKey } from "@fleetward/shared/kube/resource";
 import { undoIsPending, UNSEEN } from "../rollouts/read.ts";
 import { doubtAbout, UNKNOWN, type HubAgent } from "./currency.ts";
 import { lastWordOf, type LastWord } from "./last-word.ts";
+import { replicaTotal, type ReplicaTotal } from "./replicas.ts";
 
 export interface MemberView {
   member: string;
@@ -19,6 +21,7 @@ export interface MemberView {
   objects?: number | undefined;
   applied?: number | undefined;
   healthy?: number | undefined;
+  replicas?: ReplicaCount | undefined;
   /** Takes the place of the member's counts while they are unknown. */
   lastWord?: LastWord | undefined;
   conditions: Condition[];
@@ -38,7 +41,11 @@ export interface PlacementView {
   rollout?: RolloutStatus | undefined;
   conditions: Condition[];
   members: MemberView[];
+  /** Left out if it has no workload that wants any. */
+  replicas?: ReplicaTotal | undefined;
   problems: MemberProblem[];
+  /** The objects that are only starting. */
+  progressing: MemberProblem[];
   notes: MemberProblem[];
 }
 
@@ -123,7 +130,14 @@ function memberView(
     stored.state === REASON.ready && outdated !== undefined
       ? { state: REASON.pending, message: outdated }
       : stored;
-  return { member, ...state, applied: status?.applied, healthy: status?.healthy, ...common };
+  return {
+    member,
+    ...state,
+    applied: status?.applied,
+    healthy: status?.healthy,
+    replicas: status?.replicas,
+    ...common,
+  };
 }
 
 function placementState(
@@ -182,20 +196,27 @@ function placementView(
   // A problem on the hub is repeated in every binding, and is worth one line.
   const onHub = (item: MemberProblem): boolean =>
     own.some(({ member, object, message }) => !member && object === item.object && message === item.message);
+  const members = new Map(
+    sortedBy(bindings, ({ spec }) => spec.member).map((binding) => [
+      binding.spec.member,
+      memberView(binding, placement, knowledge, outdated),
+    ]),
+  );
+  const onMembers = gather("problems");
   return {
     kind: placementKind(key).kind,
     ...parseNameKey(key),
     ...placementState(placement, doubt, outdated),
     deleted: !placement,
     conditions: doubted(placement?.status?.conditions, doubt ?? outdated),
-    members: sortedBy(bindings, ({ spec }) => spec.member).map((binding) =>
-      memberView(binding, placement, knowledge, outdated),
-    ),
+    members: [...members.values()],
+    replicas: replicaTotal(bindings, (member) => members.get(member)?.replicas),
     problems: distinct([
       ...own,
       ...gather("renderProblems").filter((item) => !onHub(item)),
-      ...gather("problems"),
+      ...onMembers.filter(({ reason }) => reason !== REASON.progressing),
     ]),
+    progressing: distinct(onMembers.filter(({ reason }) => reason === REASON.progressing)),
     notes: distinct(gather("notes")),
   };
 }

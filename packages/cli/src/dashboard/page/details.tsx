@@ -54,9 +54,13 @@ function Counts({
     PANEL_PAGE,
   );
   if (cells.length === 0) return null;
+  const hasReplicas = cells.some(({ replicas }) => replicas?.wanted);
   return (
     <div class="card">
-      <Table label={`${noun}s`} columns={[noun, "State", "Objects", "Applied", "Healthy"]}>
+      <Table
+        label={`${noun}s`}
+        columns={[noun, "State", "Objects", "Applied", "Healthy", ...(hasReplicas ? ["Replicas"] : [])]}
+      >
         {page.items.map((cell) => (
           <tr key={cell.name}>
             <th scope="row">{cell.name}</th>
@@ -67,6 +71,9 @@ function Counts({
             <td>{cell.objects ?? "–"}</td>
             <td>{cell.applied ?? "–"}</td>
             <td>{cell.healthy ?? "–"}</td>
+            {hasReplicas && (
+              <td>{cell.replicas ? `${cell.replicas.ready} of ${cell.replicas.wanted}` : "–"}</td>
+            )}
           </tr>
         ))}
       </Table>
@@ -97,7 +104,9 @@ function OfPlacement({
   return (
     <>
       <Summary verdict={verdict} />
+      {member === undefined && placement.replicas && <p>Replicas: {placement.replicas}</p>}
       <FaultCard title="Problems" rows={faultsOn(member, placement.faults)} />
+      <FaultCard title="In progress" rows={faultsOn(member, placement.progressing)} />
       {placement.approval && (
         <Card title="Waiting for approval">
           <div class="stack">

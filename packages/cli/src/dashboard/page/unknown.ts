@@ -16,6 +16,8 @@ export function unvouched({ hub, members, placements, overrides }: Fleet): Fleet
       ...placement,
       ...UNKNOWN,
       cells: placement.cells.map(({ member, objects }) => ({ member, objects, ...UNKNOWN })),
+      replicas: undefined,
+      progressing: [],
       rollout: undefined,
     })),
     overrides,
