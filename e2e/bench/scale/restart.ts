@@ -30,7 +30,11 @@ export async function measureRestarts(hub: CrowdedHub): Promise<{ rows: Row[]; p
     peaks.push(hub.peakMiB());
   }
   const writes = agent.cluster.agentWrites().slice(written);
-  const others = writes.filter(({ uri }) => !/\/(resourcebindings|leases|selfsubjectreviews)\b/.test(uri));
+  // A new leader withdraws each placement's Ready until its members have reported.
+  const isRollUp = (uri: string): boolean => /placements\/[^/]+\/status\b/.test(uri);
+  const others = writes.filter(
+    ({ uri }) => !isRollUp(uri) && !/\/(resourcebindings|leases|selfsubjectreviews)\b/.test(uri),
+  );
   const rows = [
     { what: "restart, until every binding is in step", measured: `${(median(times) / 1000).toFixed(1)} s` },
     none("manifests sent again", crowd.total("manifests") - sent),
@@ -38,6 +42,10 @@ export async function measureRestarts(hub: CrowdedHub): Promise<{ rows: Row[]; p
       "writes to bindings or their status",
       writes.filter(({ uri }) => uri.includes("/resourcebindings")).length,
     ),
+    {
+      what: `${RUNS} restarts: writes to placements' status`,
+      measured: String(writes.filter(({ uri }) => isRollUp(uri)).length),
+    },
     none("other writes, apart from the Lease", others.filter(({ dryRun }) => !dryRun).length),
   ];
   return { rows, peaks };
