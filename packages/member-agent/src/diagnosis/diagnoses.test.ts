@@ -87,6 +87,9 @@ test("a cause appears and changes while the workload does not, and goes with its
       message: `container main crashed with exit code ${exitCode}`,
     });
   }
+  const scaled = replicaSet();
+  see({ ...scaled, metadata: { ...scaled.metadata, generation: 2 } });
+  expect(verdict().reason).toBe("Unhealthy");
   see(replicaSet({ image: "shop:2" }));
   expect(verdict().reason).toBe("Progressing");
 });

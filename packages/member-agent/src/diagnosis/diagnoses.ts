@@ -68,7 +68,7 @@ export class Diagnoses {
     }
     const samePods = before?.symptom.revision === symptom.revision;
     if (!samePods || before.symptom.progress !== symptom.progress || before.symptom.look !== symptom.look) {
-      const cause = samePods && symptom.look !== "never" ? before.cause : undefined;
+      const cause = samePods ? before.cause : undefined;
       this.#patients.set(key, { symptom, since: Date.now(), looks: 0, cause });
       this.#queue.addAfter(key, LOOK_MS.first);
     }
@@ -88,8 +88,10 @@ export class Diagnoses {
   async #examine(key: string): Promise<void> {
     const { client, read, isPlaced, signal } = this.#options;
     if (!isPlaced(key)) this.#patients.delete(key);
-    this.#tell(key);
     const patient = this.#patients.get(key);
+    // Not sooner, so that a cause outlasts the moment in which a controller has yet to see a new replica count.
+    if (patient?.symptom.look === "never") patient.cause = undefined;
+    this.#tell(key);
     if (!patient || patient.symptom.look === "never") return;
     let requests = 1;
     const list: List = async (resource, options) => {

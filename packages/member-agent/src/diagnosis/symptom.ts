@@ -8,7 +8,7 @@ import type { KubeObject } from "@fleetward/shared/kube/resource";
 /** A Deployment's default progress deadline, which other kinds lack. */
 const DEADLINE_SECONDS = 600;
 /** Kinds without pods that can wait for ever for something that the member does not have. */
-const WAITING = new Set(["/Service", "/PersistentVolumeClaim"]);
+const WAITING = new Set(["/Service", "/PersistentVolumeClaim", "apiregistration.k8s.io/APIService"]);
 
 /** What the agent remembers of a built-in object that is not healthy, in order to find out why. */
 export interface Symptom {
