@@ -24,6 +24,22 @@ test.each([
   expect(resolveKind(kinds, name).apiVersion).toBe(apiVersion);
 });
 
+test.for([
+  ["a built-in kind's plural, in the core group", "v1", "Fake", "deployments", "deployments", "apps/v1"],
+  ["a built-in kind's short name", "x.io/v1", "Fake", "deploy", "deploy", "apps/v1"],
+  ["another's plural as its Kind", "a.io/v9", "Widgets", "aaa", "widgets.a.io", "a.io/v1"],
+  ["another plural for a Kind", "a.io/v9", "Widget", "aaa", "Widget.a.io", /aaa.a.io or widgets.a.io/],
+  ["another's short name", "x.k8s.io/v1", "Fake", "ksvc", "ksvc", /names several kinds/],
+] as const)(
+  "a member's kind with %s does not take its place",
+  ([, apiVersion, kind, plural, name, outcome]) => {
+    const claimed = { apiVersion, apiVersions: [apiVersion], kind, plural, aliases: [], membersOnly: true };
+    const resolve = () => resolveKind([claimed, ...kinds], name).apiVersion;
+    if (typeof outcome === "string") expect(resolve()).toBe(outcome);
+    else expect(resolve).toThrow(outcome);
+  },
+);
+
 test.each([
   ["widget", /widgets.a.io or widgets.b.io/],
   ["pods", /no member shares.*deployments.apps/],

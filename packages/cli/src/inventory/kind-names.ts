@@ -9,20 +9,26 @@ function fitsGroup({ apiVersion, apiVersions }: ReadableKind, qualifier: string)
   return qualifier === "" || forms.some((form) => form === qualifier || form.startsWith(`${qualifier}.`));
 }
 
-function isBuiltIn({ apiVersion }: ReadableKind): boolean {
-  return isKubernetesGroup(groupOf(apiVersion));
+/** A member can claim any group, so only a kind that the hub serves counts. */
+function isBuiltIn({ apiVersion, membersOnly }: ReadableKind): boolean {
+  return !membersOnly && isKubernetesGroup(groupOf(apiVersion));
 }
 
-/** The kind that kubectl would take a name for: a plural, singular, Kind or short name, with or without a group. */
+/**
+ * The kind that a plural, singular, Kind or short name stands for, with or without a group. Kubernetes' own kinds come
+ * first. Among the others it does not guess, or one member's choice of names could put its rows in place of another's.
+ */
 export function resolveKind(kinds: readonly ReadableKind[], text: string): ReadableKind {
   const [name = "", ...rest] = text.toLowerCase().split(".");
   const qualifier = rest.join(".");
   const inGroup = kinds.filter((kind) => fitsGroup(kind, qualifier));
   const byName = inGroup.filter(({ plural, kind }) => name === plural || name === kind.toLowerCase());
-  const matches = byName.length > 0 ? byName : inGroup.filter(({ aliases }) => aliases.includes(name));
+  const matches = [...new Set([...byName, ...inGroup.filter(({ aliases }) => aliases.includes(name))])];
+  const exact = matches.find((kind) => qualifiedPlural(kind) === text.toLowerCase());
   const found =
-    matches.find(({ apiVersion }) => groupOf(apiVersion) === qualifier) ??
-    (matches.length === 1 ? matches[0] : matches.find(isBuiltIn));
+    (qualifier ? exact : undefined) ??
+    matches.find(isBuiltIn) ??
+    (matches.length === 1 ? matches[0] : undefined);
   if (found) return found;
   if (matches.length > 0)
     throw new UserError(`"${text}" names several kinds; write ${matches.map(qualifiedPlural).join(" or ")}`);

@@ -2,14 +2,9 @@
 import { inflateRawSync } from "node:zlib";
 import { isRecord, parseJson, stringAt, type JsonRecord } from "@fleetward/shared/data/json";
 import { groupOf } from "@fleetward/shared/kube/resource";
-import type { INVENTORY_LIMITS, InventoryBatch } from "@fleetward/shared/link/inventory";
+import type { InventoryBatch } from "@fleetward/shared/link/inventory";
+import { INVENTORY_LIMITS as LIMITS } from "@fleetward/shared/link/inventory-frames";
 
-const LIMITS: Pick<typeof INVENTORY_LIMITS, "inflatedBytes" | "itemsPerBatch" | "kinds"> = {
-  inflatedBytes: 8 << 20,
-  itemsPerBatch: 1000,
-  kinds: 5000,
-};
-export const MAX_KINDS = LIMITS.kinds;
 const MAX_DEPTH = 100;
 /** An API server takes 10,000 levels, so only a batch that none could have held is malformed. */
 const ABSURD_DEPTH = 10_100;

@@ -1,5 +1,10 @@
 import type { InventoryRule } from "@fleetward/shared/api/inventory";
-import type { InventoryPage, InventoryQuery, StoredKind } from "./query.ts";
+import type { ServedResource } from "@fleetward/shared/kube/discovery";
+import type { FleetKind } from "./api/discovery.ts";
+import type { Form } from "./api/presentation.ts";
+import type { Route } from "./api/route.ts";
+import type { StatusError } from "./api/status.ts";
+import type { InventoryPage, InventoryQuery } from "./query.ts";
 
 export interface Quota {
   objects: number;
@@ -40,16 +45,39 @@ export interface Stored {
 
 export type Ingested = Stored | { malformed: string };
 
+/** The next few rows of an answer. It may have none, and yet not be the last. */
+export interface Slice {
+  /** JSON values, with commas between them. */
+  items: Uint8Array<ArrayBuffer>;
+  /** Whose each item is. */
+  members: string[];
+  continue: string | undefined;
+}
+
 /** What the main thread may ask of the worker. */
 export interface Calls {
-  kinds: { input: string | undefined; output: StoredKind[] };
+  document: { input: { route: Route; member: string | undefined }; output: Uint8Array<ArrayBuffer> };
+  /** `resource` is a qualified plural. */
+  kindAt: { input: { resource: string; member: string | undefined }; output: FleetKind | undefined };
+  /** The rows of members that are not in `current` are stale. */
+  slice: { input: { query: InventoryQuery; form: Form; current: string[] }; output: Slice };
   query: { input: InventoryQuery; output: InventoryPage };
   admit: { input: Admitted; output: void };
   remove: { input: string; output: void };
   ingest: { input: { member: string; session: number; bytes: Uint8Array }; output: Ingested };
 }
 
+/** `owner` is the reader or member whose share of the worker's time pays for it. */
 export type Request = {
-  [M in keyof Calls]: { id: number; method: M; input: Calls[M]["input"] };
+  [M in keyof Calls]: { id: number; owner: string; method: M; input: Calls[M]["input"] };
 }[keyof Calls];
-export type Answer = { id: number; output: unknown } | { id: number; error: string; byUser: boolean };
+
+/** The kinds that the hub itself serves. It gets no answer. */
+export interface OwnKinds {
+  ownKinds: readonly ServedResource[];
+}
+
+/** An error with a `code` is the reader's own. */
+export type Answer =
+  | { id: number; output: unknown }
+  | { id: number; error: string; code?: StatusError["code"] | undefined };

@@ -1,4 +1,4 @@
-import { INVENTORY_LIMITS } from "@fleetward/shared/link/inventory";
+import { INVENTORY_LIMITS } from "@fleetward/shared/link/inventory-frames";
 import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { WINDOW } from "./candidates.ts";
@@ -142,6 +142,26 @@ test("one member's plural for a kind finds no rows of the others", () => {
   for (const member of ["a", "b"]) store.send(put([widget], [], "x.io/Widget"), member);
   const holders = (plural) => store.all({ kind: "x.io/Widget", plural }).map(({ member }) => member);
   expect(["widgets", "gadgets", undefined].map(holders)).toEqual([["a"], ["b"], ["a", "b"]]);
+});
+
+test("the last quarter of the database is kept from a member that has far more than the others", () => {
+  using store = open();
+  store.send(put([one, two, three]));
+  store.send(put([one]), "b");
+  store.limits.maxBytes = store.db.usedBytes / 0.8;
+  expect(store.send(put([pod("more")]))).toMatchObject({ refused: "Unavailable" });
+  expect(store.send(put([one]), "c").refused).toBeUndefined();
+  expect(store.all().map(({ member }) => member)).toEqual(["a", "a", "a", "b", "c"]);
+});
+
+test("what a member has dropped can be swept apart from what others have", () => {
+  using store = open();
+  for (const member of ["b", "a"])
+    for (const batch of [put([one, two]), kinds([])]) store.send(batch, member);
+  expect(store.shelves.sweep("c")).toBe(false);
+  while (store.shelves.sweep("a"));
+  expect(store.db.get("SELECT count(*) AS left FROM objects")).toEqual({ left: 2 });
+  expect(store.shelves.sweep("b")).toBe(true);
 });
 
 test("a full database takes deletions only", () => {

@@ -14,6 +14,9 @@ type Batch<Op> = Extract<InventoryBatch, { op: Op }>;
 type Outcome = Omit<Stored, "current">;
 type Limits = Pick<StoreSettings, "quota" | "maxBytes">;
 
+/** The share of the database past which a member that has far more than the others stores nothing. */
+const OPEN_TO_ALL = 0.75;
+
 /** What is known of a member's listings since it last started them over. */
 interface Session {
   id: number;
@@ -123,16 +126,25 @@ export class Intake {
     return { want };
   }
 
+  #isFullFor(member: string): boolean {
+    const filled = this.#db.usedBytes / this.#limits.maxBytes;
+    return filled >= 1 || (filled >= OPEN_TO_ALL && this.#shelves.isOutsized(member));
+  }
+
   #put({ member }: Session, shelf: Shelf, { objects, deleted }: Batch<"put">): Outcome {
-    const { quota, maxBytes } = this.#limits;
+    const { quota } = this.#limits;
     const used = this.#shelves.usage(member);
     const room = { objects: quota.objects - used.objects, bytes: quota.bytes - used.bytes };
-    const full = objects.length > 0 && this.#db.usedBytes >= maxBytes;
+    const full = objects.length > 0 && this.#isFullFor(member);
     // Members redact before they send, but the hub does not rely on that.
     if (!this.#shelves.sharesEnvValues(member)) for (const object of objects) redactEnv(object);
     return ShelfWriter.with(this.#db, shelf, (writer): Outcome => {
       for (const [namespace, name] of deleted) writer.delete(namespace, name);
-      if (full) return { refused: "Unavailable", cause: "the database is full; raise inventory.storageMiB" };
+      if (full)
+        return {
+          refused: "Unavailable",
+          cause: "the database has no room for this member; raise inventory.storageMiB",
+        };
       const left = objects.map(toEntry).filter((entry) => entry && !writer.put(entry, room));
       return left.length > 0 ? { refused: "OverQuota", cause: "it is over inventory.quota" } : {};
     });

@@ -3,12 +3,13 @@ import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { REASON } from "@fleetward/shared/api/names";
 import { sameJson } from "@fleetward/shared/data/json";
 import { messageOf } from "@fleetward/shared/errors";
+import { groupOf, type Resource } from "@fleetward/shared/kube/resource";
 import { ProtocolError } from "@fleetward/shared/link/channel";
+import { BatchJoiner } from "@fleetward/shared/link/inventory-frames";
 import { CLOSE } from "@fleetward/shared/link/protocol";
 import type { HubContext } from "../context.ts";
 import type { Link } from "../gateway/link.ts";
 import type { Admitted, Ingested, StoreSettings } from "./calls.ts";
-import type { InventoryQuery } from "./query.ts";
 import { InventoryStore } from "./store.ts";
 
 export interface InventorySettings extends Omit<StoreSettings, "hubId"> {
@@ -23,6 +24,9 @@ interface Feed {
   /** Whether a batch awaits its acknowledgement. */
   busy: boolean;
   current: boolean;
+  parts: BatchJoiner;
+  /** The session in which the latest batch began to arrive. */
+  batchSession: number;
   /** The cause of the last refusal that was logged. */
   cause?: string;
 }
@@ -57,21 +61,21 @@ export class Inventory {
   }
 
   /** True while the member is unlinked, has yet to list again what the store has of it, or cannot follow the kind. */
-  isStale(member: string, { kind, plural }: Pick<InventoryQuery, "kind" | "plural">): boolean {
+  isStale(member: string, { apiVersion, plural }: Pick<Resource, "apiVersion" | "plural">): boolean {
     if (!this.store.running || !this.#feeds.get(member)?.current) return true;
     return (this.#hub.members.get(member)?.status?.inventory?.kinds ?? []).some(
       ({ state, reason, group, resource }) =>
         state === "Failed" &&
         // Over its quota, a member has rows missing, but none out of date.
         reason !== REASON.overQuota &&
-        kind.startsWith(`${group}/`) &&
+        group === groupOf(apiVersion) &&
         (resource === "*" || resource === plural),
     );
   }
 
   /** Call it after the welcome, for a member that named the feature. */
   connected(link: Link): void {
-    const feed = { link, session: 0, busy: false, current: false };
+    const feed = { link, session: 0, busy: false, current: false, parts: new BatchJoiner(), batchSession: 0 };
     this.#feeds.set(link.member, feed);
     this.#startOver(feed);
   }
@@ -84,8 +88,11 @@ export class Inventory {
     const feed = this.#feeds.get(link.member);
     if (feed?.link !== link) throw new ProtocolError("an inventory batch came unasked");
     if (feed.busy) throw new ProtocolError("an inventory batch came before the last was acknowledged");
+    if (!feed.parts.underWay) feed.batchSession = feed.session;
+    const batch = feed.parts.add(frame);
+    if (!batch) return link.send({ type: "inventoryAck" });
     feed.busy = true;
-    this.store.ingest(link.member, feed.session, frame).then(
+    this.store.ingest(link.member, feed.batchSession, batch).then(
       (result) => this.#acknowledge(feed, result),
       (error: unknown) =>
         this.#acknowledge(feed, { refused: "Unavailable", cause: messageOf(error), current: feed.current }),
@@ -116,7 +123,8 @@ export class Inventory {
   #ask({ link }: Feed): void {
     const member = this.#hub.members.get(link.member);
     // The member answers each request by listing everything again.
-    if (member) link.send({ type: "inventory", rules: member.spec.inventory ?? this.#defaultRules });
+    if (member)
+      link.send({ type: "inventory", rules: member.spec.inventory ?? this.#defaultRules, parts: true });
   }
 
   #admitted(member: MemberCluster | undefined): Admitted | undefined {

@@ -1,3 +1,6 @@
+/** What Kubernetes takes for a plural, a short name, a version, or a Kind in lower case. */
+export const API_NAME = /^[a-z][-a-z0-9]{0,62}$/;
+
 export interface StoredKind {
   /** `group/Kind`. */
   kind: string;
@@ -22,10 +25,14 @@ export interface FieldRequirement {
 
 export interface InventoryQuery {
   kind: string;
+  /** Further kinds of its group that some member gives the same plural. */
+  namesakes?: string[] | undefined;
   /** Leaves out the members that have another plural for the kind. */
   plural?: string | undefined;
   members?: string[] | undefined;
   namespace?: string | undefined;
+  /** Whether `namespace` lets through the members on which the kind is not namespaced. */
+  clusterScopedToo?: boolean | undefined;
   name?: string | undefined;
   nameContains?: string | undefined;
   /** Part of an image reference. */

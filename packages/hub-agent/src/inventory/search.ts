@@ -88,48 +88,95 @@ function bodyIfMatching(
   return passes ? body() : undefined;
 }
 
-/** Finds one page. It pauses often, so that a search which no index helps holds nobody else up. */
-export function* search(db: Database, query: InventoryQuery): Task<InventoryPage> {
-  const start = query.continue ? readPosition(query.continue) : undefined;
-  const rows: InventoryPage["rows"] = [];
+function tokenOf(position: Position): string {
+  return Buffer.from(JSON.stringify(position)).toString("base64url");
+}
+
+/** Which rows of a shelf may match: their ids, or undefined for any. */
+type Narrowing = (shelf: number) => number[] | undefined;
+
+function narrowing(db: Database, query: InventoryQuery): Narrowing {
   const sql = `SELECT image FROM images WHERE kind = ? AND instr(image, ?) LIMIT ${MAX_ALTERNATIVES + 1}`;
   const images = query.image ? db.all<{ image: string }>(sql, query.kind, query.image) : undefined;
-  if (images?.length === 0) return { rows };
+  if (images?.length === 0) return () => [];
   const match = matchFor(
     query,
     images?.map(({ image }) => image),
   );
   const candidates = match === undefined ? undefined : new Candidates(db, match);
+  return (shelf) => candidates?.on(shelf);
+}
+
+/** The shelves that a query reads from a member on, each with the query as it applies there. */
+function* shelvesOf(
+  db: Database,
+  query: InventoryQuery,
+  from: string,
+): Generator<{ id: number; member: string; query: InventoryQuery; ids: number[] | undefined }> {
   const members = query.members && new Set(query.members);
-  const shelves = db.all<{ id: number; member: string }>(
-    "SELECT id, member FROM shelves WHERE kind = ? AND plural = coalesce(?, plural) AND member >= ? ORDER BY member",
-    query.kind,
+  const shelves = db.all<{ id: number; member: string; kind: string; namespaced: number }>(
+    `SELECT id, member, kind, namespaced FROM shelves
+     WHERE kind IN (SELECT value FROM json_each(?)) AND plural = coalesce(?, plural) AND member >= ? ORDER BY member`,
+    JSON.stringify([query.kind, ...(query.namesakes ?? [])]),
     query.plural ?? null,
-    start?.[0] ?? "",
+    from,
   );
-  let bytes = 0;
-  let last: Position | undefined;
-  for (const shelf of shelves) {
-    const { member } = shelf;
+  const plans = new Map<string, { query: InventoryQuery; narrow: Narrowing }>();
+  for (const { id, member, kind, namespaced } of shelves) {
     if (members && !members.has(member)) continue;
-    const ids = candidates?.on(shelf.id);
-    if (ids?.length === 0) continue;
+    const key = `${namespaced} ${kind}`;
+    let plan = plans.get(key);
+    if (!plan) {
+      const own = {
+        ...query,
+        kind,
+        namespace: query.clusterScopedToo && !namespaced ? undefined : query.namespace,
+      };
+      plans.set(key, (plan = { query: own, narrow: narrowing(db, own) }));
+    }
+    const ids = plan.narrow(id);
+    if (ids?.length !== 0) yield { id, member, query: plan.query, ids };
+  }
+}
+
+/**
+ * Finds one page. Once it has made some progress and `enough` says so, given the characters found so far, it stops
+ * early with a token to go on from. So a search that no index helps holds nobody else up.
+ */
+export function* search(
+  db: Database,
+  query: InventoryQuery,
+  enough: (characters: number) => boolean = () => false,
+): Task<InventoryPage> {
+  const start = query.continue ? readPosition(query.continue) : undefined;
+  const rows: InventoryPage["rows"] = [];
+  let bytes = 0;
+  /** Every match up to here is in `rows`. */
+  let passed: Position | undefined;
+  /** The last member whose shelf was read to its end. */
+  let emptied: string | undefined;
+  for (const shelf of shelvesOf(db, query, start?.[0] ?? "")) {
+    const { member } = shelf;
     let after: Position = member === start?.[0] ? start : [member, "", ""];
+    if (emptied !== undefined && emptied !== member && enough(bytes))
+      return { rows, continue: tokenOf(after) };
     let chunk: Row[];
     do {
-      chunk = rowsAfter(db, query, shelf, ids, after);
+      chunk = rowsAfter(db, shelf.query, shelf, shelf.ids, after);
       for (const row of chunk) {
-        after = [member, row.namespace, row.name];
+        if (passed && enough(bytes)) return { rows, continue: tokenOf(passed) };
         const json = bodyIfMatching(db, query, row);
-        if (json === undefined) continue;
-        bytes += json.length;
-        if (last && (rows.length >= query.limit || bytes > PAGE_BYTES))
-          return { rows, continue: Buffer.from(JSON.stringify(last)).toString("base64url") };
-        rows.push({ member, json });
-        last = after;
+        if (json !== undefined) {
+          bytes += json.length;
+          if (passed && rows.length > 0 && (rows.length >= query.limit || bytes > PAGE_BYTES))
+            return { rows, continue: tokenOf(passed) };
+          rows.push({ member, json });
+        }
+        passed = after = [member, row.namespace, row.name];
       }
       yield;
     } while (chunk.length === CHUNK);
+    emptied = member;
   }
   return { rows };
 }

@@ -1,17 +1,19 @@
 import { groupOf } from "@fleetward/shared/kube/resource";
 import type { SharedKind } from "@fleetward/shared/link/inventory";
-import { MAX_KINDS } from "./batch.ts";
+import { INVENTORY_LIMITS } from "@fleetward/shared/link/inventory-frames";
 import type { Admitted, Quota } from "./calls.ts";
 import type { Database } from "./database.ts";
-import type { StoredKind } from "./query.ts";
+import { API_NAME, type StoredKind } from "./query.ts";
 import { ShelfWriter, type Shelf } from "./shelf.ts";
 
 /** Groups in which no CustomResourceDefinition defines a kind. */
 const BUILT_IN =
   /^[^.]*$|^(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io$/;
+/** Of a kind's singular and short names. */
+const MAX_ALIASES = 8;
 
 type Named = Pick<SharedKind, "kind" | "plural">;
-type Held = Shelf & Named & { objects: number };
+type Held = Shelf & Named & { member: string; objects: number };
 type KindRow = Omit<StoredKind, "namespaced" | "aliases"> & { namespaced: number; aliases: string };
 
 function asksFor({ rules }: Admitted, { kind, plural }: Named): boolean {
@@ -28,6 +30,8 @@ function asksFor({ rules }: Admitted, { kind, plural }: Named): boolean {
 export class Shelves {
   readonly #db: Database;
   readonly #admitted = new Map<string, Admitted>();
+  /** Whose each dropped shelf was, until it is swept. */
+  readonly #unswept = new Map<number, string>();
   #fleetKinds: StoredKind[] | undefined;
 
   constructor(db: Database, members: Admitted[]) {
@@ -70,7 +74,7 @@ export class Shelves {
         else this.#drop(shelf);
       }
       for (const { kind, apiVersion, plural, namespaced, aliases } of wanted.values()) {
-        if (kept.add(kind).size > MAX_KINDS) return false;
+        if (kept.add(kind).size > INVENTORY_LIMITS.kinds) return false;
         this.#db.run(
           `INSERT INTO shelves (member, kind, apiVersion, plural, namespaced, aliases) VALUES (?1,?2,?3,?4,?5,?6)
            ON CONFLICT DO UPDATE SET (apiVersion, plural, namespaced, aliases) = (?3,?4,?5,?6)`,
@@ -79,7 +83,7 @@ export class Shelves {
           apiVersion,
           plural,
           Number(namespaced),
-          JSON.stringify(aliases),
+          JSON.stringify(aliases.filter((alias) => API_NAME.test(alias)).slice(0, MAX_ALIASES)),
         );
       }
       return true;
@@ -100,7 +104,10 @@ export class Shelves {
   }
 
   of(member: string): Held[] {
-    return this.#db.all("SELECT id, kind, listing, plural, objects FROM shelves WHERE member = ?", member);
+    return this.#db.all(
+      "SELECT id, member, kind, listing, plural, objects FROM shelves WHERE member = ?",
+      member,
+    );
   }
 
   find(member: string, kind: string): Shelf | undefined {
@@ -112,37 +119,49 @@ export class Shelves {
     return this.#db.get<Quota>(sql, member) ?? { objects: 0, bytes: 0 };
   }
 
-  /** Where members describe one kind differently, the description that most of them give. */
+  /** Whether the member stores over twice as much as the others do on average. */
+  isOutsized(member: string): boolean {
+    const others = this.#admitted.size - 1;
+    const sql = "SELECT total(bytes) AS bytes FROM shelves WHERE member != ?";
+    return this.usage(member).bytes * others > 2 * (this.#db.get<Quota>(sql, member)?.bytes ?? 0);
+  }
+
+  /** Each description that some member gives of a kind, the most common first. */
   kinds(member?: string): StoredKind[] {
     if (member === undefined && this.#fleetKinds) return this.#fleetKinds;
     const rows = this.#db.all<KindRow>(
       `SELECT kind, apiVersion, plural, namespaced, aliases FROM shelves
-       WHERE ${member === undefined ? "member IS NOT NULL" : "member = ?"} GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, count(*)`,
+       WHERE ${member === undefined ? "member IS NOT NULL" : "member = ?"} GROUP BY 1, 2, 3, 4, 5 ORDER BY count(*) DESC, 1, 2`,
       ...(member === undefined ? [] : [member]),
     );
-    const kinds = [...new Map(rows.map((row) => [`${row.kind} ${row.apiVersion}`, row])).values()].map(
-      (row) => ({
-        ...row,
-        namespaced: row.namespaced === 1,
-        aliases: JSON.parse(row.aliases) as string[],
-      }),
-    );
+    const kinds = rows.map((row) => ({
+      ...row,
+      namespaced: row.namespaced === 1,
+      aliases: JSON.parse(row.aliases) as string[],
+    }));
     if (member === undefined) this.#fleetKinds = kinds;
     return kinds;
   }
 
-  /** Frees some rows of dropped shelves. Gives whether there may be more. */
-  sweep(): boolean {
+  /** Frees some rows of dropped shelves, or of those that one member had. Gives whether there may be more. */
+  sweep(member?: string): boolean {
+    const [own] = this.#unswept.entries().find(([, owner]) => owner === member) ?? [];
+    if (member !== undefined && own === undefined) return false;
     const shelf = this.#db.get<Shelf>(
-      "SELECT id, kind, listing + 1 AS listing FROM shelves WHERE member IS NULL",
+      "SELECT id, kind, listing + 1 AS listing FROM shelves WHERE member IS NULL AND id = coalesce(?, id)",
+      own ?? null,
     );
-    if (!shelf) return false;
-    if (ShelfWriter.with(this.#db, shelf, (writer) => writer.dropUnseen()) === undefined)
+    // A drop that was rolled back leaves nothing to sweep.
+    if (!shelf) return own !== undefined && this.#unswept.delete(own);
+    if (ShelfWriter.with(this.#db, shelf, (writer) => writer.dropUnseen()) === undefined) {
       this.#db.run("DELETE FROM shelves WHERE id = ?", shelf.id);
+      this.#unswept.delete(shelf.id);
+    }
     return true;
   }
 
-  #drop({ id, objects }: Held): void {
+  #drop({ id, member, objects }: Held): void {
+    if (objects > 0) this.#unswept.set(id, member);
     this.#fleetKinds = undefined;
     this.#db.run(
       objects > 0 ? "UPDATE shelves SET member = NULL WHERE id = ?" : "DELETE FROM shelves WHERE id = ?",

@@ -2,7 +2,6 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { UserError } from "@fleetward/shared/errors";
 import { createLog } from "@fleetward/shared/runtime/log";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Database, FILE } from "./database.ts";
@@ -114,7 +113,9 @@ test("bad input and a flood fail alone, also with no folder", SLOW, async () => 
   await using fleet = start(undefined);
   const { store } = fleet;
   expect(await store.ingest("a", 1, Buffer.from("junk"))).toHaveProperty("malformed");
-  await expect(store.query({ kind: "/Pod", limit: 1, continue: "junk" })).rejects.toThrow(UserError);
+  await expect(store.query({ kind: "/Pod", limit: 1, continue: "junk" })).rejects.toMatchObject({
+    code: 400,
+  });
   const flood = Promise.allSettled([1, 2, 3].map(() => store.ingest("a", 1, frame(kinds([])))));
   await fleet.fill("b");
   expect((await flood).map(({ status }) => status)).toEqual(["fulfilled", "fulfilled", "rejected"]);

@@ -1,10 +1,21 @@
 import { existsSync } from "node:fs";
 import { Worker } from "node:worker_threads";
-import { messageOf, UserError } from "@fleetward/shared/errors";
+import { messageOf } from "@fleetward/shared/errors";
+import type { ServedResource } from "@fleetward/shared/kube/discovery";
 import type { Log } from "@fleetward/shared/runtime/log";
 import { backoffDelay } from "@fleetward/shared/runtime/time";
-import type { Admitted, Answer, Calls, Ingested, Request, StoreSettings, WorkerSettings } from "./calls.ts";
-import type { InventoryPage, InventoryQuery, StoredKind } from "./query.ts";
+import { StatusError } from "./api/status.ts";
+import type {
+  Admitted,
+  Answer,
+  Calls,
+  Ingested,
+  OwnKinds,
+  Request,
+  StoreSettings,
+  WorkerSettings,
+} from "./calls.ts";
+import type { InventoryPage, InventoryQuery } from "./query.ts";
 
 /** Batches that wait for the worker, of all members together. */
 const WAITING_BYTES = 32 << 20;
@@ -38,6 +49,7 @@ export class InventoryStore {
   readonly #waiting = new Map<string, number>();
   #waitingBytes = 0;
   #worker: Worker | undefined;
+  #ownKinds: readonly ServedResource[] | undefined;
   #nextCall = 0;
   #failures = 0;
   #ended: Promise<unknown> = Promise.resolve();
@@ -57,22 +69,30 @@ export class InventoryStore {
     return this.#ended;
   }
 
-  kinds(member?: string): Promise<StoredKind[]> {
-    return this.#call("kinds", member);
+  /** Does part of a reader's request. `ownKinds` are the hub's, and are sent on only when they are another list. */
+  read<M extends "document" | "kindAt" | "slice">(
+    reader: string,
+    ownKinds: readonly ServedResource[],
+    method: M,
+    input: Calls[M]["input"],
+  ): Promise<Calls[M]["output"]> {
+    if (ownKinds !== this.#ownKinds) this.#worker?.postMessage({ ownKinds } satisfies OwnKinds);
+    this.#ownKinds = ownKinds;
+    return this.#call(reader, method, input);
   }
 
-  /** Rows come in the order of member, namespace and name. */
+  /** Rows as they are stored, in the order of member, namespace and name. */
   query(query: InventoryQuery): Promise<InventoryPage> {
-    return this.#call("query", query);
+    return this.#call("", "query", query);
   }
 
   /** Lets a member store what its rules ask for, and drops the rest of its rows. */
   admit(member: Admitted): Promise<void> {
-    return this.#call("admit", member);
+    return this.#call(member.name, "admit", member);
   }
 
   remove(member: string): Promise<void> {
-    return this.#call("remove", member);
+    return this.#call(member, "remove", member);
   }
 
   /** Takes a batch as it came over the link. `session` changes whenever the member starts its listings over. */
@@ -85,7 +105,7 @@ export class InventoryStore {
     try {
       // A frame may be a view of a larger buffer, all of which would be sent along.
       const bytes = new Uint8Array(frame);
-      return await this.#call("ingest", { member, session, bytes }, [bytes.buffer]);
+      return await this.#call(member, "ingest", { member, session, bytes }, [bytes.buffer]);
     } finally {
       this.#waitingBytes -= frame.length;
       const left = (this.#waiting.get(member) ?? 1) - 1;
@@ -95,6 +115,7 @@ export class InventoryStore {
   }
 
   #call<M extends keyof Calls>(
+    owner: string,
     method: M,
     input: Calls[M]["input"],
     transfer: ArrayBuffer[] = [],
@@ -102,11 +123,14 @@ export class InventoryStore {
     return new Promise((resolve, reject) => {
       if (!this.#worker) throw new StoreUnavailable("the inventory's store is restarting; try again shortly");
       const id = this.#nextCall++;
-      this.#worker.postMessage({ id, method, input } as Request, transfer);
+      this.#worker.postMessage({ id, owner, method, input } as Request, transfer);
       this.#calls.set(id, (answer) => {
         this.#calls.delete(id);
         if ("output" in answer) resolve(answer.output as Calls[M]["output"]);
-        else reject(answer.byUser ? new UserError(answer.error) : new StoreUnavailable(answer.error));
+        else
+          reject(
+            answer.code ? new StatusError(answer.code, answer.error) : new StoreUnavailable(answer.error),
+          );
       });
     });
   }
@@ -119,6 +143,7 @@ export class InventoryStore {
     const started = Date.now();
     let damaged = false;
     this.#worker = worker;
+    this.#ownKinds = undefined;
     this.#ended = new Promise((resolve) => worker.once("exit", resolve));
     worker.on("message", (answer: Answer) => this.#calls.get(answer.id)?.(answer));
     worker.on("error", (error) => {
@@ -128,7 +153,7 @@ export class InventoryStore {
     worker.on("exit", () => {
       this.#worker = undefined;
       for (const [id, settle] of this.#calls)
-        settle({ id, error: "the inventory's store stopped; try again shortly", byUser: false });
+        settle({ id, error: "the inventory's store stopped; try again shortly" });
       this.#failures = Date.now() - started > SOUND_MS ? 1 : this.#failures + 1;
       const restart = (): void => {
         if (signal.aborted) return;

@@ -3,45 +3,104 @@ export type Task<T = void> = Generator<void, T, void>;
 
 const READ_TURN_MS = 25;
 const WRITE_TURN_MS = 5;
-/** Each holds a page in the making. */
-const OPEN_READS = 6;
 
-/** Runs a task until it ends or its time is up, and gives whether it ended. */
-function advance(task: Task, ms: number): boolean {
-  const end = performance.now() + ms;
-  do if (task.next().done) return true;
-  while (performance.now() < end);
-  return false;
+interface Job {
+  task: Task;
+  /** Steps that come first, each in a turn of its own, until one gives false. */
+  before?: (() => boolean) | undefined;
+}
+
+interface Owner {
+  jobs: Job[];
+  /** Its time on the thread, on a scale that starts each newcomer level with the least served. */
+  used: number;
 }
 
 /**
- * Shares one thread between reads and writes, turn about. Writes finish in the order that they came, which is
- * fair because a member has one at a time. Reads take turns, so a slow one does not hold up a quick one.
+ * Runs one task at a time, since each may hold a page or a batch in memory. The next is that of the owner who has had
+ * the least time, so neither many tasks nor costly ones gain an owner more than an equal share.
  */
+class FairLine {
+  readonly #now: () => number;
+  readonly #owners = new Map<string, Owner>();
+  #level = 0;
+  #running: Owner | undefined;
+  #waiting = 0;
+
+  constructor(now: () => number) {
+    this.#now = now;
+  }
+
+  get idle(): boolean {
+    return this.#waiting === 0;
+  }
+
+  add(name: string, job: Job): void {
+    const owner = this.#owners.get(name) ?? { jobs: [], used: 0 };
+    owner.used = Math.max(owner.used, this.#level);
+    owner.jobs.push(job);
+    this.#owners.set(name, owner);
+    this.#waiting++;
+  }
+
+  advance(ms: number): void {
+    const owner = this.#running ?? this.#leastServed();
+    const job = owner?.jobs[0];
+    if (!owner || !job) return;
+    const start = this.#now();
+    if (this.#running || !job.before?.()) {
+      let done: boolean | undefined;
+      do done = job.task.next().done;
+      while (!done && this.#now() < start + ms);
+      this.#running = done ? undefined : owner;
+      if (done) {
+        owner.jobs.shift();
+        this.#waiting--;
+      }
+    }
+    owner.used += this.#now() - start;
+  }
+
+  #leastServed(): Owner | undefined {
+    let least: Owner | undefined;
+    for (const [name, owner] of this.#owners) {
+      // An idle owner is remembered while it is ahead, or a member, which sends one batch at a time, would never be.
+      if (owner.jobs.length === 0 && owner.used <= this.#level) this.#owners.delete(name);
+      if (owner.jobs.length > 0 && owner.used < (least?.used ?? Infinity)) least = owner;
+    }
+    this.#level = least?.used ?? this.#level;
+    return least;
+  }
+}
+
+/** Shares one thread between reads and writes, turn about. One owner's tasks finish in the order that they came. */
 export class Turns {
-  readonly #reads: Task[] = [];
-  readonly #writes: Task[] = [];
+  readonly #reads: FairLine;
+  readonly #writes: FairLine;
   #scheduled = false;
 
-  read(task: Task): void {
-    this.#reads.push(task);
+  constructor(now = (): number => performance.now()) {
+    this.#reads = new FairLine(now);
+    this.#writes = new FairLine(now);
+  }
+
+  read(reader: string, task: Task): void {
+    this.#reads.add(reader, { task });
     this.#schedule();
   }
 
-  write(task: Task): void {
-    this.#writes.push(task);
+  write(member: string, task: Task, before?: Job["before"]): void {
+    this.#writes.add(member, { task, before });
     this.#schedule();
   }
 
   #schedule(): void {
-    if (this.#scheduled || this.#reads.length + this.#writes.length === 0) return;
+    if (this.#scheduled || (this.#reads.idle && this.#writes.idle)) return;
     this.#scheduled = true;
     setImmediate(() => {
       this.#scheduled = false;
-      const read = this.#reads.shift();
-      if (read && !advance(read, READ_TURN_MS)) this.#reads.splice(OPEN_READS - 1, 0, read);
-      const [write] = this.#writes;
-      if (write && advance(write, WRITE_TURN_MS)) this.#writes.shift();
+      if (!this.#reads.idle) this.#reads.advance(READ_TURN_MS);
+      if (!this.#writes.idle) this.#writes.advance(WRITE_TURN_MS);
       this.#schedule();
     });
   }

@@ -1,12 +1,19 @@
 // The thread that owns the database. Every import here adds to the hub agent's memory.
 import { parentPort, workerData } from "node:worker_threads";
+import { isRecord } from "@fleetward/shared/data/json";
 import { messageOf, UserError } from "@fleetward/shared/errors";
-import type { Answer, Request, WorkerSettings } from "./calls.ts";
+import { StatusError } from "./api/status.ts";
+import type { Answer, Calls, OwnKinds, Request, WorkerSettings } from "./calls.ts";
 import { Database, isDamage } from "./database.ts";
 import { Intake } from "./intake.ts";
+import { Reading } from "./reading.ts";
 import { search } from "./search.ts";
 import { Shelves } from "./shelves.ts";
 import { Turns, type Task } from "./turns.ts";
+
+const READS = new Set<keyof Calls>(["document", "kindAt", "slice", "query"]);
+/** The owner of the sweep. No member has this name. */
+const NOBODY = "";
 
 /** Ends the thread. The next one starts from the list of members, and from a new file if this one is damaged. */
 function fail(error: unknown): never {
@@ -25,29 +32,40 @@ function open(settings: WorkerSettings): { db: Database; shelves: Shelves } {
 const settings = workerData as WorkerSettings;
 const { db, shelves } = open(settings);
 const intake = new Intake(db, shelves, settings);
+const reading = new Reading(db, shelves);
 const turns = new Turns();
 let sweeping = false;
+
+/** Gives whether there may be more. */
+function sweepSome(member?: string): boolean {
+  try {
+    return shelves.sweep(member);
+  } catch (error) {
+    if (isDamage(error)) fail(error);
+    // On a full disk, the sweep after the next write tries again.
+    return false;
+  }
+}
 
 function* sweep(): Task {
   yield;
   sweeping = false;
-  try {
-    if (shelves.sweep()) sweepSoon();
-  } catch (error) {
-    // On a full disk, the sweep after the next write tries again.
-    if (isDamage(error)) fail(error);
-  }
+  if (sweepSome()) sweepSoon();
 }
 
 function sweepSoon(): void {
-  if (!sweeping) turns.write(sweep());
+  if (!sweeping) turns.write(NOBODY, sweep());
   sweeping = true;
 }
 
 function* perform(request: Request): Task<unknown> {
   switch (request.method) {
-    case "kinds":
-      return shelves.kinds(request.input);
+    case "document":
+      return reading.document(request.input);
+    case "kindAt":
+      return reading.kindAt(request.input);
+    case "slice":
+      return yield* reading.slice(request.input);
     case "query":
       return yield* search(db, request.input);
     case "ingest":
@@ -60,6 +78,12 @@ function* perform(request: Request): Task<unknown> {
   }
 }
 
+/** The buffers of an output, which move to the main thread without a copy. */
+function buffersIn(output: unknown): ArrayBuffer[] {
+  const bytes = isRecord(output) && "items" in output ? output.items : output;
+  return bytes instanceof Uint8Array ? [bytes.buffer as ArrayBuffer] : [];
+}
+
 function* answer(request: Request, reads: boolean): Task {
   const { id } = request;
   let reply: Answer;
@@ -68,14 +92,18 @@ function* answer(request: Request, reads: boolean): Task {
   } catch (error) {
     // Rows that should have gone must not be served.
     if (!reads || isDamage(error)) fail(error);
-    reply = { id, error: messageOf(error), byUser: error instanceof UserError };
+    const code = error instanceof StatusError ? error.code : error instanceof UserError ? 400 : undefined;
+    reply = { id, error: messageOf(error), code };
   }
-  parentPort?.postMessage(reply);
+  parentPort?.postMessage(reply, "output" in reply ? buffersIn(reply.output) : []);
   if (!reads) sweepSoon();
 }
 
-parentPort?.on("message", (request: Request) => {
-  if (request.method === "kinds" || request.method === "query") turns.read(answer(request, true));
-  else turns.write(answer(request, false));
+parentPort?.on("message", (request: Request | OwnKinds) => {
+  if ("ownKinds" in request) return reading.setOwnKinds(request.ownKinds);
+  const { owner, method } = request;
+  if (READS.has(method)) return turns.read(owner, answer(request, true));
+  // Dropped rows count against no quota, so a member's own go before it may store more.
+  turns.write(owner, answer(request, false), () => method === "ingest" && sweepSome(owner));
 });
 sweepSoon();

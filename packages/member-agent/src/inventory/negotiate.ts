@@ -3,7 +3,7 @@ import { REASON } from "@fleetward/shared/api/names";
 import type { Catalog, ServedResource } from "@fleetward/shared/kube/discovery";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import { groupOf, versionOf } from "@fleetward/shared/kube/resource";
-import { INVENTORY_LIMITS } from "@fleetward/shared/link/inventory";
+import { INVENTORY_LIMITS } from "@fleetward/shared/link/inventory-frames";
 import { fits, permits, type Consent } from "./consent.ts";
 
 export interface Terms {

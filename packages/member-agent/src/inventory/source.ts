@@ -76,7 +76,8 @@ export class InventorySource {
   }
 
   /** Every request lists all kinds again, since the hub also asks when it has lost what it had. */
-  ask(rules: readonly InventoryRule[]): void {
+  ask({ rules, parts = false }: { rules: readonly InventoryRule[]; parts?: boolean | undefined }): void {
+    this.#uplink.inParts = parts;
     this.#rules = rules;
     this.#askedAnew = true;
     this.#queue.add(TERMS);

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { inflateRawSync } from "node:zlib";
 import { inventoryBatch } from "@fleetward/shared/link/inventory";
+import { BatchJoiner } from "@fleetward/shared/link/inventory-frames";
 import { expect, test } from "vitest";
 import { Backlog } from "./backlog.ts";
 import { Uplink, type Answer } from "./uplink.ts";
@@ -53,6 +54,23 @@ test.each([
   const many = Array.from({ length: 2500 }, (_, i) => configMap(`small-${i}`));
   const { answers, frames } = await put([many], { refused });
   expect([answers, frames.length]).toEqual([[{ refused }], sent]);
+});
+
+test("a huge object goes in small parts, one unanswered at a time, and a feed that stops leaves none out", async () => {
+  const [feed, joiner] = [new AbortController(), new BatchJoiner()];
+  const [unanswered, batches]: [Buffer[], Uint8Array[]] = [[], []];
+  const uplink = new Uplink((frame) => {
+    expect([unanswered.push(frame), frame.length <= (64 << 10) + 1]).toEqual([1, true]);
+    feed.abort();
+    setImmediate(() => {
+      batches.push(...unanswered.splice(0).flatMap((part) => joiner.add(part) ?? []));
+      uplink.acknowledge({});
+    });
+  }, new AbortController().signal);
+  uplink.inParts = true;
+  const huge = configMap("huge", noise("a", 500_000));
+  await uplink.put("/ConfigMap", [JSON.stringify(huge)], feed.signal);
+  expect(batches.map((batch) => JSON.parse(inflateRawSync(batch).toString()).objects)).toEqual([[huge]]);
 });
 
 test("a link that closes ends the wait for its answer", async () => {

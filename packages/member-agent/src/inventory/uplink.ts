@@ -3,16 +3,15 @@ import { deflateRaw } from "node:zlib";
 import { parseJson } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { ProtocolError } from "@fleetward/shared/link/channel";
-import { INVENTORY_LIMITS, type InventoryAck, type InventoryBatch } from "@fleetward/shared/link/inventory";
+import type { InventoryAck, InventoryBatch } from "@fleetward/shared/link/inventory";
+import { framesOf, INVENTORY_LIMITS } from "@fleetward/shared/link/inventory-frames";
 import { LIMITS } from "@fleetward/shared/link/protocol";
 import { outline } from "./redact.ts";
 import { Turnstile } from "./turnstile.ts";
 
 export type Answer = Omit<InventoryAck, "type">;
 
-/** A frame of several objects is at most this long, so that a report never waits behind much. */
-const FRAME_BYTES = 64 << 10;
-/** JSON that usually deflates to less than that. */
+/** JSON that usually deflates to one frame. */
 export const BATCH_CHARACTERS = 256 << 10;
 
 const deflate = promisify(deflateRaw);
@@ -36,13 +35,17 @@ export function* runs<T>(items: Iterable<T>, size: (item: T) => number): Generat
 
 /** Sends batches to the hub in order, each only once the one before has been answered. */
 export class Uplink {
+  /** Whether the hub takes a long batch in parts. An older one gets it in one frame. */
+  inParts = false;
   readonly #write: (frame: Buffer) => void;
+  readonly #closed: AbortSignal;
   readonly #turns = new Turnstile();
   #awaited: PromiseWithResolvers<Answer> | undefined;
 
   /** Every signal that is passed to a method must be aborted when `closed` is. */
   constructor(write: (frame: Buffer) => void, closed: AbortSignal) {
     this.#write = write;
+    this.#closed = closed;
     closed.addEventListener("abort", () => this.#awaited?.reject(closed.reason), { once: true });
   }
 
@@ -79,7 +82,11 @@ export class Uplink {
 
   async #putRun(kind: string, run: string[], signal: AbortSignal): Promise<Answer> {
     const text = `{"op":"put","kind":${JSON.stringify(kind)},"objects":[${run.join(",")}],"deleted":[]}`;
-    const answer = await this.#exchange(text, run.length > 1 ? FRAME_BYTES : LIMITS.bytesToHub, signal);
+    const answer = await this.#exchange(
+      text,
+      run.length > 1 ? INVENTORY_LIMITS.frameBytes : LIMITS.bytesToHub,
+      signal,
+    );
     if (answer) return answer;
     if (run.length === 1) {
       const objects = run.map((json) => outline(parseJson(json) as KubeObject));
@@ -98,9 +105,15 @@ export class Uplink {
       const frame = await deflate(text);
       signal.throwIfAborted();
       if (frame.length > maxBytes) return undefined;
-      const awaited = (this.#awaited = Promise.withResolvers<Answer>());
-      this.#write(frame);
-      return await awaited.promise;
+      let answer: Answer = {};
+      for (const part of this.inParts ? framesOf(frame) : [frame]) {
+        // Not `signal`: the hub takes no other batch until it has all of this one.
+        this.#closed.throwIfAborted();
+        const awaited = (this.#awaited = Promise.withResolvers<Answer>());
+        this.#write(part);
+        answer = await awaited.promise;
+      }
+      return answer;
     } finally {
       leave();
     }

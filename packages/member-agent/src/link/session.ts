@@ -107,7 +107,7 @@ export class Session {
       return;
     }
     if (message.type === "namespace") return ledger.setHubNamespace(message);
-    if (message.type === "inventory") return this.#inventory.ask(message.rules);
+    if (message.type === "inventory") return this.#inventory.ask(message);
     if (message.type === "inventoryAck") return this.#inventory.acknowledge(message);
     const { placement } = message;
     const binding = ledger.binding(placement);

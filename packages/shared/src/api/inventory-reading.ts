@@ -17,6 +17,8 @@ export interface ReadableKind extends Resource {
   /** The newest of these is `apiVersion`. */
   readonly apiVersions: readonly string[];
   readonly aliases: readonly string[];
+  /** Set when the hub does not serve the kind, so that its names are only members' word. */
+  readonly membersOnly?: true | undefined;
 }
 
 export interface TableColumn {

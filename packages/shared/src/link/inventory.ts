@@ -1,18 +1,11 @@
 import * as z from "zod";
 import { inventoryRules, inventoryStatus } from "../api/inventory.ts";
 import type { KubeObject } from "../kube/resource.ts";
+import { INVENTORY_LIMITS } from "./inventory-frames.ts";
 import { kubeObject } from "./shape.ts";
 
 /** Nothing in this file is sent unless both `hello` and `welcome` name this feature. */
 export const INVENTORY_FEATURE = "inventory";
-
-export const INVENTORY_LIMITS = {
-  /** A batch's JSON, once it is inflated. */
-  inflatedBytes: 8 << 20,
-  /** Items of an `offer`, and objects or deletions of a `put`. */
-  itemsPerBatch: 1000,
-  kinds: 5000,
-} as const;
 
 const word = z.string().max(512);
 /** `group/Kind`. */
@@ -67,6 +60,8 @@ export function objectVersion({ metadata }: KubeObject): string {
 export const inventoryRequest = z.object({
   type: z.literal("inventory"),
   rules: inventoryRules,
+  /** Whether the hub takes a long batch in parts, as `framesOf` cuts it. */
+  parts: z.boolean().optional(),
 });
 
 /** The answer to each batch. `want` has the indexes of the offered items that the hub does not have as offered. */

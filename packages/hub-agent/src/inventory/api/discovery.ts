@@ -2,9 +2,16 @@ import { qualifiedPlural, type ReadableKind } from "@fleetward/shared/api/invent
 import { compareText, sortedBy } from "@fleetward/shared/data/order";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { kindKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
-import { groupOf, versionOf } from "@fleetward/shared/kube/resource";
-import type { StoredKind } from "../query.ts";
+import { groupOf, isKubernetesGroup, versionOf } from "@fleetward/shared/kube/resource";
+import { API_NAME, type StoredKind } from "../query.ts";
 import { noSuchPath, type Route } from "./route.ts";
+
+export interface FleetKind extends ReadableKind {
+  /** The `group/Kind`s under which its rows are stored. */
+  stored: string[];
+  /** Whether it is namespaced on some members and not on others. */
+  mixedScope: boolean;
+}
 
 /** What `kubectl get all` lists. */
 const ALL = new Set([
@@ -38,27 +45,83 @@ function groupOrder({ apiVersion, plural }: ReadableKind): string {
   return `${group.includes(".") ? (group.endsWith(".k8s.io") ? 1 : 2) : 0} ${group} ${plural}`;
 }
 
+/** Whether an API server could serve this. Anything else could break a client's reading of every kind. */
+function isServable({ kind: key, apiVersion, plural }: StoredKind): boolean {
+  const group = groupOf(apiVersion);
+  return (
+    /^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?)?$/.test(group) &&
+    !apiVersion.startsWith("/") &&
+    [versionOf(apiVersion), plural, key.slice(group.length + 1).toLowerCase()].every((name) =>
+      API_NAME.test(name),
+    )
+  );
+}
+
 /**
- * One entry for each kind, whatever versions members serve. Rights are given by plural, so the hub's own names
- * overrule what members report: otherwise one member could have a right to Pods open the rows of another kind.
+ * One entry for each plural of a group, whatever versions members serve. Rights are given by plural, so the hub's own
+ * names overrule what members report: otherwise one member could have a right to Pods open the rows of another kind.
+ * Where the hub has no word, no member's overrules another's: each plural holds the rows of all who use it.
  */
-export function readableKinds(stored: readonly StoredKind[], own: Catalog): ReadableKind[] {
+export function readableKinds(stored: readonly StoredKind[], own: Catalog): FleetKind[] {
   const taken = new Set(own.resources.map(qualifiedPlural));
-  const kinds: ReadableKind[] = [];
-  for (const [key, entries] of Map.groupBy(stored, ({ kind }) => kind)) {
+  const usable = stored.filter(
+    (one) => isServable(one) && (own.preferred(one.kind) ?? !taken.has(qualifiedPlural(one))),
+  );
+  const byPlural = Map.groupBy(usable, (one) => qualifiedPlural(own.preferred(one.kind) ?? one));
+  const kinds = [...byPlural.values()].map((entries): FleetKind => {
+    const [commonest] = entries as [StoredKind];
     const apiVersions = preferredFirst(entries.map(({ apiVersion }) => apiVersion));
-    const newest = entries.find(({ apiVersion }) => apiVersion === apiVersions[0]);
-    if (!newest) continue;
-    const known = own.preferred(key);
-    const { plural, aliases } = known ?? newest;
-    const namespaced = known?.namespaced ?? entries.some((entry) => entry.namespaced);
-    const { apiVersion } = newest;
-    const kind = { apiVersion, apiVersions, kind: parseObjectKey(key).kind, plural, namespaced, aliases };
-    if (!known && (taken.has(qualifiedPlural(kind)) || !/^[a-z][-a-z0-9]*$/.test(plural))) continue;
-    taken.add(qualifiedPlural(kind));
-    kinds.push(kind);
-  }
+    const keys = [...new Set(entries.map(({ kind }) => kind))];
+    const { kind } = parseObjectKey(commonest.kind);
+    const common = { apiVersion: apiVersions[0] ?? commonest.apiVersion, apiVersions, kind, stored: keys };
+    const known = own.preferred(commonest.kind);
+    if (known)
+      return {
+        ...common,
+        plural: known.plural,
+        namespaced: known.namespaced,
+        aliases: known.aliases,
+        mixedScope: false,
+      };
+    const otherKinds = keys.slice(1).map((key) => parseObjectKey(key).kind.toLowerCase());
+    const scopes = new Set(entries.map(({ namespaced }) => namespaced));
+    return {
+      ...common,
+      plural: commonest.plural,
+      namespaced: scopes.has(true),
+      aliases: [...new Set([...entries.flatMap(({ aliases }) => aliases), ...otherKinds])],
+      membersOnly: true,
+      mixedScope: scopes.size > 1,
+    };
+  });
   return sortedBy(kinds, groupOrder);
+}
+
+function fullNames({ plural, kind }: ReadableKind): string[] {
+  return [plural, kind.toLowerCase()];
+}
+
+/**
+ * kubectl gives a name with no group to the first kind that has it, full names before short ones. So it is not told of
+ * a member's kind that would take a name from one of Kubernetes' own, nor of a short name that another kind has too.
+ */
+function forKubectl(kinds: readonly ReadableKind[]): ReadableKind[] {
+  const builtIn = kinds.filter((kind) => !kind.membersOnly && isKubernetesGroup(groupOf(kind.apiVersion)));
+  const full = new Set(builtIn.flatMap(fullNames));
+  const short = new Set(builtIn.flatMap(({ aliases }) => aliases)).difference(full);
+  const uses = Map.groupBy(
+    kinds.flatMap((kind) => [...new Set([...fullNames(kind), ...kind.aliases])]),
+    (name) => name,
+  );
+  return kinds.flatMap((kind) => {
+    if (!kind.membersOnly) return kind;
+    const group = groupOf(kind.apiVersion);
+    // No CustomResourceDefinition can add to the core group, which kubectl tries before all others.
+    const usurps = (name: string): boolean =>
+      group === "" || short.has(name) || (isKubernetesGroup(group) && full.has(name));
+    if (fullNames(kind).some(usurps)) return [];
+    return { ...kind, aliases: kind.aliases.filter((alias) => uses.get(alias)?.length === 1) };
+  });
 }
 
 function groups(kinds: readonly ReadableKind[]): { name: string }[] {
@@ -88,8 +151,10 @@ function resource(kind: ReadableKind): object {
   };
 }
 
-export function discoveryDocument(route: Route, kinds: readonly ReadableKind[]): object {
-  if (route.to === "kinds") return { kinds };
+export function discoveryDocument(route: Route, all: readonly FleetKind[]): object {
+  if (route.to === "kinds")
+    return { kinds: all.map(({ stored: _stored, mixedScope: _mixed, ...kind }) => kind) };
+  const kinds = forKubectl(all);
   if (route.to === "core") return { kind: "APIVersions", versions: ["v1"] };
   if (route.to === "groups") return { apiVersion: "v1", kind: "APIGroupList", groups: groups(kinds) };
   if (route.to === "group") {

@@ -1,13 +1,9 @@
-import {
-  clusterCell,
-  ROW_ANNOTATION,
-  type ReadableKind,
-  type TableColumn,
-} from "@fleetward/shared/api/inventory-reading";
+import { clusterCell, ROW_ANNOTATION, type TableColumn } from "@fleetward/shared/api/inventory-reading";
 import { printable, roughDuration } from "@fleetward/shared/data/display";
 import { parseJson, recordAt, stringAt, type JsonRecord } from "@fleetward/shared/data/json";
 import { truncate } from "@fleetward/shared/errors";
 import { kindKey } from "@fleetward/shared/kube/object-key";
+import type { Resource } from "@fleetward/shared/kube/resource";
 import { columnsOf } from "./columns.ts";
 
 const META = "meta.k8s.io/v1";
@@ -24,6 +20,17 @@ export interface Presentation {
   head: JsonRecord;
   field: "items" | "rows";
   item(row: Row): JsonRecord;
+}
+
+/** What a request says of its answer's form, as data that can pass to the worker. */
+export interface Form {
+  kind: Resource;
+  apiVersion: string;
+  table: { include: string | null; now: number } | undefined;
+}
+
+export function presentationOf({ kind, apiVersion, table }: Form): Presentation {
+  return table ? asTable(kind, table.include, table.now) : asObjects(kind, apiVersion);
 }
 
 /** The annotations are the hub's word, whatever the member put under their names. */
@@ -46,12 +53,12 @@ function column(name: string, priority = 0): TableColumn {
   return { name, type: "string", format: name === "Name" ? "name" : "", description: "", priority };
 }
 
-export function asObjects({ kind }: ReadableKind, apiVersion: string): Presentation {
+export function asObjects({ kind }: Resource, apiVersion: string): Presentation {
   return { head: { apiVersion, kind: `${kind}List` }, field: "items", item: annotated };
 }
 
 /** `include` is the request's `includeObject`. kubectl asks for whole objects when it sorts. */
-export function asTable(kind: ReadableKind, include: string | null, now: number): Presentation {
+export function asTable(kind: Resource, include: string | null, now: number): Presentation {
   const { plain, wide } = columnsOf(kindKey(kind));
   const age = (object: JsonRecord): unknown => {
     const created = Date.parse(stringAt(object, "metadata", "creationTimestamp") ?? "");

@@ -26,11 +26,13 @@ function bad(type: string, text: string, remedy: string): StatusError {
   return new StatusError(400, `cannot read "${truncate(text, 100)}" in the ${type} selector; ${remedy}`);
 }
 
-function terms(type: string, text: string, comma: RegExp): string[] {
+/** Splits at the commas that `token` finds. What else it finds may hold commas. */
+function terms(type: string, text: string, token: RegExp): string[] {
   if (text.length > MAX_LENGTH) throw bad(type, text, `keep it to ${MAX_LENGTH} characters`);
-  const found = text.trim() === "" ? [] : text.split(comma);
-  if (found.length > MAX_TERMS) throw bad(type, text, `keep it to ${MAX_TERMS} terms`);
-  return found;
+  if (text.trim() === "") return [];
+  const commas = [...text.matchAll(token)].filter(([found]) => found === ",").map(({ index }) => index);
+  if (commas.length >= MAX_TERMS) throw bad(type, text, `keep it to ${MAX_TERMS} terms`);
+  return [-1, ...commas].map((comma, i) => text.slice(comma + 1, commas[i]));
 }
 
 function labelRequirement(term: string): LabelRequirement {
@@ -53,12 +55,12 @@ function labelRequirement(term: string): LabelRequirement {
 }
 
 export function parseLabelSelector(text: string): LabelRequirement[] {
-  return terms("label", text, /,(?![^()]*\))/).map((term) => labelRequirement(term.trim()));
+  return terms("label", text, /\([^()]*\)|,/g).map((term) => labelRequirement(term.trim()));
 }
 
 /** Kubernetes' syntax, for any field. A backslash escapes a comma, an equals sign or itself. */
 export function parseFieldSelector(text: string): FieldRequirement[] {
-  return terms("field", text, /(?<=(?<!\\)(?:\\\\)*),/)
+  return terms("field", text, /\\.|,/gs)
     .filter((term) => term !== "")
     .map((term) => {
       const [, field, sign, value = ""] = FIELD.exec(term) ?? [];

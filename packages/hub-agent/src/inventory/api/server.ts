@@ -1,46 +1,44 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { pipeline } from "node:stream/promises";
+import { finished, pipeline } from "node:stream/promises";
 import type { UserInfo } from "@fleetward/shared/api/inventory-identity";
-import { qualifiedPlural, type ReadableKind } from "@fleetward/shared/api/inventory-reading";
-import { messageOf, UserError } from "@fleetward/shared/errors";
+import { qualifiedPlural } from "@fleetward/shared/api/inventory-reading";
+import { messageOf } from "@fleetward/shared/errors";
 import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
 import { kindKey } from "@fleetward/shared/kube/object-key";
-import { groupOf } from "@fleetward/shared/kube/resource";
+import type { Resource } from "@fleetward/shared/kube/resource";
 import type { HubContext } from "../../context.ts";
+import type { Calls, Slice } from "../calls.ts";
 import type { InventoryQuery } from "../query.ts";
 import { StoreUnavailable, type InventoryStore } from "../store.ts";
 import { Access } from "./access.ts";
-import { discoveryDocument, readableKinds } from "./discovery.ts";
+import type { FleetKind } from "./discovery.ts";
 import { parseFilters } from "./filters.ts";
-import { asObjects, asTable, type Presentation, type Row } from "./presentation.ts";
+import { Places } from "./places.ts";
+import { presentationOf, type Form } from "./presentation.ts";
 import { noSuchPath, parseRequest, type InventoryRequest, type ObjectsRoute } from "./route.ts";
 import { StatusError } from "./status.ts";
 
-/** Rows are shaped on the thread that delivers placements, so they come a few at a time. */
-const STEP_ROWS = 250;
-/** Each holds a page in memory for as long as its reader takes. */
-const MAX_READS_AT_ONCE = 32;
+/** Each holds a slice in memory for as long as its reader takes. */
+const READS = { each: 8, total: 32 };
+/** kubectl asks for every group's resources at once. */
+const LOOKUPS = { each: 128, total: 512 };
 const SILENCE_MS = 60_000;
 const NAMED_MEMBERS = 5;
 const HEADERS = { "content-type": "application/json", "cache-control": "no-store" };
 
 interface Source {
   store: InventoryStore;
-  isStale(member: string, query: InventoryQuery): boolean;
+  isStale(member: string, kind: Resource): boolean;
 }
 
-interface Page {
-  rows: Row[];
-  continue?: string | undefined;
-}
-
-/** The inventory as a read-only Kubernetes API. */
+/** The inventory as a read-only Kubernetes API. It shares a thread with delivery, so the worker makes its answers. */
 export class InventoryApi {
   readonly #hub: HubContext;
   readonly #catalog: LiveCatalog;
   readonly #source: Source;
   readonly #access: Access;
-  #reads = 0;
+  readonly #reads = new Places("reads", READS);
+  readonly #lookups = new Places("discovery requests", LOOKUPS);
 
   constructor(hub: HubContext, catalog: LiveCatalog, source: Source) {
     this.#hub = hub;
@@ -71,7 +69,6 @@ export class InventoryApi {
 
   #asStatus(error: unknown): StatusError {
     if (error instanceof StatusError) return error;
-    if (error instanceof UserError) return new StatusError(400, error.message);
     this.#hub.log.warn(`cannot answer a reader of the inventory: ${messageOf(error)}`);
     const what = error instanceof StoreUnavailable ? "the inventory's store" : "the hub";
     return new StatusError(503, `${what} cannot answer at present; try again, or see the hub agent's log`);
@@ -86,21 +83,17 @@ export class InventoryApi {
     const { route, member } = asked;
     if (route.to === "objects") {
       const wantsTable = /as=Table/.test(headers.accept ?? "");
-      await this.#authorize(reader, route);
-      if (this.#reads >= MAX_READS_AT_ONCE)
-        throw new StatusError(
-          429,
-          `the inventory serves ${MAX_READS_AT_ONCE} reads at once; try again shortly`,
-        );
-      this.#reads++;
-      return this.#read(asked, route, wantsTable, response).finally(() => this.#reads--);
+      return this.#reads.hold(reader.username, () => this.#read(reader, asked, route, wantsTable, response));
     }
     if (member) this.#requireMember(member);
-    const document =
-      route.to === "version"
-        ? await this.#hub.client.request({ method: "GET", path: "/version" })
-        : discoveryDocument(route, await this.#kinds(member));
-    response.writeHead(200, HEADERS).end(JSON.stringify(document));
+    const places = route.to === "version" || route.to === "kinds" ? this.#reads : this.#lookups;
+    await places.hold(reader.username, async () => {
+      const document =
+        route.to === "version"
+          ? JSON.stringify(await this.#hub.client.request({ method: "GET", path: "/version" }))
+          : await this.#ask(reader, "document", { route, member });
+      await finished(response.writeHead(200, HEADERS).end(document));
+    });
   }
 
   /** A list needs `get` too. Tenants may list every kind of their namespace on the hub, which is not meant for members. */
@@ -115,16 +108,26 @@ export class InventoryApi {
       throw new StatusError(404, `the fleet has no member "${name}"; see \`fleetward member list\``);
   }
 
-  async #kinds(member?: string): Promise<ReadableKind[]> {
-    return readableKinds(await this.#source.store.kinds(member), this.#catalog.current);
+  #ask<M extends "document" | "kindAt" | "slice">(
+    { username }: UserInfo,
+    method: M,
+    input: Calls[M]["input"],
+  ): Promise<Calls[M]["output"]> {
+    return this.#source.store.read(username, this.#catalog.current.resources, method, input);
   }
 
-  /** Any version finds the kind, since each member's objects are served in that member's version. */
-  async #kindAt(route: ObjectsRoute, member: string | undefined): Promise<ReadableKind> {
-    const kind = (await this.#kinds(member)).find(
-      ({ apiVersion, plural }) =>
-        plural === route.plural && groupOf(apiVersion) === groupOf(route.apiVersion),
-    );
+  async #mayReadEverywhere(reader: UserInfo, route: ObjectsRoute): Promise<boolean> {
+    try {
+      await this.#authorize(reader, { ...route, namespace: undefined });
+      return true;
+    } catch (error) {
+      if (error instanceof StatusError && error.code === 403) return false;
+      throw error;
+    }
+  }
+
+  async #kindAt(reader: UserInfo, route: ObjectsRoute, member: string | undefined): Promise<FleetKind> {
+    const kind = await this.#ask(reader, "kindAt", { resource: qualifiedPlural(route), member });
     if (!kind) {
       const who = member ? `${member} does not share` : "no member shares";
       throw new StatusError(
@@ -132,84 +135,110 @@ export class InventoryApi {
         `${who} ${qualifiedPlural(route)}; add it to a MemberCluster's spec.inventory`,
       );
     }
-    if (kind.namespaced ? route.name && !route.namespace : route.namespace) throw noSuchPath();
+    if (!kind.mixedScope && (kind.namespaced ? route.name && !route.namespace : route.namespace))
+      throw noSuchPath();
     return kind;
   }
 
   async #read(
+    reader: UserInfo,
     { member, query }: InventoryRequest,
     route: ObjectsRoute,
     wantsTable: boolean,
     response: ServerResponse,
   ): Promise<void> {
+    await this.#authorize(reader, route);
     const members = member ? [member] : [...new Set(query.getAll("member"))];
     for (const name of members) this.#requireMember(name);
-    const kind = await this.#kindAt(route, member);
-    const form = wantsTable
-      ? asTable(kind, query.get("includeObject"), Date.now())
-      : asObjects(kind, route.apiVersion);
+    const kind = await this.#kindAt(reader, route, member);
+    const table = wantsTable ? { include: query.get("includeObject"), now: Date.now() } : undefined;
+    const form = { kind, apiVersion: route.apiVersion, table };
+    const { head, field } = presentationOf(form);
+    const opening = `${JSON.stringify(head).slice(0, -1)},"${field}":[`;
     const scope = {
       kind: kindKey(kind),
+      namesakes: kind.stored.slice(1),
       // The right is to a plural. One member's name for a kind must not open the rows of the others.
-      plural: this.#catalog.current.preferred(kindKey(kind)) ? undefined : route.plural,
+      plural: kind.membersOnly && route.plural,
       namespace: route.namespace,
+      // Clients add a namespace as soon as one member calls the kind namespaced, which must not hide the others.
+      clusterScopedToo: kind.mixedScope && (await this.#mayReadEverywhere(reader, route)),
       members: members.length > 0 ? members : undefined,
     };
-    if (route.name) {
-      const item = form.item(
-        await this.#only(route, { ...scope, name: route.name, limit: NAMED_MEMBERS + 1 }),
-      );
-      const body = wantsTable ? { ...form.head, metadata: {}, rows: [item] } : item;
-      return void response.writeHead(200, HEADERS).end(JSON.stringify(body));
-    }
-    const chunks = listChunks(form, this.#pages({ ...parseFilters(query), ...scope }));
-    // Until the first page has come, a refusal can still be sent.
+    const asked = route.name ? { name: route.name, limit: NAMED_MEMBERS + 1 } : parseFilters(query);
+    const slices = this.#slices(reader, { ...asked, ...scope }, form, response);
+    const chunks =
+      route.name && !table
+        ? itemsOf(only(route, slices))
+        : listOf(opening, route.name ? only(route, slices) : slices);
+    // Until the first rows have come, a refusal can still be sent.
     const first = await chunks.next();
     response.writeHead(200, HEADERS).write(first.value);
     await pipeline(chunks, response);
   }
 
-  async #only(route: ObjectsRoute, query: InventoryQuery): Promise<Row> {
-    const rows = (await Array.fromAsync(this.#pages(query))).flatMap((page) => page.rows);
-    const what = `${qualifiedPlural(route)} "${route.name}"`;
-    if (!rows[0]) throw new StatusError(404, `${what} not found`);
-    if (rows.length === 1) return rows[0];
-    const names = rows.map(({ member }, index) => (index < NAMED_MEMBERS ? member : "...")).join(", ");
+  /** Each is asked for only when the one before has been passed on, and none once the reader has gone. */
+  async *#slices(
+    reader: UserInfo,
+    query: InventoryQuery,
+    form: Form,
+    response: ServerResponse,
+  ): AsyncGenerator<Slice, void> {
+    let { limit, continue: next } = query;
+    do {
+      if (response.destroyed) throw new StatusError(400, "the reader has gone");
+      const current = (
+        query.members ?? [...this.#hub.members.values()].map(({ metadata }) => metadata.name)
+      ).filter((member) => !this.#source.isStale(member, form.kind));
+      const slice = await this.#ask(reader, "slice", {
+        query: { ...query, limit, continue: next },
+        form,
+        current,
+      });
+      limit -= slice.members.length;
+      next = slice.continue;
+      yield slice;
+    } while (next && limit > 0);
+  }
+}
+
+/** The one slice that has the named object. */
+async function* only(route: ObjectsRoute, slices: AsyncIterable<Slice>): AsyncGenerator<Slice, void> {
+  const holders: string[] = [];
+  let found: Slice | undefined;
+  for await (const slice of slices) {
+    holders.push(...slice.members);
+    if (slice.members.length > 0) found = slice;
+  }
+  const what = `${qualifiedPlural(route)} "${route.name}"`;
+  if (!found) throw new StatusError(404, `${what} not found`);
+  if (holders.length > 1) {
+    const names = holders.map((member, index) => (index < NAMED_MEMBERS ? member : "...")).join(", ");
     throw new StatusError(
       409,
       `${what} is on several members (${names}); list them with --field-selector metadata.name=${route.name}, or read one through \`fleetward kubeconfig --member NAME\``,
     );
   }
-
-  async *#pages(query: InventoryQuery): AsyncGenerator<Page> {
-    let { limit: left, continue: next } = query;
-    do {
-      const page = await this.#source.store.query({
-        ...query,
-        limit: Math.min(left, STEP_ROWS),
-        continue: next,
-      });
-      left -= page.rows.length;
-      next = page.continue;
-      yield {
-        rows: page.rows.map((row) => ({ ...row, stale: this.#source.isStale(row.member, query) })),
-        continue: next,
-      };
-    } while (next && left > 0);
-  }
+  yield { ...found, continue: undefined };
 }
 
-/** A list as JSON text, a page at a time. Its metadata comes last, when it is known whether there is more. */
-async function* listChunks(form: Presentation, pages: AsyncIterable<Page>): AsyncGenerator<string, void> {
-  let opening = `${JSON.stringify(form.head).slice(0, -1)},"${form.field}":[`;
-  let count = 0;
+async function* itemsOf(slices: AsyncIterable<Slice>): AsyncGenerator<string | Uint8Array, void> {
+  for await (const { items } of slices) yield items;
+}
+
+/** A list as JSON, a slice at a time. Its metadata comes last, when it is known whether there is more. */
+async function* listOf(
+  opening: string,
+  slices: AsyncIterable<Slice>,
+): AsyncGenerator<string | Uint8Array, void> {
+  let started = false;
   let next: string | undefined;
-  for await (const page of pages) {
-    yield (
-      opening + page.rows.map((row) => (count++ > 0 ? "," : "") + JSON.stringify(form.item(row))).join("")
-    );
-    opening = "";
-    next = page.continue;
+  for await (const slice of slices) {
+    next = slice.continue;
+    if (slice.members.length === 0) continue;
+    yield started ? "," : opening;
+    yield slice.items;
+    started = true;
   }
-  yield `],"metadata":${JSON.stringify({ continue: next })}}`;
+  yield `${started ? "" : opening}],"metadata":${JSON.stringify({ continue: next })}}`;
 }

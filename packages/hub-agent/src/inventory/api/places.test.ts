@@ -1,0 +1,17 @@
+import { expect, test } from "vitest";
+import { Places } from "./places.ts";
+
+test("one reader cannot take every place, and a failed request frees its own", async () => {
+  const places = new Places("reads", { each: 2, total: 3 });
+  const { promise, reject } = Promise.withResolvers<void>();
+  const held = ["a", "a", "a", "b", "c"].map((reader) => places.hold(reader, () => promise).catch(String));
+  reject(new Error("served"));
+  expect(await Promise.all(held)).toEqual([
+    "Error: served",
+    "Error: served",
+    expect.stringContaining("serves one user 2 reads at once"),
+    "Error: served",
+    expect.stringContaining("serves 3 reads at once"),
+  ]);
+  await expect(places.hold("a", async () => undefined)).resolves.toBeUndefined();
+});
