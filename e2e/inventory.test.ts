@@ -111,6 +111,14 @@ describe.concurrent("a linked member", () => {
     for (const banned of [password, btoa(password), "managedFields"]) expect(text).not.toContain(banned);
   });
 
+  test("sends an object that takes several frames whole", async () => {
+    const large = configMap(ns, "large", { value: randomBytes(300_000).toString("base64") });
+    await spare.apply(large);
+    await finds("configmaps", [large], "large");
+    await spare.delete(large);
+    await finds("configmaps", [], "large");
+  });
+
   test("names a kind that it is asked for and does not serve", async () => {
     await statusSays({ group: "", resource: "gizmos", state: "NotServed", reason: "KindNotServed" });
   });
