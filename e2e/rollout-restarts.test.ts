@@ -67,6 +67,8 @@ test("killing the hub agent at a gate neither skips nor repeats it", async ({ ns
     ]);
   await standing();
   await member1.sees(deployment(home("failed")), withPod({ containers: [{ image: "shop:1" }] }));
+  // The member finds the cause a moment later, which is one more write.
+  await hub.seesCondition(app("unhealthy"), "Healthy", { reason: "Unhealthy" });
   await atRest();
   const before = await standing();
   const recorders = [hub, ...members].map((site) => site.recordWrites());
