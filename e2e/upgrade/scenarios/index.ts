@@ -6,7 +6,7 @@ import { heldRemoval } from "./held-removal.ts";
 import { madeNamespace } from "./made-namespace.ts";
 import { override } from "./override.ts";
 import { editedPack, untouchedPack } from "./packs.ts";
-import { rolloutBetweenStages, rolloutInMidStage } from "./rollouts.ts";
+import { dividedRollout, rolloutBetweenStages, rolloutInMidStage } from "./rollouts.ts";
 import { unusedToken } from "./token.ts";
 import { unlabelledNamespace } from "./unlabelled.ts";
 
@@ -18,6 +18,7 @@ export const SCENARIOS: Scenario[] = [
   override(),
   rolloutInMidStage(),
   rolloutBetweenStages(),
+  dividedRollout(),
   heldRemoval(),
   unusedToken(),
   unlabelledNamespace(),

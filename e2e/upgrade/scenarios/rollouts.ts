@@ -1,7 +1,7 @@
 import type { JsonRecord } from "@fleetward/shared/data/json";
 import { PODS, type KubeObject } from "@fleetward/shared/kube/resource";
 import { expect } from "vitest";
-import { member1, member2, type Site } from "../../harness/fleet.ts";
+import { hub, member1, member2, type Site } from "../../harness/fleet.ts";
 import { deployment } from "../../harness/objects.ts";
 import { approve, naming } from "../../harness/reports.ts";
 import { awaitsApproval, completes, rollsTo, valueOn, version } from "../../harness/rollouts.ts";
@@ -11,7 +11,7 @@ import { arrive, BOTH_MEMBERS, kubectlApply, releasedObject, type Scenario } fro
 import { newCommand, releasedCommand } from "../versions.ts";
 
 /** member-1 first, and member-2 after an approval. */
-function staged(ns: string): KubeObject {
+function staged(ns: string, spec: JsonRecord = {}): KubeObject {
   const stages: JsonRecord[] = [
     { name: "canary", clusters: { names: ["member-1"] } },
     { name: "rest", approval: true },
@@ -20,6 +20,7 @@ function staged(ns: string): KubeObject {
     resources: [{ kind: "ConfigMap" }, { kind: "Deployment" }],
     clusters: BOTH_MEMBERS,
     rollout: { timeout: "1h", stages },
+    ...spec,
   });
 }
 
@@ -95,6 +96,43 @@ export function rolloutBetweenStages(): Scenario {
       // Revision 1 now exists only as the release stored it.
       await newCommand(["rollout", "undo", ...naming(app)]);
       await approveToEnd(1);
+    },
+  };
+}
+
+/** The release gave an edited pin to every member at once, ahead of the revision that has it. */
+export function dividedRollout(): Scenario {
+  const ns = "divided";
+  const [app, web] = [staged(ns, { replicas: { mode: "Weighted" } }), deployment(ns)];
+  const pinning = (replicas: number) =>
+    releasedObject("Override", `${ns}/pins`, {
+      placement: "app",
+      entries: [
+        { clusters: { names: ["member-1"] }, target: { kind: "Deployment" }, replicas: 1 },
+        { clusters: { names: ["member-2"] }, target: { kind: "Deployment" }, replicas },
+      ],
+    });
+  const raised = { spec: { replicas: 2 } };
+  return {
+    name: "a divided workload whose edited pin waits for approval",
+    namespace: ns,
+    async make() {
+      await kubectlApply([pinning(1)]);
+      await completeFirstRevision(app, ns);
+      await hub.patch(web, { spec: { replicas: 3 } });
+      await kubectlApply([pinning(2)]);
+      await member2.sees(web, raised);
+    },
+    async holds() {
+      expect(await member2.get(web), "the share of member-2").toMatchObject(raised);
+      await rollsTo(app, { revision: 2 });
+    },
+    async finish() {
+      await awaitsApproval(app, 2);
+      await approve(app);
+      await completes(app, 2);
+      await ready(app);
+      expect(await member2.get(web)).toMatchObject(raised);
     },
   };
 }
