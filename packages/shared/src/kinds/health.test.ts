@@ -173,7 +173,7 @@ describe("a health rule", () => {
     ["'a'.matches(self.spec.word + '(')", "invalid regular expression"],
     ["self.spec.word", "does not give true or false"],
     ["self.spec ==", "not valid CEL"],
-    ["self.spec.run.matches('^(a+)+$')", "simplify it"],
+    ["self.spec.run.matches('^(a+)+$')", "is false"],
     [`${"self.spec.run.split('').all(a, ".repeat(6)}true${")".repeat(6)}`, "simplify it"],
   ])("gives the cause and no data: %s", (expression, cause) => {
     expect(judge(expression)).toContain(cause);
