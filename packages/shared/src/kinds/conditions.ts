@@ -1,8 +1,8 @@
-import { numberAt, recordsAt, stringAt, valueAt, type JsonRecord } from "../data/json.ts";
+import { numberAt, recordsAt, stringAt, type JsonRecord } from "../data/json.ts";
 import type { KubeObject } from "../kube/resource.ts";
-import { failing, progressing, type HealthVerdict } from "./verdict.ts";
+import { progressing, type HealthVerdict } from "./verdict.ts";
 
-const UNSEEN = "its controller has not seen the change yet";
+export const UNSEEN = "its controller has not seen the change yet";
 
 export function conditionOf(live: KubeObject, type: string, status?: string): JsonRecord | undefined {
   return recordsAt(live, "status", "conditions").find(
@@ -41,23 +41,4 @@ export function whyUnseen(live: KubeObject): HealthVerdict | undefined {
   return statusCount(live, "observedGeneration") < (live.metadata.generation ?? 0)
     ? progressing(UNSEEN)
     : undefined;
-}
-
-/** Judges any object by the API conventions. One that reports nothing is healthy. */
-export function byConvention(live: KubeObject): HealthVerdict | undefined {
-  const main = conditionOf(live, "Ready") ?? conditionOf(live, "Available");
-  const behind = [live.status, main].some((holder) => {
-    // Some controllers write it as text, and a few write a hash, which is not a number and so never behind.
-    const seen = valueAt(holder, "observedGeneration") ?? undefined;
-    return Number(seen) < (live.metadata.generation ?? 0);
-  });
-  if (behind) return progressing(UNSEEN);
-  return (
-    failing(whenCondition(live, "Stalled", "True", "it is stalled")) ??
-    progressing(whenCondition(live, "Reconciling", "True", "it is being reconciled")) ??
-    (main && main.status !== "True"
-      ? failing(explained(`it is not ${String(main.type)}`, main))
-      : undefined) ??
-    failing(whenCondition(live, "Degraded", "True", "it is degraded"))
-  );
 }

@@ -2,10 +2,11 @@ import type { Problem } from "../api/conditions.ts";
 import type { HealthRule } from "../api/health-rule.ts";
 import { matchesObject } from "../api/matching.ts";
 import { REASON } from "../api/names.ts";
+import { Meter } from "../cel/meter.ts";
 import { kindKey } from "../kube/object-key.ts";
 import { groupOf, type KubeObject } from "../kube/resource.ts";
 import { withoutEnv } from "../redaction/env.ts";
-import { byConvention } from "./conditions.ts";
+import { byConvention } from "./convention.ts";
 import { expressionFault, whyNotTrue } from "./expression.ts";
 import { rulesFor } from "./index.ts";
 import { failing, type HealthVerdict } from "./verdict.ts";
@@ -27,13 +28,23 @@ function judge(live: KubeObject, rules: readonly HealthRule[]): HealthVerdict | 
   return failing(cause && `its health rule ${cause}`);
 }
 
+/** A placement's rules are asked about at each of its reports. */
+const checked = new WeakMap<readonly HealthRule[], Problem[]>();
+
 /** The rules that can never work. */
 export function healthRuleProblems(rules: readonly HealthRule[]): Problem[] {
-  return rules.flatMap(({ apiVersion = "v1", kind, expression }, index) => {
-    const isSecret = kind === "Secret" && groupOf(apiVersion) === "";
-    const fault = isSecret ? "has no effect, since rules never read Secrets" : expressionFault(expression);
-    if (!fault) return [];
-    const message = `health rule ${index + 1}, for ${kind}, ${fault.slice(0, 300)}; correct or remove it`;
-    return [{ reason: REASON.invalidHealthRule, message }];
-  });
+  const meter = new Meter();
+  const problems =
+    checked.get(rules) ??
+    rules.flatMap(({ apiVersion = "v1", kind, expression }, index) => {
+      const isSecret = kind === "Secret" && groupOf(apiVersion) === "";
+      const fault = isSecret
+        ? "has no effect, since rules never read Secrets"
+        : expressionFault(expression, meter);
+      if (!fault) return [];
+      const message = `health rule ${index + 1}, for ${kind}, ${fault.slice(0, 300)}; correct or remove it`;
+      return [{ reason: REASON.invalidHealthRule, message }];
+    });
+  checked.set(rules, problems);
+  return problems;
 }
