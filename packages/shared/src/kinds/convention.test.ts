@@ -15,7 +15,7 @@ function judge(status: unknown) {
   return byConvention({
     apiVersion: "a.io/v1",
     kind: "Oven",
-    metadata: { name: "a" },
+    metadata: { name: "a", generation: 2 },
     spec: { replicas: 2 },
     status,
   });
@@ -34,6 +34,11 @@ test.each<[unknown, string]>([
   [{ phase: "Pending", failureMessage: "no gas" }, "no gas"],
   [{ error: { message: "no gas" } }, "no gas"],
   ["Failed", "Failed"],
+  [{ state: "Completed", passed: false }, "status.passed"],
+  [
+    { observedGeneration: -1, conditions: [{ type: "Ready", status: "False", observedGeneration: 2 }] },
+    "not Ready",
+  ],
   [{ state: "Baking", timer: { state: "OutOfSync" } }, "OutOfSync"],
   [{ state: "Door not closed" }, "not closed"],
   [{ health: "HEAT_WARN" }, "HEAT_WARN"],
@@ -62,6 +67,8 @@ test.each<unknown>([
   { state: "IN_PROGRESS" },
   { phase: "Unknown" },
   { ready: false },
+  having("Complete=False"),
+  { observedGeneration: 1, phase: "Failed" },
   { ready: "1/3" },
   { readyReplicas: 1 },
   { burner: { state: "Starting" } },

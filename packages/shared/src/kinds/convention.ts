@@ -24,6 +24,7 @@ const BAD_STATE =
   /^(red|yellow|down)$|\bwarn(ing)?$|\bout of\b|\bnot (?!applicable|enabled|needed|requested|required)/;
 /** Such as `1/3`. */
 const FRACTION = /^(\d{1,9})\/(\d{1,9})$/;
+const OUTCOME_FIELDS = ["pass", "passed", "success", "succeeded"];
 const ERROR_FIELDS = ["error", "errors", "errorMessage", "failureMessage", "failureReason"];
 
 interface State {
@@ -80,6 +81,8 @@ function judgeCondition(
   if (tone === "bad" || severity === "Info" || (why !== "bad" && mentions(reason, DELIBERATE)))
     return undefined;
   const hasFailed = assurance ? why === "bad" && mentions(reason, /^(fail|err|exceeded)/) : why === "bad";
+  if (!assurance && why !== "bad" && /^Completed?$/.test(type))
+    return progressing(explained("it has not completed", condition));
   const isExpected =
     assurance === "summary" ? ESSENTIAL.test(type) : tone === "good" && !mentions(type, ACTIVITY);
   const isAwaited = isExpected && (status === "false" || !assurance);
@@ -188,7 +191,13 @@ export function byConvention(live: KubeObject): HealthVerdict | undefined {
     const seen = valueAt(holder, "observedGeneration") ?? undefined;
     return Number(seen) < (live.metadata.generation ?? 0);
   });
-  if (behind) return progressing(UNSEEN);
+  // A controller that has never succeeded may record the generation only in the condition that says so.
+  const hasSpoken =
+    summary &&
+    statusOf(summary) !== "true" &&
+    summary.observedGeneration === live.metadata.generation &&
+    summary.observedGeneration !== undefined;
+  if (behind && !hasSpoken) return progressing(UNSEEN);
 
   const states = statesIn(status, "status");
   const hasGoodState = states.some(({ tone }) => tone === "good");
@@ -201,6 +210,9 @@ export function byConvention(live: KubeObject): HealthVerdict | undefined {
     ...judgeConditions(status, hasGoodState),
     ...[...states, ...nested].map(judgeState),
     ...(isWell ? [] : partsOf(status, true)).flatMap(([, part]) => judgeConditions(part, false)),
+    ...OUTCOME_FIELDS.map((field) =>
+      status[field] === false ? (isWell ? failing : progressing)(`its status.${field} is false`) : undefined,
+    ),
     ...(isWell ? [] : judgeOtherFields(live, status)),
   ].filter((verdict) => verdict !== undefined);
   return verdicts.find(({ reason }) => reason === REASON.unhealthy) ?? verdicts[0];
