@@ -5,9 +5,9 @@ import { explained, UNSEEN } from "./conditions.ts";
 import { failing, progressing, type HealthVerdict } from "./verdict.ts";
 import { mentions, toneOf, wordsOf, type Tone } from "./wording.ts";
 
-/** The most parts, fields and conditions that are read at each place. */
+/** The most fields, items or conditions that are read in one place, and the most parts at each level. */
 const MAX_ITEMS = 100;
-const MAX_DEPTH = 2;
+const MAX_PARTS = 50;
 /** The conditions that sum an object up, by rank. */
 const SUMMARIES = ["ready", "available", "healthy"];
 /** Conditions that count when False, even though the summary is True. */
@@ -150,15 +150,18 @@ function partsOf(holder: JsonRecord, inLists: boolean): [key: string, part: Json
         .filter((part) => isRecord(part))
         .map((part): [string, JsonRecord] => [key, part]),
     )
-    .slice(0, MAX_ITEMS);
+    .slice(0, MAX_PARTS);
 }
 
-function nestedStates(holder: JsonRecord, path: string, inLists: boolean, depth = 1): State[] {
-  if (depth > MAX_DEPTH) return [];
-  return partsOf(holder, inLists).flatMap(([key, part]) => [
-    ...statesIn(part, `${path}.${key}`),
-    ...nestedStates(part, `${path}.${key}`, false, depth + 1),
-  ]);
+function nestedStates(status: JsonRecord, inLists: boolean): State[] {
+  const near = partsOf(status, inLists);
+  const far = near
+    .values()
+    .flatMap(([outer, part]) =>
+      partsOf(part, false).map(([key, inner]) => [`${outer}.${key}`, inner] as const),
+    )
+    .take(MAX_PARTS);
+  return [...near, ...far].flatMap(([path, part]) => statesIn(part, `status.${path}`));
 }
 
 function judgeState({ path, value, tone, holder }: State): HealthVerdict | undefined {
@@ -203,7 +206,7 @@ export function byConvention(live: KubeObject): HealthVerdict | undefined {
   const hasGoodState = states.some(({ tone }) => tone === "good");
   const isWell = assuranceOf(summary, hasGoodState) !== undefined;
   // A part may be busy, as with a backup, while the whole is well.
-  const nested = nestedStates(status, "status", !isWell).filter(
+  const nested = nestedStates(status, !isWell).filter(
     ({ tone }) => tone === "bad" || (!isWell && tone === "busy"),
   );
   const verdicts = [
