@@ -3,7 +3,7 @@ import { CONFIG_MAPS, type KubeObject } from "@fleetward/shared/kube/resource";
 import { afterAll, describe, expect } from "vitest";
 import { recordWritesTo, sealed, statusNames, withSpec } from "./harness/applying.ts";
 import { hub, member1 } from "./harness/fleet.ts";
-import { bindingOf, configMap, deployment, placement, secret } from "./harness/objects.ts";
+import { bindingOf, configMap, deployment, object, placement, secret } from "./harness/objects.ts";
 import { barrier, place, ready, restoreFleet } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
 import { eventually, throughout } from "./harness/waiting.ts";
@@ -51,6 +51,24 @@ describe.concurrent("another writer", () => {
     expect(await statusOf(app)).toContain("keeps deleting it");
     await ready(app);
     await member1.get(configMap(ns));
+  });
+});
+
+describe.concurrent("an object in another API version than the member prefers", () => {
+  test("is not written again for its status, and is still repaired", async ({ ns }) => {
+    const scaleTargetRef = { apiVersion: "apps/v1", kind: "Deployment", name: "web" };
+    const scaler = object("autoscaling/v1", "HorizontalPodAutoscaler", `${ns}/web`, {
+      spec: { scaleTargetRef, maxReplicas: 8, targetCPUUtilizationPercentage: 50 },
+    });
+    const writes = recordWritesTo(scaler);
+    await hub.apply(sealed(ns, scaler), placement(ns));
+    await member1.sees(scaler);
+    await member1.patchSubresource(scaler, "status", { status: { currentReplicas: 1, desiredReplicas: 1 } });
+    await barrier(ns);
+    await throughout(1500, () => expect(writes()).toHaveLength(1));
+
+    await member1.exempt.patch(scaler, { spec: { targetCPUUtilizationPercentage: 90 } });
+    await member1.sees(scaler, { spec: { targetCPUUtilizationPercentage: 50 } });
   });
 });
 
