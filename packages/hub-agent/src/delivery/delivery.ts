@@ -208,6 +208,14 @@ export class Delivery implements Sender {
     }
   }
 
+  /** Removes objects without a target. A member removes by the last policy that it got, which may be an old one. */
+  removeUnder(policy: Policy, keys: string[]): void {
+    const { placement, boundAt: stamp } = this;
+    this.link?.sendFrame(putFrame({ placement, stamp, policy, digest: undefined, manifests: [] }));
+    this.#sentPolicy = policy;
+    this.remove(keys);
+  }
+
   withdraw(onRemove: OnRemove, spare: string[]): void {
     this.withdrawing = onRemove;
     this.link?.send({ type: "withdraw", placement: this.placement, onRemove, spare });

@@ -183,3 +183,15 @@ test.each([
   const judged = awaitingShares(extras, [{ object: "web", ...share }], (key) => key !== "other");
   expect(planRemoval(judged, { ...fresh, remaining: leaves(9), settled: true }).remove).toEqual(removed);
 });
+
+test.each([
+  ["deleted", ["k1", "k2", "k3", "k4"], []],
+  ["unmatched", [], ["k1", "k2", "k3", "k4"]],
+])(
+  "an object that is %s and due from another placement waits alone, and counts as lost",
+  (absence, remove, held) => {
+    const extras = some(5, { absence, recorded: true }).map((extra, i) => ({ ...extra, awaited: i === 0 }));
+    const plan = planRemoval(extras, { ...fresh, remaining: leaves(4), settled: true });
+    expect([plan.remove, [...plan.held.keys()], plan.waiting]).toEqual([remove, held, true]);
+  },
+);

@@ -22,6 +22,8 @@ export interface Extra {
   absence: Absence | "stranded";
   /** Whether this hub has a record of sending it. */
   recorded: boolean;
+  /** Whether another placement has yet to send it to this member. It counts as lost, but does not go until then. */
+  awaited?: boolean;
 }
 
 export type HoldCause =
@@ -109,11 +111,12 @@ export function planRemoval(extras: readonly Extra[], circumstances: Circumstanc
   const unneeded: string[] = [];
   const deleted: Extra[] = [];
   for (const extra of extras) {
-    const { key, absence, recorded } = extra;
+    const { key, absence, recorded, awaited } = extra;
     const earlier = held.get(key);
     // An object whose envelope is deleted may be about to turn up in another.
     const ordered = absence === "deleted" || (absence === "discarded" && settled);
-    if (ordered && recorded && earlier !== "kindGone") deleted.push(extra);
+    if (awaited && !isSticky(earlier)) plan.waiting = true;
+    else if (ordered && recorded && !awaited && earlier !== "kindGone") deleted.push(extra);
     else if (isSticky(earlier)) plan.held.set(key, earlier);
     else if (absence === "undecided" || !settled) plan.waiting = true;
     else if (absence === "kindGone" || absence === "ineligible" || absence === "stranded")

@@ -9,9 +9,12 @@ import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../context.ts";
 import type { OverrideIndex } from "../rendering/override-index.ts";
 import type { OverrideRecords } from "../rendering/override-records.ts";
+import { isEligible } from "../scheduling/eligibility.ts";
 import type { Scheduler } from "../scheduling/scheduler.ts";
+import { kindsToRead } from "../selection/query.ts";
 import type { Selections } from "../selection/selections.ts";
 import { CatchUp } from "./catch-up.ts";
+import { couldSelect, ENVELOPE_KINDS, hasYetToSend, withContainers } from "./claims.ts";
 import type { Delivery } from "./delivery.ts";
 import { awaitingShares, isSticky, planRemoval, SETTLE_MS } from "./removal.ts";
 import { describeExtras, describeRemaining, gatherEvidence, strangers } from "./review.ts";
@@ -19,8 +22,8 @@ import { describeExtras, describeRemaining, gatherEvidence, strangers } from "./
 const BUSY_RETRY_MS = 100;
 /** How often held and undecided objects are looked at again. It costs no request while nothing has changed. */
 const RECHECK_MS = 2000;
-/** An object of any kind can be claimed from inside one of these. */
-const ENVELOPE_KINDS = ["/ConfigMap", "/Secret"];
+/** The same for objects that wait for another placement. */
+const CLAIM_RETRY_MS = 500;
 
 export interface ReviewerParts {
   catalog: LiveCatalog;
@@ -79,39 +82,39 @@ export class Reviewer {
     ]);
   }
 
-  /** Claims go before removals: an object that moves between placements must be claimed by the second first. */
-  #claimsAreSent({ placement, link, member, holdings }: Delivery): boolean {
-    const { selections, scheduler, overrides, overrideRecords } = this.#parts;
-    if (!selections.settled || !scheduler.settled || !link?.drained) return false;
-    const isWithdrawn = (key: string): boolean => this.#hub.binding(key, member)?.spec.withdraw === true;
-    const leaving = (): string[] =>
-      isWithdrawn(placement) ? [...holdings.entries()].map(([key]) => key) : [...holdings.extras];
+  /** Those of the objects that another placement may claim on this member, and has yet to send there. */
+  #claimed({ placement, member }: Delivery, leaving: readonly string[]): string[] {
+    const [hub, { catalog, selections, scheduler }] = [this.#hub, this.#parts];
+    const [unread, undecided] = [selections.unsettled(), scheduler.undecided()];
+    const deliveries = new Map(this.#deliveries.on(member).map((other) => [other.placement, other]));
+    return [...undecided.union(deliveries)].flatMap((name) => {
+      const other = hub.placement(name);
+      if (name === placement || !other || other.metadata.deletionTimestamp) return [];
+      const delivery = hub.binding(name, member)?.spec.withdraw ? undefined : deliveries.get(name);
+      if (!(delivery ?? undecided.has(name)) || !isEligible(other, hub.members.get(member))) return [];
+      const intended = unread.has(name) ? undefined : selections.current(name)?.intended;
+      const kinds = intended ? [] : [...kindsToRead(other, catalog.current).kinds.keys()];
+      const has = (key: string): boolean =>
+        delivery?.target?.manifests.get(key) !== undefined ||
+        (intended ? intended.get(key) !== undefined : couldSelect(other, kinds, key));
+      return leaving.filter((key) => has(key) && hasYetToSend(delivery, key));
+    });
+  }
+
+  /** The objects that are to leave and may not yet. Undefined while that cannot be told, so that none may. */
+  #awaited(delivery: Delivery): Set<string> | undefined {
+    const { placement, link, member, holdings } = delivery;
+    const { selections, scheduler, overrides } = this.#parts;
+    if (!link?.drained || selections.unsettled().has(placement) || scheduler.owed().has(placement))
+      return undefined;
     // Each kind has a watch of its own, so one that is down may hide the claim that was made first.
-    if (this.#hub.isBehind || overrides.isBehind) return false;
     const behind = selections.catchingUp();
-    if (ENVELOPE_KINDS.some((kind) => behind.has(kind))) return false;
-    if (behind.size > 0 && leaving().some((key) => behind.has(kindOfKey(key)))) return false;
-    const awaitsBinding = (other: string): boolean => {
-      const manifests = !this.#hub.binding(other, member) && selections.current(other)?.intended;
-      return manifests ? leaving().some((key) => manifests.get(key)) : false;
-    };
-    const owes = ({ placement: other, target, holdings: theirs }: Delivery): boolean => {
-      const selection = selections.current(other);
-      const delayed =
-        selection?.isWaiting ||
-        target?.blocked ||
-        target?.rendering.withheld.size ||
-        this.#hub.placement(other)?.spec.rollout ||
-        overrideRecords.freezes(other);
-      const manifests = delayed && other !== placement && !isWithdrawn(other) && selection?.intended;
-      return manifests
-        ? leaving().some((key) => manifests.get(key) && !theirs.get(key) && !target?.rendering.omits(key))
-        : false;
-    };
-    return (
-      this.#deliveries.on(member).every((other) => other.isOpen && !owes(other)) &&
-      !scheduler.failures.keys().some(awaitsBinding)
-    );
+    if (this.#hub.isBehind || overrides.isBehind || ENVELOPE_KINDS.some((kind) => behind.has(kind)))
+      return undefined;
+    const withdrawn = this.#hub.binding(placement, member)?.spec.withdraw;
+    const leaving = withdrawn ? [...holdings.entries()].map(([key]) => key) : [...holdings.extras];
+    const unwatched = leaving.filter((key) => behind.has(kindOfKey(key)));
+    return withContainers(new Set([...unwatched, ...this.#claimed(delivery, leaving)]), leaving);
   }
 
   async #review(id: string): Promise<void> {
@@ -119,15 +122,23 @@ export class Reviewer {
     const binding = delivery && this.#hub.binding(delivery.placement, delivery.member);
     if (!delivery?.isOpen || !binding) return;
     if (!binding.spec.withdraw) return this.#reviewExtras(delivery, binding);
-    if (delivery.withdrawing === binding.spec.onRemove) return;
-    const { lastSync } = delivery;
-    if (this.#claimsAreSent(delivery)) {
-      await this.#learnClaims(delivery, lastSync);
-      const live = this.#hub.binding(delivery.placement, delivery.member);
-      if (live?.spec.withdraw && delivery.lastSync === lastSync && this.#claimsAreSent(delivery))
-        return delivery.withdraw(live.spec.onRemove, strangers(delivery, live));
-    }
-    this.#queue.addAfter(id, BUSY_RETRY_MS);
+    if (delivery.withdrawing !== binding.spec.onRemove) return this.#reviewWithdrawal(delivery);
+  }
+
+  /** A `withdraw` covers every object, so while some have to wait, the others are removed one by one. */
+  async #reviewWithdrawal(delivery: Delivery): Promise<void> {
+    const { id, placement, member, holdings, lastSync } = delivery;
+    if (!this.#awaited(delivery)) return this.#queue.addAfter(id, BUSY_RETRY_MS);
+    await this.#learnClaims(delivery, lastSync);
+    const [live, awaited] = [this.#hub.binding(placement, member), this.#awaited(delivery)];
+    if (!live?.spec.withdraw || !delivery.isOpen || delivery.lastSync !== lastSync || !awaited)
+      return this.#queue.addAfter(id, BUSY_RETRY_MS);
+    const [{ onRemove, policy }, spare] = [live.spec, strangers(delivery, live)];
+    if (awaited.size === 0) return delivery.withdraw(onRemove, spare);
+    const staying = awaited.union(new Set(spare));
+    const free = [...holdings.entries()].flatMap(([key]) => (staying.has(key) ? [] : key));
+    if (policy && free.length > 0) delivery.removeUnder({ ...policy, onRemove }, free);
+    this.#queue.addAfter(id, CLAIM_RETRY_MS);
   }
 
   async #reviewExtras(delivery: Delivery, binding: ResourceBinding): Promise<void> {
@@ -138,8 +149,9 @@ export class Reviewer {
       delivery.inheritsHold = false;
       return this.#deliveries.reviewed(delivery);
     }
-    const selection = selections.current(placement);
-    if (!selection || !this.#claimsAreSent(delivery)) return this.#queue.addAfter(id, BUSY_RETRY_MS);
+    const [selection, early] = [selections.current(placement), this.#awaited(delivery)];
+    if (!selection || !early) return this.#queue.addAfter(id, BUSY_RETRY_MS);
+    if (early.size === delivery.holdings.extras.size) return this.#queue.addAfter(id, CLAIM_RETRY_MS);
     const evidence = await gatherEvidence(this.#hub, catalog.current, delivery, selection, binding);
     // Nothing tells a delivery when the source of a held object is deleted.
     const endsHold = evidence.keys.some((key) => isSticky(delivery.held.get(key)));
@@ -148,11 +160,12 @@ export class Reviewer {
       endsHold ? Date.now() : Math.max(delivery.lastSync, delivery.lastMovement),
     );
     // Nothing is awaited from here on, so the order rests on the state that is checked.
+    const awaited = this.#awaited(delivery);
     if (
       selections.current(placement) !== selection ||
       delivery.target !== target ||
       delivery.isFrozen ||
-      !this.#claimsAreSent(delivery)
+      !awaited
     ) {
       return this.#queue.addAfter(id, BUSY_RETRY_MS);
     }
@@ -161,7 +174,10 @@ export class Reviewer {
     const settling = lastMovement + SETTLE_MS - now;
     const divided = isDivided(this.#hub.placement(placement)?.spec ?? {});
     const extras = awaitingShares(
-      describeExtras(delivery, selection, evidence),
+      describeExtras(delivery, selection, evidence).map((extra) => ({
+        ...extra,
+        awaited: awaited.has(extra.key),
+      })),
       (divided && this.#hub.binding(placement, member)?.spec.shares) || [],
       (key) => target.rendering.omits(key),
     );
@@ -178,7 +194,7 @@ export class Reviewer {
     const approvals = approvedRemovals(this.#hub.placement(placement));
     const approved =
       approvals.length > 0 && approvals.includes(delivery.tokenFor(binding, plan.held.keys()))
-        ? [...plan.held.keys()]
+        ? [...plan.held.keys()].filter((key) => !awaited.has(key))
         : [];
     // An approval accepts the new size, so what was lost before no longer counts.
     delivery.peaks = approved.length > 0 ? [] : plan.peaks;

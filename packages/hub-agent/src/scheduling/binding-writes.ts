@@ -25,7 +25,7 @@ export type Choice = Omit<BindingSpec, "placement" | "member" | "revision">;
  * restore the scheduler no longer owns it, and leaving it out would not remove it.
  */
 function carried(before: BindingSpec | undefined, choice: Choice): Partial<Choice> {
-  const { shares, replacedFor, standIn, rebalanced, sentEarlier } = choice;
+  const { shares, replacedFor, standIn, rebalanced, sentEarlier, withdraw, policy } = choice;
   return {
     shares: shares && (shares.length > 0 || before?.shares) ? shares : before?.shares,
     replacedFor:
@@ -33,6 +33,7 @@ function carried(before: BindingSpec | undefined, choice: Choice): Partial<Choic
     standIn: standIn || (before?.standIn && (standIn ?? true)),
     rebalanced: rebalanced ?? before?.rebalanced,
     sentEarlier: before ? before.sentEarlier : sentEarlier,
+    policy: withdraw ? (policy ?? before?.policy) : undefined,
   };
 }
 

@@ -46,6 +46,8 @@ export class Scheduler {
   readonly #moving = new Index<string>();
   /** Placements with a change of spec that no pass has begun on, and those whose pass for one is running. */
   readonly #owed = { waiting: new Set<string>(), running: new Set<string>() };
+  /** Placements whose last pass lacked some knowledge, and so chose no member. */
+  readonly #unsure = new Set<string>();
   /** The UIDs of bindings whose members have confirmed their withdrawal. */
   readonly #confirmed = new Set<string | undefined>();
   /** Why a placement's bindings could not be written. */
@@ -103,9 +105,14 @@ export class Scheduler {
     for (const key of hub.placementKeys()) this.#owe(key);
   }
 
-  /** Whether no placement is waiting for its bindings. Passes that only look at health or shares do not count. */
-  get settled(): boolean {
-    return this.#owed.waiting.size + this.#owed.running.size === 0;
+  /** The placements whose spec or members have changed since their last pass. Changes of health or shares do not count. */
+  owed(): Set<string> {
+    return this.#owed.waiting.union(this.#owed.running);
+  }
+
+  /** The placements that may lack a binding which they are about to get. */
+  undecided(): Set<string> {
+    return this.owed().union(this.failures).union(this.#unsure);
   }
 
   /** The members that a placement is meant to be on as of now, and what is in the way. */
@@ -203,6 +210,7 @@ export class Scheduler {
     if (!placement || placement.metadata.deletionTimestamp) {
       this.#assigner.forget(key);
       this.#outcomes.delete(key);
+      this.#unsure.delete(key);
       if (!placement) return markOrphans(hub, key, bindings);
       if (await finishRebinding(hub, key, [])) await endPlacement(hub, placement, bindings, this.#rollouts);
       return;
@@ -218,6 +226,9 @@ export class Scheduler {
     }
     const outcome = await this.#assigner.assign(placement, bindings);
     this.#outcomes.set(key, outcome);
+    if (this.#decider.waits(placement).problems.some(({ reason }) => reason === REASON.pending))
+      this.#unsure.add(key);
+    else this.#unsure.delete(key);
     if (outcome.againAt < Infinity) this.#queue.addAfter(key, outcome.againAt - Date.now());
   }
 

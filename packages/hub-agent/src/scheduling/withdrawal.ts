@@ -1,6 +1,6 @@
 import { LABEL, REASON } from "@fleetward/shared/api/names";
 import { describePlacement, placementKind, type Placement } from "@fleetward/shared/api/placement";
-import type { OnRemove } from "@fleetward/shared/api/policy";
+import { policyOf, type OnRemove } from "@fleetward/shared/api/policy";
 import {
   placementKeyOf,
   RESOURCE_BINDINGS,
@@ -31,7 +31,9 @@ export async function withdraw(
 ): Promise<void> {
   const [key, { member }] = [placementKeyOf(existing), existing.spec];
   if (hub.binding(key, member)?.metadata.uid !== existing.metadata.uid) return;
-  const binding = await writeBinding(hub, key, member, { onRemove, held: false, withdraw: true });
+  const spec = hub.placement(key)?.spec;
+  const policy = spec && policyOf(spec);
+  const binding = await writeBinding(hub, key, member, { onRemove, held: false, withdraw: true, policy });
   if (!binding) return;
   await deleteBinding(hub, binding);
   await markScheduled(hub, binding, {

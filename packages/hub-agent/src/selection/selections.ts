@@ -15,6 +15,8 @@ export class Selections {
   readonly #templates: TemplatesLabels;
   readonly #selections = new Map<string, Selection>();
   readonly #unsettled = new Set<string>();
+  /** Placements that wait for their turn to be evaluated. */
+  readonly #due = new Set<string>();
   readonly #listeners: ((key: string) => void)[] = [];
 
   constructor(hub: HubContext, catalog: LiveCatalog, rules: HubRules) {
@@ -29,7 +31,7 @@ export class Selections {
       onError: (key, error) =>
         log.warn({ placement: key }, `cannot read the placement's objects: ${messageOf(error)}`),
     });
-    this.#templates = new TemplatesLabels(hub, (key) => this.#queue.add(key));
+    this.#templates = new TemplatesLabels(hub, (key) => this.#enqueue(key));
     this.#host = {
       sources: new SourceKinds(client, log, signal),
       ...rules,
@@ -37,14 +39,14 @@ export class Selections {
       reevaluate: (key, afterMs = 0) => this.#queue.addAfter(key, afterMs),
       changed: (key) => this.#notify(key),
     };
-    hub.onPlacement((change) => specChanged(change) && this.#queue.add(change.key));
-    catalog.onChange(() => this.#selections.forEach(({ key }) => this.#queue.add(key)));
-    for (const key of hub.placementKeys()) this.#queue.add(key);
+    hub.onPlacement((change) => specChanged(change) && this.#enqueue(change.key));
+    catalog.onChange(() => this.#selections.forEach(({ key }) => this.#enqueue(key)));
+    for (const key of hub.placementKeys()) this.#enqueue(key);
   }
 
-  /** Whether every placement's objects are known. */
-  get settled(): boolean {
-    return this.#queue.depth === 0 && this.#unsettled.size === 0;
+  /** The placements whose objects are not known, or may be about to change. */
+  unsettled(): Set<string> {
+    return this.#unsettled.union(this.#due);
   }
 
   /** The kinds whose watch has just gone down, so that changes to their objects may be missing. */
@@ -65,12 +67,18 @@ export class Selections {
     this.#listeners.push(listener);
   }
 
+  #enqueue(key: string): void {
+    this.#due.add(key);
+    this.#queue.add(key);
+  }
+
   #notify(key: string): void {
     if (this.#selections.has(key) && !this.#selections.get(key)?.evaluated) this.#unsettled.add(key);
     for (const listener of this.#listeners) listener(key);
   }
 
   async #reconcile(key: string): Promise<void> {
+    this.#due.delete(key);
     const placement = this.#hub.placement(key);
     if (!placement || placement.metadata.deletionTimestamp) {
       this.#selections.get(key)?.close();

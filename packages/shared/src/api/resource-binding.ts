@@ -4,7 +4,7 @@ import { nameKey, parseNameKey, type ObjectName } from "../kube/resource.ts";
 import { conditions, problemList } from "./conditions.ts";
 import { peaks } from "./losses.ts";
 import { CONDITION } from "./names.ts";
-import { onRemove } from "./policy.ts";
+import { onRemove, policy } from "./policy.ts";
 import { replicaCount } from "./replica-count.ts";
 import { shares } from "./replicas.ts";
 import { moveFields } from "./scheduling.ts";
@@ -37,6 +37,11 @@ const spec = z.object({
   ).optional(),
 
   withdraw: z.boolean().describe("The order to take the placement's objects off the member.").optional(),
+  policy: policy
+    .describe(
+      "Beside `withdraw`: the placement's last settings, for the objects that wait for another placement.",
+    )
+    .optional(),
 });
 
 const status = z.object({
