@@ -42,10 +42,16 @@ export class Api {
     return this.client.patch(resourceOf(object), object.metadata, patch, { manager: "e2e-edit" });
   }
 
-  patchSubresource(object: KubeObject, subresource: string, patch: JsonRecord): Promise<KubeObject> {
+  patchSubresource(
+    object: KubeObject,
+    subresource: string,
+    patch: JsonRecord,
+    manager = "kubectl",
+  ): Promise<KubeObject> {
     return this.client.request({
       method: "PATCH",
       path: `${objectPath(resourceOf(object), object.metadata)}/${subresource}`,
+      query: { fieldManager: manager },
       contentType: "application/merge-patch+json",
       body: JSON.stringify(patch),
     });

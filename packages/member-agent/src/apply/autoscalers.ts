@@ -1,23 +1,22 @@
 import { Index } from "@fleetward/shared/data/index";
-import { recordAt, stringAt } from "@fleetward/shared/data/json";
+import { autoscalerOf, HPA_KIND, KEDA_KIND, mayAutoscale } from "@fleetward/shared/kinds/autoscalers";
+import { unless } from "@fleetward/shared/kube/api-error";
 import type { KubeClient } from "@fleetward/shared/kube/client";
-import { kindKey, kindOfKey, objectKey } from "@fleetward/shared/kube/object-key";
-import { groupOf, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
+import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
+import { objectKey } from "@fleetward/shared/kube/object-key";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { WatchCache } from "@fleetward/shared/kube/watch-cache";
 import type { Log } from "@fleetward/shared/runtime/log";
 import { intentOf } from "../bindings/claim.ts";
 import type { Ledger } from "../bindings/ledger.ts";
 import { wantsObject } from "./plan.ts";
 
-const AUTOSCALERS: Resource = {
-  apiVersion: "autoscaling/v2",
-  kind: "HorizontalPodAutoscaler",
-  plural: "horizontalpodautoscalers",
-  namespaced: true,
-};
+/** KEDA scales through an HPA, but deletes that while it is paused. */
+const WATCHED_KINDS = [HPA_KIND, KEDA_KIND];
 
 export interface AutoscalersOptions {
   client: KubeClient;
+  catalog: LiveCatalog;
   ledger: Ledger;
   log: Log;
   signal: AbortSignal;
@@ -25,38 +24,39 @@ export interface AutoscalersOptions {
   onTarget: (key: string) => void;
 }
 
-function targetOf(autoscaler: KubeObject | undefined): string | undefined {
-  if (!autoscaler) return undefined;
-  const part = (name: string): string => stringAt(autoscaler, "spec", "scaleTargetRef", name) ?? "";
-  return `${groupOf(part("apiVersion"))}/${part("kind")}/${autoscaler.metadata.namespace}/${part("name")}`;
+interface Slim extends KubeObject {
+  target?: string | undefined;
 }
 
-function slim(object: KubeObject): KubeObject {
+function slim(object: KubeObject): Slim {
   const { name, namespace, uid, resourceVersion } = object.metadata;
   return {
     apiVersion: object.apiVersion,
     kind: object.kind,
     metadata: { name, namespace, uid, resourceVersion },
-    spec: { scaleTargetRef: recordAt(object, "spec", "scaleTargetRef") },
+    target: autoscalerOf(object)?.target,
   };
 }
 
-/** Which objects a HorizontalPodAutoscaler targets, be it on the cluster or still to be placed. */
+/** Which objects an autoscaler targets, be it on the cluster or still to be placed. */
 export class Autoscalers {
   readonly #options: AutoscalersOptions;
-  readonly #cache: WatchCache;
+  /** By kind. */
+  readonly #watches = new Map<string, { cache: WatchCache<Slim>; stop: AbortController }>();
   readonly #targets = new Map<string, string>();
   readonly #byTarget = new Index<string>();
 
   constructor(options: AutoscalersOptions) {
-    const { client, ledger, log, signal } = options;
+    const { catalog, ledger } = options;
     this.#options = options;
-    this.#cache = new WatchCache(client, AUTOSCALERS, { log, signal, keep: slim });
-    this.#cache.onChange(({ key, after }) => this.#aim(`live ${key}`, targetOf(after)));
+    const follow = (): void => WATCHED_KINDS.forEach((kind) => this.#watch(kind));
+    follow();
+    catalog.onChange(follow);
     ledger.on("object", (key) => {
-      if (kindOfKey(key) !== kindKey(AUTOSCALERS)) return;
+      if (!mayAutoscale(key)) return;
       const wanting = ledger.slots.get(key)?.claims.values().map(intentOf).find(wantsObject);
-      this.#aim(`placed ${key}`, targetOf(wanting?.delivered?.manifest));
+      const manifest = wanting?.delivered?.manifest;
+      this.#aim(`placed ${key}`, manifest && autoscalerOf(manifest)?.target);
     });
   }
 
@@ -66,8 +66,29 @@ export class Autoscalers {
 
   /** Asks the server, since a new autoscaler can act before the watch has shown it. */
   async refresh(namespace: string): Promise<void> {
-    for (const object of await this.#options.client.list(AUTOSCALERS, { namespace }))
-      this.#cache.observe(object);
+    for (const { cache } of this.#watches.values()) {
+      const listed = await unless([404], this.#options.client.list(cache.resource, { namespace }));
+      for (const object of listed ?? []) cache.observe(object);
+    }
+  }
+
+  /** Starts or ends the watch of a kind, as the member comes to serve it or stops. */
+  #watch(kind: string): void {
+    const { client, catalog, log, signal } = this.#options;
+    const [resource, running] = [catalog.current.preferred(kind), this.#watches.get(kind)];
+    if (resource?.apiVersion === running?.cache.resource.apiVersion) return;
+    running?.stop.abort();
+    this.#watches.delete(kind);
+    for (const object of running?.cache.values() ?? []) this.#aim(`live ${objectKey(object)}`, undefined);
+    if (!resource) return;
+    const stop = new AbortController();
+    const options = { log, signal: AbortSignal.any([signal, stop.signal]), keep: slim };
+    const cache = new WatchCache<Slim>(client, resource, options);
+    cache.onChange(({ before, after }) => {
+      const object = after ?? before;
+      if (object) this.#aim(`live ${objectKey(object)}`, after?.target);
+    });
+    this.#watches.set(kind, { cache, stop });
   }
 
   #aim(autoscaler: string, target: string | undefined): void {

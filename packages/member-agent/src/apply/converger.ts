@@ -59,7 +59,7 @@ async function act(context: Context, slot: Slot, claimed: readonly Intent[], fou
     return (ours.run === "finished" && leaveGone(context, slot, intents)) || awaitDeletion(slot, ours);
   // Without the mark, provenance is inferred from the holders' stamps, so it is written down when those change.
   if (!sameJson(plan.marks.holders, ours.marks.holders)) plan.marks.provenance = ours.provenance;
-  return maintain(context, slot, intents, plan, ours);
+  return maintain(context, slot, intents, plan, ours, object === undefined);
 }
 
 /** Brings one object to what its claims ask for. */

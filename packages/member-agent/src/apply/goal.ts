@@ -1,15 +1,15 @@
 import type { ApplySettings } from "@fleetward/shared/api/apply-settings";
-import { sameJson } from "@fleetward/shared/data/json";
+import { numberAt, sameJson } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import type { Slot } from "../bindings/claim.ts";
+import { pointerTo } from "../fields/pointer.ts";
 import { rewrittenPaths } from "../fields/rewritten.ts";
 import type { Context } from "./context.ts";
+import { isCountLeft, USUAL_COUNT_PATH, type Count } from "./count.ts";
 import { afterEdit } from "./fight.ts";
 import { withMarks, type Marks } from "./marks.ts";
 import { ignoredPaths } from "./settings.ts";
 import { signatureOf, type Sighting } from "./sighting.ts";
-
-const REPLICAS = "/spec/replicas";
 
 /** What one object is to become. */
 export interface Goal {
@@ -17,6 +17,8 @@ export interface Goal {
   /** The manifest, with those marks. */
   marked: KubeObject;
   ignored: string[];
+  /** Whether applying it sets a replica count. */
+  setsCount: boolean;
   settings: ApplySettings;
 }
 
@@ -24,14 +26,34 @@ export function withGuardMark(marks: Marks, { guard }: ApplySettings): Marks {
   return { ...marks, unguarded: guard === "Disabled" || undefined };
 }
 
-export function goalOf(context: Context, manifest: KubeObject, held: Marks, settings: ApplySettings): Goal {
-  const scaled = context.autoscalers.targets(manifest) ? [REPLICAS] : [];
-  const ignored = [...new Set([...ignoredPaths(settings, manifest), ...scaled])].sort();
+/** `present` is the object on the member, if there is one. It has marks if it is placed. */
+export function goalOf(
+  context: Context,
+  manifest: KubeObject,
+  held: Marks,
+  settings: ApplySettings,
+  present: { count: Count | undefined; marks?: Marks } | undefined,
+): Goal {
+  const path = present?.count?.path ?? USUAL_COUNT_PATH;
+  const [pointer, declared] = [pointerTo(path), numberAt(manifest, ...path)];
+  const targeted = context.autoscalers.targets(manifest);
+  const leave = isCountLeft({
+    declared,
+    targeted,
+    live: present?.count,
+    noted: present?.marks?.autoscaled,
+    wasLeft: present?.marks?.ignored?.includes(JSON.stringify(pointer)) === true,
+    edited: present?.marks !== undefined && present.marks.digest !== held.digest,
+  });
+  const hasCount = declared !== undefined || present?.count !== undefined;
+  const ignored = [...new Set([...ignoredPaths(settings, manifest), ...(leave ? [pointer] : [])])].sort();
   const marks = {
     ...withGuardMark(held, settings),
     ignored: ignored.length > 0 ? JSON.stringify(ignored) : undefined,
+    autoscaled: hasCount && (targeted || leave) ? { path, declared: declared ?? 1, targeted } : undefined,
   };
-  return { marks, marked: withMarks(manifest, marks), ignored, settings };
+  const setsCount = declared !== undefined && !ignored.includes(pointer);
+  return { marks, marked: withMarks(manifest, marks), ignored, setsCount, settings };
 }
 
 export function rewrittenIn({ marked, ignored }: Goal, object: KubeObject): string[] | undefined {

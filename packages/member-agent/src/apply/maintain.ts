@@ -1,4 +1,4 @@
-import { canonicalJson, sameJson, valueAt } from "@fleetward/shared/data/json";
+import { canonicalJson, sameJson } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import type { Comparison, Slot } from "../bindings/claim.ts";
 import { leaveAlone, ownershipWithout } from "../fields/ignored.ts";
@@ -17,7 +17,7 @@ import { held, LEAVING, type Verdict } from "./verdict.ts";
 
 /** Changes the marks and no content. */
 async function remark({ live, writer }: Context, ours: Sighting, marks: Marks): Promise<Sighting> {
-  const kept = { ...marks, ignored: ours.marks.ignored };
+  const kept = { ...marks, ignored: ours.marks.ignored, autoscaled: ours.marks.autoscaled };
   if (sameJson(ours.marks, kept)) return ours;
   const answer = await writer.remark(ours, kept);
   live.observe(answer);
@@ -58,13 +58,14 @@ async function driftOf({ writer }: Context, slot: Slot, goal: Goal, ours: Sighti
   return slot.compared;
 }
 
-/** Keeps a placed object as its holders want it. */
+/** Keeps a placed object as its holders want it. `cached` says that `ours` is from the watch, which may be behind. */
 export async function maintain(
   context: Context,
   slot: Slot,
   intents: readonly Intent[],
   plan: Hold,
   ours: Sighting,
+  cached: boolean,
 ): Promise<Verdict> {
   const { autoscalers, writer } = context;
   const { manifest } = plan;
@@ -74,13 +75,13 @@ export async function maintain(
   if (!manifest || settings.drift === "Report") slot.series = slot.overruled = undefined;
   if (!manifest) return done(await remark(context, ours, withGuardMark(plan.marks, settings)));
 
-  let goal = goalOf(context, manifest, plan.marks, settings);
+  let goal = goalOf(context, manifest, plan.marks, settings, ours);
   if (isSettled(slot, goal, ours)) return done(ours);
   const { namespace } = manifest.metadata;
-  const mayBeScaled = !ours.ownsReplicas && valueAt(manifest, "spec", "replicas") !== undefined;
+  const mayBeScaled = ours.count && (ours.count.setBy !== "agent" || ours.marks.autoscaled);
   if (namespace && mayBeScaled && !autoscalers.targets(manifest)) {
     await autoscalers.refresh(namespace);
-    goal = goalOf(context, manifest, plan.marks, settings);
+    goal = goalOf(context, manifest, plan.marks, settings, ours);
   }
   const sameMarks = sameJson(ours.marks, goal.marks);
   if (!slot.applied && sameMarks) {
@@ -106,7 +107,8 @@ export async function maintain(
   );
   await keepScaledClaims(context, goal, ours, intents);
   try {
-    const answer = await update(writer, goal, ours, { exact: !fromHub });
+    // An autoscaler may have set the count since the watch last showed the object.
+    const answer = await update(writer, goal, ours, { exact: !fromHub || (cached && goal.setsCount) });
     const rewritten = slot.applied?.rewritten;
     const now = accept(context, slot, goal, answer);
     if (before) noteRepair(slot, changeUndone(before, answer), rewritten);

@@ -4,6 +4,8 @@ import type { JsonRecord } from "@fleetward/shared/data/json";
 import { objectKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { PLACEMENT_KEY } from "@fleetward/shared/link/protocol";
+import { pointerTo, stepsOf } from "../fields/pointer.ts";
+import type { Autoscaled } from "./count.ts";
 
 export interface Holder {
   placement: string;
@@ -26,6 +28,7 @@ export interface Marks {
   unguarded?: true | undefined;
   /** The ignored paths as text, so that a change to them shows after a restart too. */
   ignored?: string | undefined;
+  autoscaled?: Autoscaled | undefined;
 }
 
 /** The marks that an object carries only when they say something. */
@@ -35,6 +38,7 @@ const OPTIONAL_MARKS: string[] = [
   ANNOTATION.provenance,
   ANNOTATION.guard,
   ANNOTATION.ignored,
+  ANNOTATION.autoscaled,
 ];
 
 export const MANAGED_SELECTOR = `${LABEL.managed}=true`;
@@ -43,6 +47,16 @@ export const MANAGED_SELECTOR = `${LABEL.managed}=true`;
 function readStamp(text: string | undefined): number {
   const stamp = /^\d+$/.test(text ?? "") ? Number(text) : Infinity;
   return Math.min(stamp, Number.MAX_SAFE_INTEGER);
+}
+
+function readAutoscaled(text = ""): Autoscaled | undefined {
+  const [, pointer, declared, targeted] = /^(\/.+)=(\d+)( targeted)?$/.exec(text) ?? [];
+  if (!pointer) return undefined;
+  return { path: stepsOf(pointer), declared: Number(declared), targeted: targeted !== undefined };
+}
+
+function autoscaledText({ path, declared, targeted }: Autoscaled): string {
+  return `${pointerTo(path)}=${declared}${targeted ? " targeted" : ""}`;
 }
 
 /** Undefined for an object without marks, and for a child or a copy that carries another object's. */
@@ -69,6 +83,7 @@ export function readMarks(object: KubeObject): Marks | undefined {
     provenance: provenance === undefined || provenance === "Created" ? provenance : "Adopted",
     unguarded: annotations[ANNOTATION.guard] === "Disabled" || undefined,
     ignored: annotations[ANNOTATION.ignored],
+    autoscaled: readAutoscaled(annotations[ANNOTATION.autoscaled]),
   };
 }
 
@@ -85,6 +100,7 @@ function markAnnotations(key: string, marks: Marks): Record<string, string> {
     ...(marks.provenance && { [ANNOTATION.provenance]: marks.provenance }),
     ...(marks.unguarded && { [ANNOTATION.guard]: "Disabled" }),
     ...(marks.ignored && { [ANNOTATION.ignored]: marks.ignored }),
+    ...(marks.autoscaled && { [ANNOTATION.autoscaled]: autoscaledText(marks.autoscaled) }),
   };
 }
 

@@ -1,4 +1,3 @@
-import { valueAt } from "@fleetward/shared/data/json";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import { NAMESPACES, type KubeObject } from "@fleetward/shared/kube/resource";
 import type { Slot } from "../bindings/claim.ts";
@@ -10,6 +9,7 @@ import { handOver } from "../strategies/ignore.ts";
 import { awaitRepair, isRepair, noteRecreation, standing } from "../strategies/repair.ts";
 import { createOnce, leaveGone } from "../strategies/run-once.ts";
 import type { Context } from "./context.ts";
+import { countOf } from "./count.ts";
 import { accept, goalOf, type Goal } from "./goal.ts";
 import { mayTake } from "./marks.ts";
 import { planObject, wantsObject, type Intent } from "./plan.ts";
@@ -70,12 +70,12 @@ export async function place(
   if (plan.action !== "hold" || !plan.manifest) return ENDED;
   const { manifest } = plan;
   const { namespace } = manifest.metadata;
-  if (existing && namespace && valueAt(manifest, "spec", "replicas") !== undefined)
-    await autoscalers.refresh(namespace);
+  const present = existing && { count: countOf(existing) };
+  if (namespace && present?.count) await autoscalers.refresh(namespace);
   const deciding = existing ? wanting : wanting.filter(({ placement }) => plan.served.includes(placement));
   // An object that is made again in place of an adopted one is as much the member's as that was.
   const provenance = existing ? provenanceOfExisting(existing, hub) : (slot.seen?.provenance ?? "Created");
-  const goal = goalOf(context, manifest, { ...plan.marks, provenance }, settingsOf(deciding));
+  const goal = goalOf(context, manifest, { ...plan.marks, provenance }, settingsOf(deciding), present);
   const toWanting = ({ outcomeOf, ...verdict }: Verdict): Verdict => ({
     ...verdict,
     outcomeOf: (intent) => (wantsObject(intent) ? outcomeOf(intent) : "ended"),

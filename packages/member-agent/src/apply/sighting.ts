@@ -13,6 +13,7 @@ import { symptomOf, type Symptom } from "../diagnosis/symptom.ts";
 import { ownEntry } from "../fields/ownership.ts";
 import { placedValues } from "../fields/placed.ts";
 import { isAlwaysKept } from "../keeping/kept.ts";
+import { countOf, type Count } from "./count.ts";
 import { isLabelled, type Marks, type Provenance } from "./marks.ts";
 import { provenanceOf } from "./provenance.ts";
 
@@ -32,7 +33,7 @@ export interface Sighting extends KubeObject {
   judgedBy: string;
   /** Set for an object that has run to its end, or that will delete itself when it has. */
   run: "finished" | "expiring" | undefined;
-  ownsReplicas: boolean;
+  count: Count | undefined;
   provenance: Provenance;
   /** Whether it is released under every policy. */
   keep: boolean;
@@ -91,7 +92,7 @@ export function sight(object: KubeObject, marks: Marks, rules: RulesByHolder): S
     replicas: replicaCountOf(object),
     judgedBy: digestOfRules(rules),
     run: runOf(object),
-    ownsReplicas: valueAt(ownEntry(object), "fieldsV1", "f:spec", "f:replicas") !== undefined,
+    count: countOf(object, marks.autoscaled),
     provenance: provenanceOf(object, marks),
     keep: isAlwaysKept(object, marks),
   };

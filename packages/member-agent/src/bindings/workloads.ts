@@ -74,7 +74,7 @@ export class Workloads extends EventEmitter<WorkloadsEvents> {
       },
     });
     const copies: Keeper = new Keeper({ ...options, ledger, live, records });
-    const autoscalers = new Autoscalers({ ...options, ledger, onTarget: (key) => objects.add(key) });
+    const autoscalers = new Autoscalers({ ...options, catalog, ledger, onTarget: (key) => objects.add(key) });
     const namespaces = new Namespaces({
       ...options,
       ledger,

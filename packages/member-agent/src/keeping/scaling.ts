@@ -1,9 +1,12 @@
 import { numberAt, recordAt, recordsAt, valueAt } from "@fleetward/shared/data/json";
+import { autoscalerOf, ceilingOf } from "@fleetward/shared/kinds/autoscalers";
+import { kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import type { Context } from "../apply/context.ts";
 import type { Goal } from "../apply/goal.ts";
 import type { Intent } from "../apply/plan.ts";
 import { mostCautious } from "../apply/removal.ts";
+import type { ObjectWriter } from "../apply/writer.ts";
 import { leaveAlone } from "../fields/ignored.ts";
 import { ownEntry } from "../fields/ownership.ts";
 import { isStatefulSet, retentionOf } from "./claims.ts";
@@ -25,17 +28,32 @@ export function afterApply(live: KubeObject, manifest: KubeObject): KubeObject {
   return { ...live, spec };
 }
 
-/** Keeps the claims that a StatefulSet would delete once the goal is applied to it. */
+/** The StatefulSet that applying a goal may shrink, as it will then be: the object itself, or an autoscaler's target. */
+async function shrunkBy(
+  writer: ObjectWriter,
+  { marked, ignored }: Goal,
+  seen: KubeObject,
+): Promise<KubeObject | undefined> {
+  if (isStatefulSet(marked) && recordsAt(marked, "spec", "volumeClaimTemplates").length > 0) {
+    const live = await writer.reread(seen, marked.apiVersion);
+    return afterApply(live, leaveAlone(marked, live, ignored).manifest);
+  }
+  const autoscaler = autoscalerOf(marked);
+  if (!autoscaler || kindOfKey(autoscaler.target) !== "apps/StatefulSet") return undefined;
+  const [set, replicas] = [await writer.read(autoscaler.target), ceilingOf(marked, autoscaler)];
+  if (!set || (numberAt(set, "spec", "replicas") ?? 1) <= replicas) return undefined;
+  return { ...set, spec: { ...recordAt(set, "spec"), replicas } };
+}
+
+/** Keeps the claims that a StatefulSet would delete once the goal is applied. */
 export async function keepScaledClaims(
   { custody, writer }: Context,
-  { marked, marks, ignored }: Goal,
+  goal: Goal,
   seen: KubeObject,
   intents: readonly Intent[],
 ): Promise<void> {
-  if (!isStatefulSet(marked) || recordsAt(marked, "spec", "volumeClaimTemplates").length === 0) return;
-  const live = await writer.reread(seen, marked.apiVersion);
-  const next = afterApply(live, leaveAlone(marked, live, ignored).manifest);
-  if (retentionOf(next, "whenScaled") !== "Delete") return;
+  const [{ marks }, next] = [goal, await shrunkBy(writer, goal, seen)];
+  if (!next || retentionOf(next, "whenScaled") !== "Delete") return;
   const policies = marks.holders.map(
     ({ placement }) => intents.find((intent) => intent.placement === placement)?.policy?.onRemove ?? "Keep",
   );

@@ -36,6 +36,8 @@ export const ANNOTATION = {
   guard: `${GROUP}/guard`,
   /** The fields of a placed object that are left to the member, as a JSON list of pointers. */
   ignored: `${GROUP}/ignored`,
+  /** On a workload that an autoscaler has a say in: its manifest's count, as `/spec/replicas=3`, then `targeted` if one names it. */
+  autoscaled: `${GROUP}/autoscaled`,
   /** On an object that was shared: the most cautious `onRemove` of the placements that have let go of it. */
   onRemove: `${GROUP}/on-remove`,
   /** On a namespace that a member agent made because an object needed it: the hub's id. */
