@@ -1,8 +1,9 @@
-import { planOf } from "@fleetward/hub-agent/preview/plan";
+import { planOf, type Plan } from "@fleetward/hub-agent/preview/plan";
 import { noteUnread, takeSnapshot, type Snapshot } from "@fleetward/hub-agent/preview/snapshot";
 import { claimsIn } from "@fleetward/hub-agent/scheduling/data-move";
 import { pickInput } from "@fleetward/hub-agent/scheduling/input";
 import { pickMembers, type Decision } from "@fleetward/hub-agent/scheduling/pick";
+import { autoscalersIn } from "@fleetward/hub-agent/scheduling/replicas/bounds";
 import { selectOnce } from "@fleetward/hub-agent/selection/listed-sources";
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
@@ -81,6 +82,18 @@ function stateOf(spec: BindingSpec | undefined): Explanation["members"][number][
   return (spec.replacedFor ?? "None") === "None" ? "bound" : "replaced";
 }
 
+/** Gives the note on a share that says what bounds its autoscaler is rendered with. */
+function boundsNotes(plan: Plan | undefined): (member: string, workload: string) => string {
+  const renderings = new Set(plan?.renderings.values());
+  const found = new Map(renderings.values().map((one) => [one, autoscalersIn(one.manifests)]));
+  return (member, workload) => {
+    const rendering = plan?.renderings.get(member);
+    const bounds = rendering && found.get(rendering)?.get(workload)?.bounds;
+    const share = rendering?.recipe.shares?.find(({ object }) => object === workload);
+    return bounds && share?.position?.part ? `; autoscaled from ${bounds.min} to ${bounds.max}` : "";
+  };
+}
+
 /** Runs the hub agent's own picking and dividing on what was read. */
 export async function explanationOf({ hub, placement, bindings }: Subject): Promise<Explanation> {
   const { decisions, problems } = pickMembers(pickInput(placement, hub.members, bindings, Date.now()));
@@ -92,6 +105,7 @@ export async function explanationOf({ hub, placement, bindings }: Subject): Prom
     .map(({ member, ...problem }) =>
       member ? { ...problem, object: `${problem.object} on ${member}` } : problem,
     );
+  const boundsNote = boundsNotes(plan);
   const specs = new Map(bindings.map(({ spec }) => [spec.member, spec]));
   return {
     placement: nameKey(placement.metadata),
@@ -107,7 +121,7 @@ export async function explanationOf({ hub, placement, bindings }: Subject): Prom
         const latest = plan?.division?.accounts[workload]?.portions[index]?.replicas;
         const later =
           latest === replicas ? "" : `; ${latest ?? "no share"} once the hub's latest changes are rolled out`;
-        return { member, replicas, assigned, why: why + later };
+        return { member, replicas, assigned, why: why + later + boundsNote(member, object) };
       }),
     })),
     problems: [...problems, ...(division?.problems ?? []), ...withheld],

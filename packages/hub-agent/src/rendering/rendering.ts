@@ -11,6 +11,7 @@ import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { applyEntries, OverrideError } from "../overrides/apply.ts";
 import { ordersFor, restrictionsOn, verdictOn, type Restrictions } from "../overrides/omissions.ts";
 import { resolveEntries, type ResolvedEntry } from "../overrides/resolve.ts";
+import { autoscalerIn, uncrossed, withBounds } from "../scheduling/replicas/bounds.ts";
 import { followDefinitions, isDefinition, replicaPath, setCount } from "../scheduling/replicas/scalable.ts";
 import {
   DEPENDENCY,
@@ -43,6 +44,8 @@ export interface Recipe {
   /** Whether a scalable object needs a share before it is sent. */
   divided?: boolean;
   shares?: Share[];
+  /** Set for a revision. Its autoscalers may have left the hub, so their workloads' shares may never get a position. */
+  staged?: boolean | undefined;
 }
 
 export interface RecipeOptions {
@@ -68,7 +71,7 @@ export function recipeFor(
     omitsNow: reordered ? restrictionsOn(member, pinned, []) : undefined,
     restrictions: restrictionsOn(member, overrides, omissions),
     envelopesOnly: member.spec.clusterId === ownCluster,
-    ...(shares && { divided: true, shares }),
+    ...(shares && { divided: true, shares, staged: pinned && true }),
   };
 }
 
@@ -97,6 +100,8 @@ export class Rendering {
   readonly #users = new Index<string>();
   readonly #shares: Map<string, Share>;
   readonly #withheld = new Set<string>();
+  /** By the key of a workload: the autoscalers that were rendered without its position. */
+  readonly #autoscalers = new Index<string>();
 
   /** What `previous` has rendered is taken over, if it is still open and differs only in its shares. */
   constructor(source: ManifestSet, recipe: Recipe, previous?: Rendering) {
@@ -182,6 +187,7 @@ export class Rendering {
   #takeOver(key: string, other: Rendering): boolean {
     const manifest = other.manifests.get(key);
     if (!manifest || other.failures.has(key) || this.#shares.has(key) || other.#shares.has(key)) return false;
+    if (autoscalerIn(manifest)) return false;
     this.#noteUses(key, other.#usesOf.get(key) ?? []);
     this.manifests.set(key, manifest);
     return true;
@@ -215,23 +221,43 @@ export class Rendering {
       this.manifests.touch(key, vanished);
     for (const needed of this.#dependents?.takeChanged() ?? [])
       if (this.#source.get(needed)?.origin === DEPENDENCY) this.#update(needed, false);
+    const autoscalers = [...this.#autoscalers.get(key)];
+    for (const autoscaler of autoscalers) this.#autoscalers.set(key, autoscaler, false);
+    for (const autoscaler of autoscalers) this.#update(autoscaler, false);
   }
 
   #render(source: Manifest): Manifest | undefined {
     const { entries, envelopesOnly, divided } = this.recipe;
     if (envelopesOnly && (source.origin === undefined || source.origin === DEPENDENCY)) return undefined;
     const countPath = divided ? replicaPath(source, this.#source) : undefined;
-    if (entries.length === 0 && !countPath && !this.#dependents) return source;
+    const autoscaler = divided && !countPath ? autoscalerIn(source) : undefined;
+    if (entries.length === 0 && !countPath && !autoscaler && !this.#dependents) return source;
     const original = parseJson(source.json) as KubeObject;
-    const { object, used } = applyEntries(original, entries, countPath);
+    const position = autoscaler && this.#shares.get(autoscaler.target)?.position;
+    // Bounds are divided first, so that an override which sets one has the last word.
+    const bounded = autoscaler && position ? withBounds(original, autoscaler, position) : original;
+    const { object: overridden, used } = applyEntries(bounded, entries, countPath);
+    const object = overridden && position ? uncrossed(overridden, bounded) : overridden;
     this.#noteUses(source.key, used);
     if (!this.#admit(source, original, object)) return undefined;
+    if (object && autoscaler && !position && this.#awaitsPosition(source.key, autoscaler.target))
+      return void this.#withheld.add(source.key);
     if (object && countPath) {
       const share = this.#shares.get(source.key);
       if (!share) return void this.#withheld.add(source.key);
       setCount(object, countPath, share.replicas);
     } else if (object === original) return source;
     return object && { ...toManifest(object, source.created), origin: source.origin };
+  }
+
+  /** Whether an autoscaler has to wait, since its whole bounds would scale this member's part of a workload too far. */
+  #awaitsPosition(autoscaler: string, target: string): boolean {
+    const workload = this.#source.get(target);
+    // An autoscaler that names another would otherwise have the two render each other for ever.
+    if (workload && !replicaPath(workload, this.#source)) return false;
+    this.#autoscalers.set(target, autoscaler, true);
+    const isSent = this.#shares.has(target) && this.manifests.get(target) !== undefined;
+    return this.withholds(target) || (isSent && !this.recipe.staged);
   }
 
   /** Notes what becomes of an object, and gives whether it is sent. `object` is what the entries made of it. */

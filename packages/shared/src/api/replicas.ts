@@ -36,10 +36,22 @@ export const replicas = withRules(
 );
 export type ReplicaSettings = z.infer<typeof replicas>;
 
+const position = z
+  .object({
+    part: count("This member's replicas, once any move is done."),
+    total: count("The replicas of all members."),
+    before: count("The replicas of the members whose names sort before this one's."),
+    members: count("How many members have replicas."),
+    rank: count("How many of those sort before this one."),
+  })
+  .describe("Where the share lies in the whole. The bounds of the workload's autoscaler are divided by it.");
+export type Position = z.infer<typeof position>;
+
 const share = z.object({
   object: text("The workload, as `group/Kind/namespace/name`.", 1024),
   path: z.array(z.string()).min(1).describe("The field that holds its replica count."),
   replicas: count("How many replicas this member runs."),
+  position: position.optional(),
   fallsTo: count("What the share becomes once the members whose shares rose are healthy.").optional(),
   rose: z
     .boolean()

@@ -87,12 +87,14 @@ function shortfall(mode: DividingMode, open: readonly Party[], given: number): s
 }
 
 export function accountFor(
-  { manifest, object, path }: Workload,
+  { manifest, object, path, autoscaler }: Workload,
   parties: readonly Party[],
   terms: Terms,
 ): Account {
   const { mode, seed } = terms;
-  const total = Math.max(0, Math.floor(numberAt(object, ...path) ?? 1));
+  // Charts leave the count out beside an autoscaler, which then raises it to its minimum.
+  const unstated = Math.max(1, autoscaler?.bounds.min ?? 1);
+  const total = Math.max(0, Math.floor(numberAt(object, ...path) ?? unstated));
   const fixed = new Map(parties.map((party) => [party, fixedPortion(party)]));
   const pinned = sumOf(fixed.values(), (portion) => portion?.replicas ?? 0);
   const open = parties.filter((party) => !fixed.get(party));

@@ -1,6 +1,7 @@
 import { matchesObject } from "@fleetward/shared/api/matching";
 import type { Amounts } from "@fleetward/shared/api/member-cluster";
 import { valueAt } from "@fleetward/shared/data/json";
+import type { Autoscaler } from "@fleetward/shared/kinds/autoscalers";
 import { TEMPLATE } from "@fleetward/shared/kinds/pod-spec";
 import { AMOUNT_NAMES, podRequests } from "@fleetward/shared/kinds/requests";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
@@ -13,6 +14,8 @@ export interface Workload {
   manifest: Manifest;
   object: KubeObject;
   path: string[];
+  /** The one among the placement's objects that scales it. */
+  autoscaler?: Autoscaler | undefined;
 }
 
 /** What one member's overrides make of a workload. */

@@ -4,7 +4,7 @@ import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import type { Override } from "@fleetward/shared/api/override";
 import type { Omission } from "@fleetward/shared/api/override-record";
 import type { Placement } from "@fleetward/shared/api/placement";
-import { MAX_SHARES, type Share } from "@fleetward/shared/api/replicas";
+import { MAX_SHARES, type Position, type Share } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { ShareBasis, WorkloadBasis } from "@fleetward/shared/api/share-basis";
 import { digestJson } from "@fleetward/shared/data/digest";
@@ -17,6 +17,7 @@ import { recipeFor, type Recipe } from "../../rendering/rendering.ts";
 import type { ManifestSet } from "../../selection/manifest-set.ts";
 import { accountFor, type Account, type Party } from "./account.ts";
 import { stagedDemand, weightOf } from "./basis.ts";
+import { autoscalersIn, positionDuring, positionsOf } from "./bounds.ts";
 import { demandOf, type Demand, type Workload } from "./demand.ts";
 import { replicaPath } from "./scalable.ts";
 import { settled } from "./shift.ts";
@@ -95,10 +96,13 @@ function seatOf(input: DivisionInput, cluster: MemberCluster, binding: ResourceB
 }
 
 export function workloadsOf(source: ManifestSet): Workload[] {
+  const autoscalers = autoscalersIn(source);
   const found = [...source.keys()].flatMap((key) => {
     const manifest = source.get(key);
     const path = manifest && replicaPath(manifest, source);
-    return path ? { manifest, path, object: parseJson(manifest.json) as KubeObject } : [];
+    return path
+      ? { manifest, path, object: parseJson(manifest.json) as KubeObject, autoscaler: autoscalers.get(key) }
+      : [];
   });
   return sortedBy(found, ({ manifest }) => manifest.key);
 }
@@ -113,11 +117,21 @@ function partiesTo(workload: Workload, seats: readonly Seat[]): Party[] {
   });
 }
 
+/** With a count of 0, an autoscaler that can start the workload may do so on every member that could have a share. */
+function positionsIn({ total, portions }: Account, parties: readonly Party[]): Position[] {
+  const isOpen = ({ omitted, pin, weight }: Party): boolean => !omitted && !pin && weight > 0;
+  return positionsOf(
+    parties.map((party, i) => portions[i]?.replicas || Number(total === 0 && isOpen(party))),
+  );
+}
+
 /** A workload that has left the source may still run: its removal may be held, or a pinned revision may have it. */
 function keepRetired(seats: readonly Seat[], source: ManifestSet): void {
   const held = seats.flatMap((seat) => [...seat.held].filter(([key]) => !source.get(key)));
-  for (const [key, share] of [...new Map(held)].slice(0, MAX_RETIRED))
-    for (const seat of seats) seat.shares.push(seat.held.get(key) ?? { ...share, replicas: 0 });
+  for (const [key, share] of [...new Map(held)].slice(0, MAX_RETIRED)) {
+    const none = { ...share, replicas: 0, position: share.position && { ...share.position, part: 0 } };
+    for (const seat of seats) seat.shares.push(seat.held.get(key) ?? none);
+  }
 }
 
 /** Divides each of a placement's workloads among its picked members, and says how. */
@@ -144,6 +158,9 @@ export function divideReplicas(input: DivisionInput): Division {
     division.accounts.push(account);
     if (problem)
       division.problems.push({ object: describeKey(object), reason: REASON.unschedulable, message: problem });
+    // A member's revision may still have an autoscaler that has left the hub.
+    const wasAutoscaled = placement.spec.rollout && seats.some(({ held }) => held.get(object)?.position);
+    const positions = workload.autoscaler || wasAutoscaled ? positionsIn(account, parties) : [];
     for (const [i, { member, each, placed, duplicating }] of parties.entries()) {
       // Under a rollout, the override that omits a workload may not have reached the member yet.
       const left = placement.spec.rollout || placed === undefined ? placed : 0;
@@ -151,7 +168,13 @@ export function divideReplicas(input: DivisionInput): Division {
       const replicas = portions[i]?.replicas ?? left;
       const seat = seats[i];
       if (!seat || replicas === undefined) continue;
-      seat.shares.push({ object, path: workload.path, replicas, ...(omitted && { omitted }) });
+      const share = { object, path: workload.path, replicas, ...(omitted && { omitted }) };
+      const position = positionDuring(
+        { ...share, position: positions[i] },
+        replicas,
+        seat.held.get(object)?.position,
+      );
+      seat.shares.push({ ...share, ...(position && { position }) });
       const by = replicas - (duplicating ? account.total : (placed ?? 0));
       if (by !== 0) division.moves.push({ member, object, by, each });
       const { free } = seat;

@@ -1,4 +1,4 @@
-import type { Share } from "@fleetward/shared/api/replicas";
+import type { Position, Share } from "@fleetward/shared/api/replicas";
 import { sumOf } from "./modes.ts";
 
 /** One member's part in one workload. */
@@ -14,13 +14,15 @@ export interface Stake {
   leaving: boolean;
   /** Whether an earlier rise has yet to prove healthy. */
   unproven: boolean;
+  /** The position of the share that it has. */
+  position?: Position | undefined;
 }
 
 export type Step = Pick<Share, "replicas" | "fallsTo" | "rose">;
 
 /** The share as it will be when its move is done. */
-export function settled({ object, path, replicas, fallsTo = replicas }: Share): Share {
-  return { object, path, replicas: fallsTo };
+export function settled({ object, path, position, replicas, fallsTo = replicas }: Share): Share {
+  return { object, path, replicas: fallsTo, ...(position && { position }) };
 }
 
 /** The members between which replicas would begin to move. Growing or shrinking alone is no move. */

@@ -4,6 +4,7 @@ import type { Share } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { counted } from "@fleetward/shared/data/plural";
 import { describeKey } from "@fleetward/shared/kube/object-key";
+import { positionDuring } from "./bounds.ts";
 import { isDuplicating, type Division } from "./division.ts";
 import { nextSteps, withoutShift, type Stake, type Step } from "./shift.ts";
 
@@ -35,16 +36,20 @@ export function stakesIn({ byMember, accounts }: Division, now: Circumstances): 
       const runs = before?.omitted ? 0 : (before?.replicas ?? (isDuplicating(binding) ? total : 0));
       const keeps = letGo ? 0 : (before?.fallsTo ?? runs);
       const unproven = Boolean(before?.rose && binding && !now.isHealthy(binding));
-      stakes.get(object)?.push({ member, runs, keeps, wanted, leaving, unproven });
+      stakes
+        .get(object)
+        ?.push({ member, runs, keeps, wanted, leaving, unproven, position: before?.position });
     }
   }
   return stakes;
 }
 
 /** An omitted workload keeps an ordinary share for as long as its replicas have to stay. */
-function afterStep(share: Share, step: Step | undefined): Share {
+function afterStep(share: Share, step: Step | undefined, stake: Stake | undefined): Share {
   const { object, path, omitted } = share;
-  return !step || (omitted && step.replicas === 0) ? share : { object, path, ...step };
+  if (!step || (omitted && step.replicas === 0)) return share;
+  const position = positionDuring(share, step.replicas, stake?.position);
+  return { object, path, ...step, ...(position && { position }) };
 }
 
 /** The division as far as it may go for now, and which shares wait for which. `held` lets no replica move. */
@@ -56,10 +61,15 @@ export function paced(
   const steps = new Map(
     [...stakes].map(([object, all]) => [object, nextSteps(held ? withoutShift(all) : all)]),
   );
+  const byWorkload = new Map(
+    [...stakes].map(([object, all]) => [object, new Map(all.map((stake) => [stake.member, stake]))]),
+  );
   const byMember = new Map(
     [...division.byMember].map(([member, shares]) => [
       member,
-      shares.map((share) => afterStep(share, steps.get(share.object)?.get(member))),
+      shares.map((share) =>
+        afterStep(share, steps.get(share.object)?.get(member), byWorkload.get(share.object)?.get(member)),
+      ),
     ]),
   );
   const waits = [...steps].flatMap(([object, step]) => {
