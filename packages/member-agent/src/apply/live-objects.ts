@@ -1,4 +1,6 @@
 import type { HealthRule } from "@fleetward/shared/api/health-rule";
+import { whyUnhealthy } from "@fleetward/shared/kinds/health";
+import { progressing, type HealthVerdict } from "@fleetward/shared/kinds/verdict";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
 import { kindKey, kindOfKey, objectKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
@@ -6,7 +8,8 @@ import { nameKey, type KubeObject } from "@fleetward/shared/kube/resource";
 import { WatchCache } from "@fleetward/shared/kube/watch-cache";
 import type { Log } from "@fleetward/shared/runtime/log";
 import { isLabelled, MANAGED_SELECTOR, readMarks, type Marks } from "./marks.ts";
-import { digestOfRules, sight, type RulesByHolder, type Sighting } from "./sighting.ts";
+import { RuleTime } from "./rule-time.ts";
+import { digestOfRules, sight, withVerdict, type RulesByHolder, type Sighting } from "./sighting.ts";
 import { watchOutage } from "./watch-outage.ts";
 
 /** How much is known of a kind's placed objects. A kind that is not served has none, and so is `known`. */
@@ -32,13 +35,21 @@ interface Watched {
   stop: AbortController;
 }
 
+const WAITING = progressing("it is waiting for its health rule to be run");
+
+function isSameVersion({ metadata: a }: KubeObject, { metadata: b }: KubeObject): boolean {
+  return a.uid === b.uid && a.resourceVersion === b.resourceVersion;
+}
+
 /** This hub's objects on the cluster, with one label-selected watch for each kind in use. */
 export class LiveObjects {
   readonly #options: LiveOptions;
   readonly #kinds = new Map<string, Watched>();
+  readonly #ruleTime: RuleTime;
 
   constructor(options: LiveOptions) {
     this.#options = options;
+    this.#ruleTime = new RuleTime(options.signal);
     options.catalog.onChange(() => {
       for (const [kind, { served }] of this.#kinds) {
         if (served === this.#served(kind)) continue;
@@ -90,18 +101,54 @@ export class LiveObjects {
     const known = this.get(key);
     if (!known || known.metadata.resourceVersion !== object.metadata.resourceVersion || this.isJudged(known))
       return;
-    const judged = this.sight(object, known.marks);
+    const judged = this.#toHold(object, known.marks);
     cache?.replace(judged);
     this.#options.onObject(key, judged, false);
   }
 
   sight(object: KubeObject, marks: Marks): Sighting {
-    return sight(object, marks, this.#rules(object, marks));
+    const rules = this.#rules(object, marks);
+    const known = this.get(objectKey(object));
+    const judged =
+      known && isSameVersion(known, object) && known.judgedBy === digestOfRules(rules) ? known : undefined;
+    // A verdict that has to wait is left to the version in the cache.
+    return sight(object, marks, rules, (placement, own) =>
+      judged?.unhealthy.has(placement)
+        ? judged.unhealthy.get(placement)
+        : this.#judge(object, placement, own),
+    );
   }
 
   /** Whether a sighting's health follows the rules now in force. If not, the object has to be read again. */
   isJudged(sighting: Sighting): boolean {
     return sighting.judgedBy === digestOfRules(this.#rules(sighting, sighting.marks));
+  }
+
+  #judge(object: KubeObject, placement: string, rules: readonly HealthRule[]): HealthVerdict | undefined {
+    if (rules.length === 0) return whyUnhealthy(object, rules);
+    let verdict = WAITING;
+    this.#ruleTime.tryNow(placement, () => {
+      verdict = whyUnhealthy(object, rules);
+    });
+    return verdict;
+  }
+
+  /** The sighting for the cache. Where a holder's rules have to wait, it is replaced once they have run. */
+  #toHold(object: KubeObject, marks: Marks): Sighting {
+    const key = objectKey(object);
+    const rules = this.#rules(object, marks);
+    return sight(object, marks, rules, (placement, own) => {
+      const verdict = this.#judge(object, placement, own);
+      if (verdict !== WAITING) return verdict;
+      this.#ruleTime.later(placement, key, () => {
+        const known = this.get(key);
+        if (!known || !isSameVersion(known, object) || known.judgedBy !== digestOfRules(rules)) return;
+        const judged = withVerdict(known, placement, whyUnhealthy(object, own));
+        this.#kinds.get(kindKey(object))?.cache?.replace(judged);
+        this.#options.onObject(key, judged, false);
+      });
+      return verdict;
+    });
   }
 
   #rules({ kind }: KubeObject, { holders }: Marks): RulesByHolder {
@@ -131,7 +178,7 @@ export class LiveObjects {
       labelSelector: MANAGED_SELECTOR,
       keep: (object) => {
         const marks = isLabelled(object) ? readMarks(object) : undefined;
-        return marks?.hub === hub ? this.sight(object, marks) : undefined;
+        return marks?.hub === hub ? this.#toHold(object, marks) : undefined;
       },
       onState: () => {
         if (told === this.knowledge(kind)) return;

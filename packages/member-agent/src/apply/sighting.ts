@@ -74,12 +74,17 @@ function runOf(object: KubeObject): Sighting["run"] {
   return expires(object) ? "expiring" : undefined;
 }
 
-export function sight(object: KubeObject, marks: Marks, rules: RulesByHolder): Sighting {
+export function sight(
+  object: KubeObject,
+  marks: Marks,
+  rules: RulesByHolder,
+  judge = (_placement: string, own: HealthRule[]): HealthVerdict | undefined => whyUnhealthy(object, own),
+): Sighting {
   const { name, namespace, uid, resourceVersion, deletionTimestamp, finalizers } = object.metadata;
   const adders = otherWriters(object).filter(({ fieldsV1 = {} }) =>
     CONTENT.some((field) => field in fieldsV1),
   );
-  const unhealthy = new Map(rules.map(([placement, list]) => [placement, whyUnhealthy(object, list)]));
+  const unhealthy = new Map(rules.map(([placement, list]) => [placement, judge(placement, list)]));
   return {
     apiVersion: object.apiVersion,
     kind: object.kind,
@@ -96,6 +101,16 @@ export function sight(object: KubeObject, marks: Marks, rules: RulesByHolder): S
     provenance: provenanceOf(object, marks),
     keep: isAlwaysKept(object, marks),
   };
+}
+
+/** A sighting with the verdict that one holder had to wait for. */
+export function withVerdict(
+  sighting: Sighting,
+  placement: string,
+  verdict: HealthVerdict | undefined,
+): Sighting {
+  const unhealthy = new Map(sighting.unhealthy).set(placement, verdict);
+  return { ...sighting, unhealthy, symptom: unhealthy.values().some(Boolean) ? sighting.symptom : undefined };
 }
 
 /** Whether applying `marked` would change nothing, judged without any memory of an earlier apply. */
