@@ -4,10 +4,11 @@ import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { afterAll, describe, expect } from "vitest";
 import { sealed, withSpec } from "./harness/applying.ts";
 import { hub, member1, member2 } from "./harness/fleet.ts";
-import { deployment, object, placement, widgetCrd } from "./harness/objects.ts";
+import { deployment, object, placement, widgetCrd, withMetadata } from "./harness/objects.ts";
 import { only } from "./harness/overriding.ts";
 import { barrier, place, ready, restoreFleet } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
+import { eventually } from "./harness/waiting.ts";
 
 const BOTH = { names: ["member-?"] };
 
@@ -67,6 +68,28 @@ describe.concurrent("beside an autoscaler", () => {
 
     await hub.apply(sealed(ns, web(ns, 3, "shop:2")));
     await member1.sees(web(ns, 2), { spec: { replicas: 3 } });
+  });
+
+  test("a member's own ScaledObject keeps its 0 without an HPA", async ({ ns, onTestFinished }) => {
+    const crd = withSpec(withMetadata(widgetCrd("keda.sh"), { name: "scaledobjects.keda.sh" }), {
+      names: { kind: "ScaledObject", plural: "scaledobjects" },
+    });
+    const scaler = object("keda.sh/v1", "ScaledObject", `${ns}/scaler`, {
+      spec: { scaleTargetRef: { name: "web" } },
+    });
+    onTestFinished(async () => {
+      await member1.delete(crd);
+    });
+    await member1.apply(crd);
+    await place(placement(ns), sealed(ns, web(ns, 2)));
+    await eventually(() => member1.apply(scaler));
+    await member1.sees(web(ns, 2), {
+      metadata: { annotations: { [ANNOTATION.autoscaled]: "/spec/replicas=2 targeted" } },
+    });
+    await scale(web(ns, 2), 0);
+    expect(await replicasAfterEdit(ns, 2, "shop:2")).toBe(0);
+    await member1.delete(scaler);
+    await member1.sees(web(ns, 2), { spec: { replicas: 2 } });
   });
 
   test("a custom kind keeps what was scaled at its own path", async ({ ns, onTestFinished }) => {
