@@ -52,8 +52,34 @@ export function countApiRequest(method: string, code: number): void {
   apiRequests.inc({ method, code });
 }
 
+/** Often enough to tell a stall of 100 ms. The default of 10 ms would wake an idle agent a hundred times a second. */
+const LAG_SAMPLE_MS = 25;
+
+/** Unlike Node's standard lag metrics, which each scrape resets, a histogram gives every reader every stall. */
+function measureLag(): void {
+  const lag = new Histogram({
+    name: "fleetward_event_loop_lag_seconds",
+    help: `How late a timer ran that is due every ${LAG_SAMPLE_MS} ms.`,
+    buckets: [0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.25, 0.5, 1, 2.5, 10],
+    registers,
+  });
+  const longest = new Gauge({
+    name: "fleetward_event_loop_lag_max_seconds",
+    help: "The longest such delay since the agent started.",
+    registers,
+  });
+  let [last, most] = [performance.now(), 0];
+  setInterval(() => {
+    const now = performance.now();
+    const seconds = Math.max(0, now - last - LAG_SAMPLE_MS) / 1000;
+    last = now;
+    lag.observe(seconds);
+    if (seconds > most) longest.set((most = seconds));
+  }, LAG_SAMPLE_MS).unref();
+}
+
 export function collectProcessMetrics(): void {
   if (registry.getSingleMetric("process_cpu_seconds_total")) return;
-  // The default of 10 ms would wake an idle agent a hundred times a second.
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 250 });
+  measureLag();
 }
