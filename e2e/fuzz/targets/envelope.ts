@@ -6,6 +6,7 @@ import { openEnvelope } from "@fleetward/shared/envelope/open";
 import { UserError } from "@fleetward/shared/errors";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { MIB } from "@fleetward/shared/manifests/limits";
+import { atOnce } from "@fleetward/shared/runtime/slices";
 import { filled, mutateBytes, mutateJson, nested } from "../mutate.ts";
 import { SECRET, type Input, type Target } from "../target.ts";
 
@@ -31,7 +32,7 @@ function envelope(name: string, annotations: Record<string, string>, value?: Buf
 
 /** What opens must also be fit to digest and send. */
 function open(envelopes: KubeObject[]): string[] {
-  return openEnvelope(envelopes).map(canonicalJson);
+  return atOnce(openEnvelope(envelopes)).map(canonicalJson);
 }
 
 const gzip = (input: Input) => gzipSync(input, { level: 1 });
@@ -94,7 +95,7 @@ export const pack: Target = {
     const parts = [envelope("pack.part-1", { [ANNOTATION.packHead]: "pack" }, input)];
     const listed = {
       [ANNOTATION.packParts]: partList(parts),
-      [ANNOTATION.packDigest]: packDigest(parts, input),
+      [ANNOTATION.packDigest]: atOnce(packDigest(parts, input)),
     };
     return open([envelope("pack", listed), ...parts]);
   },

@@ -27,11 +27,11 @@ export function couldSelect({ metadata, spec }: Placement, kinds: readonly strin
 
 /** Whether a placement that has this object has yet to send it. Without a delivery, it has sent nothing. */
 export function hasYetToSend(
-  delivery: Pick<Delivery, "isOpen" | "holdings" | "target"> | undefined,
+  delivery: Pick<Delivery, "isOpen" | "isStale" | "holdings" | "target"> | undefined,
   key: string,
 ): boolean {
   if (!delivery?.isOpen) return true;
-  const rendering = delivery.target?.rendering;
+  const rendering = delivery.isStale ? undefined : delivery.target?.rendering;
   // An object for which an override fails is missing from the rendering too, but is still wanted.
   return !delivery.holdings.get(key) && !(rendering?.omits(key) && !rendering.failures.has(key));
 }

@@ -1,8 +1,10 @@
 import { findCondition } from "@fleetward/shared/api/conditions";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import { sentRecord } from "@fleetward/shared/api/resource-binding";
+import { messageOf } from "@fleetward/shared/errors";
 import { INVENTORY_FEATURE } from "@fleetward/shared/link/inventory";
 import type { ToHub } from "@fleetward/shared/link/protocol";
+import { inSlices, type Steps } from "@fleetward/shared/runtime/slices";
 import { specChanged, type HubContext } from "../context.ts";
 import type { Link } from "../gateway/link.ts";
 import type { Targets } from "../rendering/targets.ts";
@@ -118,11 +120,36 @@ export class Deliveries {
     for (const listener of this.#listeners) listener(delivery);
   }
 
+  /** Working out a target takes time for each member. Those that have to wait for it are sent nothing meanwhile. */
   #syncAll(placement: string): void {
-    for (const binding of this.#hub.bindingsOf(placement)) this.#sync(placement, binding.spec.member);
+    const members = this.#hub.bindingsOf(placement).map(({ spec }) => spec.member);
+    for (const member of members) {
+      const delivery = this.get(placement, member);
+      if (delivery) delivery.markStale();
+      else this.#sync(placement, member);
+    }
+    void inSlices(this.#syncStale(placement, members));
   }
 
+  *#syncStale(placement: string, members: string[]): Steps {
+    for (const member of members) {
+      if (this.#hub.signal.aborted) return;
+      if (this.get(placement, member)?.isStale) this.#sync(placement, member);
+      yield;
+    }
+  }
+
+  /** A fault leaves that one delivery as it is, and the caller's loop over others goes on. */
   #sync(placement: string, member: string): void {
+    try {
+      this.#aim(placement, member);
+    } catch (error) {
+      this.get(placement, member)?.markStale();
+      this.#hub.log.error({ placement, member }, `cannot work out what to send: ${messageOf(error)}`);
+    }
+  }
+
+  #aim(placement: string, member: string): void {
     const binding = this.#hub.binding(placement, member);
     const link = this.#links.get(member)?.link;
     let delivery = this.get(placement, member);

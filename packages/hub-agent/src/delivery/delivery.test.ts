@@ -9,12 +9,16 @@ const CREATED = "2026-01-01T00:00:10Z";
 function stampOf(selectedAt) {
   const frames: Buffer[] = [];
   const manifest = { key: KEY, digest: "d", json: "{}" };
-  const manifests = Object.assign(new Map([[KEY, manifest]]), { stamp: selectedAt, listeners: new Set() });
+  const manifests = Object.assign(new Map([[KEY, manifest]]), {
+    stamp: selectedAt,
+    listeners: new Set(),
+    whenWhole: new Set(),
+  });
   const delivery = new Delivery("shop/app", "eu-1", () => undefined);
   delivery.boundAt = Date.parse(CREATED);
   delivery.open({ send() {}, wake() {}, sendFrame: (frame) => frames.push(frame) } as never);
   delivery.takeHolding([], false);
-  delivery.aim({ manifests, digest: "all", policy: {} } as never);
+  delivery.aim({ manifests, isFinished: true, digest: "all", policy: {} } as never);
   delivery.sendNext();
   return JSON.parse(String(frames[0])).stamp;
 }

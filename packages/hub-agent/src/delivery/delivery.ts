@@ -7,6 +7,7 @@ import { parseNameKey } from "@fleetward/shared/kube/resource";
 import { ProtocolError } from "@fleetward/shared/link/channel";
 import { LIMITS, type Held, type Report } from "@fleetward/shared/link/protocol";
 import { secondsHistogram } from "@fleetward/shared/runtime/metrics";
+import { isSliceSpent, Job, type Steps } from "@fleetward/shared/runtime/slices";
 import type { Link, Sender } from "../gateway/link.ts";
 import { inStageOrder, type Manifest } from "../selection/manifest-set.ts";
 import { putFrame } from "./frames.ts";
@@ -16,6 +17,9 @@ import type { Target } from "./target.ts";
 
 /** A message takes no more objects once it is this large. */
 const BATCH_BYTES = 256 << 10;
+
+/** Nor does it look at more than this many, when the member has most of them already. */
+const BATCH_KEYS = 2000;
 
 const latency = secondsHistogram(
   "delivery",
@@ -62,6 +66,11 @@ export class Delivery implements Sender {
   /** The parts of the member's answer to `open`, while more are due. */
   #incoming: Held[] | undefined;
   #moved = false;
+  /** Set while the target may no longer be the right one. */
+  #isStale = false;
+  /** Set until a comparison of the whole target with all that the member holds has begun. */
+  #owesComparison = false;
+  readonly #comparison = new Job({ work: () => this.#compare(), done: () => this.link?.wake(this) });
   /** When the oldest change that the member has not confirmed was made. */
   #changedAt: number | undefined;
   #sentPolicy: Policy | undefined;
@@ -89,7 +98,7 @@ export class Delivery implements Sender {
 
   /** Whether `held` is known to be complete: every extra has been judged. */
   get isReviewed(): boolean {
-    return this.isOpen && this.holdings.extras.size === this.held.size;
+    return this.isOpen && !this.isPreparing && this.holdings.extras.size === this.held.size;
   }
 
   /** Whether the member has reported on this link, and can see what it reported on. */
@@ -97,8 +106,23 @@ export class Delivery implements Sender {
     return this.report !== undefined && this.report.watchProblem === undefined;
   }
 
+  /** Whether the hub is still working out what to send. Meanwhile it sends, removes and reports nothing. */
+  get isPreparing(): boolean {
+    if (this.#isStale || !this.target) return this.#isStale;
+    return !this.target.isFinished || (this.isOpen && (this.#owesComparison || this.#comparison.isRunning));
+  }
+
+  get isStale(): boolean {
+    return this.#isStale;
+  }
+
+  /** Says that `aim` is due, and may come in a later turn of the event loop. */
+  markStale(): void {
+    this.#isStale = true;
+  }
+
   get isFrozen(): boolean {
-    return this.#frozen || this.target?.blocked === true;
+    return this.#frozen || this.isPreparing || this.target?.blocked === true;
   }
 
   freeze(frozen: boolean): void {
@@ -142,10 +166,14 @@ export class Delivery implements Sender {
 
   /** Undefined stops the sending, and orders nothing. */
   aim(target: Target | undefined): void {
-    if (target === this.target) return;
+    const wasStale = this.#isStale;
+    this.#isStale = false;
+    if (target === this.target) return wasStale ? this.#resume() : undefined;
     this.target?.manifests.listeners.delete(this.#changed);
+    this.target?.manifests.whenWhole.delete(this.#resume);
     this.target = target;
     target?.manifests.listeners.add(this.#changed);
+    target?.manifests.whenWhole.add(this.#resume);
     this.#compareAll();
   }
 
@@ -158,9 +186,9 @@ export class Delivery implements Sender {
     // A withdrawal spares unrecorded objects from before the binding, and this is not one of them.
     const stamp = Math.max(made, this.boundAt);
     const manifests: Manifest[] = [];
-    let bytes = 0;
+    let [bytes, keys] = [0, 0];
     for (const key of this.#dirty) {
-      if (bytes >= BATCH_BYTES) break;
+      if (bytes >= BATCH_BYTES || keys++ >= BATCH_KEYS) break;
       this.#dirty.delete(key);
       const manifest = target.manifests.get(key);
       if (!manifest) continue;
@@ -174,7 +202,7 @@ export class Delivery implements Sender {
     const more = this.#dirty.size > 0;
     const digest = more ? undefined : target.digest;
     const policy = this.#sentPolicy === target.policy ? undefined : target.policy;
-    if (manifests.length > 0 || policy || digest !== this.#sentDigest) {
+    if (manifests.length > 0 || policy || (!more && digest !== this.#sentDigest)) {
       link.sendFrame(putFrame({ placement: this.placement, stamp, policy, digest, manifests }));
       this.#sentPolicy = target.policy;
       this.#sentDigest = digest;
@@ -223,7 +251,7 @@ export class Delivery implements Sender {
 
   readonly #changed = (key: string, vanished: boolean): void => {
     if (vanished) this.holdings.doubt(key);
-    if (!this.isOpen) return;
+    if (!this.isOpen || this.#owesComparison) return;
     this.#changedAt ??= performance.now();
     this.#mark(key);
     this.link?.wake(this);
@@ -246,13 +274,32 @@ export class Delivery implements Sender {
   }
 
   #compareAll(): void {
-    if (!this.isOpen) return;
-    if (!this.target) return this.#review(this);
-    for (const key of inStageOrder(this.target.manifests.keys())) this.#mark(key);
-    for (const [key] of this.holdings.entries()) this.#mark(key);
-    for (const key of this.held.keys()) if (!this.holdings.extras.has(key)) this.held.delete(key);
+    this.#owesComparison = true;
+    if (this.isOpen && !this.target) this.#review(this);
+    else this.#resume();
+  }
+
+  readonly #resume = (): void => {
+    if (!this.isOpen || !this.target?.isFinished) return;
+    if (this.#owesComparison) this.#comparison.start();
+    else this.link?.wake(this);
+  };
+
+  *#compare(): Steps {
+    // One change can have every member's delivery start at once.
+    if (isSliceSpent()) yield;
+    const { target, holdings } = this;
+    if (!this.isOpen || !target?.isFinished) return;
+    this.#owesComparison = false;
+    for (const keys of [inStageOrder(target.manifests.keys()), holdings.entries().map(([key]) => key)]) {
+      for (const key of keys) {
+        this.#mark(key);
+        yield;
+        if (this.#owesComparison || !this.isOpen) return;
+      }
+    }
+    for (const key of this.held.keys()) if (!holdings.extras.has(key)) this.held.delete(key);
     this.#moved = true;
-    this.link?.wake(this);
   }
 }
 

@@ -92,15 +92,19 @@ export class Holdings {
 
   isRecorded(key: string): boolean {
     const holding = this.#objects.get(key);
-    return holding !== undefined && (holding.sourceCreated !== undefined || holding.since <= this.#stored);
+    return holding !== undefined && this.#accountsFor(holding);
+  }
+
+  #accountsFor({ sourceCreated, since }: Holding): boolean {
+    return sourceCreated !== undefined || since <= this.#stored;
   }
 
   /** The record to store. It never passes an object that this hub cannot account for. */
   sentThrough(): number {
     if (Date.now() < this.#frozenUntil) return this.#stored;
     let limit = this.#highestPlaced;
-    for (const [key, { since }] of this.#objects)
-      if (since <= limit && !this.isRecorded(key)) limit = since - 1;
+    for (const holding of this.#objects.values())
+      if (holding.since <= limit && !this.#accountsFor(holding)) limit = holding.since - 1;
     return Math.max(this.#stored, limit);
   }
 }

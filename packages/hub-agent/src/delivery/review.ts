@@ -84,11 +84,16 @@ export function describeExtras(delivery: Delivery, selection: Selection, evidenc
       whyAbsent(delivery, selection, key),
     ];
     const served = evidence.servedSince.get(kindOfKey(key));
-    const extra = { key, recorded, origin: holding?.origin };
-    if (!holding || !asked.has(key)) return { ...extra, absence: "undecided" };
-    if (served === undefined) return { ...extra, absence: absence === "deleted" ? "undecided" : absence };
+    const extra = (why: Extra["absence"]): Extra => ({
+      key,
+      recorded,
+      origin: holding?.origin,
+      absence: why,
+    });
+    if (!holding || !asked.has(key)) return extra("undecided");
+    if (served === undefined) return extra(absence === "deleted" ? "undecided" : absence);
     const outlivedKind = served > (holding.sourceCreated ?? holding.since);
-    return { ...extra, absence: absence === "deleted" && outlivedKind ? "kindGone" : absence };
+    return extra(absence === "deleted" && outlivedKind ? "kindGone" : absence);
   });
 }
 

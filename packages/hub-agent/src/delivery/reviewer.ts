@@ -5,6 +5,7 @@ import { messageOf } from "@fleetward/shared/errors";
 import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
 import { parseNameKey } from "@fleetward/shared/kube/resource";
+import { giveWay } from "@fleetward/shared/runtime/slices";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../context.ts";
 import type { OverrideIndex } from "../rendering/override-index.ts";
@@ -144,6 +145,7 @@ export class Reviewer {
   async #reviewExtras(delivery: Delivery, binding: ResourceBinding): Promise<void> {
     const { catalog, selections } = this.#parts;
     const { id, placement, member, target } = delivery;
+    if (delivery.isPreparing) return this.#queue.addAfter(id, BUSY_RETRY_MS);
     if (!target || delivery.isFrozen) return;
     if (delivery.holdings.extras.size === 0) {
       delivery.inheritsHold = false;
@@ -159,6 +161,7 @@ export class Reviewer {
       delivery,
       endsHold ? Date.now() : Math.max(delivery.lastSync, delivery.lastMovement),
     );
+    await giveWay();
     // Nothing is awaited from here on, so the order rests on the state that is checked.
     const awaited = this.#awaited(delivery);
     if (
@@ -174,10 +177,9 @@ export class Reviewer {
     const settling = lastMovement + SETTLE_MS - now;
     const divided = isDivided(this.#hub.placement(placement)?.spec ?? {});
     const extras = awaitingShares(
-      describeExtras(delivery, selection, evidence).map((extra) => ({
-        ...extra,
-        awaited: awaited.has(extra.key),
-      })),
+      describeExtras(delivery, selection, evidence).map((extra) =>
+        Object.assign(extra, { awaited: awaited.has(extra.key) }),
+      ),
       (divided && this.#hub.binding(placement, member)?.spec.shares) || [],
       (key) => target.rendering.omits(key),
     );

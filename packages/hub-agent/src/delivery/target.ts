@@ -3,6 +3,9 @@ import { digestJson, digestText } from "@fleetward/shared/data/digest";
 import type { Rendering } from "../rendering/rendering.ts";
 import type { ManifestSet } from "../selection/manifest-set.ts";
 
+/** No member ever reports this digest. */
+const UNFINISHED = "unfinished";
+
 /** What the targets of one source have in common. */
 export interface Basis {
   source: ManifestSet;
@@ -33,12 +36,18 @@ export class Target {
     return this.rendering.manifests;
   }
 
-  /** Whether some object fails to render, so that its members stay on their last good version. */
+  /** False while it is being selected or rendered. Its manifests then say nothing about what should run. */
+  get isFinished(): boolean {
+    return this.rendering.isFinished;
+  }
+
+  /** Whether it is unfinished or some object fails to render, so that its members stay on their last good version. */
   get blocked(): boolean {
-    return this.rendering.failures.size > 0;
+    return !this.isFinished || this.rendering.failures.size > 0;
   }
 
   get digest(): string {
+    if (!this.isFinished) return UNFINISHED;
     // Barring an object leaves it on the member, so a rollout must not take that for the same as omitting it.
     const of = this.blocked ? "blocked" : this.manifests.digest + (this.rendering.barred.size || "");
     if (this.#memo.of !== of) this.#memo = { of, digest: digestText(this.#seed + of) };

@@ -1,7 +1,9 @@
 import { once } from "node:events";
+import { messageOf } from "@fleetward/shared/errors";
 import { closeLink } from "@fleetward/shared/link/channel";
 import type { ToMember } from "@fleetward/shared/link/protocol";
 import type { Log } from "@fleetward/shared/runtime/log";
+import { inSlices, isSliceSpent, type Steps } from "@fleetward/shared/runtime/slices";
 import type { WebSocket } from "ws";
 
 /** Unsent bytes beyond which a link waits. What waits is keys, so a slow member's backlog stays bounded. */
@@ -99,15 +101,23 @@ export class Link {
   #resume(): void {
     if (this.#scheduled || this.drained) return;
     this.#scheduled = true;
-    queueMicrotask(this.#pump);
+    queueMicrotask(() => {
+      inSlices(this.#pump()).catch((error: unknown) => {
+        this.#log.error(`cannot send to the member; closing its link: ${messageOf(error)}`);
+        this.#socket.terminate();
+      });
+    });
   }
 
-  readonly #pump = (): void => {
-    this.#scheduled = false;
+  *#pump(): Steps {
+    // One change wakes every link at once.
+    if (isSliceSpent()) yield;
     for (const sender of this.#waiting) {
-      if (this.#socket.readyState !== this.#socket.OPEN || this.backlog > HIGH_WATER_BYTES) return;
+      if (this.#socket.readyState !== this.#socket.OPEN || this.backlog > HIGH_WATER_BYTES) break;
       this.#waiting.delete(sender);
       if (sender.sendNext()) this.#waiting.add(sender);
+      if (!this.drained) yield;
     }
-  };
+    this.#scheduled = false;
+  }
 }

@@ -106,3 +106,41 @@ test.for([
   expect(attempt).toThrow(OverrideError);
   expect(attempt).not.toThrow(/hunter2|c2VjcmV0/);
 });
+
+const [FROM, TO] = ["/spec/a", "/spec/b"];
+
+test.each([
+  [
+    "copies",
+    [
+      { op: "copy", from: FROM, path: TO },
+      { op: "remove", path: TO },
+    ],
+  ],
+  [
+    "moves",
+    [
+      { op: "move", from: FROM, path: TO },
+      { op: "move", from: TO, path: FROM },
+    ],
+  ],
+  ["checks", [{ op: "add", path: TO, value: 1 }]],
+])("entries that are each within the limits are refused once their %s add up", (_name, patches) => {
+  const large = object("a.io/v1", "Widget", { spec: { a: "x".repeat(1 << 20) } });
+  const entries = Array.from({ length: 100 }, () => ({ patches }));
+  expect(render(large, entries.slice(0, 5))).toBeDefined();
+  expect(() => render(large, entries)).toThrow(/limit of 16 MiB for this object/);
+});
+
+test("the variables of all entries share one limit", () => {
+  const entries = Array.from({ length: 3 }, () => ({ annotations: { a: "{{cluster.vars.v}}".repeat(400) } }));
+  const errors = resolveEntries([override(entries)], member("paris", { v: "x".repeat(1024) }));
+  expect(errors.map(({ error }) => error)).toEqual([undefined, undefined, expect.stringMatching(/1 MiB/)]);
+});
+
+test("a deeply nested record of what kubectl applied does not keep an Override from being read", () => {
+  const one = override([{ merge: { spec: { a: 1 } } }]);
+  const applied = `{"spec":{"entries":[{"merge":${'{"a":'.repeat(20_000)}1${"}".repeat(20_000)}}]}}`;
+  one.metadata.annotations = { "kubectl.kubernetes.io/last-applied-configuration": applied };
+  expect(resolveEntries([one], member("paris"))).toMatchObject([{ entry: { merge: { spec: { a: 1 } } } }]);
+});

@@ -6,6 +6,7 @@ import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { withoutStringData } from "../selection/unpack.ts";
 import { mergeMap } from "./merge.ts";
 import { applyPatches } from "./patch.ts";
+import { Effort } from "./refusal.ts";
 import type { Changes, ResolvedEntry } from "./resolve.ts";
 import { checkResult } from "./result.ts";
 import { setImages, setReplicas, type MadeImages } from "./workload.ts";
@@ -32,11 +33,15 @@ export function useOf({ override, index }: { override: string; index: number }, 
 }
 
 /** The steps that follow `replicas` and `images`. They may change `draft`. */
-function edit(draft: KubeObject, { labels, annotations, merge, patches }: Changes): KubeObject {
+function edit(
+  draft: KubeObject,
+  { labels, annotations, merge, patches }: Changes,
+  effort: Effort,
+): KubeObject {
   if (labels) draft.metadata.labels = { ...draft.metadata.labels, ...labels };
   if (annotations) draft.metadata.annotations = { ...draft.metadata.annotations, ...annotations };
   const merged = merge ? (mergeMap(draft, merge, kindKey(draft)) as KubeObject) : draft;
-  if (patches) applyPatches(merged, patches);
+  if (patches) applyPatches(merged, patches, effort);
   return merged;
 }
 
@@ -53,6 +58,7 @@ export function applyEntries(
   if (matching.length === 0) return { object: source, used: [] };
   const used = new Set<string>();
   const images: MadeImages = new Map();
+  const effort = new Effort();
   let draft = cloneJson(source);
   let omitted = false;
   for (const resolved of matching) {
@@ -62,12 +68,14 @@ export function applyEntries(
     try {
       setReplicas(draft, entry, countPath);
       for (const container of setImages(draft, entry, images)) used.add(useOf(resolved, container));
-      draft = edit(draft, entry);
-      checkResult(source, draft);
+      draft = edit(draft, entry, effort);
+      checkResult(source, draft, effort);
       // Sent as stringData, a key would stay on the member after its entry is removed.
       draft = withoutStringData(draft);
     } catch (failure) {
-      throw failure instanceof UserError ? new OverrideError(resolved, failure.message) : failure;
+      // Any other error may quote the object, and must not reach the caller's loop over other objects or members.
+      const bug = `the hub agent failed on it with a ${(failure as Error).name}; report this as a bug`;
+      throw new OverrideError(resolved, failure instanceof UserError ? failure.message : bug);
     }
     omitted = entry.omit ?? omitted;
   }

@@ -15,11 +15,20 @@ export function mergesNulls({ spec }: Override): boolean {
   return spec.entries.some(({ merge }) => !sameJson(merge, withoutNulls(merge)));
 }
 
+/** Each member's recipe asks, and a cached object never changes. */
+const known = new WeakMap<Override, (string | undefined)[]>();
+
 /**
  * By entry, what went wrong if plain `kubectl apply` changed its meaning. It drops every null before the schema sees
  * it, which turns a blank `clusters:` into all members. Only its own annotation still shows what was written.
  */
 export function lostNulls(override: Override): (string | undefined)[] {
+  const lost = known.get(override) ?? findLost(override);
+  known.set(override, lost);
+  return lost;
+}
+
+function findLost(override: Override): (string | undefined)[] {
   const applied = lastApplied(override);
   return override.spec.entries.map((stored, index) => {
     const written = valueAt(applied, "spec", "entries", String(index));

@@ -1,4 +1,5 @@
 // An omission is lifted only on an explicit order. An entry that is deleted, or stops matching, has merely lapsed.
+import { hasWildcard } from "@fleetward/shared/api/glob";
 import { matchesMember, matchesObject } from "@fleetward/shared/api/matching";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import type { Override } from "@fleetward/shared/api/override";
@@ -56,7 +57,9 @@ export function ordersFor(overrides: readonly Override[], member: MemberCluster)
   });
 }
 
-export function toCandidate({ json }: Manifest, appeared: number): Candidate {
+export function toCandidate({ json, outline }: Manifest, appeared: number): Candidate {
+  if (outline)
+    return { apiVersion: outline.apiVersion, kind: outline.kind, metadata: outline.metadata, appeared };
   const { apiVersion, kind, metadata } = parseJson(json) as KubeObject;
   const { name, namespace, labels } = metadata;
   return { apiVersion, kind, metadata: { name, namespace, labels }, appeared };
@@ -64,10 +67,12 @@ export function toCandidate({ json }: Manifest, appeared: number): Candidate {
 
 /** An object has been there since it was created, unless `isNew` says that it is yet to come. */
 export function candidatesOf(source: ManifestSet, isNew?: (key: string) => boolean): Map<string, Candidate> {
-  const manifests = [...source.keys()].flatMap((key) => source.get(key) ?? []);
-  return new Map(
-    manifests.map((one) => [one.key, toCandidate(one, isNew?.(one.key) ? Infinity : one.created)]),
-  );
+  const candidates = new Map<string, Candidate>();
+  for (const key of source.keys()) {
+    const manifest = source.get(key);
+    if (manifest) candidates.set(key, toCandidate(manifest, isNew?.(key) ? Infinity : manifest.created));
+  }
+  return candidates;
 }
 
 function listed(items: Iterable<string>): string[] | undefined {
@@ -112,24 +117,56 @@ function statedBy(orders: Situation["orders"]): Map<string, Stated> {
   return stated;
 }
 
-function withObjects(omission: Omission, isStated: boolean, { objects, since }: Situation): Omission {
+/** The keys of the objects that may have a name. A plain name is looked up, since there can be a thousand omissions. */
+type Named = (name: string | undefined) => Iterable<string>;
+
+function byName(objects: ReadonlyMap<string, Candidate> = new Map()): Named {
+  let index: Map<string | undefined, string[]> | undefined;
+  return (name) => {
+    if (name === undefined || hasWildcard(name)) return objects.keys();
+    index ??= Map.groupBy(objects.keys(), (key) => objects.get(key)?.metadata.name);
+    return index.get(name) ?? [];
+  };
+}
+
+function withObjects(
+  omission: Omission,
+  isStated: boolean,
+  { objects, since }: Situation,
+  named: Named,
+): Omission {
   const { target, objects: known = [] } = omission;
   if (!objects || !(target?.name || target?.labelSelector)) return omission;
-  const keysOf = (wanted: (object: Candidate, key: string) => boolean): string[] =>
-    [...objects].flatMap(([key, object]) => (wanted(object, key) ? key : []));
-  const matching = keysOf((object) => matchesObject(target, object));
+  const keysOf = (keys: Iterable<string>, wanted: (object: Candidate, key: string) => boolean): string[] =>
+    [...keys].filter((key) => {
+      const object = objects.get(key);
+      return object && wanted(object, key);
+    });
+  const matching = keysOf(named(target.name), (object) => matchesObject(target, object));
   const absent = known.filter((key) => !objects.has(key));
   const emptySince =
     isStated && known.length > 0 && matching.length === 0 ? (omission.emptySince ?? since) : undefined;
   // The entry has lost its objects, so a newcomer of the same kind and namespace may be one of them, renamed.
   const vacated = new Set(absent.map(withoutName));
-  const renamed = keysOf(
-    ({ appeared }, key) =>
-      emptySince !== undefined && appeared >= emptySince && vacated.has(withoutName(key)),
-  );
+  const renamed =
+    emptySince === undefined
+      ? []
+      : keysOf(
+          objects.keys(),
+          ({ appeared }, key) => appeared >= emptySince && vacated.has(withoutName(key)),
+        );
   const forgotten = new Set(absent.slice(0, -MAX_ABSENT));
   const kept = known.filter((key) => !forgotten.has(key));
   return { ...omission, emptySince, objects: listed([...kept, ...matching, ...renamed]) };
+}
+
+/** Whether `remember` could give another answer for this omission because an object came, changed or left. */
+export function bearsOn({ target, objects, emptySince }: Omission, versions: readonly KubeObject[]): boolean {
+  if (!(target?.name || target?.labelSelector)) return false;
+  return (
+    emptySince !== undefined ||
+    versions.some((object) => matchesObject(target, object) || objects?.includes(objectKey(object)))
+  );
 }
 
 /** Whether an `omit: false` takes back a whole omission, and not only some of its objects or members. */
@@ -157,9 +194,10 @@ export function remember(before: readonly Omission[], situation: Situation): Omi
   }
   const lifts = [...situation.orders.values()].flat().filter(({ omit }) => !omit);
   const distinct = [...new Map(lifts.map((order) => [order.id, order])).values()];
+  const named = byName(situation.objects);
   return sortedBy(all, ([scope]) => scope)
     .filter(([scope, omission]) => stated.has(scope) || !distinct.some((order) => revokes(order, omission)))
-    .map(([scope, omission]) => withObjects(omission, stated.has(scope), situation));
+    .map(([scope, omission]) => withObjects(omission, stated.has(scope), situation, named));
 }
 
 function binds({ clusters, members }: Omission, { metadata }: MemberCluster): boolean {

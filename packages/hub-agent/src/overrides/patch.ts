@@ -8,7 +8,7 @@ import {
   type JsonRecord,
 } from "@fleetward/shared/data/json";
 import { truncate, UserError } from "@fleetward/shared/errors";
-import { bytesOf, checkDepth, MAX_RESULT_BYTES, refuse, TOO_LARGE } from "./refusal.ts";
+import { bytesOf, checkDepth, Effort, MAX_RESULT_BYTES, refuse, TOO_LARGE } from "./refusal.ts";
 
 type Parent = JsonRecord | unknown[];
 
@@ -83,7 +83,7 @@ function valueOf({ value }: Patch): unknown {
 }
 
 /** `copied` counts bytes, since each copy can double the object. */
-function applyPatch(root: JsonRecord, patch: Patch, spent: { copied: number }): void {
+function applyPatch(root: JsonRecord, patch: Patch, spent: { copied: number }, effort: Effort): void {
   const keys = keysOf(patch.path);
   switch (patch.op) {
     case "add":
@@ -99,11 +99,14 @@ function applyPatch(root: JsonRecord, patch: Patch, spent: { copied: number }): 
     case "move":
       if (patch.path.startsWith(`${patch.from}/`))
         refuse("a value cannot move into itself; correct the path");
+      effort.spend(bytesOf(read(root, keysOf(patch.from))));
       return add(root, keys, remove(root, keysOf(patch.from)));
     case "copy": {
       const value = read(root, keysOf(patch.from));
-      spent.copied += bytesOf(value);
+      const bytes = bytesOf(value);
+      spent.copied += bytes;
       if (spent.copied > MAX_RESULT_BYTES) refuse(TOO_LARGE);
+      effort.spend(bytes);
       return add(root, keys, cloneJson(value));
     }
     case "test":
@@ -113,11 +116,11 @@ function applyPatch(root: JsonRecord, patch: Patch, spent: { copied: number }): 
 }
 
 /** Applies RFC 6902 operations in place. Unlike the RFC's, `add` creates the parents that are missing. */
-export function applyPatches(root: JsonRecord, patches: readonly Patch[]): void {
+export function applyPatches(root: JsonRecord, patches: readonly Patch[], effort = new Effort()): void {
   const spent = { copied: 0 };
   for (const [i, patch] of patches.entries()) {
     try {
-      applyPatch(root, patch, spent);
+      applyPatch(root, patch, spent, effort);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       refuse(`patches[${i}] (${patch.op} ${truncate(patch.path, 200)}): ${error.message}`);

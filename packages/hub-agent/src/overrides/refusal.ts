@@ -1,10 +1,11 @@
+import { isDeeperThan } from "@fleetward/shared/data/depth";
 import { escapeUnprintable } from "@fleetward/shared/data/display";
-import { isRecord } from "@fleetward/shared/data/json";
 import { UserError } from "@fleetward/shared/errors";
 import { MAX_DEPTH, MIB, TOO_DEEP } from "@fleetward/shared/manifests/limits";
 
 /** No API server accepts a larger request. */
 export const MAX_RESULT_BYTES = 3 * MIB;
+const MAX_HANDLED_BYTES = 16 * MIB;
 export const TOO_LARGE = `the result is larger than the limit of ${MAX_RESULT_BYTES / MIB} MiB; add less to it`;
 
 /** The message reaches a status, so it may name paths and keys but never an object's data. */
@@ -14,9 +15,21 @@ export function refuse(message: string): never {
 
 /** Refuses a value that would nest too deeply if it were put `depth` levels down. */
 export function checkDepth(value: unknown, depth = 0): void {
-  if (depth > MAX_DEPTH) refuse(TOO_DEEP);
-  if (Array.isArray(value) || isRecord(value))
-    for (const item of Object.values(value)) checkDepth(item, depth + 1);
+  if (isDeeperThan(value, MAX_DEPTH - depth)) refuse(TOO_DEEP);
+}
+
+/** What the entries may still do to one object. Each entry is limited too, but there can be a thousand. */
+export class Effort {
+  #handled = 0;
+
+  /** Call it with the size of each value that is copied, moved or checked. */
+  spend(bytes: number): void {
+    this.#handled += bytes;
+    if (this.#handled > MAX_HANDLED_BYTES)
+      refuse(
+        `the entries work through more than the limit of ${MAX_HANDLED_BYTES / MIB} MiB for this object; join them, or narrow their targets`,
+      );
+  }
 }
 
 export function bytesOf(value: unknown): number {

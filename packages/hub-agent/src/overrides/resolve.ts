@@ -45,10 +45,9 @@ function expandPatch({ path, from, ...rest }: Patch, where: string, variables: V
   };
 }
 
-function expand(source: OverrideEntry, member: MemberCluster): Pick<ResolvedEntry, "entry" | "error"> {
+function expand(source: OverrideEntry, variables: Variables): Pick<ResolvedEntry, "entry" | "error"> {
   const { clusters: _clusters, target, patches, ...rest } = source;
   const { name, ...unnamed } = target ?? {};
-  const variables = new Variables(member);
   // Until its name is known, the entry may be meant for any object that the rest of its target matches.
   const scope: Changes = target ? { target: unnamed } : {};
   try {
@@ -68,6 +67,7 @@ function expand(source: OverrideEntry, member: MemberCluster): Pick<ResolvedEntr
 /** The entries that pick a member, in the order of applying: Overrides by name, then ClusterOverrides by name. */
 export function resolveEntries(overrides: readonly Override[], member: MemberCluster): ResolvedEntry[] {
   const ordered = sortedBy(overrides, ({ metadata }) => `${metadata.namespace ? 0 : 1} ${nameKey(metadata)}`);
+  const variables = new Variables(member);
   return ordered.flatMap((override) => {
     const lost = lostNulls(override);
     return override.spec.entries.flatMap((entry, index) => {
@@ -76,7 +76,7 @@ export function resolveEntries(overrides: readonly Override[], member: MemberClu
       return {
         override: nameKey(override.metadata),
         index,
-        ...expand(entry, member),
+        ...expand(entry, variables),
         ...(error && { error }),
       };
     });

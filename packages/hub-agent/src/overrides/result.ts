@@ -6,7 +6,7 @@ import { rulesFor } from "@fleetward/shared/kinds/index";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { checkImage, parseImage } from "./image-reference.ts";
-import { bytesOf, MAX_RESULT_BYTES, refuse, TOO_LARGE } from "./refusal.ts";
+import { bytesOf, MAX_RESULT_BYTES, refuse, TOO_LARGE, type Effort } from "./refusal.ts";
 import { containersOf } from "./workload.ts";
 
 const IDENTITY = [["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"]];
@@ -78,9 +78,11 @@ function checkPods(source: KubeObject, result: KubeObject): void {
 }
 
 /** Refuses what an entry has made of `source`, if it is another object or one that no member would accept. */
-export function checkResult(source: KubeObject, result: KubeObject): void {
+export function checkResult(source: KubeObject, result: KubeObject, effort: Effort): void {
   checkFixedFields(source, result);
-  if (bytesOf(result) > MAX_RESULT_BYTES) refuse(TOO_LARGE);
+  const bytes = bytesOf(result);
+  if (bytes > MAX_RESULT_BYTES) refuse(TOO_LARGE);
+  effort.spend(bytes);
   checkMarks(source, result, ["metadata"]);
   checkData(source, result);
   checkPods(source, result);

@@ -9,7 +9,7 @@ const MAX_EXPANDED = MIB;
 const VARIABLE =
   /\{\{\s*cluster\.(?:(?:name|(labels|vars)\.([-\w./]{1,317}))\s*(?:\|\s*default\s+"((?:[^"\\]|\\["\\])*)"\s*)?(\}\}))?/g;
 
-/** Expands one member's variables in the values of one entry. What a variable gives is never read again. */
+/** Expands one member's variables in a placement's entries. What a variable gives is never read again. */
 export class Variables {
   readonly #member: MemberCluster;
   #expanded = 0;
@@ -45,7 +45,7 @@ export class Variables {
         this.#expanded += Buffer.byteLength(value);
         if (this.#expanded > MAX_EXPANDED)
           refuse(
-            `its variables expand to more than the limit of ${MAX_EXPANDED / MIB} MiB; use fewer or shorter ones`,
+            `its variables, with those of earlier entries, expand to more than the limit of ${MAX_EXPANDED / MIB} MiB; use fewer or shorter ones`,
           );
         return value;
       },

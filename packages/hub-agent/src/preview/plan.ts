@@ -16,7 +16,7 @@ import {
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
 import { digestJson } from "@fleetward/shared/data/digest";
 import { CRDS, nameKey } from "@fleetward/shared/kube/resource";
-import { awaitedOverrides, DAMAGED_RECORD } from "../overrides/awaited.ts";
+import { awaitedOverrides, DAMAGED_RECORD, overLimit } from "../overrides/awaited.ts";
 import { candidatesOf, ordersFor, remember } from "../overrides/omissions.ts";
 import { recipeFor, Rendering, type Recipe } from "../rendering/rendering.ts";
 import { isEligible } from "../scheduling/eligibility.ts";
@@ -97,6 +97,8 @@ async function overridesOf(hub: Snapshot, { metadata }: Placement): Promise<Over
 
 function holdsOf({ unread }: Snapshot, placement: Placement, overrides: readonly Override[]): Problem[] {
   if (!readOverrideRecord(placement)) return [DAMAGED_RECORD];
+  const refusal = overLimit(placement, overrides);
+  if (refusal) return [refusal];
   // An Override that the caller may not read is not missing.
   if ([...unread].some((what) => /^(Cluster)?Override\./.test(what))) return [];
   const lost = (placement.status?.withheld?.lostOverrides ?? []).filter(

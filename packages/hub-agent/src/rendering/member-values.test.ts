@@ -1,3 +1,4 @@
+import { atOnce } from "@fleetward/shared/runtime/slices";
 import { expect, test } from "vitest";
 import { deployment, member, override } from "../overrides/test-fleet.ts";
 import { ManifestSet, toManifest } from "../selection/manifest-set.ts";
@@ -44,7 +45,9 @@ test.each([
   ["a divided count", [{ replicas: "{{cluster.vars.size}}" }], true, true],
 ])("whether a member gets the same after a change to %s", (_name, entries, divided, alike) => {
   const changed = withValues(paris, { "vars.size": "2", [`labels.${REGION}`]: "us" });
-  expect(rendersAlike({ manifests, overrides: [override(entries)], divided }, paris, changed)).toBe(alike);
+  expect(atOnce(rendersAlike({ manifests, overrides: [override(entries)], divided }, paris, changed))).toBe(
+    alike,
+  );
 });
 
 const beginsInEu = [override([{ clusters: inRegion("eu"), omit: true }])];

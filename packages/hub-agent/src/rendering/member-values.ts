@@ -5,6 +5,7 @@ import type { Override } from "@fleetward/shared/api/override";
 import type { ClusterSelector } from "@fleetward/shared/api/selectors";
 import { parseJson, recordAt, sameJson, stringAt } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
+import type { Steps } from "@fleetward/shared/runtime/slices";
 import { applyEntries, OverrideError } from "../overrides/apply.ts";
 import { resolveEntries, type ResolvedEntry } from "../overrides/resolve.ts";
 import { replicaPath } from "../scheduling/replicas/scalable.ts";
@@ -87,18 +88,20 @@ function outcome(original: KubeObject, entries: ResolvedEntry[], countPath: stri
 }
 
 /** Whether the Overrides make the same objects for both members. Divided replica counts come from shares instead. */
-export function rendersAlike(
+export function* rendersAlike(
   { manifests, overrides, divided }: { manifests: ManifestSet; overrides: Override[]; divided: boolean },
   one: MemberCluster,
   other: MemberCluster,
-): boolean {
+): Steps<boolean> {
   const [first, second] = [resolveEntries(overrides, one), resolveEntries(overrides, other)];
   if (sameJson(first, second)) return true;
-  return [...manifests.keys()].every((key) => {
+  for (const key of manifests.keys()) {
     const manifest = manifests.get(key);
-    if (!manifest) return true;
+    if (!manifest) continue;
     const original = parseJson(manifest.json) as KubeObject;
     const countPath = divided ? replicaPath(manifest, manifests) : undefined;
-    return sameJson(outcome(original, first, countPath), outcome(original, second, countPath));
-  });
+    if (!sameJson(outcome(original, first, countPath), outcome(original, second, countPath))) return false;
+    yield;
+  }
+  return true;
 }

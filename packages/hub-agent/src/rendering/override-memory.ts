@@ -5,6 +5,7 @@ import { sameJson } from "@fleetward/shared/data/json";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import {
   afterApproval,
+  bearsOn,
   candidatesOf,
   ordersFor,
   remember,
@@ -31,6 +32,10 @@ export class OverrideMemory {
   #source: ManifestSet | undefined;
   /** Held only while there are omissions. */
   #objects: Map<string, Candidate> | undefined;
+  /** When the change that the source is in the middle of began. */
+  #changeStart: number | undefined;
+  /** Set when `record` is to be brought up to date at the end of that change. */
+  #due: { urgent: boolean } | undefined;
   readonly #objectChanged: (urgent: boolean) => void;
 
   /** A change is `urgent` if an omitted object may have slipped out of its entry's reach. */
@@ -46,7 +51,9 @@ export class OverrideMemory {
   /** Call it before anything renders `source`, so that this is the first to hear of each change. */
   follow(source: ManifestSet | undefined, sentThrough = 0): void {
     this.#source?.listeners.delete(this.#listen);
+    this.#source?.whenWhole.delete(this.#settle);
     source?.listeners.add(this.#listen);
+    source?.whenWhole.add(this.#settle);
     this.#source = source;
     this.#objects = undefined;
     this.#update(sentThrough || batchTime());
@@ -84,23 +91,42 @@ export class OverrideMemory {
 
   readonly #listen = (key: string): void => {
     if (!this.#objects) return;
-    const [before, manifest] = [this.#objects.get(key), this.#source?.get(key)];
-    const after = manifest && toCandidate(manifest, before?.appeared ?? batchTime());
+    const [before, manifest, now] = [this.#objects.get(key), this.#source?.get(key), this.#now()];
+    const after = manifest && toCandidate(manifest, before?.appeared ?? now);
     if (sameJson(before, after)) return;
     if (after) this.#objects.set(key, after);
     else this.#objects.delete(key);
-    this.#update();
-    const lostObjects = this.record.omissions.some(({ emptySince }) => emptySince !== undefined);
-    this.#objectChanged(before !== undefined || lostObjects);
+    const versions = [before, after].filter((version) => version !== undefined);
+    if (this.record.omissions.some((omission) => bearsOn(omission, versions)))
+      this.#due = { urgent: this.#due?.urgent || before !== undefined };
+    if (this.#source?.isWhole) this.#settle();
   };
 
-  #update(since = batchTime()): void {
+  /** Once for a whole change, since each update reads every object. */
+  readonly #settle = (): void => {
+    const [due, since] = [this.#due, this.#changeStart];
+    this.#due = this.#changeStart = undefined;
+    if (!due) return;
+    this.#update(since);
+    const lostObjects = this.record.omissions.some(({ emptySince }) => emptySince !== undefined);
+    this.#objectChanged(due.urgent || lostObjects);
+  };
+
+  /** The same throughout a change that is taken in slices, so that an object renamed by it is still recognised. */
+  #now(): number {
+    return this.#source?.isWhole === false ? (this.#changeStart ??= batchTime()) : batchTime();
+  }
+
+  #update(since = this.#now()): void {
     const orders = this.#orders;
     const source = this.#source;
     const omits = this.record.omissions.length > 0 || orders.values().some((list) => list.length > 0);
     if (!omits || !source) this.#objects = undefined;
     else this.#objects ??= candidatesOf(source);
-    const omissions = remember(this.record.omissions, { orders, objects: this.#objects, since });
+    // Half of a change says nothing about which objects are gone.
+    const objects = source?.isWhole ? this.#objects : undefined;
+    if (this.#objects && !objects) this.#due = { urgent: true };
+    const omissions = remember(this.record.omissions, { orders, objects, since });
     this.#store({ ...this.record, omissions });
   }
 

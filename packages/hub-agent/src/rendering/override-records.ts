@@ -14,7 +14,7 @@ import { messageOf } from "@fleetward/shared/errors";
 import { unless } from "@fleetward/shared/kube/api-error";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { specChanged, type HubContext } from "../context.ts";
-import { awaitedOverrides, DAMAGED_RECORD } from "../overrides/awaited.ts";
+import { awaitedOverrides, DAMAGED_RECORD, overLimit } from "../overrides/awaited.ts";
 import { isEligible } from "../scheduling/eligibility.ts";
 import type { Selections } from "../selection/selections.ts";
 import type { OverrideIndex } from "./override-index.ts";
@@ -140,10 +140,12 @@ export class OverrideRecords {
     this.#listeners.push(listener);
   }
 
-  /** Why the placement may have Overrides or omissions that are not known. */
+  /** Why the placement may have Overrides or omissions that are not known, or not followed. */
   #doubt(key: string): Problem | undefined {
     const [placement, tracked] = [this.#hub.placement(key), this.#tracked.get(key)];
     if (!tracked) return placement ? DAMAGED_RECORD : BEING_READ;
+    const refusal = this.#overLimit(key);
+    if (refusal) return refusal;
     const cause = this.#overrides.failureFor(key) ?? tracked.readFailure;
     if (cause === undefined)
       return tracked.readFor === placement?.metadata.generation ? undefined : BEING_READ;
@@ -151,6 +153,10 @@ export class OverrideRecords {
       reason: REASON.overridesUnavailable,
       message: `no change is sent while the hub agent cannot read Overrides; run \`fleetward doctor\` to check its rights and CRDs: ${cause}`,
     };
+  }
+
+  #overLimit(key: string): Problem | undefined {
+    return overLimit(this.#hub.placement(key), this.#overrides.of(key));
   }
 
   #track(key: string, readFor?: number): void {
@@ -168,13 +174,12 @@ export class OverrideRecords {
       this.#tracked.set(key, { uid: placement.metadata.uid, memory, readFor });
     }
     this.#refresh(key);
-    this.#follow(key);
     this.#reads.add(key);
   }
 
   #follow(key: string): void {
     const [tracked, selection] = [this.#tracked.get(key), this.#selections.current(key)];
-    if (!tracked || !selection || tracked.memory.follows(selection.manifests)) return;
+    if (!tracked || !selection || tracked.memory.follows(selection.manifests) || this.#overLimit(key)) return;
     tracked.memory.follow(selection.manifests, Math.max(0, ...this.#hub.bindingsOf(key).map(sentRecord)));
     this.#announce(key);
   }
@@ -186,17 +191,19 @@ export class OverrideRecords {
   }
 
   #refresh(key: string, lost = this.lost(key)): void {
+    if (this.#overLimit(key)) return this.#announce(key);
     const overrides = this.#overrides.of(key);
     const members = overrides.length > 0 ? [...this.#hub.members.values()] : [];
     const reached = members.filter((member) => this.#mayGet(key, member));
     const tracked = this.#tracked.get(key);
     tracked?.memory.takeOverrides(overrides, lost, reached, tracked.uid);
+    this.#follow(key);
     this.#announce(key);
   }
 
   #memberChanged(member: MemberCluster): void {
     for (const key of this.#overrides.placements()) {
-      if (this.#mayGet(key, member))
+      if (!this.#overLimit(key) && this.#mayGet(key, member))
         this.#tracked.get(key)?.memory.takeMember(this.#overrides.of(key), member);
       this.#writes.addAfter(key, GATHER_MS);
     }

@@ -8,6 +8,7 @@ import { Index } from "@fleetward/shared/data/index";
 import { parseJson, sameJson } from "@fleetward/shared/data/json";
 import { describeKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { isSliceSpent, Job, type Steps } from "@fleetward/shared/runtime/slices";
 import { applyEntries, OverrideError } from "../overrides/apply.ts";
 import { ordersFor, restrictionsOn, verdictOn, type Restrictions } from "../overrides/omissions.ts";
 import { resolveEntries, type ResolvedEntry } from "../overrides/resolve.ts";
@@ -80,7 +81,10 @@ export interface Failure {
   message: string;
 }
 
-/** A placement's objects under one recipe. It follows the source one change at a time, always starting from it. */
+/**
+ * A placement's objects under one recipe. It follows the source one change at a time, always starting from it.
+ * Much work is done in slices, and until it ends `manifests` is not whole.
+ */
 export class Rendering {
   readonly recipe: Recipe;
   readonly manifests: ManifestSet;
@@ -102,6 +106,15 @@ export class Rendering {
   readonly #withheld = new Set<string>();
   /** By the key of a workload: the autoscalers that were rendered without its position. */
   readonly #autoscalers = new Index<string>();
+  /** The keys of the source's objects that are yet to be rendered again, and whether each went missing unseen. */
+  readonly #backlog = new Map<string, boolean>();
+  /** Set until every object has been rendered once. `like` is a rendering to take over from. */
+  #first: { like: Rendering | undefined } | undefined;
+  #definitionChanged = false;
+  readonly #job = new Job({
+    work: () => this.#catchUp(),
+    done: () => this.#source.isWhole && this.manifests.endChange(),
+  });
 
   /** What `previous` has rendered is taken over, if it is still open and differs only in its shares. */
   constructor(source: ManifestSet, recipe: Recipe, previous?: Rendering) {
@@ -118,10 +131,16 @@ export class Rendering {
     this.manifests = asItIs ? source : new ManifestSet();
     if (asItIs) return;
     if (recipe.divided) followDefinitions(source);
-    const like = previous && !omits && this.#isLike(previous) ? previous : undefined;
-    for (const key of inStageOrder(source.keys()))
-      if (!like || !this.#takeOver(key, like)) this.#update(key, false);
+    this.#first = { like: previous && !omits && this.#isLike(previous) ? previous : undefined };
     source.listeners.add(this.#follow);
+    source.whenWhole.add(this.#resume);
+    this.manifests.beginChange();
+    this.#resume();
+  }
+
+  /** False while the source is changing or its changes are being rendered. */
+  get isFinished(): boolean {
+    return this.#source.isWhole && this.manifests.isWhole;
   }
 
   /** Whether an entry, or a container that it names, matched any object. */
@@ -132,7 +151,10 @@ export class Rendering {
   /** Whether the source has an object that the recipe leaves out. */
   omits(key: string): boolean {
     return (
-      this.#source.get(key) !== undefined && this.manifests.get(key) === undefined && !this.withholds(key)
+      this.isFinished &&
+      this.#source.get(key) !== undefined &&
+      this.manifests.get(key) === undefined &&
+      !this.withholds(key)
     );
   }
 
@@ -177,11 +199,13 @@ export class Rendering {
 
   close(): void {
     this.#source.listeners.delete(this.#follow);
+    this.#source.whenWhole.delete(this.#resume);
+    this.#job.stop();
   }
 
   #isLike(other: Rendering): boolean {
     const [mine, theirs] = [this, other].map(({ recipe }) => ({ ...recipe, shares: undefined }));
-    return this.#source.listeners.has(other.#follow) && sameJson(mine, theirs);
+    return other.isFinished && this.#source.listeners.has(other.#follow) && sameJson(mine, theirs);
   }
 
   #takeOver(key: string, other: Rendering): boolean {
@@ -194,15 +218,42 @@ export class Rendering {
   }
 
   readonly #follow = (key: string, vanished: boolean): void => {
-    this.#update(key, vanished);
-    if (!this.recipe.divided || !isDefinition(key)) return;
-    // A CRD says whether its objects scale, and may arrive after them.
-    for (const other of this.#source.keys()) {
-      const manifest = this.#source.get(other);
-      if (this.withholds(other) || (manifest && replicaPath(manifest, this.#source)))
-        this.#update(other, false);
-    }
+    this.#backlog.set(key, this.#backlog.get(key) || vanished);
+    this.#definitionChanged ||= this.recipe.divided === true && isDefinition(key);
+    // The members may move on to another rendering before this one gets to the object.
+    if (vanished) this.manifests.touch(key, true);
+    this.#resume();
   };
+
+  readonly #resume = (): void => {
+    if (!this.#source.isWhole) return;
+    this.manifests.beginChange();
+    this.#job.start();
+  };
+
+  *#catchUp(): Steps {
+    // One change can have a rendering for every member start at once.
+    if (isSliceSpent()) yield;
+    const first = this.#first;
+    this.#first = undefined;
+    for (const key of first ? inStageOrder(this.#source.keys()) : []) {
+      if (!first?.like || !this.#takeOver(key, first.like)) this.#update(key, false);
+      yield;
+    }
+    for (const [key, vanished] of this.#backlog) {
+      this.#backlog.delete(key);
+      this.#update(key, vanished);
+      if (this.#backlog.size > 0) yield;
+    }
+    if (!this.#definitionChanged) return;
+    this.#definitionChanged = false;
+    // A CRD says whether its objects scale, and may arrive after them.
+    for (const key of this.#source.keys()) {
+      const manifest = this.#source.get(key);
+      if (this.withholds(key) || (manifest && replicaPath(manifest, this.#source))) this.#update(key, false);
+      yield;
+    }
+  }
 
   #update(key: string, vanished: boolean): void {
     const source = this.#source.get(key);

@@ -20,6 +20,10 @@ export class SharedTargets {
     return this.#targets.size === 0;
   }
 
+  get isFinished(): boolean {
+    return this.#targets.values().every(({ isFinished }) => isFinished);
+  }
+
   assign(member: string, recipe: Recipe): Target {
     const id = digestJson(recipe);
     const previous = this.#targets.get(this.#recipeOf.get(member) ?? "")?.rendering;

@@ -1,9 +1,13 @@
 import { policyOf, type Policy } from "@fleetward/shared/api/policy";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { Index } from "@fleetward/shared/data/index";
 import { sameJson } from "@fleetward/shared/data/json";
+import { messageOf } from "@fleetward/shared/errors";
+import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../context.ts";
 import type { Target } from "../delivery/target.ts";
+import { overLimit } from "../overrides/awaited.ts";
 import type { RecordStore } from "../rollout/record-store.ts";
 import type { Revisions } from "../rollout/revisions.ts";
 import { contentOf, valuesIn } from "../rollout/value-log.ts";
@@ -38,19 +42,32 @@ interface Pin {
   values: MemberValues;
 }
 
-/** Holds a rendering while `digestOf` reads it. No member has this name. */
-const ENQUIRER = "(enquirer)";
+/** With a member's name after it, holds a rendering for `digestOf`. No member has such a name. */
+const ENQUIRER = "(enquirer) ";
+const FINISH_CHECK_MS = 100;
 
 /** What each binding's member should run. */
 export class Targets {
   readonly #hub: HubContext;
   readonly #parts: TargetParts;
   readonly #placed = new Map<string, Placed>();
+  /** By placement: the enquirers that hold a rendering. */
+  readonly #enquirers = new Index<string>();
+  /** The placements of which someone was given an unfinished target, and has to be told when to ask again. */
+  readonly #awaited: WorkQueue;
   readonly #listeners: ((placement: string) => void)[] = [];
 
   constructor(hub: HubContext, parts: TargetParts) {
     this.#hub = hub;
     this.#parts = parts;
+    this.#awaited = new WorkQueue({
+      signal: hub.signal,
+      onError: (key, error) =>
+        hub.log.warn({ placement: key }, `cannot act on a rendering: ${messageOf(error)}`),
+      reconcile: (key) => {
+        if (this.isFinished(key)) this.#notify(key);
+      },
+    });
     parts.selections.onChange((key) => this.#follow(key));
     parts.overrides.onChange((key) => this.#notify(key));
     parts.overrideRecords.onChange((key) => this.#notify(key));
@@ -72,13 +89,32 @@ export class Targets {
     return target;
   }
 
-  /** The digest that a binding would have if it were pinned to a revision. */
+  /**
+   * The digest that a binding would have if it were pinned to a revision. If `isFinished` is false afterwards, the
+   * answer is yet to come. The rendering is kept for the next call, until `endEnquiries`.
+   */
   digestOf(binding: ResourceBinding, revision: string, values: MemberValues): string | undefined {
-    const target = this.#assign(binding, ENQUIRER, { revision, values });
+    const [key, enquirer] = [placementKeyOf(binding), ENQUIRER + binding.spec.member];
+    const target = this.#assign(binding, enquirer, { revision, values });
+    this.#release(key, enquirer, target?.source);
+    this.#enquirers.set(key, enquirer, true);
     // Such a digest does not cover all of the revision, so two different ones could look the same.
-    const digest = target?.blocked || target?.rendering.withheld.size ? undefined : target?.digest;
-    this.#release(placementKeyOf(binding), ENQUIRER);
-    return digest;
+    return target?.blocked || target?.rendering.withheld.size ? undefined : target?.digest;
+  }
+
+  endEnquiries(placement: string): void {
+    for (const enquirer of this.#enquirers.get(placement)) {
+      this.#release(placement, enquirer);
+      this.#enquirers.set(placement, enquirer, false);
+    }
+  }
+
+  /** Whether nothing is being rendered for a placement. If something is, the listeners are told when that ends. */
+  isFinished(placement: string): boolean {
+    const shared = this.#placed.get(placement)?.shared.values();
+    if (!shared || shared.every(({ isFinished }) => isFinished)) return true;
+    this.#awaited.addAfter(placement, FINISH_CHECK_MS);
+    return false;
   }
 
   /** Told when a placement's bindings may have other targets. A change within a target is not reported here. */
@@ -101,6 +137,7 @@ export class Targets {
     const [placed, member] = [this.#placed.get(key), this.#hub.members.get(binding.spec.member)];
     const revision = pin && revisions.get(key, contentOf(pin.revision));
     if (!placed || !member || (pin && !revision)) return undefined;
+    if (overLimit(this.#hub.placement(key), overrides.of(key))) return undefined;
     const source = revision?.manifests ?? placed.live;
     const shared =
       placed.shared.get(source) ?? new SharedTargets(source, placed.policy, salt, revision?.created);
@@ -113,7 +150,9 @@ export class Targets {
       pinned: revision?.overrides,
       values: pin?.values,
     };
-    return shared.assign(user, recipeFor(overrides.of(key), member, ownCluster, options));
+    const target = shared.assign(user, recipeFor(overrides.of(key), member, ownCluster, options));
+    if (!target.isFinished) this.#awaited.addAfter(key, FINISH_CHECK_MS);
+    return target;
   }
 
   #release(placement: string, user: string, except?: ManifestSet): void {
@@ -136,6 +175,7 @@ export class Targets {
       if (!selection || (before?.live === selection.manifests && sameJson(before.policy, policy))) return;
       this.#placed.set(key, { live: selection.manifests, policy, shared: new Map() });
     }
+    this.endEnquiries(key);
     before?.shared.forEach((targets) => targets.close());
     this.#notify(key);
   }

@@ -1,3 +1,4 @@
+import { atOnce } from "@fleetward/shared/runtime/slices";
 import { expect, test } from "vitest";
 import { ManifestSet, toManifest } from "../selection/manifest-set.ts";
 import { revisionId } from "./revision-id.ts";
@@ -8,8 +9,10 @@ function idOf(spec, { divided = false, entries = [], created = 0 } = {}) {
     "web",
     toManifest({ apiVersion: "apps/v1", kind: "Deployment", metadata: { name: "web" }, spec }, created),
   );
-  return revisionId(set, [{ metadata: { name: "o" }, spec: { entries } }], "salt", () =>
-    divided ? ["spec", "replicas"] : undefined,
+  return atOnce(
+    revisionId(set, [{ metadata: { name: "o" }, spec: { entries } }], "salt", () =>
+      divided ? ["spec", "replicas"] : undefined,
+    ),
   );
 }
 

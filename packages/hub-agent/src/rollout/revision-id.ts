@@ -3,6 +3,7 @@ import { digestJson, SetDigest } from "@fleetward/shared/data/digest";
 import { parseJson, recordAt } from "@fleetward/shared/data/json";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { nameKey } from "@fleetward/shared/kube/resource";
+import type { Steps } from "@fleetward/shared/runtime/slices";
 import { lostNulls } from "../overrides/lost-nulls.ts";
 import type { Manifest, ManifestSet } from "../selection/manifest-set.ts";
 
@@ -17,16 +18,17 @@ function digestWithout(manifest: Manifest, path: string[] | undefined): string {
 }
 
 /** Equal for equal content. Scaling a divided workload changes shares, which are no part of a revision. */
-export function revisionId(
+export function* revisionId(
   manifests: ManifestSet,
   overrides: Override[],
   salt: string,
   dividedPath: DividedPath,
-): string {
+): Steps<string> {
   const objects = new SetDigest();
   for (const key of manifests.keys()) {
     const manifest = manifests.get(key);
     if (manifest) objects.replace(undefined, digestWithout(manifest, dividedPath(manifest)));
+    yield;
   }
   const entries = sortedBy(overrides, ({ metadata }) => nameKey(metadata)).map((one) => [
     nameKey(one.metadata),

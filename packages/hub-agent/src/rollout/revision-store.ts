@@ -6,10 +6,12 @@ import { digestText } from "@fleetward/shared/data/digest";
 import { parseJson } from "@fleetward/shared/data/json";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { SECRETS, secretValue } from "@fleetward/shared/kube/resource";
+import { inSlices, type Steps } from "@fleetward/shared/runtime/slices";
 import { ManifestSet, type Manifest } from "../selection/manifest-set.ts";
 
 /** A Secret holds up to 1 MiB. */
 const PART_BYTES = 900 << 10;
+const NEWLINE = 0x0a;
 const PREFIX = "fleetward-revision";
 
 /** A placement's objects and overrides at one moment. It never changes. */
@@ -30,10 +32,37 @@ interface Stored {
   overrides: Override[];
 }
 
-export function toRevision(id: string, { created, divided, manifests, overrides }: Stored): Revision {
+export function* toSet(manifests: readonly Manifest[]): Steps<ManifestSet> {
   const set = new ManifestSet();
-  for (const manifest of manifests) set.set(manifest.key, manifest);
-  return { id, created, divided, manifests: set, overrides };
+  for (const manifest of manifests) {
+    set.set(manifest.key, manifest);
+    yield;
+  }
+  return set;
+}
+
+/** One JSON value with each manifest on a line of its own, so that it can be read a line at a time. */
+export function* encodeRevision({ created, divided, manifests, overrides }: Revision): Steps<Buffer> {
+  const lines = [
+    Buffer.from(`${JSON.stringify({ created, divided, overrides }).slice(0, -1)},"manifests":[`),
+  ];
+  for (const key of manifests.keys()) {
+    const json = JSON.stringify({ ...manifests.get(key), outline: undefined });
+    lines.push(Buffer.from(`\n${lines.length > 1 ? "," : " "}${json}`));
+    yield;
+  }
+  return Buffer.concat([...lines, Buffer.from("\n]}")]);
+}
+
+/** Earlier versions stored the same value on one line. */
+export function* decodeRevision(id: string, bytes: Buffer): Steps<Revision> {
+  let start = bytes.indexOf(NEWLINE);
+  const stored = parseJson(start < 0 ? bytes.toString() : `${bytes.toString("utf8", 0, start)}]}`) as Stored;
+  for (let end; start >= 0 && (end = bytes.indexOf(NEWLINE, start + 1)) >= 0; start = end) {
+    stored.manifests.push(JSON.parse(bytes.toString("utf8", start + 2, end)) as Manifest);
+    yield;
+  }
+  return { ...stored, id, manifests: yield* toSet(stored.manifests) };
 }
 
 function ownerOf(placement: string): string {
@@ -69,18 +98,13 @@ export class RevisionStore {
       parts = Number(secretValue(secret, "parts"));
       chunks.push(Buffer.from(secret.data?.chunk ?? "", "base64"));
     }
-    return toRevision(id, parseJson((await promisify(gunzip)(Buffer.concat(chunks))).toString()) as Stored);
+    return inSlices(decodeRevision(id, await promisify(gunzip)(Buffer.concat(chunks))));
   }
 
   /** Replaces whatever parts an earlier attempt left. */
-  async write(placement: string, { id, created, divided, manifests, overrides }: Revision): Promise<void> {
-    const stored: Stored = {
-      created,
-      divided,
-      overrides,
-      manifests: [...manifests.keys()].flatMap((key) => manifests.get(key) ?? []),
-    };
-    const bytes = await promisify(gzip)(JSON.stringify(stored));
+  async write(placement: string, revision: Revision): Promise<void> {
+    const { id } = revision;
+    const bytes = await promisify(gzip)(await inSlices(encodeRevision(revision)));
     const parts = Math.ceil(bytes.length / PART_BYTES);
     await this.delete(placement, (other) => other === id);
     for (let part = parts - 1; part >= 0; part--) {

@@ -4,14 +4,15 @@ import type { Override } from "@fleetward/shared/api/override";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import { messageOf } from "@fleetward/shared/errors";
 import { LAST_APPLIED } from "@fleetward/shared/kinds/authorship";
+import { inSlices } from "@fleetward/shared/runtime/slices";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../context.ts";
 import type { OverrideIndex } from "../rendering/override-index.ts";
 import type { OverrideRecords } from "../rendering/override-records.ts";
 import { replicaPath } from "../scheduling/replicas/scalable.ts";
 import type { Selections } from "../selection/selections.ts";
-import { revisionId } from "./revision-id.ts";
-import { RevisionStore, toRevision, type Revision } from "./revision-store.ts";
+import { revisionId, type DividedPath } from "./revision-id.ts";
+import { RevisionStore, toSet, type Revision } from "./revision-store.ts";
 import { contentOf } from "./value-log.ts";
 
 /** Changes make one revision until they pause for `stillMs`, or have gone on for `longestMs`. */
@@ -72,7 +73,12 @@ export class Revisions {
     this.#store = new RevisionStore(client, namespace);
     const onError = (key: string, error: unknown): void =>
       log.warn({ placement: key }, `cannot prepare a revision: ${messageOf(error)}`);
-    this.#captures = new WorkQueue({ signal, onError, reconcile: (key) => this.#capture(key) });
+    this.#captures = new WorkQueue({
+      signal,
+      onError,
+      concurrency: 4,
+      reconcile: (key) => this.#capture(key),
+    });
     this.#loads = new WorkQueue({
       signal,
       onError,
@@ -156,7 +162,7 @@ export class Revisions {
     this.#notify(key);
   }
 
-  #capture(key: string): void {
+  async #capture(key: string): Promise<void> {
     const { selections, overrideRecords, salt } = this.#parts;
     const tracked = this.#tracked.get(key);
     if (!tracked?.burst) return;
@@ -170,11 +176,15 @@ export class Revisions {
       const source = selection.manifests;
       const overrides = this.#parts.overrides.of(key).map(essentials);
       const divided = isDivided(selection.evaluated?.spec ?? {});
-      const id = revisionId(source, overrides, salt, (manifest) =>
-        divided ? replicaPath(manifest, source) : undefined,
-      );
-      const manifests = [...source.keys()].flatMap((object) => source.get(object) ?? []);
-      tracked.live = toRevision(id, { created: Date.now(), divided, manifests, overrides });
+      // The selection may move on from here, so the rest works on a copy.
+      const [created, objects] = [
+        Date.now(),
+        [...source.keys()].flatMap((object) => source.get(object) ?? []),
+      ];
+      const manifests = await inSlices(toSet(objects));
+      const dividedPath: DividedPath = (manifest) => (divided ? replicaPath(manifest, manifests) : undefined);
+      const id = await inSlices(revisionId(manifests, overrides, salt, dividedPath));
+      tracked.live = { id, created, divided, manifests, overrides };
     }
     this.#notify(key);
   }

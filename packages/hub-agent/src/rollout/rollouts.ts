@@ -4,6 +4,7 @@ import { ANNOTATION, FINALIZER, REASON } from "@fleetward/shared/api/names";
 import { placementKind, type Placement } from "@fleetward/shared/api/placement";
 import type { RolloutStatus } from "@fleetward/shared/api/rollout";
 import { isDivided } from "@fleetward/shared/api/replicas";
+import { placementOverLimit } from "@fleetward/shared/api/selector-cost";
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
 import { sameJson } from "@fleetward/shared/data/json";
 import { messageOf } from "@fleetward/shared/errors";
@@ -29,6 +30,8 @@ import { ValueObserver } from "./value-observer.ts";
 const GATHER_MS = 50;
 /** How long a new leader lets a placement's status stand while it works out the current revision. */
 const START_MS = 10_000;
+/** How soon a step is planned again, if it asked for something that is still being rendered. */
+const RETRY_MS = 250;
 
 export interface RolloutParts {
   records: RecordStore;
@@ -216,7 +219,9 @@ export class Rollouts {
     const bindings = hub
       .bindingsOf(key)
       .filter(({ spec, metadata }) => !spec.withdraw && !metadata.deletionTimestamp);
-    if (!placement?.spec.rollout || this.#deleted.has(key)) return;
+    if (!placement?.spec.rollout || this.#deleted.has(key) || placementOverLimit(placement)) return;
+    // A member whose objects are still being rendered would look unhealthy. The targets tell when that ends.
+    if (!targets.isFinished(key)) return;
     // A binding that is restored ahead of its member cannot be put in its stage yet.
     if (bindings.some(({ spec }) => !hub.members.get(spec.member))) return;
     const running = this.#running.get(key) ?? {
@@ -255,6 +260,8 @@ export class Rollouts {
       now,
       termStart: this.#termStart,
     });
+    if (!targets.isFinished(key) || !running.values.isSure) return this.#wake(key, now + RETRY_MS);
+    targets.endEnquiries(key);
     if (!plan) return;
     await records.put(key, plan.record);
     running.values.stored(live);
@@ -315,7 +322,8 @@ export class Rollouts {
 
   /** The record goes last, so that a clearing that is cut short is taken up again. */
   async #clear(key: string): Promise<void> {
-    const { records, revisions } = this.#parts;
+    const { records, revisions, targets } = this.#parts;
+    targets.endEnquiries(key);
     await writePins(this.#hub, this.#hub.bindingsOf(key), () => undefined);
     await revisions.collect(key, new Set());
     await records.delete(key);

@@ -1,9 +1,10 @@
+import { atOnce } from "@fleetward/shared/runtime/slices";
 import { expect, test } from "vitest";
 import { deployment, member, override } from "../overrides/test-fleet.ts";
 import { withValues } from "../rendering/member-values.ts";
 import { divideReplicas } from "../scheduling/replicas/division.ts";
 import { toManifest } from "../selection/manifest-set.ts";
-import { toRevision } from "./revision-store.ts";
+import { toSet } from "./revision-store.ts";
 import { ShareBases } from "./share-bases.ts";
 
 const ignore = () => undefined;
@@ -17,7 +18,13 @@ const WEIGHTS = [
 function revision(id, entries, replicas = 8) {
   const web = deployment();
   const manifests = [toManifest({ ...web, spec: { ...web.spec, replicas } }, 0)];
-  return toRevision(id, { created: 0, divided: true, manifests, overrides: [override(entries)] });
+  return {
+    id,
+    created: 0,
+    divided: true,
+    manifests: atOnce(toSet(manifests)),
+    overrides: [override(entries)],
+  };
 }
 
 /** Members `a` and `b` are pinned to the revision `old`. `new` has the hub's entries and `a`'s present values. */

@@ -2,6 +2,7 @@ import { findCondition } from "@fleetward/shared/api/conditions";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { sameJson } from "@fleetward/shared/data/json";
+import { Job, type Steps } from "@fleetward/shared/runtime/slices";
 import type { HubContext } from "../context.ts";
 import {
   asWeighed,
@@ -26,6 +27,24 @@ function awaitsValues(binding: ResourceBinding | undefined): boolean {
   );
 }
 
+interface Answer {
+  /** Undefined while it is being worked out. */
+  alike?: boolean;
+}
+
+function workOut(steps: Steps<boolean>): Answer {
+  const answer: Answer = {};
+  new Job({
+    *work(): Steps {
+      answer.alike = yield* steps;
+    },
+    done: () => undefined,
+    // To differ is the safe answer: the change then has to pass the gates.
+    failed: () => (answer.alike = false),
+  }).start();
+  return answer;
+}
+
 /** Reads the labels and variables of one placement's members for the planner. */
 export class ValueObserver {
   readonly #hub: HubContext;
@@ -34,8 +53,8 @@ export class ValueObserver {
   /** The members as of the last step that was stored. */
   #known: string[] = [];
   /** Answers of `rendersAlike`, which reads every object: those of this step, and those of the step before. */
-  #answers = new Map<string, boolean>();
-  #earlier = new Map<string, boolean>();
+  #answers = new Map<string, Answer>();
+  #earlier = new Map<string, Answer>();
 
   constructor(hub: HubContext, bases: ShareBases, placement: string) {
     this.#bases = bases;
@@ -76,6 +95,11 @@ export class ValueObserver {
     };
   }
 
+  /** Whether every answer that was given since `observe` is known. If not, the step has to be planned again later. */
+  get isSure(): boolean {
+    return this.#answers.values().every(({ alike }) => alike !== undefined);
+  }
+
   /** Call it once the step is stored, so that a write that fails does not lose a departure. */
   stored({ members }: LiveValues): void {
     this.#known = members.map(({ name }) => name);
@@ -87,8 +111,11 @@ export class ValueObserver {
     if (!member || sameJson(present, values)) return true;
     if (!this.#bases.alike(this.#placement, content, member, values)) return false;
     const question = JSON.stringify([content.id, name, values, present]);
-    const answer = this.#earlier.get(question) ?? rendersAlike(content, member, withValues(member, values));
+    const answer =
+      this.#answers.get(question) ??
+      this.#earlier.get(question) ??
+      workOut(rendersAlike(content, member, withValues(member, values)));
     this.#answers.set(question, answer);
-    return answer;
+    return answer.alike ?? false;
   }
 }

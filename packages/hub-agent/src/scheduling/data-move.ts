@@ -15,6 +15,7 @@ export function claimsIn(manifests: Manifests, keys: Iterable<string> = manifest
   const claims = [...keys].flatMap((key) => {
     const manifest = manifests.get(key);
     if (!manifest) return [];
+    if (manifest.outline) return manifest.outline.claims;
     if (!known.has(manifest)) known.set(manifest, claimsOf(parseJson(manifest.json) as KubeObject));
     return known.get(manifest) ?? [];
   });

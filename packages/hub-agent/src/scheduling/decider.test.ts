@@ -24,7 +24,7 @@ function start(manifest, ...names) {
   const listeners = { placement: [], selection: [] };
   const manifests = new ManifestSet();
   manifests.set(manifest.key, manifest);
-  const unread = new Set();
+  const [unread, rendering] = [new Set(), new Set()];
   const hub = {
     signal: stop.signal,
     members,
@@ -49,7 +49,11 @@ function start(manifest, ...names) {
     shareBases: { of: () => bases, onChange: ignore },
     ownCluster: "hub",
   });
-  const parts = { selections, shares, targets: { for: () => ({ manifests }) } };
+  const parts = {
+    selections,
+    shares,
+    targets: { for: (binding) => ({ manifests, isFinished: !rendering.has(binding.spec.member) }) },
+  };
   let decider;
   const read = (key) => listeners.selection.forEach((listener) => listener(key));
 
@@ -108,7 +112,20 @@ function start(manifest, ...names) {
   };
   names.forEach(join);
   restart();
-  return { a: members.get("a"), sick, entries, bases, unread, join, place, settle, remove, approve, restart };
+  return {
+    a: members.get("a"),
+    sick,
+    entries,
+    bases,
+    unread,
+    rendering,
+    join,
+    place,
+    settle,
+    remove,
+    approve,
+    restart,
+  };
 }
 
 const CHANGES = {
@@ -240,4 +257,15 @@ test("under a rollout, a pin moves replicas only with its member's revision, mak
   expect(fleet.settle("app")).toBe("a4 b2");
   pin(1);
   expect(fleet.settle("app")).toBe("a4>1 b5");
+});
+
+test("a move waits for the leaving member's rendering, in which an override may add a volume", () => {
+  const fleet = start(WEB, "a");
+  fleet.place("app", SPECS.count);
+  fleet.rendering.add("a");
+  CHANGES.drained(fleet);
+  fleet.join("b");
+  expect(fleet.settle("app")).toBe("a");
+  fleet.rendering.clear();
+  expect(fleet.settle("app")).toBe("a b");
 });

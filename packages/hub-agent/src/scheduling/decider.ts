@@ -224,7 +224,9 @@ export class Decider {
     if (!live || !draft) return { held: move, unknown: UNREAD };
     const bindings = move.from.flatMap((member) => hub.binding(key, member) ?? []);
     // An override, or the revision that a member is pinned to, may have volumes that the hub's objects lack.
-    const sets = new Set([live, ...bindings.flatMap((binding) => targets.for(binding)?.manifests ?? [])]);
+    const running = bindings.flatMap((binding) => targets.for(binding) ?? []);
+    if (running.some(({ isFinished }) => !isFinished)) return { held: move, unknown: UNREAD };
+    const sets = new Set([live, ...running.map(({ manifests }) => manifests)]);
     const claims = [...sets].flatMap((manifests) => claimsIn(manifests));
     if (claims.length === 0) return {};
     const heldMove = toHeldMove(

@@ -5,6 +5,7 @@ import { placementKind, type Placement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { HeldMove } from "@fleetward/shared/api/scheduling";
+import { placementOverLimit } from "@fleetward/shared/api/selector-cost";
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
 import { Index } from "@fleetward/shared/data/index";
 import { messageOf } from "@fleetward/shared/errors";
@@ -224,6 +225,7 @@ export class Scheduler {
         .placementCache(key)
         .observe(await hub.client.apply(placementKind(key), body, { manager: MANAGER.scheduler }));
     }
+    if (placementOverLimit(placement)) return;
     const outcome = await this.#assigner.assign(placement, bindings);
     this.#outcomes.set(key, outcome);
     if (this.#decider.waits(placement).problems.some(({ reason }) => reason === REASON.pending))

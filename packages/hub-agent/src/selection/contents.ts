@@ -3,6 +3,7 @@ import { REASON } from "@fleetward/shared/api/names";
 import { brokenRule, privilegeRule } from "@fleetward/shared/api/tenancy";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { describeKey, kindOfKey } from "@fleetward/shared/kube/object-key";
+import type { Steps } from "@fleetward/shared/runtime/slices";
 import type { HubRules } from "./envelope-rules.ts";
 import { Envelopes, type Offer } from "./envelopes.ts";
 import { DEPENDENCY, inStageOrder, ManifestSet, type Manifest } from "./manifest-set.ts";
@@ -40,6 +41,8 @@ export class Contents {
   /** The selected objects that would start pods on the hub. */
   readonly #workloads = new Set<string>();
   #sendsWorkloads = true;
+  /** Set when something has changed that bears on every object. */
+  #isAllStale = false;
 
   constructor(placement: string, rules: HubRules) {
     this.#placement = placement;
@@ -59,7 +62,7 @@ export class Contents {
     if (this.#plain.has(key) && isWorkload(kindOfKey(key))) this.#workloads.add(key);
     else this.#workloads.delete(key);
     this.#resolve(key, vanished);
-    if (waited !== this.isWaiting) this.#resolveAll();
+    this.#isAllStale ||= waited !== this.isWaiting;
   }
 
   /** Whether nothing is sent until the namespace says if its workloads should run on the hub too. */
@@ -70,17 +73,28 @@ export class Contents {
   sendWorkloads(allowed: boolean): void {
     const waited = this.isWaiting;
     this.#sendsWorkloads = allowed;
-    if (waited !== this.isWaiting) this.#resolveAll();
+    this.#isAllStale ||= waited !== this.isWaiting;
   }
 
-  /** Opens the envelopes that changed, or all of them, and gives their origins. */
-  openEnvelopes(catalog: Catalog, all: boolean): string[] {
+  /** Opens the envelopes that changed, or all of them, and gives their origins. Call it after any other change. */
+  *catchUp(catalog: Catalog, all: boolean): Steps<string[]> {
     const origins = [...new Set([...this.#stale.keys(), ...(all ? this.envelopes.origins() : [])])];
-    const changed = origins.map((origin) => ({ origin, keys: this.envelopes.open(origin, catalog) }));
-    for (const { origin, keys } of changed) {
-      for (const key of inStageOrder(new Set(keys))) this.#resolve(key, this.#stale.get(origin) ?? false);
+    const changed: { keys: string[]; vanished: boolean }[] = [];
+    for (const origin of origins) {
+      const keys = yield* this.envelopes.open(origin, catalog);
+      changed.push({ keys, vanished: this.#stale.get(origin) ?? false });
+      yield;
     }
     this.#stale.clear();
+    if (this.#isAllStale)
+      changed.push({ keys: [...this.#plain.keys(), ...this.envelopes.keys()], vanished: false });
+    this.#isAllStale = false;
+    for (const { keys, vanished } of changed) {
+      for (const key of inStageOrder(new Set(keys))) {
+        this.#resolve(key, vanished);
+        yield;
+      }
+    }
     return origins;
   }
 
@@ -88,11 +102,12 @@ export class Contents {
   sendSecrets(allowed: boolean): void {
     if (this.envelopes.sendsSecrets === allowed) return;
     this.envelopes.sendsSecrets = allowed;
-    this.#resolveAll();
+    this.#isAllStale = true;
   }
 
   isRefused(key: string): boolean {
-    return this.#problems.get(key)?.reason === REASON.notAllowed;
+    const reason = this.#problems.get(key)?.reason;
+    return reason === REASON.notAllowed;
   }
 
   refusesWorkload(): boolean {
@@ -102,11 +117,6 @@ export class Contents {
   problems(): Problem[] {
     const waiting = this.isWaiting ? [labelMissing(this.#placement.split("/")[0] ?? "")] : [];
     return [...waiting, ...this.envelopes.problems(), ...this.#problems.values()];
-  }
-
-  #resolveAll(): void {
-    for (const key of inStageOrder(new Set([...this.#plain.keys(), ...this.envelopes.keys()])))
-      this.#resolve(key, false);
   }
 
   #resolve(key: string, vanished: boolean): void {
@@ -123,7 +133,14 @@ export class Contents {
     const passedOver = privilege && plain?.match === "wildcard" && offers.length === 1;
     const object = describeKey(key);
     const message = (!passedOver && rule) || refusal;
+    const unfit = chosen?.digest === plain?.content.manifest.digest ? plain?.content.refusal : undefined;
     if (message) this.#problems.set(key, { object, reason: REASON.notAllowed, message });
+    else if (unfit && !rule)
+      this.#problems.set(key, {
+        object,
+        reason: REASON.notAllowed,
+        message: `it is not sent, and members keep the version that they have: ${unfit}`,
+      });
     else if (chosen && rival) {
       const [first, second] = [chosen, rival].map(({ origin }) =>
         origin && origin !== DEPENDENCY ? describeKey(origin) : "the hub's own object",
@@ -134,7 +151,7 @@ export class Contents {
         message: `${first} and ${second} give it different content, and the first is used; keep it in one`,
       });
     } else this.#problems.delete(key);
-    if (chosen && !rule) this.intended.set(key, chosen);
+    if (chosen && !rule && !unfit) this.intended.set(key, chosen);
     else this.intended.delete(key);
     this.manifests.set(key, this.isWaiting ? undefined : this.intended.get(key), vanished);
   }

@@ -6,6 +6,8 @@ import type { Reach } from "@fleetward/shared/envelope/reach";
 import { messageOf } from "@fleetward/shared/errors";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { describeKey, kindOfKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { filterInSteps, type Steps } from "@fleetward/shared/runtime/slices";
 import { envelopeDigest } from "./unchecked.ts";
 import { beyondReach, SECRETS_NOT_CHECKED, type HubRules } from "./envelope-rules.ts";
 import type { Manifest } from "./manifest-set.ts";
@@ -77,12 +79,12 @@ export class Envelopes {
   }
 
   /** Brings one origin up to date, and gives the keys of the contents that may have changed. */
-  open(origin: string, catalog: Catalog): string[] {
+  *open(origin: string, catalog: Catalog): Steps<string[]> {
     const state = this.#opened.get(origin) ?? {};
     const before = state.good;
     this.#opened.set(origin, state);
     const head = this.#heads.get(origin);
-    if (head) this.#read(origin, head, state, catalog);
+    if (head) yield* this.#read(origin, head, state, catalog);
     else if (this.#hasCurrentPart(origin, state)) {
       state.tried = undefined;
       state.problem = incomplete(origin, "it is missing or not selected, but parts of its pack are");
@@ -141,7 +143,7 @@ export class Envelopes {
     return this.#parts.values().some(({ envelope }) => isPartOf(origin, from?.version, envelope));
   }
 
-  #read(origin: string, head: Content, state: Opened, catalog: Catalog): void {
+  *#read(origin: string, head: Content, state: Opened, catalog: Catalog): Steps {
     if (!head.envelope) return;
     const { object, reach } = head.envelope;
     const version = versionOf(head.envelope);
@@ -160,10 +162,10 @@ export class Envelopes {
     }
     try {
       const rest = parts.flatMap(({ content }) => content?.envelope?.object ?? []);
-      state.good = unpack([object, ...rest], this.#forTenant, catalog);
+      state.good = yield* unpack([object, ...rest], this.#forTenant, catalog);
       const earlier = this.#rules.unchecked;
-      const isUnchecked =
-        earlier.size > 0 && [object, ...rest].every((one) => earlier.has(envelopeDigest(one)));
+      const isChecked = (one: KubeObject): boolean => earlier.size === 0 || !earlier.has(envelopeDigest(one));
+      const isUnchecked = (yield* filterInSteps([object, ...rest], isChecked)).length === 0;
       state.from = {
         version,
         reach,

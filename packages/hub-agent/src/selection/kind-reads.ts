@@ -1,8 +1,9 @@
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import { messageOf } from "@fleetward/shared/errors";
-import { describeKind, kindOfKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
+import { describeKind, kindOfKey, objectKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
 import { nameKey } from "@fleetward/shared/kube/resource";
+import { filterInSteps, inSlices, type Steps } from "@fleetward/shared/runtime/slices";
 import type { KindsToRead } from "./query.ts";
 import type { Source } from "./source.ts";
 import { resourceId, type KindView, type Reader, type Sources } from "./sources.ts";
@@ -31,12 +32,12 @@ export class KindReads {
     this.#reader = reader;
   }
 
-  kindOf(objectKey: string): KindView | undefined {
-    return this.#kinds.get(kindOfKey(objectKey));
+  kindOf(key: string): KindView | undefined {
+    return this.#kinds.get(kindOfKey(key));
   }
 
-  source(objectKey: string): Source | undefined {
-    return this.kindOf(objectKey)?.get(nameKey(parseObjectKey(objectKey)));
+  source(key: string): Source | undefined {
+    return this.kindOf(key)?.get(nameKey(parseObjectKey(key)));
   }
 
   /** Starts and ends reads. Gives whether any changed. */
@@ -59,14 +60,17 @@ export class KindReads {
       ({ synced, failure, started }) => !synced && !failure && Date.now() - started < PATIENCE_MS,
     );
     if (awaited) return { complete: false, againInMs: awaited.started + PATIENCE_MS - Date.now() };
-    const lacking = (kind: KindView): Source[] => this.#wanted(kind).filter(({ content }) => !content);
     const working = kinds.filter(({ failure }) => !failure);
     const unloaded = new Map<KindView, unknown>();
-    for (const kind of working)
-      await kind.load(lacking(kind)).catch((error: unknown) => unloaded.set(kind, error));
+    let trails = false;
+    for (const kind of working) {
+      const missing = await this.#lacking(kind);
+      if (missing.length === 0) continue;
+      await kind.load(missing).catch((error: unknown) => unloaded.set(kind, error));
+      trails ||= !unloaded.has(kind) && (await this.#lacking(kind)).length > 0;
+    }
     this.#unloaded = unloaded;
-    if (working.some((kind) => !unloaded.has(kind) && lacking(kind).length > 0))
-      return { complete: false, againInMs: RETRY_MS.trailing };
+    if (trails) return { complete: false, againInMs: RETRY_MS.trailing };
     return {
       complete: true,
       againInMs: unloaded.size > 0 || working.length < kinds.length ? RETRY_MS.failing : undefined,
@@ -77,8 +81,15 @@ export class KindReads {
     return kind.synced && !kind.failure && !this.#unloaded.has(kind);
   }
 
-  wanted(): Source[] {
-    return [...this.#kinds.values()].flatMap((kind) => this.#wanted(kind));
+  /** The keys of the objects that the reader wants. */
+  *wanted(): Steps<string[]> {
+    const sources = [...this.#kinds.values()].flatMap((kind) => kind.sources(this.#reader.namespace));
+    const keys: string[] = [];
+    for (const source of sources) {
+      if (this.#reader.wants(source)) keys.push(objectKey(source));
+      yield;
+    }
+    return keys;
   }
 
   dropUnwanted(): void {
@@ -90,7 +101,7 @@ export class KindReads {
       const lasting = !kind.synced || Date.now() - (kind.failingSince ?? Infinity) > PATIENCE_MS;
       const failure = this.#unloaded.get(kind) ?? (lasting ? (kind.failure ?? "no answer") : undefined);
       // A wildcard is not held to account for a kind from which it has taken nothing.
-      if (!failure || !(this.#plan.get(key)?.named || this.#wanted(kind).length > 0)) return [];
+      if (!failure || !(this.#plan.get(key)?.named || this.#wantsAny(kind))) return [];
       return {
         object: describeKind(key),
         reason: REASON.sourceUnavailable,
@@ -99,7 +110,12 @@ export class KindReads {
     });
   }
 
-  #wanted(kind: KindView): Source[] {
-    return kind.sources(this.#reader.namespace).filter((source) => this.#reader.wants(source));
+  #wantsAny(kind: KindView): boolean {
+    return kind.sources(this.#reader.namespace).some((source) => this.#reader.wants(source));
+  }
+
+  #lacking(kind: KindView): Promise<Source[]> {
+    const lacks = (source: Source): boolean => !source.content && this.#reader.wants(source);
+    return inSlices(filterInSteps(kind.sources(this.#reader.namespace), lacks));
   }
 }

@@ -108,15 +108,18 @@ export async function selectOnce(
 ): Promise<{ selection: Selection; unreadable: Set<string> }> {
   const sources = new ListedSources(hub);
   const ignore = (): void => undefined;
+  const failures: unknown[] = [];
   const selection = new Selection(placement, {
     ...hub,
     sources,
     catalog: () => hub.catalog,
     reevaluate: ignore,
     changed: ignore,
+    failed: (_key, error) => failures.push(error),
   });
   for (let listed = true; listed || !selection.evaluated;) {
     await selection.evaluate(placement);
+    if (failures.length > 0) throw failures[0];
     listed = (await Promise.all(sources.lists.splice(0))).length > 0;
   }
   return { selection, unreadable: sources.unreadable };

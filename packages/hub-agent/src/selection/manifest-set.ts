@@ -1,6 +1,7 @@
 import { digestText, SetDigest } from "@fleetward/shared/data/digest";
 import { canonicalJson } from "@fleetward/shared/data/json";
 import { stageOf } from "@fleetward/shared/kinds/index";
+import { claimsOf } from "@fleetward/shared/kinds/volumes";
 import { kindOfKey, objectKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 
@@ -13,6 +14,13 @@ export interface Manifest {
   readonly created: number;
   /** The key of its envelope, or `DEPENDENCY`. An object that was itself selected has none. */
   readonly origin?: string | undefined;
+  /** Only a selection's own manifests have one. */
+  readonly outline?: Outline | undefined;
+}
+
+/** What is asked of all of a placement's objects at once, when parsing each would take too long. */
+export interface Outline extends KubeObject {
+  claims: string[];
 }
 
 export const DEPENDENCY = "dependency";
@@ -28,6 +36,13 @@ export function toManifest(object: KubeObject, created: number): Manifest {
   return { key: objectKey(object), digest: digestText(json), json, created };
 }
 
+export function toOutlinedManifest(object: KubeObject, created: number): Manifest {
+  const { apiVersion, kind } = object;
+  const { name, namespace, labels } = object.metadata;
+  const outline = { apiVersion, kind, metadata: { name, namespace, labels }, claims: claimsOf(object) };
+  return { ...toManifest(object, created), outline };
+}
+
 /** `vanished` says that the object was missing from a list, and its deletion was not seen. */
 export type SetListener = (key: string, vanished: boolean) => void;
 
@@ -39,9 +54,29 @@ export class ManifestSet {
   /** When an object was last added. Members record it with each object that is new to them. */
   stamp = Date.now();
   readonly listeners = new Set<SetListener>();
+  /** Told when a change is complete. */
+  readonly whenWhole = new Set<() => void>();
   readonly #manifests = new Map<string, Manifest>();
   readonly #sum = new SetDigest();
   #digest: string | undefined;
+  #isWhole = true;
+
+  /**
+   * False from `beginChange` to `endChange`. The set is then part old and part new, and an object that it lacks may be
+   * yet to come, so nothing may be sent, removed or reported from it.
+   */
+  get isWhole(): boolean {
+    return this.#isWhole;
+  }
+
+  beginChange(): void {
+    this.#isWhole = false;
+  }
+
+  endChange(): void {
+    this.#isWhole = true;
+    for (const listener of this.whenWhole) listener();
+  }
 
   get size(): number {
     return this.#manifests.size;

@@ -1,8 +1,10 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { packManifests } from "@fleetward/shared/envelope/pack";
 import { Catalog } from "@fleetward/shared/kube/discovery";
 import { kindKey, objectKey } from "@fleetward/shared/kube/object-key";
 import { nameKey } from "@fleetward/shared/kube/resource";
-import { describe, expect, test } from "vitest";
+import { sliceLongWork } from "@fleetward/shared/runtime/slices";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { envelopeDigest, placementDigest } from "./unchecked.ts";
 import { Selection } from "./selection.ts";
 import { toSource } from "./source.ts";
@@ -72,10 +74,13 @@ async function select(
     catalog: () => catalog,
     reevaluate: ignore,
     changed: ignore,
+    failed: (_key, error) => expect.unreachable(error),
   };
   const selection = new Selection(placement, host);
   const settle = async () => {
-    while (!selection.evaluated) await selection.evaluate(placement, labelled);
+    for (; !selection.evaluated; await nextTurn()) {
+      if (selection.manifests.isWhole) await selection.evaluate(placement, labelled);
+    }
   };
   await settle();
   const change = (one, after) => {
@@ -87,6 +92,7 @@ async function select(
   };
   return {
     selection,
+    placement,
     label: () => selection.evaluate(placement, (labelled = true)),
     keys: () => [...selection.manifests.keys()].sort(),
     reasons: () => selection.problems().map(({ reason }) => reason),
@@ -325,4 +331,45 @@ describe("whoever selects it", () => {
     const { keys } = await select([{ kind: "ConfigMap" }, ...more], pack([web({}), hidden]), spec);
     expect(keys()).toEqual([...(sent ? ["/Secret/shop/private"] : []), "apps/Deployment/shop/web"]);
   });
+});
+
+const settings = (name, rest) => object("v1", "ConfigMap", name, rest);
+
+test("while an envelope is opened in slices nothing is judged absent, and changes meanwhile are kept", async () => {
+  const { selection, keys, put } = await select(
+    [{ kind: "ConfigMap" }],
+    [envelope(settings("a"), settings("b"))],
+  );
+  sliceLongWork(0);
+  onTestFinished(() => sliceLongWork(Infinity));
+  const done = Promise.all([put(envelope(settings("c"), settings("d"))), put(settings("e"))]);
+  const meanwhile = new Set();
+  for (; !selection.evaluated; await nextTurn())
+    meanwhile.add(`${selection.manifests.isWhole} ${selection.whyAbsent("/ConfigMap/shop/a", BOX)}`);
+  await done;
+  expect([...meanwhile]).toEqual(["false undecided"]);
+  expect(keys()).toEqual(["c", "d", "e"].map((name) => `/ConfigMap/shop/${name}`));
+  expect(selection.whyAbsent("/ConfigMap/shop/a", BOX)).toBe("dropped");
+});
+
+test("an object that is nested too deeply is reported, and is not taken for deleted", async () => {
+  const nested = (levels) => JSON.parse(`${'{"a":'.repeat(levels)}1${"}".repeat(levels)}`);
+  const objects = [settings("a"), settings("b", { status: nested(5000) })];
+  const { selection, keys, reasons, put } = await select([{ kind: "ConfigMap" }], objects);
+  await put(settings("a", { spec: nested(200) }));
+  expect([keys(), reasons()]).toEqual([["/ConfigMap/shop/b"], ["NotAllowed"]]);
+  expect(selection.whyAbsent("/ConfigMap/shop/a", undefined)).toBe("undecided");
+  await put(settings("a", { spec: nested(199) }));
+  expect([keys().length, reasons()]).toEqual([2, []]);
+});
+
+test("a placement whose patterns cost too much keeps its objects, and catches up once it is put right", async () => {
+  const { selection, placement, keys, put, remove } = await select([{ kind: "ConfigMap" }], [settings("a")]);
+  const resources = Array.from({ length: 101 }, (_, n) => ({ name: `*${n}*` }));
+  await selection.evaluate({ ...placement, spec: { resources } });
+  await Promise.all([put(settings("b")), remove(settings("a"))]);
+  expect(keys()).toEqual(["/ConfigMap/shop/a"]);
+  expect(selection.whyAbsent("/ConfigMap/shop/z", undefined)).toBe("undecided");
+  await selection.evaluate(placement);
+  expect(keys()).toEqual(["/ConfigMap/shop/b"]);
 });

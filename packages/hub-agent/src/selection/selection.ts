@@ -1,11 +1,13 @@
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
+import { placementOverLimit } from "@fleetward/shared/api/selector-cost";
 import { healthRuleProblems } from "@fleetward/shared/kinds/health";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { kindOfKey, objectKey } from "@fleetward/shared/kube/object-key";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import type { Change } from "@fleetward/shared/kube/watch-cache";
+import { Job, type Steps } from "@fleetward/shared/runtime/slices";
 import { Contents, type Taken } from "./contents.ts";
 import type { HubRules } from "./envelope-rules.ts";
 import { Inputs } from "./inputs.ts";
@@ -41,19 +43,38 @@ export interface SelectionHost extends HubRules {
   reevaluate: (key: string, afterMs?: number) => void;
   /** The selection's objects or problems have changed. */
   changed: (key: string) => void;
+  /** The selection threw halfway through a change, and has to be replaced. */
+  failed: (key: string, error: unknown) => void;
 }
 
-/** The hub objects that one placement takes, kept current one change at a time. */
+/**
+ * The hub objects that one placement takes, kept current one change at a time. A large change is taken in slices, and
+ * meanwhile the selection is not `evaluated` and its `manifests` are not whole.
+ */
 export class Selection implements Reader {
   readonly key: string;
   readonly namespace: string | undefined;
   readonly inputs = new Inputs();
-  /** The placement as it was when the selection last caught up. Undefined while it has not. */
-  evaluated: Placement | undefined;
+  #evaluated: Placement | undefined;
   #placement: Placement;
   #kindProblems: Problem[] = [];
-  /** Set when a newly needed object has to be fetched. */
-  #lacksNeed = false;
+  /** Set while the selectors cost too much to try. The selection then stays as it was. */
+  #isOverLimit = false;
+  /** Set when a newly needed object has to be fetched, or `evaluate` was called in the middle of a change. */
+  #mustReevaluate = false;
+  /** Set when every kind has answered, and all objects are to be looked at. */
+  #review: { maySendWorkloads: boolean } | undefined;
+  /** The hub objects whose changes are yet to be taken, and whether each went missing unseen. */
+  readonly #backlog = new Map<string, boolean>();
+  readonly #job = new Job({
+    work: () => this.#catchUp(),
+    done: (waited) => this.#caughtUp(waited),
+    failed: (error) => {
+      this.#job.stop();
+      this.#evaluated = undefined;
+      this.#host.failed(this.key, error);
+    },
+  });
   readonly #host: SelectionHost;
   readonly #reads: KindReads;
   readonly #contents: Contents;
@@ -67,6 +88,11 @@ export class Selection implements Reader {
     this.#host = host;
     this.#reads = new KindReads(host.sources, this);
     this.#contents = new Contents(this.key, host);
+  }
+
+  /** The placement as it was when the selection last caught up. Undefined while it has not. */
+  get evaluated(): Placement | undefined {
+    return this.#job.isRunning ? undefined : this.#evaluated;
   }
 
   get manifests(): ManifestSet {
@@ -84,7 +110,7 @@ export class Selection implements Reader {
   }
 
   wants(source: Source): boolean {
-    if (!source.selectable) return false;
+    if (!source.selectable || this.#isOverLimit) return false;
     return (
       matchOf(this.#placement, source, this.#host.hubNamespace) !== undefined ||
       this.#needs.has(objectKey(source))
@@ -93,9 +119,11 @@ export class Selection implements Reader {
 
   changed({ before, after, deleted }: Change<Source>): void {
     const source = after ?? before;
-    if (!source || !this.#take(objectKey(source), after, !after && !deleted)) return;
-    this.#finish(false);
-    this.#host.changed(this.key);
+    if (!source) return;
+    const key = objectKey(source);
+    if (!this.#taken.has(key) && !(after && this.wants(after))) return;
+    this.#backlog.set(key, this.#backlog.get(key) || (!after && !deleted));
+    if (!this.#isOverLimit) this.#job.start();
   }
 
   stateChanged(): void {
@@ -104,37 +132,36 @@ export class Selection implements Reader {
 
   /** Catches up with a changed placement or catalog. It asks to be called again until every kind has answered. */
   async evaluate(placement: Placement, maySendWorkloads = true): Promise<void> {
+    if (this.#job.isRunning) return void (this.#mustReevaluate = true);
     const { uid, generation } = placement.metadata;
     const same = uid === this.evaluated?.metadata.uid && generation === this.evaluated?.metadata.generation;
     this.#placement = placement;
-    this.#lacksNeed = false;
+    this.#mustReevaluate = false;
+    this.#isOverLimit = placementOverLimit(placement) !== undefined;
+    if (this.#isOverLimit) {
+      this.#evaluated = placement;
+      return this.#host.changed(this.key);
+    }
     const { kinds, problems } = kindsToRead(placement, this.#host.catalog(), this.#needs.kinds());
     this.#kindProblems = problems;
-    if (this.#reads.follow(kinds) || !same) this.evaluated = undefined;
+    if (this.#reads.follow(kinds) || !same) this.#evaluated = undefined;
     const { complete, againInMs } = await this.#reads.load();
     if (againInMs !== undefined) this.#host.reevaluate(this.key, againInMs);
     if (!complete) return;
-    this.#contents.sendWorkloads(maySendWorkloads);
-    this.#contents.sendSecrets(
-      sendsSecrets(placement) || this.#host.unchecked.has(placementDigest(placement)),
-    );
-    const wanted = new Map(this.#reads.wanted().map((source) => [objectKey(source), source]));
-    for (const key of new Set([...wanted.keys(), ...this.#taken.keys()]))
-      this.#take(key, wanted.get(key) ?? this.#reads.source(key), false);
-    this.evaluated = placement;
-    this.#finish(true);
-    this.#reads.dropUnwanted();
-    this.#host.changed(this.key);
+    this.#review = { maySendWorkloads };
+    this.#job.start();
   }
 
   problems(): Problem[] {
+    if (this.#isOverLimit) return [];
     const rules = healthRuleProblems(this.#placement.spec.health ?? []);
     return [...this.#kindProblems, ...this.#reads.problems(), ...this.#contents.problems(), ...rules];
   }
 
   /** `origin` is the one that the member was given with the object. */
   whyAbsent(key: string, origin: string | undefined): Absence {
-    if (!this.evaluated || this.#contents.isWaiting || this.#contents.isRefused(key)) return "undecided";
+    if (!this.evaluated || this.#isOverLimit || this.#contents.isWaiting || this.#contents.isRefused(key))
+      return "undecided";
     if (origin === undefined) return this.#whyNotTaken(key);
     const absence = origin === DEPENDENCY ? this.#whyNotNeeded(key) : this.#whyNotPacked(key, origin);
     // An envelope that cannot be read may hold the object now, or need it.
@@ -146,7 +173,8 @@ export class Selection implements Reader {
   }
 
   close(): void {
-    this.evaluated = undefined;
+    this.#job.stop();
+    this.#evaluated = undefined;
     this.#reads.follow(new Map());
   }
 
@@ -175,8 +203,48 @@ export class Selection implements Reader {
     return source.selectable && !this.#taken.get(key)?.match ? "unmatched" : "ineligible";
   }
 
-  /** Takes a hub object, or lets it go. Gives whether anything changed. */
-  #take(key: string, source: Source | undefined, vanished: boolean): boolean {
+  *#catchUp(): Steps {
+    const review = this.#review;
+    this.#review = undefined;
+    if (review) yield* this.#takeAll(review.maySendWorkloads);
+    for (const key of this.#backlog.keys()) {
+      yield* this.#take(key);
+      if (this.#backlog.size > 0) yield;
+    }
+    if (this.manifests.isWhole) return;
+    yield* this.#openEnvelopes(review !== undefined);
+    if (!review) return;
+    this.#evaluated = this.#placement;
+    this.#reads.dropUnwanted();
+  }
+
+  #caughtUp(waited: boolean): void {
+    const changed = !this.manifests.isWhole;
+    if (this.#mustReevaluate) {
+      this.#evaluated = undefined;
+      this.#host.reevaluate(this.key);
+    }
+    if (changed) this.manifests.endChange();
+    if (changed || waited) this.#host.changed(this.key);
+  }
+
+  *#takeAll(maySendWorkloads: boolean): Steps {
+    const placement = this.#placement;
+    this.manifests.beginChange();
+    this.#contents.sendWorkloads(maySendWorkloads);
+    this.#contents.sendSecrets(
+      sendsSecrets(placement) || this.#host.unchecked.has(placementDigest(placement)),
+    );
+    for (const key of new Set([...(yield* this.#reads.wanted()), ...this.#taken.keys()])) {
+      yield* this.#take(key);
+      yield;
+    }
+  }
+
+  /** Takes a hub object as it is now, or lets it go. */
+  *#take(key: string): Steps {
+    const [source, vanished] = [this.#reads.source(key), this.#backlog.get(key) ?? false];
+    this.#backlog.delete(key);
     const before = this.#taken.get(key);
     const match = source?.selectable ? matchOf(this.#placement, source, this.#host.hubNamespace) : undefined;
     const held = source?.content ?? (source?.selectable ? before?.content : undefined);
@@ -185,40 +253,37 @@ export class Selection implements Reader {
     const content = match || isNeeded ? held : undefined;
     if (content) this.#taken.set(key, { content, match });
     else this.#taken.delete(key);
-    const changed = before?.content.input !== content?.input || before?.match !== (content && match);
-    if (changed) {
+    if (before?.content.input !== content?.input || before?.match !== (content && match)) {
+      this.manifests.beginChange();
       this.inputs.replace(kindOfKey(key), before?.content.input, content?.input);
       this.#contents.set(key, this.#taken.get(key), vanished);
     }
-    const isPlaced = this.#contents.isWaiting || this.manifests.get(key) !== undefined;
+    const isPlaced = this.#contents.isWaiting || this.intended.get(key) !== undefined;
     const follows = this.#placement.spec.dependencies !== false && isPlaced;
-    this.#need(key, (follows && content?.needs) || []);
-    return changed;
+    yield* this.#need(key, (follows && content?.needs) || []);
   }
 
-  #need(needer: string, keys: readonly string[]): void {
+  *#need(needer: string, keys: readonly string[]): Steps {
     for (const key of this.#needs.set(needer, keys)) {
       const source = this.#reads.source(key);
       const unread = !this.#reads.kindOf(key) || (source?.selectable === true && !source.content);
-      if (unread && this.#needs.has(key)) this.#lacksNeed = true;
-      this.#take(key, source, false);
+      if (unread && this.#needs.has(key)) this.#mustReevaluate = true;
+      yield* this.#take(key);
+      yield;
     }
   }
 
   /** Opening an envelope can call for more objects, and a pack's parts open it further. */
-  #finish(reopenAll: boolean): void {
+  *#openEnvelopes(reopenAll: boolean): Steps {
     const { envelopes } = this.#contents;
     for (let all = reopenAll; ; all = false) {
-      const origins = this.#contents.openEnvelopes(this.#host.catalog(), all);
+      const origins = yield* this.#contents.catchUp(this.#host.catalog(), all);
       if (origins.length === 0) break;
       for (const origin of origins) {
         const needs = this.#placement.spec.dependencies === false ? [] : envelopes.needs(origin);
-        this.#need(`${PARTS_OF}${origin}`, envelopes.parts(origin));
-        this.#need(`inside ${origin}`, needs);
+        yield* this.#need(`${PARTS_OF}${origin}`, envelopes.parts(origin));
+        yield* this.#need(`inside ${origin}`, needs);
       }
     }
-    if (!this.#lacksNeed) return;
-    this.evaluated = undefined;
-    this.#host.reevaluate(this.key);
   }
 }

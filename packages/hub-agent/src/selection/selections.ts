@@ -7,6 +7,8 @@ import { Selection, type SelectionHost } from "./selection.ts";
 import { SourceKinds } from "./source-kind.ts";
 import { TemplatesLabels } from "./templates.ts";
 
+const RETRY_MS = 5000;
+
 /** Keeps a Selection for every placement. */
 export class Selections {
   readonly #hub: HubContext;
@@ -14,7 +16,10 @@ export class Selections {
   readonly #queue: WorkQueue;
   readonly #templates: TemplatesLabels;
   readonly #selections = new Map<string, Selection>();
-  readonly #unsettled = new Set<string>();
+  /** Placements whose selection threw, and is to start again. */
+  readonly #failed = new Set<string>();
+  /** Placements that are being evaluated. */
+  readonly #reading = new Set<string>();
   /** Placements that wait for their turn to be evaluated. */
   readonly #due = new Set<string>();
   readonly #listeners: ((key: string) => void)[] = [];
@@ -38,6 +43,11 @@ export class Selections {
       catalog: () => catalog.current,
       reevaluate: (key, afterMs = 0) => this.#queue.addAfter(key, afterMs),
       changed: (key) => this.#notify(key),
+      failed: (key, error) => {
+        log.error({ placement: key }, `cannot select the placement's objects: ${messageOf(error)}`);
+        this.#failed.add(key);
+        this.#queue.addAfter(key, RETRY_MS);
+      },
     };
     hub.onPlacement((change) => specChanged(change) && this.#enqueue(change.key));
     catalog.onChange(() => this.#selections.forEach(({ key }) => this.#enqueue(key)));
@@ -46,7 +56,8 @@ export class Selections {
 
   /** The placements whose objects are not known, or may be about to change. */
   unsettled(): Set<string> {
-    return this.#unsettled.union(this.#due);
+    const behind = this.#selections.values().filter(({ evaluated }) => !evaluated);
+    return new Set([...behind.map(({ key }) => key), ...this.#reading, ...this.#due]);
   }
 
   /** The kinds whose watch has just gone down, so that changes to their objects may be missing. */
@@ -73,24 +84,26 @@ export class Selections {
   }
 
   #notify(key: string): void {
-    if (this.#selections.has(key) && !this.#selections.get(key)?.evaluated) this.#unsettled.add(key);
     for (const listener of this.#listeners) listener(key);
   }
 
   async #reconcile(key: string): Promise<void> {
     this.#due.delete(key);
     const placement = this.#hub.placement(key);
-    if (!placement || placement.metadata.deletionTimestamp) {
+    const isGone = !placement || placement.metadata.deletionTimestamp;
+    if (this.#failed.delete(key) || isGone) {
       this.#selections.get(key)?.close();
       this.#selections.delete(key);
+    }
+    if (isGone) {
       this.#templates.forget(key);
-      this.#unsettled.delete(key);
+      this.#reading.delete(key);
       return this.#notify(key);
     }
     const selection = this.#selections.get(key) ?? new Selection(placement, this.#host);
     this.#selections.set(key, selection);
-    this.#unsettled.add(key);
+    this.#reading.add(key);
     await selection.evaluate(placement, await this.#templates.maySendWorkloads(placement));
-    if (selection.evaluated) this.#unsettled.delete(key);
+    this.#reading.delete(key);
   }
 }

@@ -4,6 +4,7 @@ import { kindKey } from "@fleetward/shared/kube/object-key";
 import { nameKey, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
 import { WatchCache } from "@fleetward/shared/kube/watch-cache";
 import type { Log } from "@fleetward/shared/runtime/log";
+import { giveWay, inSlices, type Steps } from "@fleetward/shared/runtime/slices";
 import { PATIENCE_MS } from "./kind-reads.ts";
 import { toSource, type Source } from "./source.ts";
 import { resourceId, type KindView, type Reader, type Sources } from "./sources.ts";
@@ -85,8 +86,14 @@ class SourceKind implements KindView {
   }
 
   dropUnwanted(namespace: string | undefined): void {
-    for (const source of this.sources(namespace)) {
-      if (source.content && !this.#isWanted(source)) this.#cache.replace({ ...source, content: undefined });
+    void inSlices(this.#dropUnwanted(namespace));
+  }
+
+  *#dropUnwanted(namespace: string | undefined): Steps {
+    for (const { metadata } of this.sources(namespace)) {
+      const source = this.#cache.get(nameKey(metadata));
+      if (source?.content && !this.#isWanted(source)) this.#cache.replace({ ...source, content: undefined });
+      yield;
     }
   }
 
@@ -103,7 +110,10 @@ class SourceKind implements KindView {
     const namespaces = new Set(missing.map(({ metadata }) => metadata.namespace));
     const [namespace] = namespaces.size === 1 ? namespaces : [];
     for await (const page of this.#client.pages(this.resource, { namespace })) {
-      for (const object of page.items) this.#fill(object);
+      for (const object of page.items) {
+        this.#fill(object);
+        await giveWay();
+      }
     }
   }
 

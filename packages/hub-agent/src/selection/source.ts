@@ -1,12 +1,14 @@
+import { isDeeperThan } from "@fleetward/shared/data/depth";
 import { digestText } from "@fleetward/shared/data/digest";
 import { reachOf, type Reach } from "@fleetward/shared/envelope/reach";
 import { envelopeRole } from "@fleetward/shared/envelope/role";
 import { LAST_APPLIED } from "@fleetward/shared/kinds/authorship";
 import { rulesFor } from "@fleetward/shared/kinds/index";
-import { kindKey } from "@fleetward/shared/kube/object-key";
+import { kindKey, objectKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { MAX_DEPTH, TOO_DEEP } from "@fleetward/shared/manifests/limits";
 import { isSelectable } from "./eligibility.ts";
-import { toManifest, type Manifest } from "./manifest-set.ts";
+import { toOutlinedManifest, type Manifest } from "./manifest-set.ts";
 import { strip } from "./strip.ts";
 
 type EnvelopeRole = NonNullable<ReturnType<typeof envelopeRole>>;
@@ -19,6 +21,8 @@ export interface Content {
   /** The keys of the objects that it refers to. */
   needs: string[];
   envelope: { role: EnvelopeRole; reach: Reach; object: KubeObject } | undefined;
+  /** Why it cannot be sent. Its manifest is then empty. */
+  refusal?: string;
 }
 
 /** A hub object as the agent holds it: enough to select by, and its content only while a placement wants it. */
@@ -29,15 +33,7 @@ export interface Source extends KubeObject {
 
 /** Reduces a hub object. `wanted` is asked about the reduced form. */
 export function toSource(object: KubeObject, wanted: (source: Source) => boolean): Source {
-  const {
-    name,
-    namespace,
-    uid,
-    resourceVersion,
-    labels,
-    deletionTimestamp,
-    creationTimestamp = "",
-  } = object.metadata;
+  const { name, namespace, uid, resourceVersion, labels, deletionTimestamp } = object.metadata;
   const selectable = !deletionTimestamp && isSelectable(object);
   const metadata = {
     name,
@@ -49,15 +45,41 @@ export function toSource(object: KubeObject, wanted: (source: Source) => boolean
   };
   const source: Source = { apiVersion: object.apiVersion, kind: object.kind, metadata, selectable };
   if (!selectable || !wanted(source)) return source;
+  return { ...source, content: contentOf(object) };
+}
+
+function contentOf(object: KubeObject): Content {
+  // Neither the status nor the record of who wrote each field is sent.
+  if (isDeeperThan({ ...object, status: undefined, metadata: undefined }, MAX_DEPTH))
+    return refused(object, TOO_DEEP);
+  try {
+    return read(object);
+  } catch (error) {
+    // Thrown on, it would end the watch that every placement shares. Its message may quote a Secret.
+    return refused(
+      object,
+      `the hub agent failed on it with a ${(error as Error).name}; report this as a bug`,
+    );
+  }
+}
+
+function refused(object: KubeObject, refusal: string): Content {
+  const input = digestText(`${object.metadata.uid}${refusal}`);
+  const manifest = { key: objectKey(object), digest: input, json: "", created: 0 };
+  return { manifest, input, needs: [], envelope: undefined, refusal };
+}
+
+function read(object: KubeObject): Content {
+  const { name, namespace, uid, labels, creationTimestamp = "" } = object.metadata;
   const stripped = strip(object);
-  const manifest = toManifest(stripped, Date.parse(creationTimestamp));
+  const manifest = toOutlinedManifest(stripped, Date.parse(creationTimestamp));
   const role = envelopeRole(object);
   const marks = role && { role, reach: reachOf(object) };
   const input = digestText(`${uid}${manifest.digest}${JSON.stringify(marks)}`);
   const needs = rulesFor(kindKey(object)).needs?.(stripped) ?? [];
-  if (!marks) return { ...source, content: { manifest, input, needs, envelope: undefined } };
+  if (!marks) return { manifest, input, needs, envelope: undefined };
   const annotations = { ...object.metadata.annotations, [LAST_APPLIED]: "" };
   const envelope = { ...marks, object: { ...object, metadata: { name, namespace, labels, annotations } } };
   // An envelope is never sent, so its text is not held a second time.
-  return { ...source, content: { manifest: { ...manifest, json: "" }, input, needs, envelope } };
+  return { manifest: { ...manifest, json: "" }, input, needs, envelope };
 }

@@ -6,7 +6,8 @@ import { rulesFor } from "@fleetward/shared/kinds/index";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { kindKey, objectKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
 import { CRDS, encodeSecretData, type KubeObject } from "@fleetward/shared/kube/resource";
-import { toManifest, type Manifest } from "./manifest-set.ts";
+import type { Steps } from "@fleetward/shared/runtime/slices";
+import { toOutlinedManifest, type Manifest } from "./manifest-set.ts";
 import { strip } from "./strip.ts";
 
 export interface Unpacked {
@@ -31,14 +32,14 @@ export function withoutStringData(object: KubeObject): KubeObject {
 }
 
 /** Opens an envelope, or a pack's head and parts, and gives the contents their namespaces. Throws if it cannot. */
-export function unpack(
+export function* unpack(
   envelopes: [KubeObject, ...KubeObject[]],
   forTenant: boolean,
   catalog: Catalog,
-): Unpacked {
+): Steps<Unpacked> {
   const origin = objectKey(envelopes[0]);
   const home = envelopes[0].metadata.namespace;
-  const objects = openEnvelope(envelopes);
+  const objects = yield* openEnvelope(envelopes);
   const reach = reachOf(envelopes[0]);
   const declared = new Map(
     objects
@@ -50,6 +51,7 @@ export function unpack(
   );
   const result: Unpacked = { manifests: new Map(), idleHooks: new Set(), needs: [], unsure: new Map() };
   for (const written of objects) {
+    yield;
     const kind = kindKey(written);
     const namespaced = declared.get(kind) ?? catalog.preferred(kind)?.namespaced;
     if (namespaced === undefined)
@@ -61,7 +63,7 @@ export function unpack(
       result.idleHooks.add(objectKey(object));
       continue;
     }
-    result.manifests.set(objectKey(object), { ...toManifest(object, 0), origin });
+    result.manifests.set(objectKey(object), { ...toOutlinedManifest(object, 0), origin });
     if (reachesKind(reach, kind)) result.needs.push(...(rulesFor(kind).needs?.(object) ?? []));
   }
   result.needs = result.needs.filter(

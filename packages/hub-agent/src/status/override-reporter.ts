@@ -33,6 +33,7 @@ export function reportOnOverrides(
   const queue = new PacedQueue(hub, "override_status", async (key) => {
     if (hub.placement(key) && !selections.current(key)) return false;
     const byMember = hub.placement(key) && renderings(key);
+    if (!targets.isFinished(key)) return false;
     const writes = overrides.of(key).map(async (override) => {
       const cache = overrides.cacheOf(nameKey(override.metadata));
       const live = cache.get(nameKey(override.metadata));

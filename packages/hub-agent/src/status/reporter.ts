@@ -2,6 +2,7 @@ import { conditionHolds, findCondition, type Problem } from "@fleetward/shared/a
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import type { BindingStatus, ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { placementOverLimit } from "@fleetward/shared/api/selector-cost";
 import { writeStatus, type StatusPart } from "@fleetward/shared/api/status-writer";
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
 import { reachabilityChanged, specChanged, type HubContext } from "../context.ts";
@@ -170,6 +171,10 @@ export class Reporter {
     ];
     if (!delivery || !binding || !members.get(member)) return false;
     if (delivery.holdings.inDoubt || bindings.failure) await rereadRecord(this.#hub, delivery, binding);
+    if (delivery.isPreparing) {
+      this.#bindings.addAfter(id, DELAY_MS.binding);
+      return false;
+    }
     let wrote = false;
     for (const part of this.#bindingParts(delivery, binding))
       wrote = (await writeStatus(client, bindings, binding, part)) || wrote;
@@ -196,7 +201,7 @@ export class Reporter {
     const delivery = this.#parts.deliveries.get(key, binding.spec.member);
     return {
       binding,
-      desired: delivery?.target?.digest,
+      desired: delivery?.isPreparing ? undefined : delivery?.target?.digest,
       reachable: this.#isReachable(binding.spec.member),
       heard: delivery?.isHeard === true,
       removing: delivery?.isOpen === true && !delivery.isReviewed,
@@ -243,14 +248,19 @@ export class Reporter {
     if (!placement || !selection || !rollout) return this.#withdrawInherited(key, placement);
     const schedulingProblems = this.#schedulingProblems(key, placement);
     const barred = schedulingProblems.some(({ reason }) => reason === REASON.notAllowed);
-    const outlook = barred
-      ? { picked: [], problems: [], heldMove: undefined }
-      : this.#parts.scheduler.outlook(placement);
+    const bound = hub.bindingsOf(key).flatMap(({ spec }) => (spec.withdraw ? [] : spec.member));
+    const isOverLimit = placementOverLimit(placement) !== undefined;
+    const outlook =
+      barred || isOverLimit
+        ? { picked: barred ? [] : bound, problems: [], heldMove: undefined }
+        : this.#parts.scheduler.outlook(placement);
+    const isPreparing = bound.some((member) => this.#parts.deliveries.get(key, member)?.isPreparing);
+    if (isPreparing) this.#rollUp(key, DELAY_MS.placementAfterSource);
     const part = placementPart({
       generation: placement.metadata.generation,
       objects: selection.manifests.size,
       inputs: {
-        ...selection.inputs.toRecord(),
+        ...(isOverLimit ? {} : selection.inputs.toRecord()),
         ...memberInputs(placement, hub.members.values()),
         ...overrideInputs(this.#parts.overrides.of(key)),
       },
@@ -266,7 +276,7 @@ export class Reporter {
         ...selection.problems(),
         ...this.#parts.revisions.problems(key),
       ],
-      withheld: withheldOf(hub, this.#parts, key),
+      withheld: isPreparing ? placement.status?.withheld : withheldOf(hub, this.#parts, key),
       heldMove: outlook.heldMove,
       rollout,
     });

@@ -1,7 +1,9 @@
 import { ANNOTATION } from "@fleetward/shared/api/names";
+import { isDeeperThan } from "@fleetward/shared/data/depth";
 import { LAST_APPLIED } from "@fleetward/shared/kinds/authorship";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { MAX_DEPTH } from "@fleetward/shared/manifests/limits";
 import { redactEnv } from "@fleetward/shared/redaction/env";
 
 /** Below the number of values at which the hub refuses a batch. */
@@ -37,13 +39,11 @@ export function outline({ apiVersion, kind, metadata }: KubeObject): KubeObject 
  * it does not hold up its kind.
  */
 export function toSharedJson(object: KubeObject, envValues: boolean): string {
-  try {
-    const shared = redact(object);
+  const shared = redact(object);
+  if (!isDeeperThan(shared, MAX_DEPTH)) {
     if (!envValues) redactEnv(shared);
     const json = JSON.stringify(shared);
     if (json.length <= MAX_VALUES || json.replaceAll(/[^,[{]+/g, "").length <= MAX_VALUES) return json;
-  } catch (error) {
-    if (!(error instanceof RangeError)) throw error;
   }
   return JSON.stringify(outline(object));
 }

@@ -63,3 +63,16 @@ test("a namespace pattern never picks a cluster-wide object", () => {
   const object = { apiVersion: "v1", kind: "Namespace", metadata: { name: "shop" } };
   expect(matchesObject({ kind: "*", namespace: "*" }, object)).toBe(false);
 });
+
+test("a piece between two stars is found when it is longer than a machine word", async () => {
+  const piece = fc.stringMatching(/^[a?]{20,100}[ab?]{0,3}$/, { size: "max" });
+  const name = fc.stringMatching(/^a{0,120}b?a{0,120}$/, { size: "max" });
+  await fc.assert(
+    fc.property(piece, name, (middle, text) => {
+      expect(matchesGlob(`*${middle}*a`, text)).toBe(
+        new RegExp(`${middle.replaceAll("?", ".")}.*a$`).test(text),
+      );
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
+});

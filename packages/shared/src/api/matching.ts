@@ -1,22 +1,8 @@
 import { groupOf, type KubeObject, type ObjectMeta } from "../kube/resource.ts";
+import { matchesAnyGlob, matchesGlob } from "./glob.ts";
 import type { ClusterSelector, LabelSelector, ObjectSelector } from "./selectors.ts";
 
-/** Matches `*` and `?` without a regular expression, so that no pattern can take exponential time. */
-export function matchesGlob(pattern: string, name: string): boolean {
-  let [p, n, star, resume] = [0, 0, -1, 0];
-  while (n < name.length) {
-    if (pattern[p] === "*") [star, resume] = [p++, n];
-    else if (pattern[p] === "?" || pattern[p] === name[n]) [p, n] = [p + 1, n + 1];
-    else if (star >= 0) [p, n] = [star + 1, ++resume];
-    else return false;
-  }
-  while (pattern[p] === "*") p++;
-  return p === pattern.length;
-}
-
-export function matchesAnyGlob(patterns: readonly string[] | undefined, name: string): boolean {
-  return patterns?.some((pattern) => matchesGlob(pattern, name)) ?? false;
-}
+export { matchesAnyGlob, matchesGlob };
 
 export function matchesLabels(
   selector: LabelSelector | undefined,

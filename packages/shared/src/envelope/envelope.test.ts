@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { canonicalJson } from "../data/json.ts";
 import { objectKey } from "../kube/object-key.ts";
 import { MIB } from "../manifests/limits.ts";
+import { atOnce } from "../runtime/slices.ts";
 import { SLICE_KEY } from "./format.ts";
 import { IncompletePack, openEnvelope } from "./open.ts";
 import { packManifests } from "./pack.ts";
@@ -17,7 +18,7 @@ const whole = (kind, fields) => object(kind, "e", { metadata: { name: "e", label
 const noise = (seed, bytes) => createHash("shake256", { outputLength: bytes }).update(seed).digest("base64");
 const large = (kind, name, seed, bytes) => object(kind, name, { data: { a: noise(seed, bytes) } });
 const gzipped = (text) => gzipSync(text).toString("base64");
-const open = (envelopes) => openEnvelope([envelopes.at(-1), ...envelopes.slice(0, -1)]);
+const open = (envelopes) => atOnce(openEnvelope([envelopes.at(-1), ...envelopes.slice(0, -1)]));
 
 function pack(objects, name = "app") {
   const manifests = objects.map((item, i) => ({ object: item, where: () => `f:${i + 1}` }));
@@ -85,7 +86,7 @@ describe("a pack", () => {
   test("does not expand past its limit", () => {
     const [part, head] = pack([object("Pod", "a")]);
     const bomb = { ...part, binaryData: { [SLICE_KEY]: gzipped(Buffer.alloc(33 * MIB)) } };
-    expect(() => openEnvelope([head, bomb, bomb])).toThrow(/app.part-1.*64 MiB/);
+    expect(() => atOnce(openEnvelope([head, bomb, bomb]))).toThrow(/app.part-1.*64 MiB/);
   });
 
   test.each([
@@ -112,7 +113,7 @@ describe("a hand-written envelope", () => {
     whole("Secret", { data: { b: gzipped(yaml("b")), a: btoa(yaml("a")) } }),
   ])("holds plain and gzipped manifests in a $kind", (envelope) => {
     expect(envelopeRole(envelope)).toEqual({ role: "whole" });
-    expect(openEnvelope([envelope])).toEqual([object("Pod", "a"), object("Pod", "b")]);
+    expect(atOnce(openEnvelope([envelope]))).toEqual([object("Pod", "a"), object("Pod", "b")]);
   });
 
   test.each([
@@ -127,7 +128,7 @@ describe("a hand-written envelope", () => {
       /key b: .*2 MiB/,
     ],
   ])("is refused with %s", (_name, fields, message) => {
-    expect(() => openEnvelope([whole("ConfigMap", fields)])).toThrow(message);
+    expect(() => atOnce(openEnvelope([whole("ConfigMap", fields)]))).toThrow(message);
   });
 
   test.each([

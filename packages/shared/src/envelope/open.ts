@@ -6,11 +6,12 @@ import { describeKey, objectKey } from "../kube/object-key.ts";
 import { secretValue, type KubeObject } from "../kube/resource.ts";
 import { Budget, MIB, refusal, type Limits } from "../manifests/limits.ts";
 import type { Manifest } from "../manifests/objects.ts";
-import { distinct, locateManifests } from "../manifests/read.ts";
+import { distinctInSteps, locateInSteps } from "../manifests/read.ts";
+import type { Steps } from "../runtime/slices.ts";
 import { packDigest, SECRETS_DIGEST_KEY, SLICE_KEY, streamDigest } from "./format.ts";
 import { envelopeRole } from "./role.ts";
 
-/** YAML takes far longer to read than a pack's JSON, and the hub does nothing else meanwhile. */
+/** YAML takes far longer to read than a pack's JSON, and one document is read in one step. */
 const HAND_WRITTEN_LIMITS: Limits = {
   bytes: 2 * MIB,
   values: 250_000,
@@ -48,33 +49,37 @@ function expand(bytes: Buffer, where: string, budget: Budget): Buffer {
   }
 }
 
-function openWhole(envelope: KubeObject): Manifest[] {
+function* openWhole(envelope: KubeObject): Steps<Manifest[]> {
   const budget = new Budget(HAND_WRITTEN_LIMITS);
-  return [...valuesOf(envelope)].flatMap(([key, bytes]) => {
+  const manifests: Manifest[] = [];
+  for (const [key, bytes] of valuesOf(envelope)) {
     const where = `${nameOf(envelope)}, key ${key}`;
-    return locateManifests(expand(bytes, where, budget), where, budget);
-  });
+    manifests.push(...(yield* locateInSteps(expand(bytes, where, budget), where, budget)));
+  }
+  return manifests;
 }
 
-function streamOf(parts: readonly KubeObject[], budget: Budget): Buffer {
-  const slices = parts.map((part) => {
+function* streamOf(parts: readonly KubeObject[], budget: Budget): Steps<Buffer> {
+  const slices: Buffer[] = [];
+  for (const part of parts) {
     const where = `${nameOf(part)}, key ${SLICE_KEY}`;
     const slice = expand(valuesOf(part).get(SLICE_KEY) ?? Buffer.alloc(0), where, budget);
     budget.spend("bytes", slice.length, () => where);
-    return slice;
-  });
+    slices.push(slice);
+    yield;
+  }
   return Buffer.concat(slices);
 }
 
-function openPack(head: KubeObject, digest: string, parts: readonly KubeObject[]): Manifest[] {
+function* openPack(head: KubeObject, digest: string, parts: readonly KubeObject[]): Steps<Manifest[]> {
   const secretParts = parts.filter(({ kind }) => kind === "Secret");
   const plainParts = parts.filter(({ kind }) => kind !== "Secret");
   const expansion = new Budget();
-  const plain = streamOf(plainParts, expansion);
-  const secret = streamOf(secretParts, expansion);
-  const secretsDigest = streamDigest(secret);
+  const plain = yield* streamOf(plainParts, expansion);
+  const secret = yield* streamOf(secretParts, expansion);
+  const secretsDigest = yield* streamDigest(secret);
   if (
-    packDigest(parts, plain) !== digest ||
+    (yield* packDigest(parts, plain)) !== digest ||
     secretParts.some((part) => secretValue(part, SECRETS_DIGEST_KEY) !== secretsDigest)
   ) {
     throw new IncompletePack(
@@ -83,17 +88,17 @@ function openPack(head: KubeObject, digest: string, parts: readonly KubeObject[]
   }
   const budget = new Budget();
   return [
-    ...locateManifests(plain, `${nameOf(head)}, key ${SLICE_KEY}`, budget, "json"),
-    ...locateManifests(secret, `${nameOf(head)}, Secrets' key ${SLICE_KEY}`, budget, "json"),
+    ...(yield* locateInSteps(plain, `${nameOf(head)}, key ${SLICE_KEY}`, budget, "json")),
+    ...(yield* locateInSteps(secret, `${nameOf(head)}, Secrets' key ${SLICE_KEY}`, budget, "json")),
   ];
 }
 
 /** The objects in one whole envelope, or in a head followed by its parts in order. */
-export function openEnvelope([first, ...parts]: readonly KubeObject[]): KubeObject[] {
+export function* openEnvelope([first, ...parts]: readonly KubeObject[]): Steps<KubeObject[]> {
   if (!first) throw new Error("there is no envelope to open");
   const role = envelopeRole(first);
-  const manifests = role?.role === "head" ? openPack(first, role.digest, parts) : openWhole(first);
+  const manifests = yield* role?.role === "head" ? openPack(first, role.digest, parts) : openWhole(first);
   if (manifests.length === 0)
     throw refusal(nameOf(first), "it holds no manifests; add some, or delete it to remove what it placed");
-  return distinct(manifests, first.metadata.namespace).map(({ object }) => object);
+  return (yield* distinctInSteps(manifests, first.metadata.namespace)).map(({ object }) => object);
 }

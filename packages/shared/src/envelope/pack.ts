@@ -4,15 +4,13 @@ import { sortedBy } from "../data/order.ts";
 import { UserError } from "../errors.ts";
 import { objectKey } from "../kube/object-key.ts";
 import { encodeSecretData, type KubeObject, type ObjectMeta, type ObjectName } from "../kube/resource.ts";
-import { Budget, MIB, refusal } from "../manifests/limits.ts";
+import { Budget, MAX_OBJECT_MIB, MIB, refusal } from "../manifests/limits.ts";
 import { describeManifest, type Manifest } from "../manifests/objects.ts";
 import { distinct, locateManifests } from "../manifests/read.ts";
+import { atOnce } from "../runtime/slices.ts";
 import { packDigest, partList, SECRETS_DIGEST_KEY, SLICE_KEY, streamDigest } from "./format.ts";
 import { reachMarks, scopeFor, type Scope } from "./reach.ts";
 import { compressInSlices } from "./slices.ts";
-
-/** An API server refuses a larger request. */
-const MAX_OBJECT_MIB = 3;
 
 function lineOf(manifest: Manifest): Buffer {
   const line = Buffer.from(`${canonicalJson(manifest.object)}\n`);
@@ -46,7 +44,7 @@ export function packManifests(
     ...(namespace && { namespace }),
     labels: { [LABEL.envelope]: "true", [LABEL.pack]: name, ...marks.labels },
   });
-  const secretsDigest = encodeSecretData({ [SECRETS_DIGEST_KEY]: streamDigest(secret) });
+  const secretsDigest = encodeSecretData({ [SECRETS_DIGEST_KEY]: atOnce(streamDigest(secret)) });
   const parts: KubeObject[] = [
     ...compressInSlices(plain).map((slice, index) => ({
       apiVersion: "v1",
@@ -61,7 +59,7 @@ export function packManifests(
       data: { ...secretsDigest, [SLICE_KEY]: slice.toString("base64") },
     })),
   ];
-  const version = { ...marks.annotations, [ANNOTATION.packDigest]: packDigest(parts, plain) };
+  const version = { ...marks.annotations, [ANNOTATION.packDigest]: atOnce(packDigest(parts, plain)) };
   for (const part of parts) part.metadata.annotations = { ...version, [ANNOTATION.packHead]: name };
   const annotations = { ...version, [ANNOTATION.packParts]: partList(parts) };
   return [...parts, { apiVersion: "v1", kind: "ConfigMap", metadata: { ...metadata(""), annotations } }];

@@ -1,3 +1,4 @@
+import { cutJson } from "../data/depth.ts";
 import { parseJson, valueAt } from "../data/json.ts";
 import type { KubeObject, ManagedFieldsEntry } from "../kube/resource.ts";
 
@@ -31,7 +32,7 @@ function isItem(item: unknown, keys: Record<string, unknown>): boolean {
 export function lastApplied(object: KubeObject, ...path: Step[]): unknown {
   let current: unknown;
   try {
-    current = parseJson(object.metadata.annotations?.[LAST_APPLIED] ?? "{}");
+    current = parseJson(cutJson(object.metadata.annotations?.[LAST_APPLIED] ?? "{}"));
   } catch {
     return undefined;
   }

@@ -108,6 +108,7 @@ export class KubeClient {
         path: collectionPath(resource, namespace),
         query: { limit: String(limit), continue: next, labelSelector, fieldSelector },
         accept: metadataOnly ? metadataAccept("PartialObjectMetadataList") : undefined,
+        cutsDeep: true,
         signal,
       });
       const type = { apiVersion: resource.apiVersion, kind: resource.kind };

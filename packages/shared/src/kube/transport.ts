@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import { cutJson } from "../data/depth.ts";
 import { parseJson } from "../data/json.ts";
 import { messageOf } from "../errors.ts";
 import { backoffDelay, pause } from "../runtime/time.ts";
@@ -15,6 +16,8 @@ export interface Call {
   /** The deadline for each attempt, to the end of the answer. */
   timeoutMs?: number;
   attempts?: number;
+  /** Cuts off what is nested too deeply to work with, so that one object does not spoil a whole list. */
+  cutsDeep?: boolean;
   signal?: AbortSignal;
   /** Told the time on the server's clock, to the second, when an answer gives it. */
   onDate?: (serverTime: number) => void;
@@ -36,14 +39,18 @@ function target({ path, query }: Call): string {
   return pairs.length === 0 ? path : `${path}?${new URLSearchParams(pairs).toString()}`;
 }
 
-function readBody(response: IncomingMessage): Promise<unknown> {
+function readBody(response: IncomingMessage, cutsDeep = false): Promise<unknown> {
   return new Promise<string>((resolve, reject) => {
     // Large buffers, and strings made from them, live outside the heap and are freed late.
     let received = "";
     response.setEncoding("utf8").on("data", (chunk: string) => (received += chunk));
     response.on("error", reject);
     response.on("end", () => resolve(received));
-  }).then((text) => (response.headers["content-type"]?.includes("json") && text ? parseJson(text) : text));
+  }).then((text) =>
+    response.headers["content-type"]?.includes("json") && text
+      ? parseJson(cutsDeep ? cutJson(text) : text)
+      : text,
+  );
 }
 
 /** Sends requests with deadlines, and repeats those that are safe to repeat. */
@@ -65,7 +72,7 @@ export class Transport {
       let wait = backoffDelay(attempt, 100, 2000);
       try {
         const response = await this.#send(call, call.timeoutMs ?? this.#options.timeoutMs ?? 30_000);
-        const body = await readBody(response).catch((error: unknown) =>
+        const body = await readBody(response, call.cutsDeep).catch((error: unknown) =>
           Promise.reject(this.#unreachable(error)),
         );
         const status = response.statusCode ?? 0;

@@ -47,12 +47,14 @@ export class WatchCache<T extends KubeObject = KubeObject> {
   readonly #objects = new Map<string, T>();
   readonly #tombstones = new Map<string, string | undefined>();
   readonly #listeners = new Set<(change: Change<T>) => void>();
+  readonly #log: Log;
   readonly #keep: (object: T) => T | undefined;
   /** During a list: the keys that were held before it and have not been seen since. */
   #unseen = new Set<string>();
 
   constructor(client: KubeClient, resource: Resource<T>, options: CacheOptions<T>) {
     this.resource = resource;
+    this.#log = options.log;
     this.#keep = options.keep ?? withoutManagedFields;
     const first = Promise.withResolvers<void>();
     this.ready = Promise.race([first.promise, whenAborted(options.signal)]);
@@ -148,6 +150,16 @@ export class WatchCache<T extends KubeObject = KubeObject> {
     const before = this.#objects.get(key);
     if (after) this.#objects.set(key, after);
     else if (!this.#objects.delete(key)) return;
-    for (const listener of this.#listeners) listener({ key, before, after, deleted });
+    for (const listener of this.#listeners) {
+      // The change is told only once, so one listener's fault must not keep it from the rest.
+      try {
+        listener({ key, before, after, deleted });
+      } catch (error) {
+        this.#log.error(
+          { resource: this.resource.plural, key },
+          `cannot act on a change: ${messageOf(error)}`,
+        );
+      }
+    }
   }
 }

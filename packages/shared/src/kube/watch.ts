@@ -1,4 +1,6 @@
+import { cutJson } from "../data/depth.ts";
 import { numberAt, parseJson } from "../data/json.ts";
+import { giveWay } from "../runtime/slices.ts";
 import { backoffDelay, pause } from "../runtime/time.ts";
 import { ApiError, hasStatus } from "./api-error.ts";
 import { metadataAccept, type KubeClient, type ListOptions } from "./client.ts";
@@ -59,8 +61,12 @@ export async function listAndWatch<T extends KubeObject>(
     let listedAt: string | undefined;
     handlers.listing();
     for await (const page of client.pages(resource, options)) {
+      for (const object of page.items) {
+        await giveWay();
+        signal.throwIfAborted();
+        handlers.listed(object);
+      }
       signal.throwIfAborted();
-      for (const object of page.items) handlers.listed(object);
       listedAt = page.resourceVersion;
       if (handlers.paged) await handlers.paged(page.more);
     }
@@ -101,9 +107,10 @@ export async function listAndWatch<T extends KubeObject>(
     if (failures > 0) handlers.failed(undefined);
     for await (const batch of lines(stream.setEncoding("utf8"))) {
       for (const line of batch) {
+        await giveWay();
         if (signal.aborted) return;
         if (line.trim() === "") continue;
-        const { type, object } = parseJson(line) as { type: string; object: T };
+        const { type, object } = parseJson(cutJson(line)) as { type: string; object: T };
         if (type === "ERROR") throw new ApiError(numberAt(object, "code") ?? 500, object);
         if (metadataOnly) Object.assign(object, { apiVersion: resource.apiVersion, kind: resource.kind });
         if (type === "DELETED") handlers.deleted(object);

@@ -15,9 +15,9 @@ function endOfString(text: string, opening: number): number {
   return text.length;
 }
 
-/** Measures the first list or map from `start` on, before any of it is built. */
-export function measureJson(text: string, start: number, maxDepth: number): JsonExtent {
-  let depth = 0;
+/** Measures the first list or map from `start` on, before any of it is built. `open` of them have begun already. */
+export function measureJson(text: string, start: number, maxDepth: number, open = 0): JsonExtent {
+  let depth = open;
   let values = 1;
   for (let index = start; index < text.length; index++) {
     const character = text[index];

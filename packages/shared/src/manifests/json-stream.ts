@@ -1,6 +1,7 @@
 import { parseJson } from "../data/json.ts";
+import type { Steps } from "../runtime/slices.ts";
 import { measureJson } from "./json-extent.ts";
-import { MAX_DEPTH, refusal, TOO_DEEP, type Budget } from "./limits.ts";
+import { MAX_DEPTH, refusal, TOO_DEEP, TOO_LARGE, type Budget } from "./limits.ts";
 import type { Document, Source } from "./source.ts";
 
 /** A number such as 1e999 parses to Infinity, which would be written as null. */
@@ -10,13 +11,23 @@ function overflows(value: unknown): boolean {
 }
 
 /** The JSON objects at the start of the text, and the offset of whatever follows them. */
-export function jsonDocuments(source: Source, budget: Budget): { documents: Document[]; rest?: number } {
+export function* jsonDocuments(
+  source: Source,
+  budget: Budget,
+  maxLength = Infinity,
+): Steps<{ documents: Document[]; rest?: number }> {
   const documents: Document[] = [];
   const token = /[^ \t\r\n]/g;
   for (let found = token.exec(source.text); found; found = token.exec(source.text)) {
     const offset = found.index;
     if (found[0] !== "{") return { documents, rest: offset };
-    const { end, values, tooDeep } = measureJson(source.text, offset, MAX_DEPTH);
+    const {
+      end: length,
+      values,
+      tooDeep,
+    } = measureJson(source.text.slice(offset, offset + maxLength + 1), 0, MAX_DEPTH);
+    const end = offset + length;
+    if (length > maxLength) throw refusal(source.at(offset), TOO_LARGE);
     if (tooDeep) throw refusal(source.at(end), TOO_DEEP);
     budget.spend("values", values, () => source.at(offset));
     const text = source.text.slice(offset, end);
@@ -30,6 +41,7 @@ export function jsonDocuments(source: Source, budget: Budget): { documents: Docu
       throw refusal(source.at(offset), "the object holds a number that is too large; put it in quotes");
     documents.push({ value, offset });
     token.lastIndex = end;
+    yield;
   }
   return { documents };
 }

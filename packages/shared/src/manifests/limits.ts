@@ -3,6 +3,9 @@ import { UserError } from "../errors.ts";
 export const MIB = 2 ** 20;
 export const MAX_DEPTH = 200;
 export const TOO_DEEP = `the nesting is deeper than ${MAX_DEPTH} levels; flatten it`;
+/** An API server refuses a larger request. */
+export const MAX_OBJECT_MIB = 3;
+export const TOO_LARGE = `the object is over the ${MAX_OBJECT_MIB} MiB that Kubernetes accepts; make it smaller`;
 
 export interface Limits {
   /** Of text, with what aliases repeat. */

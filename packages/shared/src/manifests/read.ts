@@ -1,16 +1,21 @@
 import { sameJson } from "../data/json.ts";
 import { objectKey } from "../kube/object-key.ts";
 import type { KubeObject } from "../kube/resource.ts";
+import { atOnce, type Steps } from "../runtime/slices.ts";
 import { jsonDocuments } from "./json-stream.ts";
-import { Budget, refusal } from "./limits.ts";
+import { Budget, MAX_OBJECT_MIB, MIB, refusal } from "./limits.ts";
 import { describeManifest, manifestsOf, type Manifest } from "./objects.ts";
 import { Source, type Document } from "./source.ts";
 import { yamlDocuments } from "./yaml-stream.ts";
 
 type Syntax = "yaml-or-json" | "json";
 
-function* documentsOf(source: Source, budget: Budget, syntax: Syntax): Generator<Document> {
-  const { documents, rest } = jsonDocuments(source, budget);
+function* documentsOf(
+  source: Source,
+  budget: Budget,
+  syntax: Syntax,
+  { documents, rest }: { documents: Document[]; rest?: number },
+): Generator<Document> {
   yield* documents;
   if (rest === undefined) return;
   // After two JSON values kubectl no longer considers that the input may be YAML.
@@ -20,24 +25,32 @@ function* documentsOf(source: Source, budget: Budget, syntax: Syntax): Generator
 }
 
 /** The objects in YAML or JSON, as kubectl reads them, each with its place. */
-export function locateManifests(
+export function* locateInSteps(
   bytes: Uint8Array,
   name: string,
   budget: Budget,
   syntax: Syntax = "yaml-or-json",
-): Manifest[] {
+): Steps<Manifest[]> {
   budget.spend("bytes", bytes.length, () => name);
   const source = new Source(bytes, name);
   const manifests: Manifest[] = [];
-  for (const document of documentsOf(source, budget, syntax)) {
+  yield;
+  // A value is parsed in one step, and in a pack each is one object.
+  const json = yield* jsonDocuments(source, budget, syntax === "json" ? MAX_OBJECT_MIB * MIB : Infinity);
+  for (const document of documentsOf(source, budget, syntax, json)) {
     // A stray byte is harmless in a comment, but in a value it would reach every member as U+FFFD.
     if (source.lossy && JSON.stringify(document.value).includes("\uFFFD")) {
       const where = source.at(source.text.indexOf("\uFFFD", document.offset));
       throw refusal(where, "this is not UTF-8 text; save the file as UTF-8");
     }
     manifests.push(...manifestsOf(document, source, budget));
+    yield;
   }
   return manifests;
+}
+
+export function locateManifests(...input: Parameters<typeof locateInSteps>): Manifest[] {
+  return atOnce(locateInSteps(...input));
 }
 
 export function readManifests(bytes: Uint8Array, source: string): KubeObject[] {
@@ -48,7 +61,7 @@ export function readManifests(bytes: Uint8Array, source: string): KubeObject[] {
  * Each object once. Copies that differ are refused, since only one of them could take effect. `namespace` is
  * the one that objects without any will get.
  */
-export function distinct(manifests: readonly Manifest[], namespace?: string): Manifest[] {
+export function* distinctInSteps(manifests: readonly Manifest[], namespace?: string): Steps<Manifest[]> {
   const placed = ({ object }: Manifest): KubeObject =>
     namespace ? { ...object, metadata: { namespace, ...object.metadata } } : object;
   const seen = new Map<string, Manifest>();
@@ -60,6 +73,11 @@ export function distinct(manifests: readonly Manifest[], namespace?: string): Ma
       const name = describeManifest(manifest);
       throw refusal(manifest.where(), `${name} differs from its copy at ${first.where()}; keep one`);
     }
+    yield;
   }
   return [...seen.values()];
+}
+
+export function distinct(manifests: readonly Manifest[], namespace?: string): Manifest[] {
+  return atOnce(distinctInSteps(manifests, namespace));
 }

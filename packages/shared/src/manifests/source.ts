@@ -10,7 +10,8 @@ export class Source {
   constructor(bytes: Uint8Array, name: string) {
     const encoding = encodingOf(bytes);
     this.name = name;
-    this.text = new TextDecoder(encoding).decode(bytes).replaceAll(/\r\n?/g, "\n");
+    const text = new TextDecoder(encoding).decode(bytes);
+    this.text = text.includes("\r") ? text.replaceAll(/\r\n?/g, "\n") : text;
     this.lossy = encoding === "utf-8" && !isUtf8(bytes);
   }
 

@@ -1,5 +1,6 @@
 import { Lanes, type LaneLimits } from "./lanes.ts";
 import { queueDepth } from "./metrics.ts";
+import { giveWay, isSliceSpent } from "./slices.ts";
 import { backoffDelay } from "./time.ts";
 
 export interface QueueOptions {
@@ -92,6 +93,7 @@ export class WorkQueue {
   async #run(key: string): Promise<void> {
     const { reconcile, onError, signal, maxBackoffMs = 30_000 } = this.#options;
     try {
+      if (isSliceSpent()) await giveWay().then(() => signal.throwIfAborted());
       await (async (): Promise<void> => reconcile(key))();
       this.#failures.delete(key);
     } catch (error) {

@@ -1,6 +1,7 @@
+import { atOnce } from "@fleetward/shared/runtime/slices";
 import { expect, onTestFinished, test } from "vitest";
 import { Targets } from "../../rendering/targets.ts";
-import { toRevision } from "../../rollout/revision-store.ts";
+import { toSet } from "../../rollout/revision-store.ts";
 import { ManifestSet, toManifest } from "../../selection/manifest-set.ts";
 import { Shares, sharesToWrite } from "./shares.ts";
 
@@ -81,7 +82,7 @@ test.each([
   ["the full count of one that was not", false, 8],
 ])("after a change to Duplicate, a pinned member runs %s", async (_name, divided, replicas) => {
   const { hub, parts, binding } = start({ rollout: {}, replicas: { mode: "Duplicate" } });
-  const revision = toRevision("old", { created: 0, divided, manifests: [WEB], overrides: [] });
+  const revision = { id: "old", created: 0, divided, manifests: atOnce(toSet([WEB])), overrides: [] };
   const targets = new Targets(hub, {
     ...parts,
     salt: "",
