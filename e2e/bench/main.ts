@@ -9,6 +9,7 @@ const PARTS: Record<string, () => Promise<{ run: () => Promise<Row[]> }>> = {
   growth: () => import("./real/growth.ts"),
   secrets: () => import("./real/secrets.ts"),
   inventory: () => import("./inventory.ts"),
+  stall: () => import("./stall.ts"),
   scale: () => import("./scale/main.ts"),
 };
 

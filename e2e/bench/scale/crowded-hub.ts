@@ -84,7 +84,7 @@ export class CrowdedHub {
   async atRest(): Promise<void> {
     let quiet = { since: 0, writes: -Infinity };
     await until("the agent to rest", async () => {
-      const metrics = await this.#scrape();
+      const metrics = await this.scrape();
       const writes = sumOf(metrics, "api_requests_total", 'method="PATCH"');
       const queued = sumOf(metrics, "queue_depth");
       // A scrape counts every open socket, so asking often would slow the agent down.
@@ -95,7 +95,7 @@ export class CrowdedHub {
   }
 
   async metric(name: string): Promise<number> {
-    return sumOf(await this.#scrape(), name);
+    return sumOf(await this.scrape(), name);
   }
 
   /** The most that the agent's present process has had resident. */
@@ -104,7 +104,7 @@ export class CrowdedHub {
     return Number(/^VmHWM:\s*(\d+) kB/m.exec(status)?.[1]) / 1024;
   }
 
-  async #scrape(): Promise<string> {
+  async scrape(): Promise<string> {
     return (await fetch(`${this.agent.healthUrl}/metrics`)).text();
   }
 }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import type { SecureContext } from "node:tls";
 import { generateMemberKey, signAssertion } from "@fleetward/shared/link/member-key";
-import { SUBPROTOCOL, type ToHub, type ToMember } from "@fleetward/shared/link/protocol";
+import { LIMITS, SUBPROTOCOL, type ToHub, type ToMember } from "@fleetward/shared/link/protocol";
 import { HUB_SERVER_NAME, INSTANCE_HEADER, ROUTE } from "@fleetward/shared/link/routes";
 import { backoffDelay, pause } from "@fleetward/shared/runtime/time";
 import { WebSocket } from "ws";
@@ -121,5 +121,8 @@ export class SimulatedMember {
 }
 
 function send(socket: WebSocket, message: ToHub | undefined): void {
-  if (message) socket.send(JSON.stringify(message));
+  if (message?.type === "holding" && message.objects.length > LIMITS.keysPerMessage) {
+    send(socket, { ...message, objects: message.objects.slice(0, LIMITS.keysPerMessage), more: true });
+    send(socket, { ...message, objects: message.objects.slice(LIMITS.keysPerMessage) });
+  } else if (message) socket.send(JSON.stringify(message));
 }
