@@ -58,9 +58,9 @@ test("members that describe a kind differently hide none of each other's rows", 
     expect(await found(hub.client, "widgets")).toEqual(["kind", "scope", "usual"]);
     expect(await found(hub.client, "aaa")).toEqual(["plural"]);
   });
-  const { kubectl } = await fleetKubectl(["-n", ns]);
-  expect((await kubectl("get", `widgets.${group}`)).stdout).toMatch(/ kind .* scope .* usual /s);
-  expect((await kubectl("get", `widgets.${group}`, "scope")).stdout).toContain(`${ns}-scope`);
+  const fleet = await fleetKubectl(["-n", ns]);
+  expect((await fleet.kubectl("get", `widgets.${group}`)).stdout).toMatch(/ kind .* scope .* usual /s);
+  expect((await fleet.kubectl("get", `widgets.${group}`, "scope")).stdout).toContain(`${ns}-scope`);
 
   const tenant = new KubeClient({
     kubeconfig: await hub.accountKubeconfig(ns, "tenant", "fleetward-inventory-finder"),
