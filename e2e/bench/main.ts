@@ -10,6 +10,7 @@ const PARTS: Record<string, () => Promise<{ run: () => Promise<Row[]> }>> = {
   secrets: () => import("./real/secrets.ts"),
   inventory: () => import("./inventory.ts"),
   stall: () => import("./stall.ts"),
+  "inventory-load": () => import("./real/inventory-load.ts"),
   scale: () => import("./scale/main.ts"),
 };
 
