@@ -1,4 +1,5 @@
 import {
+  bindingProblems,
   describeProblem,
   findCondition,
   firstProblems,
@@ -195,7 +196,7 @@ export function memberPart(
       healthy,
       failed,
       replicas: report.replicas,
-      problems: report.problems.length > 0 ? listed(report.problems) : listed(report.unhealthy),
+      problems: bindingProblems(report.problems, report.unhealthy),
       notes: listed(report.notes),
       lastHeard: undefined,
     },

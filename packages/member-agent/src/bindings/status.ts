@@ -1,5 +1,10 @@
 import type { AppliedBindingStatus } from "@fleetward/shared/api/applied-binding";
-import { describeProblem, type Finding, type Problem } from "@fleetward/shared/api/conditions";
+import {
+  bindingProblems,
+  describeProblem,
+  type Finding,
+  type Problem,
+} from "@fleetward/shared/api/conditions";
 import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
 import type { StatusPart } from "@fleetward/shared/api/status-writer";
 import type { Binding } from "./claim.ts";
@@ -44,7 +49,6 @@ export function statusOf(
   const summary = binding.tally.summary();
   const { objects, applied, healthy } = summary;
   const verdict = appliedVerdict(binding, summary);
-  const problems = summary.problems.length > 0 ? summary.problems : summary.unhealthy;
   return {
     manager: MANAGER.member,
     fields: {
@@ -53,7 +57,7 @@ export function statusOf(
       applied,
       healthy,
       inventory: objects > 0 ? binding.tally.inventory() : undefined,
-      problems: problems.length > 0 ? problems : undefined,
+      problems: bindingProblems(summary.problems, summary.unhealthy),
     },
     findings: [
       { type: CONDITION.applied, ...verdict },

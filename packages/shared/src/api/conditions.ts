@@ -47,6 +47,12 @@ export function firstProblems<T extends Problem>(problems: Iterable<T>): T[] {
     .map((item) => ({ ...item, message: truncate(item.message, MAX_MESSAGE) }));
 }
 
+/** What a binding's status lists: the objects that are not applied, and then those that are not healthy. */
+export function bindingProblems(failed: Problem[], unhealthy: Problem[]): Problem[] | undefined {
+  const problems = [...firstProblems(failed), ...firstProblems(unhealthy)].slice(0, MAX_PROBLEMS);
+  return problems.length > 0 ? problems : undefined;
+}
+
 export function describeProblem({ object, message }: Problem): string {
   return object ? `${object}: ${message}` : message;
 }
