@@ -45,6 +45,13 @@ describe.concurrent("another writer", () => {
     await ready(app);
   });
 
+  test("that keeps scaling a workload with kubectl is named", async ({ ns }) => {
+    const web = deployment(ns);
+    const app = await place(placement(ns), sealed(ns, web));
+    await fight(app, () => member1.patchSubresource(web, "scale", { spec: { replicas: 7 } }, "kubectl"));
+    await statusNames(app, web, "Contested", ["kubectl", "/spec/replicas"]);
+  });
+
   test("that keeps deleting an object is reported, and the object returns once it stops", async ({ ns }) => {
     const app = await place(placement(ns, { apply: UNGUARDED }), configMap(ns));
     await fight(app, () => member1.delete(configMap(ns)));

@@ -7,6 +7,8 @@ const FIRST_BACKOFF_MS = 1000;
 const MAX_BACKOFF_MS = 60_000;
 /** About three minutes of backoff. */
 const OVERRULED_TRIES = 8;
+/** How often a dry run asks whether the member still rewrites what it rewrote. */
+export const RECHECK_MS = 300_000;
 
 /** What a repair undid. It holds no values. */
 export interface Change {
@@ -78,6 +80,11 @@ export function afterEdit(series: Series | undefined, now: number): Series | und
   return series && isFight(series)
     ? { ...series, repairedAt: now, noticedAt: undefined, longestMs: 0 }
     : undefined;
+}
+
+/** One more repair of these paths, which is due now. */
+export function lastTry(paths: string[], now: number): Overruling {
+  return { paths, tries: OVERRULED_TRIES, retryAt: now };
 }
 
 /** Undefined once the repair has held, or has failed so often that the rewriting is taken for the member's policy. */

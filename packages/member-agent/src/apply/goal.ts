@@ -6,7 +6,7 @@ import { pointerTo } from "../fields/pointer.ts";
 import { rewrittenPaths } from "../fields/rewritten.ts";
 import type { Context } from "./context.ts";
 import { isCountLeft, USUAL_COUNT_PATH, type Count } from "./count.ts";
-import { afterEdit } from "./fight.ts";
+import { afterEdit, RECHECK_MS } from "./fight.ts";
 import { withMarks, type Marks } from "./marks.ts";
 import { ignoredPaths } from "./settings.ts";
 import { signatureOf, type Sighting } from "./sighting.ts";
@@ -69,7 +69,9 @@ export function accept({ live }: Context, slot: Slot, goal: Goal, answer: KubeOb
     slot.series = before?.ignored === marks.ignored ? afterEdit(slot.series, Date.now()) : undefined;
     slot.overruled = undefined;
   }
-  slot.applied = { marks, signature: signatureOf(answer), rewritten: rewrittenIn(goal, answer) };
+  const rewritten = rewrittenIn(goal, answer);
+  const recheckAt = rewritten && Date.now() + RECHECK_MS;
+  slot.applied = { marks, signature: signatureOf(answer), rewritten, recheckAt };
   slot.removed = undefined;
   slot.occupied = false;
   live.observe(answer);

@@ -5,7 +5,15 @@ import { leaveAlone, ownershipWithout } from "../fields/ignored.ts";
 import { keepScaledClaims } from "../keeping/scaling.ts";
 import { update } from "../strategies/ignore.ts";
 import { immutableFields, makeWay } from "../strategies/recreate.ts";
-import { awaitRepair, changeUndone, isRepair, noteRepair, standing } from "../strategies/repair.ts";
+import {
+  awaitRepair,
+  changeUndone,
+  isRepair,
+  noteRepair,
+  recheck,
+  standing,
+  takeRecheck,
+} from "../strategies/repair.ts";
 import { drifted, pathsToChange } from "../strategies/report-drift.ts";
 import type { Context } from "./context.ts";
 import { accept, goalOf, isAsApplied, rewrittenIn, withGuardMark, type Goal } from "./goal.ts";
@@ -51,9 +59,17 @@ async function driftOf({ writer }: Context, slot: Slot, goal: Goal, ours: Sighti
     const paths = unchanged ? [] : await pathsToChange(writer, marked, goal.ignored, live);
     const rewritten = rewrittenIn({ ...goal, marked }, live);
     // A webhook that made the change makes it in the dry run too, which then shows nothing.
-    const known = new Set(isRepair(slot, goal.marks) ? slot.applied?.rewritten : rewritten);
+    const atFirst = sameJson(slot.compared?.marks, goal.marks) ? slot.compared?.tolerated : rewritten;
+    const tolerated = isRepair(slot, goal.marks) ? slot.applied?.rewritten : atFirst;
+    const known = new Set(tolerated);
     const hidden = rewritten?.filter((path) => !known.has(path)) ?? [];
-    slot.compared = { basis, paths: paths.length > 0 ? paths : hidden, rewritten };
+    slot.compared = {
+      basis,
+      marks: goal.marks,
+      paths: paths.length > 0 ? paths : hidden,
+      rewritten,
+      tolerated,
+    };
   }
   return slot.compared;
 }
@@ -71,11 +87,13 @@ export async function maintain(
   const { manifest } = plan;
   const settings = settingsOf(intents.filter(({ placement }) => plan.served.includes(placement)));
   const done = (now: Sighting): Verdict => standing(slot, plan, now);
+  const rechecks = takeRecheck(slot) && settings.drift === "Repair";
   // Nothing is repaired then, so there is no fight.
   if (!manifest || settings.drift === "Report") slot.series = slot.overruled = undefined;
   if (!manifest) return done(await remark(context, ours, withGuardMark(plan.marks, settings)));
 
   let goal = goalOf(context, manifest, plan.marks, settings, ours);
+  if (rechecks && isSettled(slot, goal, ours)) await recheck(context, slot, goal, ours);
   if (isSettled(slot, goal, ours)) return done(ours);
   const { namespace } = manifest.metadata;
   const mayBeScaled = ours.count && (ours.count.setBy !== "agent" || ours.marks.autoscaled);

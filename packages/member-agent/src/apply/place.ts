@@ -93,6 +93,6 @@ export async function place(
     ? take(context, goal, manifest, existing, entitled.length > 0, intents)
     : create(context, slot, goal));
   const ours = accept(context, slot, goal, await handOver(writer, goal, answer));
-  if (repairs && !existing) noteRecreation(slot);
+  if (repairs) noteRecreation(slot);
   return toWanting(standing(slot, plan, ours));
 }

@@ -58,14 +58,19 @@ interface LastApply {
   watched?: string;
   /** The paths at which the member stored something else than was sent. */
   rewritten: string[] | undefined;
+  /** When to ask again whether it still would. Set only with such paths. */
+  recheckAt: number | undefined;
 }
 
 /** The drift that the last dry run showed. */
 export interface Comparison {
   /** What it was run on. */
   basis: string;
+  marks: Marks;
   paths: string[];
   rewritten: string[] | undefined;
+  /** The rewritten paths that are no drift: those of the last apply, or else of the first look at these marks. */
+  tolerated: string[] | undefined;
 }
 
 /** One object's name on the cluster, with its claims and what the agent last did there. */

@@ -36,13 +36,13 @@ test("in another API version than was applied, any content changes the signature
 });
 
 const rival = { manager: "rival", fieldsV1: { "f:spec": IMAGE } };
-const scaler = { manager: "scaler", subresource: "scale", fieldsV1: { "f:spec": { "f:replicas": {} } } };
+const scaler = { manager: "kubectl", subresource: "scale", fieldsV1: { "f:spec": { "f:replicas": {} } } };
 const bystander = { manager: "bystander", fieldsV1: { "f:spec": { "f:extra": {} } } };
 
 test.each<[string, KubeObject, unknown]>([
   [
     "names the path and its writer alone",
-    thing({ containers: [sidecar, { ...app, image: "other" }], replicas: 5 }, rival, scaler, bystander),
+    thing({ containers: [sidecar, { ...app, image: "other" }] }, rival, scaler, bystander),
     { paths: ["/spec/containers/0/image"], writers: ["rival"] },
   ],
   [
@@ -50,7 +50,11 @@ test.each<[string, KubeObject, unknown]>([
     thing({ replicas: undefined }, bystander),
     { paths: ["/spec/replicas"], writers: [] },
   ],
-  ["does not count a write to /scale", thing({ replicas: 5 }, scaler), undefined],
+  [
+    "counts a write to /scale that it undid",
+    thing({ replicas: 5 }, scaler),
+    { paths: ["/spec/replicas"], writers: ["kubectl"] },
+  ],
   ["does not count a dropped empty value", thing({ paused: undefined }), undefined],
   ["does not count a second owner of the same value", thing({}, rival), undefined],
 ])("a repair %s", (_name, live, change) => {

@@ -8,9 +8,13 @@ import {
   afterRepair,
   endOf,
   isFight,
+  lastTry,
+  RECHECK_MS,
   repairWait,
   type Change,
 } from "../apply/fight.ts";
+import type { Context } from "../apply/context.ts";
+import { rewrittenIn, type Goal } from "../apply/goal.ts";
 import type { Marks } from "../apply/marks.ts";
 import { RepairPace } from "../apply/pacing.ts";
 import type { Hold } from "../apply/plan.ts";
@@ -20,6 +24,7 @@ import { held, postponed, type Verdict } from "../apply/verdict.ts";
 import type { Slot } from "../bindings/claim.ts";
 import type { Outcome } from "../bindings/tally.ts";
 import { listPaths } from "../fields/differences.ts";
+import { leaveAlone } from "../fields/ignored.ts";
 import { changedFields } from "../fields/placed.ts";
 import { isEmptyValue } from "../fields/rewritten.ts";
 
@@ -34,8 +39,7 @@ export function changeUndone(live: KubeObject, answer: KubeObject): Change | und
     .map(({ pointer, fields }) => ({
       pointer,
       owners: others.filter(({ fieldsV1 }) => valueAt(fieldsV1, ...fields) !== undefined),
-    }))
-    .filter(({ owners }) => !owners.some(({ subresource }) => subresource === "scale"));
+    }));
   if (changes.length === 0) return undefined;
   const writers = changes.flatMap(({ owners }) => owners.map(({ manager }) => manager ?? "unknown"));
   return { paths: changes.map(({ pointer }) => pointer), writers: [...new Set(writers)].sort() };
@@ -73,7 +77,7 @@ export function awaitRepair(slot: Slot, plan: Hold): Verdict | undefined {
   const series = (slot.series = afterNotice(slot.series, now));
   const wait = repairWait(series, now);
   if (series && wait > 0) return { ...held(plan, () => contested(series.change)), againInMs: wait };
-  // This bounds the repairs that are no fight, as of `/scale` or of ownership alone.
+  // This bounds the repairs that are no fight, as of empty values or of ownership alone.
   slot.pace ??= new RepairPace();
   const delay = slot.pace.delay(now);
   return delay > 0 ? postponed(delay) : undefined;
@@ -94,6 +98,29 @@ export function noteRepair(slot: Slot, change: Change | undefined, rewritten?: r
   if (change) slot.series = afterRepair(slot.series, change, now);
 }
 
+/** Whether it is time to ask again about the paths that the member rewrote. If so, the next time is set. */
+export function takeRecheck({ applied }: Slot): boolean {
+  const now = Date.now();
+  if (applied?.recheckAt === undefined || now < applied.recheckAt) return false;
+  applied.recheckAt = now + RECHECK_MS;
+  return true;
+}
+
+/** Makes a repair due if a dry run shows that it would now hold. Nothing else tells that a webhook has stopped. */
+export async function recheck({ writer }: Context, slot: Slot, goal: Goal, ours: Sighting): Promise<void> {
+  let answer: KubeObject;
+  try {
+    const live = await writer.reread(ours, goal.marked.apiVersion);
+    answer = await writer.tryUpdate(leaveAlone(goal.marked, live, goal.ignored).manifest, live);
+  } catch {
+    // The object is as it was applied, so a webhook that is down now is no fault of its own.
+    return;
+  }
+  const still = new Set(rewrittenIn(goal, answer));
+  const paths = slot.applied?.rewritten?.filter((path) => !still.has(path)) ?? [];
+  if (paths.length > 0) slot.overruled ??= lastTry(paths, Date.now());
+}
+
 /** The verdict on an object that is as the last apply left it. */
 export function standing(
   slot: Slot,
@@ -109,5 +136,7 @@ export function standing(
   }
   if (series && isFight(series))
     return { ...held(plan, () => contested(series.change)), againInMs: endOf(series) - now };
-  return held(plan, (placement) => withRewritten(applied(ours, placement), rewritten));
+  const verdict = held(plan, (placement) => withRewritten(applied(ours, placement), rewritten));
+  const recheckAt = slot.applied?.recheckAt;
+  return recheckAt === undefined ? verdict : { ...verdict, againInMs: Math.max(0, recheckAt - now) };
 }

@@ -1,0 +1,118 @@
+import { DEFAULT_APPLY } from "@fleetward/shared/api/apply-settings";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import type { Slot } from "../bindings/claim.ts";
+import type { Context } from "./context.ts";
+import { maintain } from "./maintain.ts";
+import { readMarks, withMarks } from "./marks.ts";
+import { planObject, type Hold, type Intent } from "./plan.ts";
+import { sight } from "./sighting.ts";
+
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => void vi.useRealTimers());
+
+const HOUR_MS = 3_600_000;
+
+/** One placed ConfigMap, on a member whose webhook may rewrite its value. */
+function setUp(drift: "Repair" | "Report") {
+  const manifest = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a" }, data: { a: "hub" } };
+  const intent = {
+    placement: "shop/app",
+    since: 1,
+    delivered: { manifest, digest: "d" },
+    policy: { onRemove: "Delete", apply: { ...DEFAULT_APPLY, drift } },
+  } as Intent;
+  const plan = planObject("hub", [intent], undefined) as Hold;
+  const managedFields = [
+    { manager: "fleetward", operation: "Apply", apiVersion: "v1", fieldsV1: { "f:data": { "f:a": {} } } },
+    { manager: "labeller", fieldsV1: { "f:metadata": {} } },
+  ];
+  const member = { webhook: (value: string) => value, writes: 0, dryRuns: 0 };
+  let version = 0;
+  const admit = ({ metadata, ...body }: KubeObject): KubeObject => ({
+    ...body,
+    metadata: { ...metadata, uid: "u", resourceVersion: String(++version), managedFields },
+    data: { a: member.webhook("hub") },
+  });
+  let stored = admit(withMarks(manifest, plan.marks));
+  const seen = () => sight(stored, readMarks(stored)!, []);
+  const context = {
+    autoscalers: { targets: () => false },
+    live: { observe: () => undefined, get: seen },
+    writer: {
+      reread: async () => stored,
+      tryUpdate: async (marked: KubeObject) => (member.dryRuns++, admit(marked)),
+      update: async (marked: KubeObject) => (member.writes++, (stored = admit(marked))),
+    },
+  } as unknown as Context;
+  // It has applied nothing, as after a restart.
+  const slot: Slot = { key: "/ConfigMap//a", claims: new Map(), revision: 0 };
+  return {
+    member,
+    value: () => stored.data,
+    /** Someone else's write, which passes the webhook. */
+    touch: () => void (stored = admit(stored)),
+    /** Maintains the object now, and whenever it asks for that within the time. Gives the last outcome. */
+    run: async (ms = 0) => {
+      for (const end = Date.now() + ms; ;) {
+        const { outcomeOf, againInMs = Infinity } = await maintain(
+          context,
+          slot,
+          [intent],
+          plan,
+          seen(),
+          true,
+        );
+        if (Date.now() + againInMs > end) return outcomeOf(intent);
+        vi.advanceTimersByTime(Math.max(1, againInMs));
+      }
+    },
+  };
+}
+
+test("what a webhook rewrote is repaired once the webhook is gone, however late", async () => {
+  const { member, run, touch, value } = setUp("Repair");
+  await run();
+  member.webhook = () => "other";
+  touch();
+  expect(await run()).toMatchObject({ reason: "Contested" });
+  expect(await run(HOUR_MS)).toMatchObject({ state: "applied", noteReason: "Rewritten" });
+
+  member.webhook = (sent) => sent;
+  expect(await run(HOUR_MS)).toEqual({ state: "applied" });
+  expect(value()).toEqual({ a: "hub" });
+});
+
+test.each<[string, (sent: string) => string]>([
+  ["rewrites it differently each time", () => String(Date.now())],
+  [
+    "is down",
+    () => {
+      throw new Error("failed calling webhook");
+    },
+  ],
+])("a rewritten object is left as it is while the webhook %s", async (_name, webhook) => {
+  const { member, run } = setUp("Repair");
+  member.webhook = () => "other";
+  await run();
+  member.webhook = webhook;
+  expect(await run(HOUR_MS)).toMatchObject({ state: "applied", noteReason: "Rewritten" });
+  expect(member).toMatchObject({ writes: 1, dryRuns: 12 });
+});
+
+test("an object that is stored as it was sent costs nothing at rest", async () => {
+  const { member, run } = setUp("Repair");
+  await run(HOUR_MS);
+  expect(member).toMatchObject({ writes: 1, dryRuns: 0 });
+});
+
+test("under Report, a webhook's change is drift also when this process never applied the object", async () => {
+  const { member, run, touch } = setUp("Report");
+  expect(await run()).toEqual({ state: "applied" });
+  member.webhook = () => "other";
+  for (let i = 0; i < 2; i++) {
+    touch();
+    expect(await run(HOUR_MS)).toMatchObject({ reason: "Drifted" });
+  }
+  expect(member.writes).toBe(0);
+});

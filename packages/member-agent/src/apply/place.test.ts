@@ -1,0 +1,37 @@
+import { DEFAULT_APPLY } from "@fleetward/shared/api/apply-settings";
+import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { expect, test } from "vitest";
+import type { Slot } from "../bindings/claim.ts";
+import type { Context } from "./context.ts";
+import type { Marks } from "./marks.ts";
+import { place } from "./place.ts";
+import type { Intent } from "./plan.ts";
+import { sight } from "./sighting.ts";
+
+test("a writer that keeps replacing an adopted object with its own is reported", async () => {
+  const manifest = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a" }, data: { a: "hub" } };
+  const intent = {
+    placement: "shop/app",
+    since: 1,
+    delivered: { manifest, digest: "d" },
+    policy: { onRemove: "Delete", apply: { ...DEFAULT_APPLY, existing: "Adopt" } },
+  } as Intent;
+  const echo = async (object: KubeObject) => object;
+  const context = {
+    hub: "hub",
+    autoscalers: { targets: () => false },
+    live: {
+      observe: () => undefined,
+      get: () => undefined,
+      sight: (object: KubeObject, marks: Marks) => sight(object, marks, []),
+    },
+    writer: { tryUpdate: echo, patch: echo, take: echo },
+  } as unknown as Context;
+  const slot: Slot = { key: "/ConfigMap//a", claims: new Map(), revision: 0 };
+  const outcomes = [];
+  for (const uid of "abcde") {
+    const theirs = { ...manifest, metadata: { name: "a", uid }, data: { a: "local" } };
+    outcomes.push((await place(context, slot, [intent], theirs)).outcomeOf(intent));
+  }
+  expect(outcomes.slice(3)).toMatchObject([{ state: "applied" }, { reason: "Contested" }]);
+});
