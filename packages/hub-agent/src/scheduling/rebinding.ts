@@ -1,3 +1,4 @@
+import { policyOf } from "@fleetward/shared/api/policy";
 import { RESOURCE_BINDINGS, sentRecord } from "@fleetward/shared/api/resource-binding";
 import { unless } from "@fleetward/shared/kube/api-error";
 import type { HubContext } from "../context.ts";
@@ -46,8 +47,8 @@ export async function finishRebinding(
       if (!(await hub.client.get(RESOURCE_BINDINGS, binding.metadata))) isCurrent = false;
     } else if (!binding && picked.includes(entry.member)) open.push(entry);
     else if (!binding && hub.members.get(entry.member)) {
-      const { onRemove } = placement.spec;
-      const choice = { onRemove, held: false, withdraw: true, sentEarlier: entry.sentThrough };
+      const [{ onRemove }, policy] = [placement.spec, policyOf(placement.spec)];
+      const choice = { onRemove, held: false, withdraw: true, policy, sentEarlier: entry.sentThrough };
       const write = writeBinding(hub, key, entry.member, choice);
       // A namespace that is being deleted takes no new object.
       await unless(placement.metadata.deletionTimestamp ? [403] : [], write);
