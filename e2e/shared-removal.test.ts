@@ -1,6 +1,15 @@
 import { afterAll, describe, expect } from "vitest";
+import { sealed } from "./harness/applying.ts";
 import { hub, member1 } from "./harness/fleet.ts";
-import { bindingOf, configMap, placement, selecting, withMetadata } from "./harness/objects.ts";
+import {
+  bindingOf,
+  configMap,
+  deployment,
+  deploymentUsing,
+  placement,
+  selecting,
+  withMetadata,
+} from "./harness/objects.ts";
 import { barrier, place, ready, restoreFleet } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
 import { eventually } from "./harness/waiting.ts";
@@ -36,6 +45,21 @@ describe.concurrent("while another placement has yet to send one object", () => 
     await place(next);
     await hub.loses(bindingOf(old));
     expect(await member1.uids(shared)).toEqual(uids);
+  });
+
+  test("a workload that waits keeps what its pods use", async ({ ns }) => {
+    const [used, own] = [configMap(ns, "used"), configMap(ns, "own")];
+    const old = await place(placement(ns), sealed(ns, deploymentUsing(ns, "web", "used"), used), own);
+    const next = (spec = {}) => placement(ns, { resources: selecting(deployment(ns)), ...spec }, "next");
+    await hub.apply(deployment(ns), next(GATED));
+    await hub.sees(bindingOf(next()));
+    await hub.delete(old);
+    await member1.loses(own);
+    await barrier(ns);
+    expect(await member1.get(used)).toMatchObject(used);
+
+    await place(next());
+    await member1.loses(used);
   });
 
   test("an object that is deleted goes, and the one that moves stays", async ({ ns }) => {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { couldSelect, hasYetToSend, withContainers } from "./claims.ts";
+import { DEPENDENCY } from "../selection/manifest-set.ts";
+import { couldSelect, hasYetToSend, mayBeNeeded, withContainers } from "./claims.ts";
 
 const [WEB, SETTINGS] = ["apps/Deployment/shop/web", "/ConfigMap/shop/settings"];
 const WIDGETS = [{ kind: "Widget" }, "example.com/Widget"] as const;
@@ -41,4 +42,15 @@ test("an object that waits keeps its Namespace and its CRD, and no others", () =
   const staying = ["example.com/Widget/shop/one", "/Namespace//shop", crd("widgets.example.com")];
   const going = [WEB, "/Namespace//blog", crd("gadgets.example.org")];
   expect(withContainers(new Set(staying.slice(0, 1)), [...staying, ...going])).toEqual(new Set(staying));
+});
+
+test.each([
+  ["what came as a dependency", WEB, SETTINGS, DEPENDENCY, true],
+  ["what came in an envelope", WEB, "/Secret/shop/login", "/Secret/shop/pack", true],
+  ["what was selected for itself", WEB, SETTINGS, undefined, false],
+  ["another namespace's", WEB, "/ConfigMap/blog/settings", DEPENDENCY, false],
+  ["another workload", WEB, "apps/Deployment/shop/api", "/Secret/shop/pack", false],
+  ["anything, if it runs no pod", "/ConfigMap/shop/shared", SETTINGS, DEPENDENCY, false],
+])("whether an object that waits may need %s", (_name, waiting, key, origin, needed) => {
+  expect(mayBeNeeded([waiting], [[key, { origin }]])).toEqual(needed ? [key] : []);
 });

@@ -5,6 +5,7 @@ import type { Placement } from "@fleetward/shared/api/placement";
 import { rulesFor } from "@fleetward/shared/kinds/index";
 import { kindOfKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
 import type { Delivery } from "./delivery.ts";
+import type { Holding } from "./holdings.ts";
 
 /** An object of any kind can be claimed from inside one of these. */
 export const ENVELOPE_KINDS = ["/ConfigMap", "/Secret"];
@@ -34,6 +35,24 @@ export function hasYetToSend(
   const rendering = delivery.isStale ? undefined : delivery.target?.rendering;
   // An object for which an override fails is missing from the rendering too, but is still wanted.
   return !delivery.holdings.get(key) && !(rendering?.omits(key) && !rendering.failures.has(key));
+}
+
+/**
+ * What the pods of the workloads that wait may refer to. The hub no longer has a withdrawn placement's manifests, so
+ * this goes by kind, namespace and origin. The other placement's version of a workload may refer to other objects.
+ */
+export function mayBeNeeded(
+  waiting: readonly string[],
+  held: Iterable<[string, Pick<Holding, "origin">]>,
+): string[] {
+  const workloads = waiting.filter((key) => rulesFor(kindOfKey(key)).podSpec);
+  const namespaces = new Set(workloads.map((key) => parseObjectKey(key).namespace));
+  if (namespaces.size === 0) return [];
+  return [...held].flatMap(([key, { origin }]) =>
+    origin && DEPENDENCY_KINDS.includes(kindOfKey(key)) && namespaces.has(parseObjectKey(key).namespace)
+      ? key
+      : [],
+  );
 }
 
 /** The objects that wait, with the Namespaces and CRDs among `leaving` that may hold them. */

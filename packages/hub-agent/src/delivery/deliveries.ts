@@ -7,6 +7,7 @@ import type { ToHub } from "@fleetward/shared/link/protocol";
 import { inSlices, type Steps } from "@fleetward/shared/runtime/slices";
 import { specChanged, type HubContext } from "../context.ts";
 import type { Link } from "../gateway/link.ts";
+import type { OverrideRecords } from "../rendering/override-records.ts";
 import type { Targets } from "../rendering/targets.ts";
 import { isEligible } from "../scheduling/eligibility.ts";
 import { Delivery, deliveryId } from "./delivery.ts";
@@ -17,6 +18,7 @@ import { Reviewer, type ReviewerParts } from "./reviewer.ts";
 const LOGGED_REFUSALS = 20;
 
 export interface DeliveryParts extends ReviewerParts {
+  overrideRecords: OverrideRecords;
   targets: Targets;
 }
 

@@ -9,13 +9,12 @@ import { giveWay } from "@fleetward/shared/runtime/slices";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../context.ts";
 import type { OverrideIndex } from "../rendering/override-index.ts";
-import type { OverrideRecords } from "../rendering/override-records.ts";
 import { isEligible } from "../scheduling/eligibility.ts";
 import type { Scheduler } from "../scheduling/scheduler.ts";
 import { kindsToRead } from "../selection/query.ts";
 import type { Selections } from "../selection/selections.ts";
 import { CatchUp } from "./catch-up.ts";
-import { couldSelect, ENVELOPE_KINDS, hasYetToSend, withContainers } from "./claims.ts";
+import { couldSelect, ENVELOPE_KINDS, hasYetToSend, mayBeNeeded, withContainers } from "./claims.ts";
 import type { Delivery } from "./delivery.ts";
 import { awaitingShares, isSticky, planRemoval, SETTLE_MS } from "./removal.ts";
 import { describeExtras, describeRemaining, gatherEvidence, strangers } from "./review.ts";
@@ -30,7 +29,6 @@ export interface ReviewerParts {
   catalog: LiveCatalog;
   selections: Selections;
   overrides: OverrideIndex;
-  overrideRecords: OverrideRecords;
   scheduler: Scheduler;
 }
 
@@ -115,7 +113,9 @@ export class Reviewer {
     const withdrawn = this.#hub.binding(placement, member)?.spec.withdraw;
     const leaving = withdrawn ? [...holdings.entries()].map(([key]) => key) : [...holdings.extras];
     const unwatched = leaving.filter((key) => behind.has(kindOfKey(key)));
-    return withContainers(new Set([...unwatched, ...this.#claimed(delivery, leaving)]), leaving);
+    const waiting = [...unwatched, ...this.#claimed(delivery, leaving)];
+    const needed = withdrawn ? mayBeNeeded(waiting, holdings.entries()) : [];
+    return withContainers(new Set([...waiting, ...needed]), leaving);
   }
 
   async #review(id: string): Promise<void> {
