@@ -25,7 +25,7 @@ describe.concurrent("one tenant's input", () => {
 
     await hub.patch(widget("deep"), { spec: { nested: DEEP } });
     await statusSays(app, ["NotAllowed", `Widget ${ns}/deep`, "200 levels"]);
-    await member1.patch(widget("other"), { spec: { nested: DEEP } });
+    await member1.exempt.patch(widget("other"), { spec: { nested: DEEP } });
     await hub.apply(widget("new"));
     await member1.sees(widget("new"));
     await throughout(SETTLING_MS, async () => expect(await member1.uids(widget("deep"))).toEqual(uids));

@@ -16,6 +16,8 @@ import { Crowd } from "./scale/crowd.ts";
 import { CrowdedHub, until } from "./scale/crowded-hub.ts";
 
 const [MEMBERS, PACKED, PLAIN] = [3, 20_000, 2000];
+/** A loss of half would be held. */
+const KEPT = 13_000;
 const MAX_MS = 100;
 const metadata = { name: "large", namespace: "default" };
 const manager = "bench";
@@ -129,15 +131,16 @@ async function measure(hub: CrowdedHub, client: KubeClient): Promise<Row[]> {
     await until("the links", () => hub.crowd.members.every(({ inStep }) => inStep.size > 0));
   };
   await phase("read back after a restart", () => large.delivers(0, restart), true);
-  await phase("cut by half, and the rest removed", async () => {
+  await phase("cut by a third", async () => {
     await large.delivers(0, () => large.place());
-    await large.delivers(PACKED / 2 - 10, () => large.pack("third", PACKED / 2));
+    await large.delivers(KEPT - 10, () => large.pack("third", KEPT));
   });
   await phase("emptied, and the removal held", async () => {
     await large.place({ resources: [{ kind: "ConfigMap", name: "none" }] });
     await large.shows("the hold", (placement) =>
       Boolean(placement?.status?.problems?.some(({ reason }) => reason === REASON.removalHeld)),
     );
+    await hub.atRest();
   });
   await phase("deleted and withdrawn", async () => {
     await client.delete(PLACEMENTS, metadata);

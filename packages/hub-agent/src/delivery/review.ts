@@ -1,6 +1,7 @@
 import { RESOURCE_BINDINGS, sentRecord, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
+import { filterInSteps, inSlices } from "@fleetward/shared/runtime/slices";
 import type { HubContext } from "../context.ts";
 import type { Selection } from "../selection/selection.ts";
 import type { Delivery } from "./delivery.ts";
@@ -65,7 +66,9 @@ export async function gatherEvidence(
     absenceOf(key) === "deleted" && holdings.get(key)?.sourceCreated !== undefined;
   if (evidence.keys.some((key) => !held.has(key) && absenceOf(key) !== "undecided" && !witnessed(key)))
     await rereadRecord(hub, delivery, binding);
-  for (const kind of new Set(evidence.keys.filter((key) => absenceOf(key) === "deleted").map(kindOfKey))) {
+  // One that is missed because it changes meanwhile has no evidence, and is left for the next review.
+  const deleted = await inSlices(filterInSteps(evidence.keys, (key) => absenceOf(key) === "deleted"));
+  for (const kind of new Set(deleted.map(kindOfKey))) {
     const resource = catalog.preferred(kind);
     // A kind that does not answer cannot be judged, and must not hold up the others.
     const since = resource ? await servedSince(hub.client, resource).catch(() => undefined) : Infinity;

@@ -132,10 +132,11 @@ export class Envelopes {
   /** Whether it is certain that an envelope no longer holds an object. Undefined if there is no such envelope. */
   hasDropped(origin: string, key: string): boolean | undefined {
     const state = this.#opened.get(origin);
+    if (!state?.good?.unsure.size) return state && !state.problem;
     const { name, namespace } = parseObjectKey(key);
-    const [unsure, twin] = [state?.good?.unsure, `${kindOfKey(key)}/${name}`];
-    const mayBeRekeyed = unsure?.has(twin) && !(namespace && unsure.get(twin));
-    return state && !state.problem && !mayBeRekeyed;
+    const [unsure, twin] = [state.good.unsure, `${kindOfKey(key)}/${name}`];
+    const mayBeRekeyed = unsure.has(twin) && !(namespace && unsure.get(twin));
+    return !state.problem && !mayBeRekeyed;
   }
 
   /** A part that an earlier, larger pack left behind does not count. */

@@ -3,12 +3,14 @@ import {
   describeProblem,
   findCondition,
   firstProblems,
+  MAX_PROBLEMS,
   type Finding,
   type Problem,
 } from "@fleetward/shared/api/conditions";
 import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
 import type { BindingStatus, ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { StatusPart } from "@fleetward/shared/api/status-writer";
+import { firstBy } from "@fleetward/shared/data/order";
 import { counted } from "@fleetward/shared/data/plural";
 import { describeKey } from "@fleetward/shared/kube/object-key";
 import type { Report } from "@fleetward/shared/link/protocol";
@@ -30,7 +32,7 @@ const HOLD_MESSAGES: Record<HoldCause, string> = {
 
 export function heldProblems(held: RemovalPlan["held"]): Problem[] {
   return firstProblems(
-    [...held].map(([key, cause]) => ({
+    firstBy(held, MAX_PROBLEMS, ([key]) => describeKey(key)).map(([key, cause]) => ({
       object: describeKey(key),
       reason: REASON.removalHeld,
       message: `${HOLD_MESSAGES[cause]}, or run \`fleetward approve\``,

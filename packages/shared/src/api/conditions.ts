@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { sortedBy } from "../data/order.ts";
+import { firstBy } from "../data/order.ts";
 import { truncate } from "../errors.ts";
 import { timestamp } from "../runtime/time.ts";
 import { REASON } from "./names.ts";
@@ -42,9 +42,10 @@ export function problemList(description: string): z.ZodArray<typeof problem> {
 export function firstProblems<T extends Problem>(problems: Iterable<T>): T[] {
   const order = ({ object = "", reason, message }: T): string =>
     `${reason === REASON.progressing ? 1 : 0}${object} ${reason} ${message}`;
-  return sortedBy(problems, order)
-    .slice(0, MAX_PROBLEMS)
-    .map((item) => ({ ...item, message: truncate(item.message, MAX_MESSAGE) }));
+  return firstBy(problems, MAX_PROBLEMS, order).map((item) => ({
+    ...item,
+    message: truncate(item.message, MAX_MESSAGE),
+  }));
 }
 
 /** What a binding's status lists: the objects that are not applied, and then those that are not healthy. */
