@@ -199,9 +199,38 @@ describe.concurrent("a health rule", () => {
     await place(app, configMap(ns, "settings", { state: "up" }));
   });
 
-  test("that does not parse is reported on the placement", async ({ ns }) => {
-    const app = placement(ns, { health: [{ kind: "Deployment", expression: "self." }] });
-    await hub.apply(configMap(ns), app);
-    await hub.seesCondition(app, "Ready", { status: "False", reason: "InvalidHealthRule" });
+  test.for(["self.", "lists.range(1000000).size() > 0"])(
+    "is reported on the placement if it is %s",
+    async (expression, { ns }) => {
+      const app = placement(ns, { health: [{ kind: "Deployment", expression }] });
+      await hub.apply(configMap(ns), app);
+      await hub.seesCondition(app, "Ready", { status: "False", reason: "InvalidHealthRule" });
+    },
+  );
+
+  test("that outruns its share of time still judges every object", async ({ ns }) => {
+    const expression = "lists.range(25000).all(n, n >= 0) && !has(self.data.broken)";
+    const app = placement(ns, { health: [{ kind: "ConfigMap", expression }] });
+    await place(app, ...Array.from({ length: 12 }, (_, at) => configMap(ns, `c${at}`)));
+    await hub.apply(
+      ...Array.from({ length: 12 }, (_, at) =>
+        configMap(ns, `c${at}`, at < 11 ? { fine: "1" } : { broken: "1" }),
+      ),
+    );
+    await hub.sees(bindingOf(app), { status: { healthy: 11 } });
+    await hub.seesCondition(bindingOf(app), "Healthy", { message: expect.stringContaining("is false") });
   });
+});
+
+test("the fleet's health rules judge what a placement's own do not", async ({ ns, onTestFinished }) => {
+  const install = async (healthRules: object[]) => {
+    await hub.agent.install({ healthRules });
+    await hub.restartAgent();
+  };
+  onTestFinished(() => install([]));
+  await install([{ kind: "ConfigMap", name: "priced-*", expression: "self.data.price == '$$'" }]);
+  const app = placement(ns, { health: [{ kind: "ConfigMap", name: "priced-own", expression: "true" }] });
+  await hub.apply(configMap(ns, "priced-own"), configMap(ns, "priced-fleet", { price: "$" }), app);
+  await hub.seesCondition(bindingOf(app), "Healthy", { message: expect.stringContaining("is false") });
+  await place(app, configMap(ns, "priced-fleet", { price: "$$" }));
 });

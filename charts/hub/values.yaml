@@ -100,6 +100,9 @@ tenants:
   # Which of Role, RoleBinding, ResourceQuota and LimitRange a Placement may carry.
   allowKinds: []
 
+# Health rules for every placement, after its own, in the form of spec.health. At most 30.
+healthRules: []
+
 inventory:
   # What to ask of a member whose MemberCluster has no spec.inventory. An empty list asks for nothing.
   defaultRules:

@@ -70,6 +70,10 @@ spec:
             {{- range (.Values.tenants).allowKinds }}
             - --tenant-kind={{ . }}
             {{- end }}
+            {{- /* A $ is escaped in the JSON, since Kubernetes would expand $(NAME) and $$ in an argument. */}}
+            {{- with .Values.healthRules }}
+            - {{ printf "--health-rules=%s" (toJson . | replace "$" "\\u0024") | quote }}
+            {{- end }}
             - --inventory-dir=/var/cache/fleetward
             {{- with (.Values.inventory).defaultRules }}
             - {{ printf "--inventory-rules=%s" (toJson .) | quote }}

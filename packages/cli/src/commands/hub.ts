@@ -13,6 +13,7 @@ interface RunFlags extends InventoryFlags {
   advertise?: string;
   tlsSecret?: string;
   tenantKind?: string[];
+  healthRules?: string;
   systemTrust?: boolean;
   certificateLifetime?: number;
 }
@@ -51,6 +52,7 @@ export function addHubCommands(program: Command): void {
         "a privileged kind that Placements may carry; repeatable",
       ).choices(Object.keys(PRIVILEGED_KINDS)),
     )
+    .option("--health-rules <json>", "health rules for every placement, after its own")
     .option("--system-trust", "put no CA pin in tokens, for a proxy that ends TLS")
     .option(
       "--certificate-lifetime <time>",
@@ -67,10 +69,12 @@ export function addHubCommands(program: Command): void {
       systemTrust,
       certificateLifetime,
       tenantKind,
+      healthRules = "[]",
       ...flags
     }: RunFlags) =>
       runAgent("hub", run, async (settings) => {
         const { runHub } = await import("@fleetward/hub-agent/agent");
+        const { parseFleetRules } = await import("@fleetward/shared/kinds/fleet-rules");
         const serving = {
           addresses: address,
           service,
@@ -79,7 +83,15 @@ export function addHubCommands(program: Command): void {
           certificateLifetimeMs: certificateLifetime,
         };
         const inventory = await inventorySettings(flags);
-        await runHub({ ...settings, ...serving, listen, advertise, inventory, tenantKinds: tenantKind });
+        await runHub({
+          ...settings,
+          ...serving,
+          listen,
+          advertise,
+          inventory,
+          tenantKinds: tenantKind,
+          healthRules: parseFleetRules(healthRules),
+        });
       }),
   );
 }

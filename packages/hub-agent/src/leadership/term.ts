@@ -1,3 +1,4 @@
+import type { HealthRule } from "@fleetward/shared/api/health-rule";
 import type { Server } from "node:net";
 
 import type { Exemptions } from "@fleetward/shared/guard/policy";
@@ -43,6 +44,8 @@ export interface TermOptions extends ServingOptions {
   namespace: string;
   exemptions: Exemptions;
   inventory: InventorySettings;
+  /** The rules for the whole fleet. */
+  healthRules: readonly HealthRule[];
   log: Log;
 }
 
@@ -56,7 +59,7 @@ export async function startTerm(
   lobby: Lobby,
   takeover: Takeover,
 ): Promise<Server> {
-  const { namespace, exemptions, log } = options;
+  const { namespace, exemptions, healthRules, log } = options;
   const { signal } = term;
   const client = new KubeClient(options.cluster, { signal, onResponse: countApiRequest });
   const [catalog, ownCluster] = await Promise.all([
@@ -96,6 +99,7 @@ export async function startTerm(
     records,
     salt,
     ownCluster,
+    healthRules,
   });
   const shareBases = new ShareBases(hub, { records, revisions, scalableKinds });
   const shares = new Shares(hub, {
@@ -119,7 +123,7 @@ export async function startTerm(
 
   new Reporter(
     hub,
-    { rollouts, selections, scheduler, deliveries, overrides, overrideRecords, revisions },
+    { rollouts, selections, scheduler, deliveries, overrides, overrideRecords, revisions, healthRules },
     takeover,
   );
   reportOnOverrides(hub, { selections, overrides, targets });

@@ -1,3 +1,4 @@
+import type { HealthRule } from "@fleetward/shared/api/health-rule";
 import { policyOf, type Policy } from "@fleetward/shared/api/policy";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
@@ -5,6 +6,7 @@ import { Index } from "@fleetward/shared/data/index";
 import { sameJson } from "@fleetward/shared/data/json";
 import { messageOf } from "@fleetward/shared/errors";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
+import { withFleetRules } from "@fleetward/shared/kinds/fleet-rules";
 import type { HubContext } from "../context.ts";
 import type { Target } from "../delivery/target.ts";
 import { overLimit } from "../overrides/awaited.ts";
@@ -28,6 +30,8 @@ export interface TargetParts {
   salt: string;
   /** The id of the hub's own cluster. */
   ownCluster: string;
+  /** The rules for the whole fleet. */
+  healthRules: readonly HealthRule[];
 }
 
 interface Placed {
@@ -171,7 +175,7 @@ export class Targets {
     ];
     if (!placement || placement.metadata.deletionTimestamp) this.#placed.delete(key);
     else {
-      const policy = policyOf(placement.spec);
+      const policy = withFleetRules(policyOf(placement.spec), this.#parts.healthRules);
       if (!selection || (before?.live === selection.manifests && sameJson(before.policy, policy))) return;
       this.#placed.set(key, { live: selection.manifests, policy, shared: new Map() });
     }

@@ -1,3 +1,4 @@
+import type { HealthRule } from "@fleetward/shared/api/health-rule";
 import { conditionHolds, findCondition, type Problem } from "@fleetward/shared/api/conditions";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
@@ -5,6 +6,7 @@ import type { BindingStatus, ResourceBinding } from "@fleetward/shared/api/resou
 import { placementOverLimit } from "@fleetward/shared/api/selector-cost";
 import { writeStatus, type StatusPart } from "@fleetward/shared/api/status-writer";
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
+import { fleetRuleProblems } from "@fleetward/shared/kinds/fleet-rules";
 import { reachabilityChanged, specChanged, type HubContext } from "../context.ts";
 import type { Deliveries } from "../delivery/deliveries.ts";
 import { deliveryId, type Delivery } from "../delivery/delivery.ts";
@@ -51,6 +53,8 @@ export interface ReporterParts {
   overrideRecords: OverrideRecords;
   revisions: Revisions;
   rollouts: Rollouts;
+  /** The rules for the whole fleet. */
+  healthRules: readonly HealthRule[];
 }
 
 /** Writes the status of bindings and placements, behind the delivery and coalesced. */
@@ -274,6 +278,7 @@ export class Reporter {
       sourceProblems: [
         ...this.#parts.overrideRecords.problems(key),
         ...selection.problems(),
+        ...fleetRuleProblems(placement.spec, this.#parts.healthRules),
         ...this.#parts.revisions.problems(key),
       ],
       withheld: isPreparing ? placement.status?.withheld : withheldOf(hub, this.#parts, key),

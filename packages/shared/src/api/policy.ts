@@ -13,13 +13,15 @@ export const onRemove = z
   );
 export type OnRemove = z.infer<typeof onRemove>;
 
+export const MAX_HEALTH_RULES = 50;
+
 /** What a member needs to know of a placement's spec. An older hub sends only `onRemove`. */
 export const policyFields = {
   onRemove,
   apply: applySettings.describe("How a member applies the objects.").optional(),
   health: z
     .array(healthRule)
-    .max(50)
+    .max(MAX_HEALTH_RULES)
     .describe("Rules that say when an object is healthy, in place of the built-in ones.")
     .optional(),
 };
