@@ -65,6 +65,8 @@ export class Reporter {
   readonly #placements: PacedQueue;
   /** Placements whose bindings are already due, so that a burst of changes does not visit each binding each time. */
   readonly #changed = new Set<string>();
+  /** By delivery: the `openedAt` of the link whose report its binding shows. */
+  readonly #recorded = new WeakMap<Delivery, number>();
   readonly #backlog: Backlog;
   readonly #attendedUntil: number;
   readonly #handoverEnds: number;
@@ -179,9 +181,11 @@ export class Reporter {
       this.#bindings.addAfter(id, DELAY_MS.binding);
       return false;
     }
+    const { isHeard, openedAt } = delivery;
     let wrote = false;
     for (const part of this.#bindingParts(delivery, binding))
       wrote = (await writeStatus(client, bindings, binding, part)) || wrote;
+    if (isHeard) this.#recorded.set(delivery, openedAt);
     this.#rollUp(placement, DELAY_MS.placement);
     return wrote;
   }
@@ -201,13 +205,20 @@ export class Reporter {
       : [];
   }
 
+  /** A link's first report may be bad news, and until that is written the binding still has the last link's good news. */
+  #isHeard(delivery: Delivery | undefined): boolean {
+    if (!delivery?.isHeard) return false;
+    const { placement, member, openedAt } = delivery;
+    return this.#recorded.get(delivery) === openedAt || this.#hub.confirmations.has(placement, member);
+  }
+
   #viewOf(key: string, binding: ResourceBinding): BindingView {
     const delivery = this.#parts.deliveries.get(key, binding.spec.member);
     return {
       binding,
       desired: delivery?.isPreparing ? undefined : delivery?.target?.digest,
       reachable: this.#isReachable(binding.spec.member),
-      heard: delivery?.isHeard === true,
+      heard: this.#isHeard(delivery),
       removing: delivery?.isOpen === true && !delivery.isReviewed,
     };
   }
@@ -216,7 +227,7 @@ export class Reporter {
   #awaitsRedial(key: string): boolean {
     const ends = this.#hub.bindingsOf(key).reduce((first, { spec }) => {
       const delivery = this.#parts.deliveries.get(key, spec.member);
-      if (delivery?.isHeard || spec.withdraw) return first;
+      if (this.#isHeard(delivery) || spec.withdraw) return first;
       const lost = delivery?.heardUntil;
       return Math.min(first, lost === undefined ? this.#handoverEnds : lost + REDIAL_MS.link);
     }, Infinity);
