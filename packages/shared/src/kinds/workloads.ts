@@ -127,6 +127,14 @@ export const daemonSet = runningPods(TEMPLATE, {
   },
 });
 
+/** An HPA acts on a raised minimum only at its next sync. Until then its member must not take over another's replicas. */
+function whyBelowMinimum(live: KubeObject): string | undefined {
+  const [current, min] = [statusCount(live, "currentReplicas"), numberAt(live, "spec", "minReplicas") ?? 1];
+  // It leaves a target at 0 alone, and `desiredReplicas` goes stale while metrics are missing.
+  if (current === 0 || Math.max(current, statusCount(live, "desiredReplicas")) >= min) return undefined;
+  return `it has yet to scale its target from ${current} to its minimum of ${min}`;
+}
+
 export const autoscaler: KindRules = {
   strip: (copy) =>
     dropPrefixed(
@@ -135,7 +143,9 @@ export const autoscaler: KindRules = {
       "autoscaling.alpha.kubernetes.io/current-metrics",
     ),
   // Metrics are missing for a while after every rollout, so their absence is no fault.
-  unhealthy: (live) => failing(whenCondition(live, "AbleToScale", "False", "it cannot scale its target")),
+  unhealthy: (live) =>
+    failing(whenCondition(live, "AbleToScale", "False", "it cannot scale its target")) ??
+    progressing(whyBelowMinimum(live)),
 };
 
 export const disruptionBudget: KindRules = {
