@@ -59,14 +59,16 @@ describe.concurrent("beside an autoscaler", () => {
     await member2.sees(scaler, half);
   });
 
-  test("its 0 stays, and the count returns when it is deleted", async ({ ns }) => {
+  test("its 0 stays until the count rises, and the count returns when it is deleted", async ({ ns }) => {
     const scaler = autoscaler(web(ns, 2), 1, 8);
     const app = await place(placement(ns), sealed(ns, web(ns, 2), scaler));
     await scale(web(ns, 2), 0);
-    expect(await replicasAfterEdit(ns, 3, "shop:2", scaler)).toBe(0);
+    expect(await replicasAfterEdit(ns, 2, "shop:2", scaler)).toBe(0);
     await ready(app);
+    expect(await replicasAfterEdit(ns, 3, "shop:3", scaler)).toBe(3);
 
-    await hub.apply(sealed(ns, web(ns, 3, "shop:2")));
+    await scale(web(ns, 2), 0);
+    await hub.apply(sealed(ns, web(ns, 3, "shop:3")));
     await member1.sees(web(ns, 2), { spec: { replicas: 3 } });
   });
 
@@ -87,9 +89,9 @@ describe.concurrent("beside an autoscaler", () => {
       metadata: { annotations: { [ANNOTATION.autoscaled]: "/spec/replicas=2 targeted" } },
     });
     await scale(web(ns, 2), 0);
-    expect(await replicasAfterEdit(ns, 2, "shop:2")).toBe(0);
+    expect(await replicasAfterEdit(ns, 3, "shop:2")).toBe(0);
     await member1.delete(scaler);
-    await member1.sees(web(ns, 2), { spec: { replicas: 2 } });
+    await member1.sees(web(ns, 2), { spec: { replicas: 3 } });
   });
 
   test("a custom kind keeps what was scaled at its own path", async ({ ns, onTestFinished }) => {

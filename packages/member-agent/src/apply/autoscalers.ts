@@ -1,5 +1,11 @@
 import { Index } from "@fleetward/shared/data/index";
-import { autoscalerOf, HPA_KIND, KEDA_KIND, mayAutoscale } from "@fleetward/shared/kinds/autoscalers";
+import {
+  autoscalerOf,
+  canWake,
+  HPA_KIND,
+  KEDA_KIND,
+  mayAutoscale,
+} from "@fleetward/shared/kinds/autoscalers";
 import { unless } from "@fleetward/shared/kube/api-error";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
@@ -24,8 +30,18 @@ export interface AutoscalersOptions {
   onTarget: (key: string) => void;
 }
 
+interface Aim {
+  target: string;
+  wakes: boolean;
+}
+
 interface Slim extends KubeObject {
-  target?: string | undefined;
+  aim?: Aim | undefined;
+}
+
+function aimOf(object: KubeObject): Aim | undefined {
+  const target = autoscalerOf(object)?.target;
+  return target ? { target, wakes: canWake(object) } : undefined;
 }
 
 function slim(object: KubeObject): Slim {
@@ -34,7 +50,7 @@ function slim(object: KubeObject): Slim {
     apiVersion: object.apiVersion,
     kind: object.kind,
     metadata: { name, namespace, uid, resourceVersion },
-    target: autoscalerOf(object)?.target,
+    aim: aimOf(object),
   };
 }
 
@@ -43,7 +59,7 @@ export class Autoscalers {
   readonly #options: AutoscalersOptions;
   /** By kind. */
   readonly #watches = new Map<string, { cache: WatchCache<Slim>; stop: AbortController }>();
-  readonly #targets = new Map<string, string>();
+  readonly #aims = new Map<string, Aim>();
   readonly #byTarget = new Index<string>();
 
   constructor(options: AutoscalersOptions) {
@@ -56,12 +72,17 @@ export class Autoscalers {
       if (!mayAutoscale(key)) return;
       const wanting = ledger.slots.get(key)?.claims.values().map(intentOf).find(wantsObject);
       const manifest = wanting?.delivered?.manifest;
-      this.#aim(`placed ${key}`, manifest && autoscalerOf(manifest)?.target);
+      this.#aim(`placed ${key}`, manifest && aimOf(manifest));
     });
   }
 
   targets(object: KubeObject): boolean {
     return this.#byTarget.get(objectKey(object)).size > 0;
+  }
+
+  /** Whether one of an object's autoscalers can start it from 0. */
+  wakes(object: KubeObject): boolean {
+    return [...this.#byTarget.get(objectKey(object))].some((one) => this.#aims.get(one)?.wakes);
   }
 
   /** Asks the server, since a new autoscaler can act before the watch has shown it. */
@@ -86,16 +107,16 @@ export class Autoscalers {
     const cache = new WatchCache<Slim>(client, resource, options);
     cache.onChange(({ before, after }) => {
       const object = after ?? before;
-      if (object) this.#aim(`live ${objectKey(object)}`, after?.target);
+      if (object) this.#aim(`live ${objectKey(object)}`, after?.aim);
     });
     this.#watches.set(kind, { cache, stop });
   }
 
-  #aim(autoscaler: string, target: string | undefined): void {
-    const before = this.#targets.get(autoscaler);
+  #aim(autoscaler: string, aim: Aim | undefined): void {
+    const [before, target] = [this.#aims.get(autoscaler)?.target, aim?.target];
+    if (aim) this.#aims.set(autoscaler, aim);
+    else this.#aims.delete(autoscaler);
     if (before === target) return;
-    if (target) this.#targets.set(autoscaler, target);
-    else this.#targets.delete(autoscaler);
     for (const key of [before, target]) {
       if (!key) continue;
       this.#byTarget.set(key, autoscaler, key === target);

@@ -37,7 +37,6 @@ test.each([
   ["a count that falls to 0 is applied, though the server has no record", 2, 0, 8, undefined, false],
   ["what it scaled to 0 stays there", 2, 2, 0, undefined, true],
   ["what it scaled to 0 before the agent knew of it stays there", undefined, 2, 0, undefined, true],
-  ["what it scaled to 0 outlasts a new count", 2, 3, 0, undefined, true],
   ["what it woke from a count of 0 keeps running", 0, 0, 3, "scaler", true],
   ["what a person started against a count of 0 is stopped", 0, 0, 2, "person", false],
   ["a count of 0 that is dropped returns to the default", 0, undefined, 0, "agent", false],
@@ -49,10 +48,20 @@ test.each([
 });
 
 test.each([
-  ["at 0 is started", 2, 0, false],
-  ["running keeps running", 0, 3, true],
-])("what an earlier agent left %s", (_name, declared, value, left) => {
-  const facts = { declared, targeted: true, live: { value, setBy: undefined }, noted: undefined };
+  ["outlasts a higher count, if its autoscaler can start it", 3, true, true],
+  ["is started by a higher count, if its autoscaler cannot", 3, false, false],
+  ["outlasts a lower count", 1, false, true],
+])("a workload that was scaled to 0 %s", (_name, declared, wakes, left) => {
+  const facts = { declared, targeted: true, wakes, live: { value: 0, setBy: undefined } };
+  expect(isCountLeft({ ...facts, noted: noted(2, true), wasLeft: true, edited: true })).toBe(left);
+});
+
+test.each([
+  ["at 0 is started", 2, 0, false, false],
+  ["at 0 stays there, if its autoscaler can start it", 2, 0, true, true],
+  ["running keeps running", 0, 3, false, true],
+])("what an earlier agent left %s", (_name, declared, value, wakes, left) => {
+  const facts = { declared, targeted: true, wakes, live: { value, setBy: undefined }, noted: undefined };
   expect(isCountLeft({ ...facts, wasLeft: true, edited: false })).toBe(left);
 });
 

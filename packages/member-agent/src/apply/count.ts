@@ -62,6 +62,8 @@ export interface CountFacts {
   declared: number | undefined;
   /** Whether an autoscaler object names the workload. */
   targeted: boolean;
+  /** Whether one of those can start it from 0. */
+  wakes: boolean;
   /** Undefined for an object that is yet to be created, or whose count is at an unknown path. */
   live: Omit<Count, "path"> | undefined;
   noted: Omit<Autoscaled, "path"> | undefined;
@@ -78,13 +80,16 @@ function isLeftToScaler({ declared = 1, live, noted, edited }: CountFacts): bool
 }
 
 /** An HPA neither leaves 0 nor goes there, so those two steps are the agent's to take. */
-function isLeftToAutoscaler({ declared, live, noted, wasLeft }: CountFacts): boolean {
+function isLeftToAutoscaler({ declared, wakes, live, noted, wasLeft }: CountFacts): boolean {
   if (!live) return declared !== 0;
   const isByController = live.setBy !== "agent" && live.setBy !== "person";
   if (declared === 0) return isByController && (noted?.declared ?? 0) === 0;
   if (live.value > 0) return true;
+  if (!isByController || noted?.declared === 0) return false;
   // An earlier agent kept no note, and may have left the workload at a count of 0 that has risen since.
-  return isByController && (noted ? noted.declared > 0 : !wasLeft);
+  const mayHaveRisen = noted ? (declared ?? 1) > noted.declared : wasLeft;
+  // A workload at 0 is healthy, so another member would give up the replicas that this one never starts.
+  return wakes || !mayHaveRisen;
 }
 
 /** Whether an apply must leave the live count as it is. */

@@ -40,6 +40,7 @@ export function goalOf(
   const leave = isCountLeft({
     declared,
     targeted,
+    wakes: targeted && context.autoscalers.wakes(manifest),
     live: present?.count,
     noted: present?.marks?.autoscaled,
     wasLeft: present?.marks?.ignored?.includes(JSON.stringify(pointer)) === true,

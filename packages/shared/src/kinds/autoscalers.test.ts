@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { autoscalerOf, ceilingOf, KEDA_PAUSED_AT } from "./autoscalers.ts";
+import { autoscalerOf, canWake, ceilingOf, KEDA_PAUSED_AT } from "./autoscalers.ts";
 
 const WEB = "apps/Deployment/shop/web";
 const scaleTargetRef = { apiVersion: "apps/v1", kind: "Deployment", name: "web" };
@@ -32,4 +32,14 @@ test.each([
 ])("with the annotations %j, an autoscaler allows %i replicas", (annotations, ceiling) => {
   const object = made(KEDA, { scaleTargetRef, maxReplicaCount: 9 }, annotations);
   expect(ceilingOf(object, autoscalerOf(object))).toBe(ceiling);
+});
+
+test.each([
+  [HPA, {}, [], false],
+  [HPA, { minReplicas: 0 }, [], true],
+  [HPA, {}, [{ apiVersion: "keda.sh/v1alpha1", kind: "ScaledObject" }], true],
+  [KEDA, { minReplicaCount: 2 }, [], true],
+])("%s with %j and the owners %j can start a workload: %s", (type, spec, ownerReferences, wakes) => {
+  const object = made(type, { scaleTargetRef, maxReplicas: 5, ...spec });
+  expect(canWake({ ...object, metadata: { ...object.metadata, ownerReferences } })).toBe(wakes);
 });

@@ -52,3 +52,9 @@ export function ceilingOf(object: KubeObject, { bounds }: Autoscaler): number {
   const paused = object.metadata.annotations?.[KEDA_PAUSED_AT] ?? "";
   return /^\d+$/.test(paused) ? Number(paused) : bounds.max;
 }
+
+/** Whether an autoscaler starts a workload that is at 0. KEDA does so itself, and gives its HPA a minimum of 1. */
+export function canWake(object: KubeObject): boolean {
+  const kinds = [object, ...(object.metadata.ownerReferences ?? [])].map(kindKey);
+  return kinds.includes(KEDA_KIND) || autoscalerOf(object)?.bounds.min === 0;
+}
