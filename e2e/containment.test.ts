@@ -24,7 +24,7 @@ describe.concurrent("one tenant's input", () => {
     const uids = await member1.uids(widget("deep"));
 
     await hub.patch(widget("deep"), { spec: { nested: DEEP } });
-    await statusSays(app, ["NotAllowed", `Widget ${ns}/deep`, "200 levels"]);
+    await statusSays(app, ["OverLimit", `Widget ${ns}/deep`, "200 levels"]);
     await member1.exempt.patch(widget("other"), { spec: { nested: DEEP } });
     await hub.apply(widget("new"));
     await member1.sees(widget("new"));
@@ -39,7 +39,7 @@ describe.concurrent("one tenant's input", () => {
     const app = await place(placement(ns), configMap(ns));
     const names = Array.from({ length: 101 }, (_, n) => `*none-${n}*`);
     await hub.apply(placement(ns, { resources: names.map((name) => ({ name })), clusters: { names } }));
-    await statusSays(app, ["NotAllowed", "202 name patterns", "the limit is 100"]);
+    await statusSays(app, ["OverLimit", "202 name patterns", "the limit is 100"]);
     await hub.apply(configMap(ns, "settings", { value: "2" }));
     await throughout(SETTLING_MS, async () =>
       expect(await member1.get(configMap(ns))).toMatchObject({ data: { value: "1" } }),

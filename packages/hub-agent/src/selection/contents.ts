@@ -107,7 +107,7 @@ export class Contents {
 
   isRefused(key: string): boolean {
     const reason = this.#problems.get(key)?.reason;
-    return reason === REASON.notAllowed;
+    return reason === REASON.notAllowed || reason === REASON.overLimit;
   }
 
   refusesWorkload(): boolean {
@@ -138,7 +138,7 @@ export class Contents {
     else if (unfit && !rule)
       this.#problems.set(key, {
         object,
-        reason: REASON.notAllowed,
+        reason: REASON.overLimit,
         message: `it is not sent, and members keep the version that they have: ${unfit}`,
       });
     else if (chosen && rival) {

@@ -357,7 +357,7 @@ test("an object that is nested too deeply is reported, and is not taken for dele
   const objects = [settings("a"), settings("b", { status: nested(5000) })];
   const { selection, keys, reasons, put } = await select([{ kind: "ConfigMap" }], objects);
   await put(settings("a", { spec: nested(200) }));
-  expect([keys(), reasons()]).toEqual([["/ConfigMap/shop/b"], ["NotAllowed"]]);
+  expect([keys(), reasons()]).toEqual([["/ConfigMap/shop/b"], ["OverLimit"]]);
   expect(selection.whyAbsent("/ConfigMap/shop/a", undefined)).toBe("undecided");
   await put(settings("a", { spec: nested(199) }));
   expect([keys().length, reasons()]).toEqual([2, []]);

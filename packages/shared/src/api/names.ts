@@ -170,6 +170,7 @@ export const REASON = {
   templatesUndecided: "TemplatesUndecided",
   invalidHealthRule: "InvalidHealthRule",
   sameCluster: "SameCluster",
+  overLimit: "OverLimit",
   invalidEnvelope: "InvalidEnvelope",
   packIncomplete: "PackIncomplete",
   overrideFailed: "OverrideFailed",

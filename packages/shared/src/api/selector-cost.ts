@@ -51,7 +51,7 @@ function refusal(subject: string, cost: Cost): Problem | undefined {
     if (amount <= most) continue;
     const [has, limit] = [amount, most].map((number) => number.toLocaleString("en-US"));
     const message = `no change is sent, because ${subject} ${has} ${of} and the limit is ${limit}; ${remedy}, or split the placement`;
-    return { reason: REASON.notAllowed, message };
+    return { reason: REASON.overLimit, message };
   }
   return undefined;
 }
