@@ -3,7 +3,7 @@ import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
 import { filterInSteps, inSlices } from "@fleetward/shared/runtime/slices";
 import type { HubContext } from "../context.ts";
-import type { Selection } from "../selection/selection.ts";
+import type { Absence, Selection } from "../selection/selection.ts";
 import type { Delivery } from "./delivery.ts";
 import { servedSince } from "./kind-history.ts";
 import { arrivedAfter } from "./losses.ts";
@@ -21,6 +21,7 @@ function whyAbsent(
   { target, holdings, held }: Delivery,
   selection: Selection,
   key: string,
+  ofOrigins?: Map<string, Absence>,
 ): Extra["absence"] {
   if (target?.rendering.withholds(key)) return "undecided";
   if (target?.rendering.strands(key))
@@ -28,7 +29,7 @@ function whyAbsent(
   // An override that omits too much is as likely a mistake as a selector that matches too little.
   if (target?.rendering.omits(key)) return "unmatched";
   const holding = holdings.get(key);
-  if (!selection.manifests.get(key)) return selection.whyAbsent(key, holding?.origin);
+  if (!selection.manifests.get(key)) return selection.whyAbsent(key, holding?.origin, ofOrigins);
   // The hub has the object and the member's revision does not. Either the member went back to before the object, or
   // the object left and has returned, as when a typo is put right, and a revision with it is on its way.
   const wentBack = !held.has(key) && (holding?.since ?? 0) > (target?.revisionCreated ?? Infinity);
@@ -56,10 +57,11 @@ export async function gatherEvidence(
 ): Promise<Evidence> {
   const { holdings, held } = delivery;
   const absenceOf = (key: string): Extra["absence"] => whyAbsent(delivery, selection, key);
+  const ofOrigins = new Map<string, Absence>();
   const mayGo = (key: string): boolean =>
     !isSticky(held.get(key)) ||
     (["unmatched", "dropped", "ineligible", "stranded"].includes(held.get(key) ?? "") &&
-      ["deleted", "discarded"].includes(absenceOf(key)));
+      ["deleted", "discarded"].includes(whyAbsent(delivery, selection, key, ofOrigins)));
   const evidence: Evidence = { keys: [...holdings.extras].filter(mayGo), servedSince: new Map() };
   // Only a deletion that this process saw needs no record. Anything else may be what a restore looks like.
   const witnessed = (key: string): boolean =>
@@ -79,14 +81,9 @@ export async function gatherEvidence(
 
 export function describeExtras(delivery: Delivery, selection: Selection, evidence: Evidence): Extra[] {
   const { holdings } = delivery;
-  const asked = new Set(evidence.keys);
+  const [asked, ofOrigins] = [new Set(evidence.keys), new Map<string, Absence>()];
   return [...holdings.extras].map((key): Extra => {
-    const [holding, recorded, absence] = [
-      holdings.get(key),
-      holdings.isRecorded(key),
-      whyAbsent(delivery, selection, key),
-    ];
-    const served = evidence.servedSince.get(kindOfKey(key));
+    const [holding, recorded] = [holdings.get(key), holdings.isRecorded(key)];
     const extra = (why: Extra["absence"]): Extra => ({
       key,
       recorded,
@@ -94,6 +91,8 @@ export function describeExtras(delivery: Delivery, selection: Selection, evidenc
       absence: why,
     });
     if (!holding || !asked.has(key)) return extra("undecided");
+    const absence = whyAbsent(delivery, selection, key, ofOrigins);
+    const served = evidence.servedSince.get(kindOfKey(key));
     if (served === undefined) return extra(absence === "deleted" ? "undecided" : absence);
     const outlivedKind = served > (holding.sourceCreated ?? holding.since);
     return extra(absence === "deleted" && outlivedKind ? "kindGone" : absence);

@@ -158,12 +158,16 @@ export class Selection implements Reader {
     return [...this.#kindProblems, ...this.#reads.problems(), ...this.#contents.problems(), ...rules];
   }
 
-  /** `origin` is the one that the member was given with the object. */
-  whyAbsent(key: string, origin: string | undefined): Absence {
+  /**
+   * `origin` is the one that the member was given with the object. Calls with nothing awaited between them may
+   * share `ofOrigins`, so that an envelope is judged once for all its contents.
+   */
+  whyAbsent(key: string, origin: string | undefined, ofOrigins = new Map<string, Absence>()): Absence {
     if (!this.evaluated || this.#isOverLimit || this.#contents.isWaiting || this.#contents.isRefused(key))
       return "undecided";
     if (origin === undefined) return this.#whyNotTaken(key);
-    const absence = origin === DEPENDENCY ? this.#whyNotNeeded(key) : this.#whyNotPacked(key, origin);
+    const absence =
+      origin === DEPENDENCY ? this.#whyNotNeeded(key) : this.#whyNotPacked(key, origin, ofOrigins);
     // An envelope that cannot be read may hold the object now, or need it.
     const unsure =
       ["dropped", "discarded", "unneeded"].includes(absence) &&
@@ -183,11 +187,12 @@ export class Selection implements Reader {
     return this.#placement.spec.dependencies === false ? "unmatched" : "unneeded";
   }
 
-  #whyNotPacked(key: string, origin: string): Absence {
+  #whyNotPacked(key: string, origin: string, ofOrigins: Map<string, Absence>): Absence {
     if (this.#contents.envelopes.hasIdleHook(origin, key)) return "ineligible";
     const dropped = this.#contents.envelopes.hasDropped(origin, key);
     if (dropped !== undefined) return dropped ? "dropped" : "undecided";
-    const absence = this.#whyNotTaken(origin);
+    const absence = ofOrigins.get(origin) ?? this.#whyNotTaken(origin);
+    ofOrigins.set(origin, absence);
     return absence === "deleted" ? "discarded" : absence;
   }
 
