@@ -5,7 +5,7 @@ import { messageOf } from "@fleetward/shared/errors";
 import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
 import { parseNameKey } from "@fleetward/shared/kube/resource";
-import { giveWay } from "@fleetward/shared/runtime/slices";
+import { giveWay, isSliceSpent } from "@fleetward/shared/runtime/slices";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../context.ts";
 import type { OverrideIndex } from "../rendering/override-index.ts";
@@ -161,7 +161,7 @@ export class Reviewer {
       delivery,
       endsHold ? Date.now() : Math.max(delivery.lastSync, delivery.lastMovement),
     );
-    await giveWay();
+    if (isSliceSpent()) await giveWay();
     // Nothing is awaited from here on, so the order rests on the state that is checked.
     const awaited = this.#awaited(delivery);
     if (

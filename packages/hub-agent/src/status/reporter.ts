@@ -7,6 +7,7 @@ import { placementOverLimit } from "@fleetward/shared/api/selector-cost";
 import { writeStatus, type StatusPart } from "@fleetward/shared/api/status-writer";
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
 import { fleetRuleProblems } from "@fleetward/shared/kinds/fleet-rules";
+import { giveWay, isSliceSpent } from "@fleetward/shared/runtime/slices";
 import { reachabilityChanged, specChanged, type HubContext } from "../context.ts";
 import type { Deliveries } from "../delivery/deliveries.ts";
 import { deliveryId, type Delivery } from "../delivery/delivery.ts";
@@ -177,6 +178,8 @@ export class Reporter {
     ];
     if (!delivery || !binding || !members.get(member)) return false;
     if (delivery.holdings.inDoubt || bindings.failure) await rereadRecord(this.#hub, delivery, binding);
+    // Listing a large hold takes a whole slice, and several bindings are written at a time.
+    if (isSliceSpent()) await giveWay();
     if (delivery.isPreparing) {
       this.#bindings.addAfter(id, DELAY_MS.binding);
       return false;
