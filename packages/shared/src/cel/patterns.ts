@@ -11,19 +11,34 @@ const MAX_CACHED_WEIGHT = 200_000;
 const TOKEN =
   /\(\?[a-zA-Z-]*\)|\\Q.*?(?:\\E|$)|\\[pPx]\{[^}]*\}|\\[pP].|\\.|\[\^?\]?(?:\[:\^?[a-z]+:\]|\\.|[^\]\\])*\]|\{(\d+)(?:,(\d*))?\}|./gs;
 
-function atomWeight(atom: string, ignoresCase: boolean): number {
+/** What follows a hyphen, and so may end a range: a code point in hex, or a character. */
+const RANGE_END = /-(?=\\x\{([\da-f]+)\}|(.))/gisu;
+/** The last code point that has a case, and the last that a short escape can name. */
+const [LAST_CASED, LAST_ESCAPED] = [0x1e943, 0o777];
+const FOLDS_PER_WEIGHT = 40;
+
+function atomWeight(atom: string): number {
   if (atom.startsWith(String.raw`\Q`)) return atom.length;
-  const classes = atom.match(/\\p/gi)?.length ?? 0;
-  // To ignore case, the compiler visits each character of a range.
-  const wideRanges = ignoresCase ? (atom.match(/-(\\x\{\w{4}|[\u0800-\uffff])/g)?.length ?? 0) : 0;
-  return 1 + classes * 100 + wideRanges * 3000;
+  return 1 + (atom.match(/\\p/gi)?.length ?? 0) * 100;
+}
+
+/** The work of reading a character class, which a repetition does not multiply. */
+function classWeight(token: string, ignoresCase: boolean): number {
+  if (!token.startsWith("[")) return 0;
+  let folds = 0;
+  // To ignore case, the compiler visits each character of each range.
+  for (const [, hex, char = ""] of ignoresCase ? token.matchAll(RANGE_END) : []) {
+    const end = hex ? Number.parseInt(hex, 16) : (char.codePointAt(0) ?? 0);
+    folds += char === "\\" ? LAST_ESCAPED : Math.min(end, LAST_CASED);
+  }
+  return Math.floor(token.length / 4 + folds / FOLDS_PER_WEIGHT);
 }
 
 /** About how large a pattern is once compiled. It is read from the text, since compiling is the costly part. */
 function weightOf(pattern: string): number {
   const ignoresCase = /\(\?[a-zA-Z]*i/.test(pattern);
   const enclosing: number[] = [];
-  let [total, last] = [0, 0];
+  let [total, last, classes] = [0, 0, 0];
   for (const [token, least, most] of pattern.matchAll(TOKEN)) {
     // These are no operands: a repetition after one applies to what came before it.
     if (token.startsWith("(?") || token === String.raw`\Q\E`) continue;
@@ -34,13 +49,14 @@ function weightOf(pattern: string): number {
     } else if (token === ")") {
       last = total - (enclosing.pop() ?? 0);
     } else {
-      const weight = atomWeight(token, ignoresCase);
+      const weight = atomWeight(token);
+      classes += classWeight(token, ignoresCase);
       total += weight;
       last = "*+?".includes(token) ? last + weight : weight;
     }
     if (total > MAX_WEIGHT) break;
   }
-  return total;
+  return total + classes;
 }
 
 /** The steps that compiling a pattern takes. */

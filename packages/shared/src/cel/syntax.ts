@@ -1,6 +1,6 @@
 import { Environment, ParseError, type ASTNode } from "@marcbachmann/cel-js";
 import { CelError, fail } from "./meter.ts";
-import { uint, type Value } from "./values.ts";
+import { int, uint, type Value } from "./values.ts";
 
 /** What a macro that binds variables makes of its body's values. */
 export type Loop = (typeof LOOPS)[string][number][0];
@@ -112,6 +112,8 @@ function lower(node: ASTNode, scope: Scope): Term {
   switch (node.op) {
     case "value": {
       const value = node.args;
+      // The parser takes any number of digits, and work on those would cost far more than a step.
+      if (typeof value === "bigint") return literal(int(value));
       const isUint = typeof value === "object" && value !== null && !(value instanceof Uint8Array);
       return literal(isUint ? uint(value.value) : value);
     }
@@ -161,6 +163,9 @@ function lower(node: ASTNode, scope: Scope): Term {
       };
     case "!_":
     case "-_":
+      // The least int is in range only with its sign.
+      if (node.op === "-_" && node.args.op === "value" && typeof node.args.args === "bigint")
+        return literal(int(-node.args.args));
       return { start, end, form: "call", name: node.op.charAt(0), args: [term(node.args)] };
     default:
       return { start, end, form: "call", name: node.op, args: node.args.map(term) };

@@ -114,7 +114,8 @@ export function keyOf(value: Value, meter: Meter): Key {
   if (typeof value === "string") meter.characters(value.length);
   if (typeof value === "string" || typeof value === "boolean") return value;
   const number = numberOf(value);
-  return number !== undefined && Number.isInteger(Number(number))
+  // A Map hashes only the low 64 bits of a bigint, so larger keys could all collide.
+  return number !== undefined && Number.isInteger(Number(number)) && Math.abs(Number(number)) <= 2 ** 64
     ? BigInt(number)
     : fail(`${typeOf(value)} cannot be a key`);
 }

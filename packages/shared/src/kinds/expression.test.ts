@@ -52,9 +52,23 @@ describe("cost", () => {
     `(${"a".repeat(900)})(?i){1000}`,
     String.raw`\\pL{900}`,
     `(?i)${String.raw`[B-\\x{1E942}]`.repeat(9)}`,
+    `(?i)[${"B-\u07FF".repeat(320)}]`,
+    `(?i)[${String.raw`B-\\x{fff}`.repeat(105)}]`,
     "a".repeat(1001),
   ])("refuses a large pattern without compiling it (%#)", (pattern) => {
     expect(expressionFault(`self.kind.matches('${pattern}')`)).toContain("patterns are too large");
+  });
+
+  test("charges for a class that ignores case once, however often it repeats", () => {
+    expect(expressionFault("self.kind.matches('(?i)^[a-zа-я0-9-]{1,1000}$')")).toBeUndefined();
+  });
+
+  test("keeps literals and keys within 64 bits", () => {
+    expect(expressionFault("9223372036854775808 > 0")).toContain("integer overflow");
+    expect(expressionFault(`string(-${"9".repeat(3900)}) != ''`)).toContain("integer overflow");
+    expect(whyNotTrue("-9223372036854775808 < 9223372036854775807", large)).toBeUndefined();
+    expect(whyNotTrue("{18446744073709551615u: 1}.size() == 1", large)).toBeUndefined();
+    expect(whyNotTrue("{dyn(1e30): 1}.size() == 1", large)).toContain("cannot be a key");
   });
 
   test("bounds the patterns of expressions that are checked together", () => {
@@ -82,6 +96,7 @@ describe("cost", () => {
     "self.spec.text.findAll('a*b|a').size() > 0",
     "self.kind.matches(self.spec.text)",
     "self.spec.items.all(a, !self.kind.matches(a + '{100}'))",
+    `self.spec.items.all(a, !self.kind.matches('(?i)[${"B-\u07FF".repeat(5)}]' + a))`,
     "self.spec.items.all(a, timestamp(0).getHours('Asia/Tokyo') > 0)",
     "quantity(self.spec.huge).add(1).isInteger()",
     "isQuantity(self.spec.text.replace('a', '1'))",
