@@ -84,6 +84,8 @@ test.each<unknown>([
   null,
   {},
   { phase: "Baking" },
+  { observedGeneration: { toString: 1, valueOf: 1 } },
+  { observedGeneration: JSON.rawJSON("9007199254740993") },
   { phase: "Paused" },
   { cleaningState: "NotRequired", ready: "3/3" },
   { phase: "Running", bakes: [{ state: "Failed" }] },

@@ -191,7 +191,7 @@ export function byConvention(live: KubeObject): HealthVerdict | undefined {
   const summary = summaryOf(conditionsOf(status));
   const behind = [status, summary].some((holder) => {
     // Some controllers write it as text, and a few write a hash, which is not a number and so never behind.
-    const seen = valueAt(holder, "observedGeneration") ?? undefined;
+    const seen = numberAt(holder, "observedGeneration") ?? stringAt(holder, "observedGeneration");
     return Number(seen) < (live.metadata.generation ?? 0);
   });
   // A controller that has never succeeded may record the generation only in the condition that says so.
