@@ -28,7 +28,9 @@ function select({ mode, from, key }: Of<"select">, scope: Scope, meter: Meter): 
   const holder = chained ? outer.value : outer;
   const lenient = chained || mode !== "plain";
   const name = run(key, scope, meter);
-  const item = holder === undefined || (holder === null && lenient) ? undefined : itemAt(holder, name, meter);
+  // To ask whether a field is there is no error, even of a value that can have none.
+  const isAbsent = holder === undefined || (lenient && !is(holder, "map") && !is(holder, "list"));
+  const item = isAbsent ? undefined : itemAt(holder, name, meter);
   if (mode === "has") return item !== undefined;
   if (lenient) return optional(item);
   return item === undefined ? fail(Array.isArray(holder) ? "index out of range" : "no such key") : item;

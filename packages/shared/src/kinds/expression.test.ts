@@ -25,6 +25,14 @@ test.each([
   expect(outcomeOf(expression)).toBe("true"),
 );
 
+test.each([
+  ["!has(self.spec.replicas.max)", "true"],
+  ["self.?kind.?name.orValue(1) == 1", "true"],
+  ["self.spec.replicas.max == 1", "error"],
+])("of a field that is no map, %s is %s", (expression, outcome) =>
+  expect(outcomeOf(expression)).toBe(outcome),
+);
+
 describe("cost", () => {
   const spec = {
     text: "a".repeat(100_000),
