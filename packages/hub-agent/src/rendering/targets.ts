@@ -6,7 +6,7 @@ import { Index } from "@fleetward/shared/data/index";
 import { sameJson } from "@fleetward/shared/data/json";
 import { messageOf } from "@fleetward/shared/errors";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
-import { withFleetRules } from "@fleetward/shared/kinds/fleet-rules";
+import { fleetRuleProblems, withFleetRules } from "@fleetward/shared/kinds/fleet-rules";
 import type { HubContext } from "../context.ts";
 import type { Target } from "../delivery/target.ts";
 import { overLimit } from "../overrides/awaited.ts";
@@ -104,6 +104,12 @@ export class Targets {
     this.#enquirers.set(key, enquirer, true);
     // Such a digest does not cover all of the revision, so two different ones could look the same.
     return target?.blocked || target?.rendering.withheld.size ? undefined : target?.digest;
+  }
+
+  /** Whether a placement's own health rules leave no room for some of the fleet's, which its members then lack. */
+  lacksRules(placement: string): boolean {
+    const spec = this.#hub.placement(placement)?.spec;
+    return spec !== undefined && fleetRuleProblems(spec, this.#parts.healthRules).length > 0;
   }
 
   endEnquiries(placement: string): void {

@@ -5,11 +5,11 @@ import { standingOf } from "./standing.ts";
 const holding = (...types) => types.map((type) => ({ type, status: "True" }));
 
 /** Member `a`, whose stored status says that it runs digest `d` of `web` in good health. */
-function standing(confirmations, { digest = "d", member = holding("Ready") } = {}) {
+function standing(confirmations, { digest = "d", member = holding("Ready"), lacksRules = false } = {}) {
   const hub = { confirmations, members: new Map([["a", { status: { conditions: member } }]]) };
   return standingOf(
     hub,
-    { for: () => ({ digest }) },
+    { for: () => ({ digest }), lacksRules: () => lacksRules },
     {
       metadata: { name: "web.a" },
       spec: { placement: { kind: "ClusterPlacement", name: "web" }, member: "a" },
@@ -35,6 +35,12 @@ test("a good report does not vouch for later objects, or for a member that has g
   confirmations.set("web", "a", true);
   expect(standing(confirmations, { digest: "later" })).toBe("unhealthy");
   expect(standing(confirmations, { member: [] })).toBe("unreachable");
+});
+
+test("a good report does not count while some of the fleet's health rules were left out", () => {
+  const confirmations = new Confirmations();
+  confirmations.set("web", "a", true);
+  expect(standing(confirmations, { lacksRules: true })).toBe("unhealthy");
 });
 
 test("whoever waits for health hears of each change, and of no repeat", () => {

@@ -11,6 +11,8 @@ export function standingOf(hub: HubContext, targets: Targets, binding: ResourceB
   if (!conditionHolds(hub.members.get(binding.spec.member), CONDITION.ready)) return "unreachable";
   if (findCondition(binding, CONDITION.healthy)?.reason === REASON.watchFailed) return "unreachable";
   if (!hub.confirmations.has(placementKeyOf(binding), binding.spec.member)) return "unhealthy";
+  // A member's word counts for nothing while it has not been given every rule.
+  if (targets.lacksRules(placementKeyOf(binding))) return "unhealthy";
   const target = targets.for(binding);
   const { desiredDigest, appliedDigest } = binding.status ?? {};
   const current =
