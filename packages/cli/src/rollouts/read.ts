@@ -1,4 +1,5 @@
-import { ANNOTATION } from "@fleetward/shared/api/names";
+import { findCondition } from "@fleetward/shared/api/conditions";
+import { ANNOTATION, CONDITION } from "@fleetward/shared/api/names";
 import { describePlacement, type Placement } from "@fleetward/shared/api/placement";
 import type { RolloutStatus } from "@fleetward/shared/api/rollout";
 import { UserError } from "@fleetward/shared/errors";
@@ -6,6 +7,7 @@ import type { KubeClient } from "@fleetward/shared/kube/client";
 import type { GlobalFlags } from "../cluster/connect.ts";
 import { requireHub } from "../cluster/hub.ts";
 import { getPlacement, namespaceOf, resolvePlacement } from "../cluster/placements.ts";
+import { isSilence } from "../status/currency.ts";
 
 export const UNSEEN = "the hub agent has not yet seen this version";
 
@@ -45,4 +47,17 @@ export function hasFailed(
 export function undoIsPending({ metadata, status }: Placement): boolean {
   const asked = metadata.annotations?.[ANNOTATION.undo];
   return status?.rollout !== undefined && Boolean(asked) && asked !== status.rollout.undo;
+}
+
+/** Why a Complete rollout does not show that every member runs its revision now. The hub keeps that phase for good. */
+export function doubtAboutCompletion(placement: Placement): string | undefined {
+  const { rollout, problems = [] } = placement.status ?? {};
+  if (rollout?.phase !== "Complete") return undefined;
+  const health = findCondition(placement, CONDITION.healthy);
+  if (health?.status === "Unknown") return health.message ?? "the state of its members is unknown";
+  const silent = problems.find(({ reason }) => isSilence(reason));
+  if (silent) return `on ${silent.member}: ${silent.message}`;
+  return rollout.stages.some(({ members, updated }) => updated < members)
+    ? `some members have yet to get revision ${rollout.revision}; see \`fleetward status\``
+    : undefined;
 }

@@ -14,7 +14,14 @@ import { doubtAbout, UNKNOWN } from "../status/currency.ts";
 import { compareInputs } from "../status/read.ts";
 import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
 import { rolloutLine, stageLines, type RolloutView } from "./lines.ts";
-import { hasFailed, requireRollout, resolveKey, undoIsPending, UNSEEN } from "./read.ts";
+import {
+  doubtAboutCompletion,
+  hasFailed,
+  requireRollout,
+  resolveKey,
+  undoIsPending,
+  UNSEEN,
+} from "./read.ts";
 
 export interface RolloutStatusFlags extends GlobalFlags, OutputFlags {
   watch: boolean;
@@ -53,7 +60,7 @@ async function look(
   const ended = rollout?.phase === "Complete" || hasFailed(rollout);
   const stale = await staleness(client, placement, ended || once);
   if (stale !== undefined && once) progress(`warning: ${stale}`);
-  const reasons = [doubt, stale].filter((reason) => reason !== undefined);
+  const reasons = [doubt ?? doubtAboutCompletion(placement), stale].filter((reason) => reason !== undefined);
   if (reasons.length > 0) return { snapshot: rollout && lastKnown(rollout, reasons.join("; ")), reasons };
   const failure = hasFailed(rollout)
     ? `the rollout of ${describePlacement(key)} stopped: ${rolloutLine(rollout)}`

@@ -119,6 +119,13 @@ test.each([
   expect(statusLines(views).join()).not.toContain("Ready");
 });
 
+test("a placement that is not Ready does not show the rollout before an edit as Complete", () => {
+  const conditions = [{ ...holds("Ready"), status: "False", reason: "Unhealthy" }];
+  const placements = [placement({ conditions, rollout: { phase: "Complete" } })];
+  expect(placementViews(placements, [])[0].rollout).toEqual({ phase: "Complete" });
+  expect(placementViews(placements, [], { outdated })[0].rollout).toBeUndefined();
+});
+
 test("no member is called Ready while its placement counts some that have not reported", () => {
   expect(placementViews([placement({ unheardMembers: 1 })], [binding("a")])).toMatchObject([
     { members: [{ state: "Unknown" }] },

@@ -7,7 +7,7 @@ import type { RolloutStatus } from "@fleetward/shared/api/rollout";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { nameKey, parseNameKey } from "@fleetward/shared/kube/resource";
 import { undoIsPending, UNSEEN } from "../rollouts/read.ts";
-import { doubtAbout, UNKNOWN, type HubAgent } from "./currency.ts";
+import { doubtAbout, isSilence, UNKNOWN, type HubAgent } from "./currency.ts";
 import { lastWordOf, type LastWord } from "./last-word.ts";
 import { replicaTotal, type ReplicaTotal } from "./replicas.ts";
 
@@ -58,17 +58,12 @@ export interface Knowledge {
 
 type State = Pick<MemberView, "state" | "message">;
 
-const SILENCES: (string | undefined)[] = [
-  REASON.memberUnreachable,
-  REASON.watchFailed,
-  REASON.awaitingReport,
-];
 const VERDICTS: string[] = [CONDITION.applied, CONDITION.healthy, CONDITION.ready];
 
 /** The condition that says why a member's state is unknown, if it is. */
 function silenceOf(binding: ResourceBinding): Condition | undefined {
   const health = findCondition(binding, CONDITION.healthy);
-  return SILENCES.includes(health?.reason) ? health : undefined;
+  return isSilence(health?.reason) ? health : undefined;
 }
 
 /** Stored conditions, without the good news that nobody can vouch for. */
@@ -163,11 +158,12 @@ function placementState(
   }
   const ready = condition.status === "True";
   if (ready && outdated !== undefined) return { ready: false, state: REASON.pending, message: outdated };
+  const { rollout } = placement.status ?? {};
   return {
     ready,
     state: ready ? REASON.ready : (condition.reason ?? REASON.pending),
     message: condition.message,
-    rollout: placement.status?.rollout,
+    rollout: outdated !== undefined && rollout?.phase === "Complete" ? undefined : rollout,
   };
 }
 
