@@ -29,7 +29,6 @@ test("the page is on loopback, under a policy that allows only its own files", a
 });
 
 test("only the page's own files are served without this run's token", async () => {
-  // The usual port is taken, so it finds another.
   await using other = await startDashboard();
   for (const path of PATHS)
     expect((await ask(`/${path}`)).statusCode, path).toBe(DATA.includes(path) ? 403 : 200);

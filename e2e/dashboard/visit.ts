@@ -13,6 +13,7 @@ const OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networ
 
 export interface Dashboard extends AsyncDisposable {
   url: string;
+  signal: (name: NodeJS.Signals) => void;
   /** Interrupts the command, and gives its exit status. */
   stop: () => Promise<number | null>;
 }
@@ -31,7 +32,8 @@ export async function startDashboard(
   };
   for await (const url of createInterface(child.stdout)) {
     child.stdout.resume();
-    return { url, stop, [Symbol.asyncDispose]: () => stop().then(() => undefined) };
+    const signal = (name: NodeJS.Signals) => void child.kill(name);
+    return { url, signal, stop, [Symbol.asyncDispose]: () => stop().then(() => undefined) };
   }
   await exited;
   throw new Error(`fleetward dashboard gave no address: ${stderr}`);

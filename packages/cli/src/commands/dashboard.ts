@@ -1,23 +1,28 @@
-import { Option, type Command } from "commander";
+import { InvalidArgumentError, type Command } from "commander";
 import { withHub } from "../cluster/with-hub.ts";
-import { USUAL_PORT } from "../dashboard/model.ts";
 import type { DashboardFlags } from "../dashboard/run.ts";
 import { withInventoryFlags } from "../flags/inventory.ts";
 import { wholeNumber } from "../flags/values.ts";
 
+/** The part of an address from its `#`, with control characters escaped. Its host and token are not used. */
+function parseView(address: string): string {
+  const view = URL.parse(address, "http://127.0.0.1/")?.hash;
+  if (!view) throw new InvalidArgumentError("It has no view after a #. Give the whole address, in quotes.");
+  return view;
+}
+
 export function addDashboardCommand(program: Command): void {
   withInventoryFlags(program.command("dashboard"))
     .description("on the hub: serve a live, read-only page about the fleet on this machine")
-    .addOption(
-      new Option(
-        "--port <number>",
-        `the port on 127.0.0.1 (default: ${USUAL_PORT}, or a free one if that is taken)`,
-      ).argParser(wholeNumber(0, 65_535)),
+    .argument(
+      "[address]",
+      "an address from another run, such as a colleague's, whose view to open",
+      parseView,
     )
-
-    .action((_flags, command: Command) =>
+    .option("--port <number>", "the port on 127.0.0.1 (default: a free one)", wholeNumber(0, 65_535))
+    .action((view: string | undefined, _flags, command: Command) =>
       withHub<DashboardFlags>(command, async (client, flags) =>
-        (await import("../dashboard/run.ts")).runDashboard(client, flags),
+        (await import("../dashboard/run.ts")).runDashboard(client, flags, view),
       ),
     );
 }

@@ -1,6 +1,7 @@
 import { PassThrough } from "node:stream";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { Feed } from "./feed.ts";
+import { HEARTBEAT_MS } from "./model.ts";
 
 beforeEach(() => void vi.useFakeTimers({ toFake: ["setTimeout"] }));
 afterEach(() => void vi.useRealTimers());
@@ -31,6 +32,15 @@ test("a page gets everything first, and then one update for a burst of changes",
   feed.changed();
   vi.runAllTimers();
   expect(updates()).toEqual([]);
+});
+
+test("a page hears from a command that has no news, until it closes", () => {
+  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+  const { page, updates } = open(new Map());
+  vi.advanceTimersByTime(2 * HEARTBEAT_MS);
+  expect(updates()).toEqual([{}, {}]);
+  page.emit("close");
+  expect(vi.getTimerCount()).toBe(0);
 });
 
 test("nothing piles up for a page that does not read, and it then gets the latest state", async () => {

@@ -1,6 +1,6 @@
 import type { Writable } from "node:stream";
 import { printable } from "@fleetward/shared/data/display";
-import type { Entry } from "./model.ts";
+import { HEARTBEAT_MS, type Entry } from "./model.ts";
 
 const COALESCE_MS = 250;
 
@@ -23,7 +23,14 @@ export class Feed {
 
   add(page: Writable): void {
     this.#pages.set(page, new Map());
-    page.on("close", () => this.#pages.delete(page)).on("drain", () => this.changed());
+    const heartbeat = setInterval(() => {
+      if (!page.writableNeedDrain) page.write("data: {}\n\n");
+    }, HEARTBEAT_MS).unref();
+    page.on("drain", () => this.changed());
+    page.on("close", () => {
+      clearInterval(heartbeat);
+      this.#pages.delete(page);
+    });
     page.write("retry: 1000\n\n");
     this.#send();
   }

@@ -1,7 +1,7 @@
 // What the server sends to the page. Both sides compile this file, so it imports nothing.
 
-/** The same for everyone, so that a link from a colleague opens in one's own dashboard. */
-export const USUAL_PORT = 7447;
+/** The server sends an update at least this often, so that the page can tell a quiet fleet from a frozen command. */
+export const HEARTBEAT_MS = 3000;
 
 /** How a state is drawn: well, passing by itself, waiting for a person, out of reach, or failing. */
 export type Tone = "ok" | "busy" | "waiting" | "away" | "bad";

@@ -14,8 +14,8 @@ export interface DashboardFlags extends GlobalFlags, InventoryOptions {
   port?: number;
 }
 
-/** Serves the dashboard until SIGINT or SIGTERM. */
-export async function runDashboard(client: KubeClient, flags: DashboardFlags): Promise<void> {
+/** Serves the dashboard until SIGINT or SIGTERM. The address that it prints ends in `view`. */
+export async function runDashboard(client: KubeClient, flags: DashboardFlags, view = ""): Promise<void> {
   await requireHub(client);
   const stop = new AbortController();
   const { signal } = stop;
@@ -32,7 +32,7 @@ export async function runDashboard(client: KubeClient, flags: DashboardFlags): P
 
   try {
     const feed: Feed = new Feed(watchHub(client, flags, signal, () => feed.changed()));
-    print([await startServer({ port: flags.port, feed, inventory, signal })]);
+    print([(await startServer({ port: flags.port, feed, inventory, signal })) + view]);
     progress(
       "Open this address in a browser. Anyone on this machine who has it can read as you, so share the one that the browser then shows. Ctrl-C stops it.",
     );

@@ -9,7 +9,6 @@ import type { FleetInventory } from "../inventory/client.ts";
 import { explain } from "../terminal/failure.ts";
 import { pageJson, type Feed } from "./feed.ts";
 import { findObject, searchRequest } from "./inventory-calls.ts";
-import { USUAL_PORT } from "./model.ts";
 
 const LOOPBACK = "127.0.0.1";
 /** Any port, since an SSH tunnel may change it. A name that someone else's DNS answers for is what matters. */
@@ -37,6 +36,10 @@ const FILES = [
 ] as const;
 
 export interface ServerOptions {
+  /**
+   * By default a free one. A browser trusts a port whoever serves it, so a script that another user had left on a
+   * well-known port, in an open tab or a service worker, would be handed the token.
+   */
   port: number | undefined;
   feed: Feed;
   inventory: () => Promise<FleetInventory>;
@@ -56,7 +59,7 @@ function isToken(given: string, token: string): boolean {
  * Serves the page until the signal is aborted, and gives its address. The token is the first part of every path
  * but those of the page's own files, which hold no data. A cookie would be sent to every other port of this machine.
  */
-export async function startServer({ port, feed, inventory, signal }: ServerOptions): Promise<string> {
+export async function startServer({ port = 0, feed, inventory, signal }: ServerOptions): Promise<string> {
   const token = randomBytes(24).toString("base64url");
   const files = new Map<string, { body: Buffer; type: string }>(
     FILES.map(([path, name, type]) => [path, { body: readFileSync(join(import.meta.dirname, name)), type }]),
@@ -95,14 +98,9 @@ export async function startServer({ port, feed, inventory, signal }: ServerOptio
       else send(response, error instanceof UserError ? 400 : 502, explain(error));
     });
   });
-  const listen = (on: number): Promise<unknown> => once(server.listen(on, LOOPBACK), "listening");
-  await (port === undefined ? listen(USUAL_PORT).catch(() => listen(0)) : listen(port)).catch(
-    (error: unknown) => {
-      throw new UserError(
-        `cannot listen on port ${port ?? USUAL_PORT} (${messageOf(error)}); choose another with --port`,
-      );
-    },
-  );
+  await once(server.listen(port, LOOPBACK), "listening").catch((error: unknown) => {
+    throw new UserError(`cannot listen on port ${port} (${messageOf(error)}); choose another with --port`);
+  });
   signal.addEventListener("abort", () => server.close().closeAllConnections());
   return `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/${token}/`;
 }

@@ -1,5 +1,14 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { Entry, HubEntry, MemberEntry, OverrideEntry, PlacementEntry, Tone, Update } from "../model.ts";
+import {
+  HEARTBEAT_MS,
+  type Entry,
+  type HubEntry,
+  type MemberEntry,
+  type OverrideEntry,
+  type PlacementEntry,
+  type Tone,
+  type Update,
+} from "../model.ts";
 import { onNewToken, pathTo } from "./server-calls.ts";
 
 export interface Fleet {
@@ -47,26 +56,37 @@ function fleetOf(entries: Map<string, Entry>): Fleet | undefined {
   };
 }
 
-/** The fleet as the command last described it, and whether the stream from the command has broken. */
+/** The fleet as the command last described it, and whether the stream from the command has broken or gone silent. */
 export function useFleet(): { fleet: Fleet | undefined; lost: boolean } {
   const [entries, setEntries] = useState(new Map<string, Entry>());
   const [lost, setLost] = useState(false);
   useEffect(() => {
     let source: EventSource | undefined;
     let held = new Map<string, Entry>();
+    let silence: number | undefined;
+    // A suspended command or a dead tunnel raises no error.
+    const expectNews = (withinMs: number): void => {
+      clearTimeout(silence);
+      silence = setTimeout(() => setLost(true), withinMs);
+    };
     const follow = (): void => {
       source?.close();
+      clearTimeout(silence);
       // A browser allows six connections to a host, so a tab that is out of sight gives its own up.
       if (document.hidden) return;
+      // What a tab shows when it comes back into sight may be hours old.
+      if (held.size > 0) expectNews(HEARTBEAT_MS);
       source = new EventSource(pathTo("events"));
       source.onopen = () => (held = new Map());
       source.onerror = () => setLost(true);
       source.onmessage = ({ data }: MessageEvent<string>) => {
-        for (const [id, entry] of Object.entries(JSON.parse(data) as Update)) {
+        expectNews(3 * HEARTBEAT_MS);
+        const changes = Object.entries(JSON.parse(data) as Update);
+        for (const [id, entry] of changes) {
           if (entry) held.set(id, entry);
           else held.delete(id);
         }
-        setEntries(new Map(held));
+        if (changes.length > 0) setEntries(new Map(held));
         setLost(false);
       };
     };
@@ -75,6 +95,7 @@ export function useFleet(): { fleet: Fleet | undefined; lost: boolean } {
     document.addEventListener("visibilitychange", follow);
     return () => {
       stopListening();
+      clearTimeout(silence);
       document.removeEventListener("visibilitychange", follow);
       source?.close();
     };

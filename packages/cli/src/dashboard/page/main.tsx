@@ -55,7 +55,7 @@ function App(): VNode {
           <Banner
             tone="waiting"
             title="Open your own dashboard first"
-            detail="This address holds no access. Run `fleetward dashboard`, and open the address that it prints in another tab. This tab then shows the view that you asked for."
+            detail="This address holds no access. Run `fleetward dashboard 'ADDRESS'` with it, and open the address that the command prints."
           />
         )}
         {lost && fleet && (
