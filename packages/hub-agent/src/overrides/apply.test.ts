@@ -144,3 +144,23 @@ test("a deeply nested record of what kubectl applied does not keep an Override f
   one.metadata.annotations = { "kubectl.kubernetes.io/last-applied-configuration": applied };
   expect(resolveEntries([one], member("paris"))).toMatchObject([{ entry: { merge: { spec: { a: 1 } } } }]);
 });
+
+const many = (count, make) => Array.from({ length: count }, (_, n) => make(n));
+const inPod = (containers) => ({ merge: { spec: { template: { spec: { containers } } } } });
+const twins = many(2000, () => ({ name: "A" }));
+
+test.each([
+  ["list items of one name", deployment({ env: twins }), inPod([{ name: "web", env: twins }])],
+  [
+    "merges into one wide item",
+    deployment(Object.fromEntries(many(600, (n) => [`f${n}`, 1]))),
+    inPod(many(600, () => ({ name: "web" }))),
+  ],
+  [
+    "image changes",
+    deployment({}, { containers: many(5000, (n) => ({ name: `c${n}`, image: "nginx" })) }),
+    { images: many(32, () => ({ tag: "1" })) },
+  ],
+])("one small entry is refused once its %s multiply", (_name, source, entry) => {
+  expect(() => render(source, [entry])).toThrow(/limit of 16 MiB for this object/);
+});

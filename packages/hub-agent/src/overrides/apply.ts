@@ -40,7 +40,7 @@ function edit(
 ): KubeObject {
   if (labels) draft.metadata.labels = { ...draft.metadata.labels, ...labels };
   if (annotations) draft.metadata.annotations = { ...draft.metadata.annotations, ...annotations };
-  const merged = merge ? (mergeMap(draft, merge, kindKey(draft)) as KubeObject) : draft;
+  const merged = merge ? (mergeMap(draft, merge, kindKey(draft), effort) as KubeObject) : draft;
   if (patches) applyPatches(merged, patches, effort);
   return merged;
 }
@@ -67,7 +67,7 @@ export function applyEntries(
     used.add(useOf(resolved));
     try {
       setReplicas(draft, entry, countPath);
-      for (const container of setImages(draft, entry, images)) used.add(useOf(resolved, container));
+      for (const container of setImages(draft, entry, images, effort)) used.add(useOf(resolved, container));
       draft = edit(draft, entry, effort);
       checkResult(source, draft, effort);
       // Sent as stringData, a key would stay on the member after its entry is removed.

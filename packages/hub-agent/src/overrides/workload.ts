@@ -6,8 +6,11 @@ import { kindKey } from "@fleetward/shared/kube/object-key";
 import { groupOf, isKubernetesGroup, type KubeObject } from "@fleetward/shared/kube/resource";
 import { BUILT_IN_SCALABLE, setCount } from "../scheduling/replicas/scalable.ts";
 import { changeImage, formatImage, parseImage, type ImageReference } from "./image-reference.ts";
-import { refuse } from "./refusal.ts";
+import { refuse, type Effort } from "./refusal.ts";
 import type { Changes } from "./resolve.ts";
+
+/** What it costs to change one image, besides its length, as bytes of an `Effort`. */
+const IMAGE_COST = 128;
 
 /** An entry that does not name a kind passes over the objects that a change makes no sense for. */
 function insists({ target }: Changes): boolean {
@@ -38,18 +41,22 @@ export function containersOf(object: KubeObject): JsonRecord[] {
 export type MadeImages = Map<string, ImageReference>;
 
 /** Returns the named containers that it found. */
-export function setImages(object: KubeObject, entry: Changes, made: MadeImages): string[] {
+export function setImages(object: KubeObject, entry: Changes, made: MadeImages, effort: Effort): string[] {
   if (!entry.images) return [];
   if (insists(entry) && !rulesFor(kindKey(object)).podSpec)
     refuse(`images covers only built-in workloads; change a ${object.kind} with merge or patches`);
   const found: string[] = [];
+  const containers = containersOf(object);
   for (const change of entry.images) {
-    for (const container of containersOf(object)) {
+    effort.spend(containers.length);
+    for (const container of containers) {
       if (change.container !== undefined && change.container !== container.name) continue;
       if (change.container !== undefined) found.push(change.container);
       if (typeof container.image !== "string") continue;
       const keyOf = (): string => JSON.stringify([container.name, container.image]);
-      const image = changeImage(made.get(keyOf()) ?? parseImage(container.image), change);
+      const key = keyOf();
+      effort.spend(IMAGE_COST + key.length);
+      const image = changeImage(made.get(key) ?? parseImage(container.image), change);
       container.image = formatImage(image);
       made.set(keyOf(), image);
     }

@@ -28,10 +28,11 @@ export class Dependents {
     if (sameJson(before, after)) return;
     if (after) this.#of.set(user, after);
     else this.#of.delete(user);
-    for (const key of new Set([...(before?.needs ?? []), ...needs])) {
+    const needed = new Set(needs);
+    for (const key of new Set([...(before?.needs ?? []), ...needed])) {
       const was = this.fateOf(key);
       for (const [name, users] of Object.entries(this.#users))
-        users.set(key, user, name === fate && needs.includes(key));
+        users.set(key, user, name === fate && needed.has(key));
       if (this.fateOf(key) !== was) this.#changed.add(key);
     }
   }

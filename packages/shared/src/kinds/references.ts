@@ -52,14 +52,14 @@ function ofContainer(container: unknown): Reference[] {
 export function podNeeds(object: KubeObject, path: string[]): string[] {
   const spec = valueAt(object, ...path);
   // A StatefulSet's claim template replaces the volume of the same name.
-  const replaced = recordsAt(object, "spec", "volumeClaimTemplates").map((claim) =>
-    valueAt(claim, "metadata", "name"),
+  const replaced = new Set(
+    recordsAt(object, "spec", "volumeClaimTemplates").map((claim) => valueAt(claim, "metadata", "name")),
   );
   return keysOf(object, [
     ["ServiceAccount", stringAt(spec, "serviceAccountName") || stringAt(spec, "serviceAccount")],
     ...pullSecrets(spec),
     ...recordsAt(spec, "volumes")
-      .filter(({ name }) => !replaced.includes(name))
+      .filter(({ name }) => !replaced.has(name))
       .flatMap(ofVolume),
     ...[...recordsAt(spec, "initContainers"), ...recordsAt(spec, "containers")].flatMap(ofContainer),
   ]);
