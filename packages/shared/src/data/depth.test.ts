@@ -1,20 +1,13 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { CUT_DEPTH, cutJson, isDeeperThan } from "./depth.ts";
+import { CUT_DEPTH, cutJson, cutValue, isDeeperThan } from "./depth.ts";
 import { canonicalJson, parseJson } from "./json.ts";
-
-function cut(value, depth) {
-  if (typeof value !== "object" || value === null) return value;
-  if (depth === 0) return null;
-  if (Array.isArray(value)) return value.map((item) => cut(item, depth - 1));
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, cut(item, depth - 1)]));
-}
 
 test("cutting text leaves all but what is too deep, whatever its strings hold", async () => {
   await fc.assert(
     fc.property(fc.array(fc.jsonValue({ maxDepth: 5 })), fc.integer({ min: 1, max: 4 }), (list, depth) => {
       const text = JSON.stringify(['{[\\"', ...list]);
-      expect(cutJson(text, depth)).toBe(JSON.stringify(cut(JSON.parse(text), depth)));
+      expect(cutJson(text, depth)).toBe(JSON.stringify(cutValue(JSON.parse(text), depth)));
     }),
     { seed: 1, numRuns: 1000 },
   );

@@ -23,3 +23,11 @@ export function cutJson(text: string, depth = CUT_DEPTH): string {
     from = measureJson(text, end, Infinity).end;
   }
 }
+
+/** The same for a value that is parsed already. */
+export function cutValue(value: unknown, depth = CUT_DEPTH): unknown {
+  if (!Array.isArray(value) && !isRecord(value)) return value;
+  if (depth === 0) return null;
+  if (Array.isArray(value)) return value.map((item) => cutValue(item, depth - 1));
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, cutValue(item, depth - 1)]));
+}

@@ -1,3 +1,4 @@
+import { CUT_DEPTH, cutValue, isDeeperThan } from "../data/depth.ts";
 import { messageOf } from "../errors.ts";
 import type { Log } from "../runtime/log.ts";
 import { whenAborted } from "../runtime/time.ts";
@@ -116,7 +117,8 @@ export class WatchCache<T extends KubeObject = KubeObject> {
     if (this.#tombstones.has(key) && !isOlder(this.#tombstones.get(key), resourceVersion)) return;
     // The write that takes the last finalizer is answered with an object that no longer exists.
     if (deletionTimestamp && !finalizers?.length) return;
-    this.#put(object, false);
+    // Only lists and watches arrive cut off, and the watch does not replace a version that is held.
+    this.#put(isDeeperThan(object, CUT_DEPTH) ? (cutValue(object) as T) : object, false);
   }
 
   /** Holds another form of the same version of an object, without telling the listeners. */
