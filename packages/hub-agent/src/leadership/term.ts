@@ -111,7 +111,7 @@ export async function startTerm(
     ownCluster,
   });
   const rollouts = new Rollouts(hub, { records, revisions, targets, shareBases, hadRevisions });
-  const scheduler = new Scheduler(hub, { selections, targets, shares, rollouts });
+  const scheduler = new Scheduler(hub, { selections, overrides, targets, shares, rollouts });
   const deliveries = new Deliveries(hub, {
     catalog,
     selections,

@@ -41,9 +41,10 @@ function start(manifest, ...names) {
   };
   const override = { metadata: { name: "tuning" }, spec: { entries } };
   const bases = new Map();
+  const overrides = { of: () => [structuredClone(override)], onChange: ignore };
   const shares = new Shares(hub, {
     selections,
-    overrides: { of: () => [structuredClone(override)], onChange: ignore },
+    overrides,
     overrideRecords: { holds: () => [], omissions: ignore, onChange: ignore },
     scalableKinds: { onChange: ignore },
     shareBases: { of: () => bases, onChange: ignore },
@@ -52,6 +53,7 @@ function start(manifest, ...names) {
   const parts = {
     selections,
     shares,
+    overrides,
     targets: { for: (binding) => ({ manifests, isFinished: !rendering.has(binding.spec.member) }) },
   };
   let decider;
@@ -267,5 +269,16 @@ test("a move waits for the leaving member's rendering, in which an override may 
   fleet.join("b");
   expect(fleet.settle("app")).toBe("a");
   fleet.rendering.clear();
+  expect(fleet.settle("app")).toBe("a b");
+});
+
+test("a move waits while the Overrides are over a limit, since their volumes are not known", () => {
+  const fleet = start(WEB, "a");
+  fleet.place("app", SPECS.count);
+  fleet.entries.push(...Array.from({ length: 1001 }, () => ({})));
+  CHANGES.drained(fleet);
+  fleet.join("b");
+  expect(fleet.settle("app")).toBe("a");
+  fleet.entries.pop();
   expect(fleet.settle("app")).toBe("a b");
 });

@@ -3,10 +3,12 @@ import type { MemberProblem, Placement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { HeldMove, MoveCause } from "@fleetward/shared/api/scheduling";
+import { overridesOverLimit } from "@fleetward/shared/api/selector-cost";
 import { Index } from "@fleetward/shared/data/index";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import type { HubContext } from "../context.ts";
 import { GRACE_MS } from "../membership/presence.ts";
+import type { OverrideIndex } from "../rendering/override-index.ts";
 import type { Targets } from "../rendering/targets.ts";
 import type { Selections } from "../selection/selections.ts";
 import { standingOf } from "../status/standing.ts";
@@ -23,6 +25,7 @@ import { Successions } from "./succession.ts";
 
 export interface DeciderParts {
   selections: Selections;
+  overrides: OverrideIndex;
   targets: Targets;
   shares: Shares;
 }
@@ -198,7 +201,11 @@ export class Decider {
     draft: Division | undefined,
     inherited: Move | undefined,
   ): Partial<Grounds> {
-    const [hub, { selections, targets }, key] = [this.#hub, this.#parts, nameKey(placement.metadata)];
+    const [hub, { selections, overrides, targets }, key] = [
+      this.#hub,
+      this.#parts,
+      nameKey(placement.metadata),
+    ];
     const live = selections.current(key)?.intended;
     const leaving = new Map(
       [...causesOf(picks)].filter(([member, cause]) => hub.binding(key, member)?.spec.replacedFor !== cause),
@@ -224,6 +231,8 @@ export class Decider {
     if (!live || !draft) return { held: move, unknown: UNREAD };
     const bindings = move.from.flatMap((member) => hub.binding(key, member) ?? []);
     // An override, or the revision that a member is pinned to, may have volumes that the hub's objects lack.
+    if (overridesOverLimit(overrides.of(key)))
+      return { held: move, unknown: "its Overrides are over a limit" };
     const running = bindings.flatMap((binding) => targets.for(binding) ?? []);
     if (running.some(({ isFinished }) => !isFinished)) return { held: move, unknown: UNREAD };
     const sets = new Set([live, ...running.map(({ manifests }) => manifests)]);

@@ -373,3 +373,15 @@ test("a placement whose patterns cost too much keeps its objects, and catches up
   await selection.evaluate(placement);
   expect(keys()).toEqual(["/ConfigMap/shop/b"]);
 });
+
+test("a placement that is over a limit from the start has no whole set of objects until it is read", async () => {
+  const resources = Array.from({ length: 101 }, (_, n) => ({ name: `*${n}*` }));
+  const { selection, placement, keys } = await select(resources, [settings("a")]);
+  expect(selection.manifests.isWhole).toBe(false);
+  const seen = [];
+  selection.manifests.whenWhole.add(() => seen.push(keys()));
+  const reading = selection.evaluate({ ...placement, spec: { resources: [{ kind: "ConfigMap" }] } });
+  selection.changed({ before: undefined, after: toSource(settings("b"), () => true) });
+  await reading;
+  expect(seen).toEqual([["/ConfigMap/shop/a"]]);
+});

@@ -60,6 +60,8 @@ export class Selection implements Reader {
   #kindProblems: Problem[] = [];
   /** Set while the selectors cost too much to try. The selection then stays as it was. */
   #isOverLimit = false;
+  /** Whether all objects have ever been looked at. Until then, an empty `manifests` does not mean that there are none. */
+  #wasReviewed = false;
   /** Set when a newly needed object has to be fetched, or `evaluate` was called in the middle of a change. */
   #mustReevaluate = false;
   /** Set when every kind has answered, and all objects are to be looked at. */
@@ -139,6 +141,7 @@ export class Selection implements Reader {
     this.#mustReevaluate = false;
     this.#isOverLimit = placementOverLimit(placement) !== undefined;
     if (this.#isOverLimit) {
+      if (!this.#wasReviewed) this.manifests.beginChange();
       this.#evaluated = placement;
       return this.#host.changed(this.key);
     }
@@ -219,6 +222,7 @@ export class Selection implements Reader {
     if (this.manifests.isWhole) return;
     yield* this.#openEnvelopes(review !== undefined);
     if (!review) return;
+    this.#wasReviewed = true;
     this.#evaluated = this.#placement;
     this.#reads.dropUnwanted();
   }
@@ -229,7 +233,7 @@ export class Selection implements Reader {
       this.#evaluated = undefined;
       this.#host.reevaluate(this.key);
     }
-    if (changed) this.manifests.endChange();
+    if (changed && this.#wasReviewed) this.manifests.endChange();
     if (changed || waited) this.#host.changed(this.key);
   }
 
