@@ -6,6 +6,7 @@ import type { Omission } from "@fleetward/shared/api/override-record";
 import type { Share } from "@fleetward/shared/api/replicas";
 import { Index } from "@fleetward/shared/data/index";
 import { parseJson, sameJson } from "@fleetward/shared/data/json";
+import { UserError } from "@fleetward/shared/errors";
 import { describeKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { isSliceSpent, Job, type Steps } from "@fleetward/shared/runtime/slices";
@@ -22,6 +23,7 @@ import {
   type Manifest,
 } from "../selection/manifest-set.ts";
 import { Dependents, needsOf, type Fate } from "./dependents.ts";
+import { Growth, OVERGROWN } from "./growth.ts";
 import { withValues, type MemberValues } from "./member-values.ts";
 
 const SAME_CLUSTER =
@@ -77,8 +79,21 @@ export function recipeFor(
 }
 
 export interface Failure {
-  entry: ResolvedEntry;
+  /** Set if one entry is at fault. */
+  entry?: ResolvedEntry;
+  reason: string;
   message: string;
+}
+
+function toFailure(error: unknown): Failure {
+  const reason = REASON.overrideFailed;
+  if (error instanceof OverrideError) return { entry: error.entry, reason, message: error.message };
+  if (error instanceof UserError) return { reason, message: error.message };
+  // Thrown on from a later slice, it would end the process. Its message may quote a Secret.
+  return {
+    reason,
+    message: `the hub agent failed on it with a ${(error as Error).name}; report this as a bug`,
+  };
 }
 
 /**
@@ -103,6 +118,7 @@ export class Rendering {
   readonly #usesOf = new Map<string, string[]>();
   readonly #users = new Index<string>();
   readonly #shares: Map<string, Share>;
+  readonly #growth = new Growth();
   readonly #withheld = new Set<string>();
   /** By the key of a workload: the autoscalers that were rendered without its position. */
   readonly #autoscalers = new Index<string>();
@@ -174,11 +190,16 @@ export class Rendering {
   }
 
   problems(): Problem[] {
-    const failed = [...this.failures].map(([key, { entry, message }]) => ({
-      object: describeKey(key),
-      reason: REASON.overrideFailed,
-      message: `entry ${entry.index} of ${overrideKind(entry.override).kind} ${entry.override}: ${message}; the member stays on its last good version`,
-    }));
+    const failed = [...this.failures].map(([key, { entry, reason, message }]) => {
+      const where = entry
+        ? `entry ${entry.index} of ${overrideKind(entry.override).kind} ${entry.override}: `
+        : "";
+      return {
+        object: describeKey(key),
+        reason,
+        message: `${where}${message}; the member stays on its last good version`,
+      };
+    });
     const sources = this.recipe.envelopesOnly
       ? [...this.#source.keys()].filter((key) => !this.#source.get(key)?.origin)
       : [];
@@ -213,8 +234,14 @@ export class Rendering {
     if (!manifest || other.failures.has(key) || this.#shares.has(key) || other.#shares.has(key)) return false;
     if (autoscalerIn(manifest)) return false;
     this.#noteUses(key, other.#usesOf.get(key) ?? []);
-    this.manifests.set(key, manifest);
+    this.#store(key, manifest, false);
     return true;
+  }
+
+  #store(key: string, manifest: Manifest | undefined, vanished: boolean): void {
+    const added = (manifest?.json.length ?? 0) - (this.#source.get(key)?.json.length ?? 0);
+    if (this.#growth.admit(key, added)) this.manifests.set(key, manifest, vanished);
+    else this.failures.set(key, { reason: REASON.overLimit, message: OVERGROWN });
   }
 
   readonly #follow = (key: string, vanished: boolean): void => {
@@ -245,6 +272,10 @@ export class Rendering {
       this.#update(key, vanished);
       if (this.#backlog.size > 0) yield;
     }
+    for (const key of this.#growth.takeRetries()) {
+      this.#update(key, false);
+      yield;
+    }
     if (!this.#definitionChanged) return;
     this.#definitionChanged = false;
     // A CRD says whether its objects scale, and may arrive after them.
@@ -263,10 +294,9 @@ export class Rendering {
     try {
       this.#noteUses(key, []);
       if (!source) this.#dependents?.set(key, [], "omitted");
-      this.manifests.set(key, source && this.#render(source), vanished);
+      this.#store(key, source && this.#render(source), vanished);
     } catch (error) {
-      if (!(error instanceof OverrideError)) throw error;
-      this.failures.set(key, { entry: error.entry, message: error.message });
+      this.failures.set(key, toFailure(error));
     }
     if ((failedBefore && this.failures.size === 0) || marks.some((keys, i) => keys.has(key) !== marked[i]))
       this.manifests.touch(key, vanished);

@@ -126,3 +126,41 @@ test("an omitted object that a long change renames stays omitted", async () => {
   source.endChange();
   expect(memory.record.omissions[0].objects).toContain(keyOf("renamed"));
 });
+
+test("an object that makes the renderer throw blocks its own target, and ends nothing else", async () => {
+  const specReplicasPath = `.spec${".a".repeat(50_000)}`;
+  const versions = [{ name: "v1", subresources: { scale: { specReplicasPath } } }];
+  const source = sourceOf("a");
+  for (const object of [
+    {
+      apiVersion: "apiextensions.k8s.io/v1",
+      kind: "CustomResourceDefinition",
+      metadata: { name: "widgets.a.io" },
+      spec: { group: "a.io", names: { kind: "Widget" }, versions },
+    },
+    { apiVersion: "a.io/v1", kind: "Widget", metadata: { name: "w", namespace: "shop" } },
+  ]) {
+    const manifest = toManifest(object, 0);
+    source.set(manifest.key, manifest);
+  }
+  const shares = [{ object: "a.io/Widget/shop/w", replicas: 1 }];
+  const recipe = recipeFor([], member("paris"), "hub", { shares });
+  const target = new SharedTargets(source, {}, "salt").assign("paris", recipe);
+  while (!target.isFinished) await nextTurn();
+  expect(target.blocked).toBe(true);
+  expect(target.rendering.problems()).toMatchObject([
+    { message: expect.stringContaining("specReplicasPath") },
+  ]);
+});
+
+test("entries that add too much in all block the target, until there are fewer objects", async () => {
+  const source = sourceOf(...Array.from({ length: 66 }, (_, n) => `c${n}`));
+  const { delivery } = deliver(source, [{ merge: { data: { large: "x".repeat(1 << 20) } } }]);
+  const { target } = delivery;
+  while (!target.isFinished) await nextTurn();
+  expect([target.blocked, target.manifests.size]).toEqual([true, 63]);
+  expect(target.rendering.problems()[0]).toMatchObject({ reason: "OverLimit" });
+  for (const name of ["c0", "c1", "c2"]) source.set(keyOf(name), undefined);
+  while (!target.isFinished) await nextTurn();
+  expect([target.blocked, target.manifests.size]).toEqual([false, 63]);
+}, 60_000);

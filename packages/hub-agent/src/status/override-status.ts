@@ -21,7 +21,7 @@ function failuresOf(key: string, byMember: ReadonlyMap<string, Rendering>): Over
   for (const [member, { failures }] of sortedBy(byMember, ([name]) => name)) {
     if (problems.length >= MAX_PROBLEMS) break;
     for (const [object, { entry, message }] of sortedBy(failures, ([name]) => name)) {
-      if (entry.override !== key) continue;
+      if (entry?.override !== key) continue;
       problems.push({
         entry: entry.index,
         member,

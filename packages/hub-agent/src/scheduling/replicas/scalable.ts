@@ -1,7 +1,9 @@
 import { Index } from "@fleetward/shared/data/index";
 import { parseJson, recordAt, recordsAt, stringAt, type JsonRecord } from "@fleetward/shared/data/json";
+import { UserError } from "@fleetward/shared/errors";
 import { kindKey, kindOfKey } from "@fleetward/shared/kube/object-key";
 import { CRDS, type KubeObject } from "@fleetward/shared/kube/resource";
+import { MAX_DEPTH } from "@fleetward/shared/manifests/limits";
 import type { Manifest, ManifestSet } from "../../selection/manifest-set.ts";
 
 export const BUILT_IN_SCALABLE: ReadonlySet<string> = new Set([
@@ -79,6 +81,8 @@ export function replicaPath(object: Manifest | KubeObject, source?: ManifestSet)
 
 /** Writes a count into `object`, making the maps on the way to it. */
 export function setCount(object: KubeObject, path: readonly string[], replicas: number): void {
+  if (path.length > MAX_DEPTH)
+    throw new UserError(`its CRD's specReplicasPath is deeper than ${MAX_DEPTH} levels; shorten it`);
   const withCount = (
     parent: JsonRecord | undefined,
     [field = "", ...rest]: readonly string[],
