@@ -54,7 +54,10 @@ function start(manifest, ...names) {
     selections,
     shares,
     overrides,
-    targets: { for: (binding) => ({ manifests, isFinished: !rendering.has(binding.spec.member) }) },
+    targets: {
+      lacksRules: () => false,
+      for: (binding) => ({ manifests, isFinished: !rendering.has(binding.spec.member) }),
+    },
   };
   let decider;
   const read = (key) => listeners.selection.forEach((listener) => listener(key));
