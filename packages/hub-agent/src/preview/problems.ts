@@ -8,6 +8,7 @@ const FAILURES = new Set<string>([
   REASON.packIncomplete,
   REASON.overrideMissing,
   REASON.overridesUnavailable,
+  REASON.overLimit,
 ]);
 
 /** Whether a problem leaves members on a last good version, which a preview cannot know. */
