@@ -36,7 +36,7 @@ function accessNotices(caches: Watched[], namespace: string | undefined): Notice
   const notices: Notice[] = [];
   const failing = caches.find((cache) => accessTo(cache) === "failing");
   if (failing) {
-    const detail = `This page shows the last known state, and keeps trying. The watch of ${failing.resource.kind}s failed: ${messageOf(failing.failure)}`;
+    const detail = `This page shows every state as unknown until it can, and keeps trying. The watch of ${failing.resource.kind}s failed: ${messageOf(failing.failure)}`;
     notices.push({ tone: "bad", title: "Cannot read the hub", detail });
   }
   const refused = caches.filter((cache) => accessTo(cache) === "forbidden").map(({ resource }) => resource);
