@@ -164,3 +164,32 @@ test.each([
 ])("one small entry is refused once its %s multiply", (_name, source, entry) => {
   expect(() => render(source, [entry])).toThrow(/limit of 16 MiB for this object/);
 });
+
+test.each([
+  ["a wide map", object("v1", "ConfigMap", { data: Object.fromEntries(many(5000, (n) => [`k${n}`, ""])) })],
+  ["a long list", deployment({}, { imagePullSecrets: many(5000, (n) => ({ name: `s${n}` })) })],
+])("many entries on %s are refused before the first is run", (_name, source) => {
+  const failing = { patches: [{ op: "remove", path: "/none" }] };
+  expect(() => render(source, [failing, ...many(100, () => ({ replicas: 1 }))])).toThrow(/limit of 16 MiB/);
+});
+
+test("ordinary numbers of entries are allowed on large objects", () => {
+  const web = deployment({ env: many(200, (n) => ({ name: `E${n}`, value: "text" })) });
+  const change = { images: [{ tag: "2" }], ...inPod([{ name: "web", env: [{ name: "A", value: "1" }] }]) };
+  const schema = many(10_000, () => ({ type: "string", description: "x".repeat(70) }));
+  const data = Object.fromEntries(many(50_000, (n) => [`k${n}`, ""]));
+  const labelled = { labels: { a: "b" } };
+  expect(
+    render(
+      web,
+      many(100, () => change),
+    ),
+  ).toBeDefined();
+  expect(
+    render(
+      object("a.io/v1", "Widget", { spec: { schema } }),
+      many(5, () => labelled),
+    ),
+  ).toBeDefined();
+  expect(render(object("v1", "ConfigMap", { data }), [labelled])).toBeDefined();
+}, 60_000);

@@ -6,7 +6,7 @@ import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { withoutStringData } from "../selection/unpack.ts";
 import { mergeMap } from "./merge.ts";
 import { applyPatches } from "./patch.ts";
-import { Effort } from "./refusal.ts";
+import { costOfParts, Effort } from "./refusal.ts";
 import type { Changes, ResolvedEntry } from "./resolve.ts";
 import { checkResult } from "./result.ts";
 import { setImages, setReplicas, type MadeImages } from "./workload.ts";
@@ -61,11 +61,15 @@ export function applyEntries(
   const effort = new Effort();
   let draft = cloneJson(source);
   let omitted = false;
-  for (const resolved of matching) {
+  for (const [position, resolved] of matching.entries()) {
     const { entry, error } = resolved;
     if (error !== undefined) throw new OverrideError(resolved, error);
     used.add(useOf(resolved));
     try {
+      // Each entry goes through the whole object. The first is let off, since reading the object costs as much.
+      const cost = matching.length > 1 ? costOfParts(draft) : 0;
+      effort.foresee(cost * (matching.length - Math.max(position, 1)));
+      if (position > 0) effort.spend(cost);
       setReplicas(draft, entry, countPath);
       for (const container of setImages(draft, entry, images, effort)) used.add(useOf(resolved, container));
       draft = edit(draft, entry, effort);

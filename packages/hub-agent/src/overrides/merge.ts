@@ -3,7 +3,7 @@ import { listKey, type ListKey } from "./list-keys.ts";
 import { refuse, type Effort } from "./refusal.ts";
 
 /** What it costs to copy one, as bytes of an `Effort`. Many changes can each copy the same map or list. */
-const COST = { field: 64, item: 8 };
+const COST = { field: 128, item: 32 };
 const DIRECTIVE = /^\$(patch$|retainKeys$|setElementOrder\/|deleteFromPrimitiveList\/)/;
 
 function namesake(items: JsonRecord[], change: JsonRecord, { byProtocol }: ListKey): JsonRecord | undefined {

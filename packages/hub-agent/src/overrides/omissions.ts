@@ -1,5 +1,4 @@
 // An omission is lifted only on an explicit order. An entry that is deleted, or stops matching, has merely lapsed.
-import { hasWildcard } from "@fleetward/shared/api/glob";
 import { matchesMember, matchesObject } from "@fleetward/shared/api/matching";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import type { Override } from "@fleetward/shared/api/override";
@@ -12,6 +11,7 @@ import { objectKey } from "@fleetward/shared/kube/object-key";
 import { nameKey, type KubeObject } from "@fleetward/shared/kube/resource";
 import type { Manifest, ManifestSet } from "../selection/manifest-set.ts";
 import { resolveEntries } from "./resolve.ts";
+import { TargetIndex } from "./target-index.ts";
 
 /** How many objects that have left the placement an omission remembers, in case they return with other labels. */
 const MAX_ABSENT = 100;
@@ -99,8 +99,10 @@ interface Stated extends Pick<Omission, "clusters" | "target"> {
 function statedBy(orders: Situation["orders"]): Map<string, Stated> {
   const stated = new Map<string, Stated>();
   for (const [member, list] of orders) {
-    for (const [position, { omit, scope, clusters, target }] of list.entries()) {
-      if (!omit || list.findLastIndex((other) => other.omit && other.scope === scope) > position) continue;
+    const last = new Map(list.flatMap(({ omit, scope }, position) => (omit ? [[scope, position]] : [])));
+    const lifts = [...list.entries()].filter(([, { omit }]) => !omit);
+    for (const [position, { scope, clusters, target }] of list.entries()) {
+      if (last.get(scope) !== position) continue;
       const one = stated.get(scope) ?? {
         clusters,
         target,
@@ -110,22 +112,33 @@ function statedBy(orders: Situation["orders"]): Map<string, Stated> {
       };
       stated.set(scope, one);
       if (clusters?.labelSelector) one.members.push(member);
-      for (const [index, other] of list.entries())
-        if (!other.omit) one[index < position ? "earlier" : "later"].add(other.id);
+      for (const [index, { id }] of lifts) one[index < position ? "earlier" : "later"].add(id);
     }
   }
   return stated;
 }
 
-/** The keys of the objects that may have a name. A plain name is looked up, since there can be a thousand omissions. */
-type Named = (name: string | undefined) => Iterable<string>;
+/** What all omissions ask about the same objects. Nothing is worked out until one asks. */
+interface Lookup {
+  matching: (target: ObjectSelector) => string[];
+  /** The keys of the objects of one kind and namespace that appeared at or after a time. */
+  newcomers: (place: string, since: number) => string[];
+}
 
-function byName(objects: ReadonlyMap<string, Candidate> = new Map()): Named {
-  let index: Map<string | undefined, string[]> | undefined;
-  return (name) => {
-    if (name === undefined || hasWildcard(name)) return objects.keys();
-    index ??= Map.groupBy(objects.keys(), (key) => objects.get(key)?.metadata.name);
-    return index.get(name) ?? [];
+function lookupIn(objects: ReadonlyMap<string, Candidate> = new Map()): Lookup {
+  let index: TargetIndex | undefined;
+  let places: Map<string, [string, Candidate][]> | undefined;
+  const found = new Map<string, string[]>();
+  return {
+    matching: (target) => (index ??= new TargetIndex(objects)).keysMatching(target),
+    newcomers: (place, since) => {
+      places ??= Map.groupBy(objects, ([key]) => withoutName(key));
+      const keys =
+        found.get(`${since} ${place}`) ??
+        (places.get(place) ?? []).filter((entry) => entry[1].appeared >= since).map(([key]) => key);
+      found.set(`${since} ${place}`, keys);
+      return keys;
+    },
   };
 }
 
@@ -133,28 +146,18 @@ function withObjects(
   omission: Omission,
   isStated: boolean,
   { objects, since }: Situation,
-  named: Named,
+  lookup: Lookup,
 ): Omission {
   const { target, objects: known = [] } = omission;
   if (!objects || !(target?.name || target?.labelSelector)) return omission;
-  const keysOf = (keys: Iterable<string>, wanted: (object: Candidate, key: string) => boolean): string[] =>
-    [...keys].filter((key) => {
-      const object = objects.get(key);
-      return object && wanted(object, key);
-    });
-  const matching = keysOf(named(target.name), (object) => matchesObject(target, object));
+  const matching = lookup.matching(target);
   const absent = known.filter((key) => !objects.has(key));
   const emptySince =
     isStated && known.length > 0 && matching.length === 0 ? (omission.emptySince ?? since) : undefined;
   // The entry has lost its objects, so a newcomer of the same kind and namespace may be one of them, renamed.
   const vacated = new Set(absent.map(withoutName));
   const renamed =
-    emptySince === undefined
-      ? []
-      : keysOf(
-          objects.keys(),
-          ({ appeared }, key) => appeared >= emptySince && vacated.has(withoutName(key)),
-        );
+    emptySince === undefined ? [] : [...vacated].flatMap((place) => lookup.newcomers(place, emptySince));
   const forgotten = new Set(absent.slice(0, -MAX_ABSENT));
   const kept = known.filter((key) => !forgotten.has(key));
   return { ...omission, emptySince, objects: listed([...kept, ...matching, ...renamed]) };
@@ -194,10 +197,10 @@ export function remember(before: readonly Omission[], situation: Situation): Omi
   }
   const lifts = [...situation.orders.values()].flat().filter(({ omit }) => !omit);
   const distinct = [...new Map(lifts.map((order) => [order.id, order])).values()];
-  const named = byName(situation.objects);
+  const lookup = lookupIn(situation.objects);
   return sortedBy(all, ([scope]) => scope)
     .filter(([scope, omission]) => stated.has(scope) || !distinct.some((order) => revokes(order, omission)))
-    .map(([scope, omission]) => withObjects(omission, stated.has(scope), situation, named));
+    .map(([scope, omission]) => withObjects(omission, stated.has(scope), situation, lookup));
 }
 
 function binds({ clusters, members }: Omission, { metadata }: MemberCluster): boolean {

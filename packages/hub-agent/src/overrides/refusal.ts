@@ -1,5 +1,6 @@
 import { isDeeperThan } from "@fleetward/shared/data/depth";
 import { escapeUnprintable } from "@fleetward/shared/data/display";
+import { isRecord } from "@fleetward/shared/data/json";
 import { UserError } from "@fleetward/shared/errors";
 import { MAX_DEPTH, MIB, TOO_DEEP } from "@fleetward/shared/manifests/limits";
 
@@ -25,11 +26,30 @@ export class Effort {
   /** Call it with the size of each value that is copied, moved or checked. */
   spend(bytes: number): void {
     this.#handled += bytes;
-    if (this.#handled > MAX_HANDLED_BYTES)
+    this.foresee(0);
+  }
+
+  /** Refuses now if this much more could not be spent. */
+  foresee(bytes: number): void {
+    if (this.#handled + bytes > MAX_HANDLED_BYTES)
       refuse(
         `the entries work through more than the limit of ${MAX_HANDLED_BYTES / MIB} MiB for this object; join them, or narrow their targets`,
       );
   }
+}
+
+/** As bytes of an `Effort`. A map with many fields is a hash table, which is far slower to go through. */
+const PART_COST = { item: 64, field: 48, wideField: 384 };
+const WIDE = 128;
+
+/** What it costs to go through a value, besides its bytes. Many small parts take far longer than one long text. */
+export function costOfParts(value: unknown): number {
+  if (!Array.isArray(value) && !isRecord(value)) return 0;
+  const parts: unknown[] = Array.isArray(value) ? value : Object.values(value);
+  const field = parts.length > WIDE ? PART_COST.wideField : PART_COST.field;
+  let cost = parts.length * (Array.isArray(value) ? PART_COST.item : field);
+  for (const part of parts) cost += costOfParts(part);
+  return cost;
 }
 
 export function bytesOf(value: unknown): number {

@@ -10,7 +10,7 @@ import { refuse, type Effort } from "./refusal.ts";
 import type { Changes } from "./resolve.ts";
 
 /** What it costs to change one image, besides its length, as bytes of an `Effort`. */
-const IMAGE_COST = 128;
+const IMAGE_COST = 384;
 
 /** An entry that does not name a kind passes over the objects that a change makes no sense for. */
 function insists({ target }: Changes): boolean {

@@ -18,6 +18,7 @@ import { digestJson } from "@fleetward/shared/data/digest";
 import { CRDS, nameKey } from "@fleetward/shared/kube/resource";
 import { awaitedOverrides, DAMAGED_RECORD, overLimit } from "../overrides/awaited.ts";
 import { candidatesOf, ordersFor, remember } from "../overrides/omissions.ts";
+import { Room } from "../rendering/growth.ts";
 import { recipeFor, Rendering, type Recipe } from "../rendering/rendering.ts";
 import { isEligible } from "../scheduling/eligibility.ts";
 import { pickInput } from "../scheduling/input.ts";
@@ -127,12 +128,13 @@ export async function planOf(hub: Snapshot, placement: Placement, before?: Plan)
     ),
     since: Date.now(),
   });
+  const room = new Room();
   const shared = new Map<string, Rendering>();
   const renderings = new Map<string, Rendering>();
   const { recipes, ...divisions } = await assign(hub, placement, selection.manifests, overrides, omissions);
   for (const [member, recipe] of recipes) {
     const id = digestJson(recipe);
-    const rendering = shared.get(id) ?? new Rendering(selection.manifests, recipe);
+    const rendering = shared.get(id) ?? new Rendering(selection.manifests, recipe, undefined, room);
     shared.set(id, rendering);
     renderings.set(member, rendering);
   }

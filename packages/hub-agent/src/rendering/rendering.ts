@@ -23,7 +23,7 @@ import {
   type Manifest,
 } from "../selection/manifest-set.ts";
 import { Dependents, needsOf, type Fate } from "./dependents.ts";
-import { Growth, OVERGROWN } from "./growth.ts";
+import { Growth, Room } from "./growth.ts";
 import { withValues, type MemberValues } from "./member-values.ts";
 
 const SAME_CLUSTER =
@@ -118,7 +118,7 @@ export class Rendering {
   readonly #usesOf = new Map<string, string[]>();
   readonly #users = new Index<string>();
   readonly #shares: Map<string, Share>;
-  readonly #growth = new Growth();
+  readonly #growth: Growth;
   readonly #withheld = new Set<string>();
   /** By the key of a workload: the autoscalers that were rendered without its position. */
   readonly #autoscalers = new Index<string>();
@@ -133,7 +133,8 @@ export class Rendering {
   });
 
   /** What `previous` has rendered is taken over, if it is still open and differs only in its shares. */
-  constructor(source: ManifestSet, recipe: Recipe, previous?: Rendering) {
+  constructor(source: ManifestSet, recipe: Recipe, previous?: Rendering, room: Room = new Room()) {
+    this.#growth = new Growth(room, this.#resume);
     this.recipe = recipe;
     this.#source = source;
     // When an omission is lifted, the workload waits for a new share. The old one would stop pods that still run.
@@ -170,6 +171,7 @@ export class Rendering {
       this.isFinished &&
       this.#source.get(key) !== undefined &&
       this.manifests.get(key) === undefined &&
+      this.failures.get(key)?.reason !== REASON.overLimit &&
       !this.withholds(key)
     );
   }
@@ -222,6 +224,7 @@ export class Rendering {
     this.#source.listeners.delete(this.#follow);
     this.#source.whenWhole.delete(this.#resume);
     this.#job.stop();
+    this.#growth.close();
   }
 
   #isLike(other: Rendering): boolean {
@@ -239,9 +242,9 @@ export class Rendering {
   }
 
   #store(key: string, manifest: Manifest | undefined, vanished: boolean): void {
-    const added = (manifest?.json.length ?? 0) - (this.#source.get(key)?.json.length ?? 0);
-    if (this.#growth.admit(key, added)) this.manifests.set(key, manifest, vanished);
-    else this.failures.set(key, { reason: REASON.overLimit, message: OVERGROWN });
+    const message = this.#growth.admit(key, manifest, this.#source.get(key));
+    if (message) this.failures.set(key, { reason: REASON.overLimit, message });
+    else this.manifests.set(key, manifest, vanished);
   }
 
   readonly #follow = (key: string, vanished: boolean): void => {
@@ -328,7 +331,9 @@ export class Rendering {
       if (!share) return void this.#withheld.add(source.key);
       setCount(object, countPath, share.replicas);
     } else if (object === original) return source;
-    return object && { ...toManifest(object, source.created), origin: source.origin };
+    const manifest = object && { ...toManifest(object, source.created), origin: source.origin };
+    // An entry without a target matches many objects that it does not change, and those need no copy.
+    return manifest?.digest === source.digest ? source : manifest;
   }
 
   /** Whether an autoscaler has to wait, since its whole bounds would scale this member's part of a workload too far. */

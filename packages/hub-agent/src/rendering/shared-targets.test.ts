@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { ManifestSet, toManifest } from "../selection/manifest-set.ts";
+import { Room } from "./growth.ts";
 import { recipeFor } from "./rendering.ts";
 import { SharedTargets } from "./shared-targets.ts";
 
@@ -11,10 +12,10 @@ const settings = (data) =>
   );
 const member = (name, region) => ({ metadata: { name, labels: { region } }, spec: { clusterId: name } });
 
-function targetsWith(entry) {
+function targetsWith(entry, room?) {
   const source = new ManifestSet();
   source.set(KEY, settings({ a: "1" }));
-  const shared = new SharedTargets(source, {}, "salt");
+  const shared = new SharedTargets(source, {}, "salt", undefined, room);
   const overrides = [
     { metadata: { name: "o", namespace: "shop" }, spec: { placement: "p", entries: [entry] } },
   ];
@@ -50,4 +51,23 @@ test("a failure blocks the target, and its end is announced even when the result
   expect([target.blocked, heard]).toEqual([true, []]);
   source.set(KEY, settings({ a: "2" }));
   expect([target.blocked, target.digest, heard]).toEqual([false, good, [KEY]]);
+});
+
+test("renderings share one total, and one that is refused goes ahead when another ends", async () => {
+  const room = new Room(1000);
+  const { shared, assign } = targetsWith({ labels: { name: "{{cluster.name}}" } }, room);
+  const targets = ["a", "b", "c"].map((name) => assign(name, "eu"));
+  expect(targets.map(({ blocked }) => blocked)).toEqual([false, false, true]);
+  expect(targets[2].rendering.problems()).toMatchObject([{ reason: "OverLimit" }]);
+  expect([targets[2].manifests.size, targets[2].rendering.omits(KEY)]).toEqual([0, false]);
+  shared.release("a");
+  await expect.poll(() => targets[2].blocked).toBe(false);
+  expect(targets[2].manifests.get(KEY).json).toContain('"name":"c"');
+  shared.close();
+  expect([room.left, room.waiting.size]).toEqual([1000, 0]);
+});
+
+test("an object that an entry matches and does not change takes no room", () => {
+  const { source, assign } = targetsWith({ images: [{ tag: "{{cluster.name}}" }] }, new Room(0));
+  expect(assign("a", "eu").manifests.get(KEY)).toBe(source.get(KEY));
 });

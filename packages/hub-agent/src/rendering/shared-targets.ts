@@ -3,6 +3,7 @@ import { digestJson } from "@fleetward/shared/data/digest";
 import { Index } from "@fleetward/shared/data/index";
 import { Target, type Basis } from "../delivery/target.ts";
 import type { ManifestSet } from "../selection/manifest-set.ts";
+import { Room } from "./growth.ts";
 import { Rendering, type Recipe } from "./rendering.ts";
 
 /** The targets made from one source: one for each recipe, for as long as a member uses it. */
@@ -11,8 +12,16 @@ export class SharedTargets {
   readonly #targets = new Map<string, Target>();
   readonly #recipeOf = new Map<string, string>();
   readonly #users = new Index<string>();
+  readonly #room: Room;
 
-  constructor(source: ManifestSet, policy: Policy, salt: string, revisionCreated?: number) {
+  constructor(
+    source: ManifestSet,
+    policy: Policy,
+    salt: string,
+    revisionCreated?: number,
+    room: Room = new Room(),
+  ) {
+    this.#room = room;
     this.#basis = { source, policy, salt, revisionCreated };
   }
 
@@ -28,7 +37,8 @@ export class SharedTargets {
     const id = digestJson(recipe);
     const previous = this.#targets.get(this.#recipeOf.get(member) ?? "")?.rendering;
     const target =
-      this.#targets.get(id) ?? new Target(new Rendering(this.#basis.source, recipe, previous), this.#basis);
+      this.#targets.get(id) ??
+      new Target(new Rendering(this.#basis.source, recipe, previous, this.#room), this.#basis);
     if (this.#recipeOf.get(member) !== id) this.release(member);
     this.#targets.set(id, target);
     this.#recipeOf.set(member, id);

@@ -15,6 +15,7 @@ import type { Revisions } from "../rollout/revisions.ts";
 import { contentOf, valuesIn } from "../rollout/value-log.ts";
 import type { ManifestSet } from "../selection/manifest-set.ts";
 import type { Selections } from "../selection/selections.ts";
+import { Room } from "./growth.ts";
 import type { MemberValues } from "./member-values.ts";
 import type { OverrideIndex } from "./override-index.ts";
 import type { OverrideRecords } from "./override-records.ts";
@@ -39,6 +40,7 @@ interface Placed {
   policy: Policy;
   /** By source: the live objects, or a revision's. */
   shared: Map<ManifestSet, SharedTargets>;
+  room: Room;
 }
 
 interface Pin {
@@ -150,7 +152,8 @@ export class Targets {
     if (overLimit(this.#hub.placement(key), overrides.of(key))) return undefined;
     const source = revision?.manifests ?? placed.live;
     const shared =
-      placed.shared.get(source) ?? new SharedTargets(source, placed.policy, salt, revision?.created);
+      placed.shared.get(source) ??
+      new SharedTargets(source, placed.policy, salt, revision?.created, placed.room);
     placed.shared.set(source, shared);
     const divided = revision?.divided || isDivided(this.#hub.placement(key)?.spec ?? {});
     const shares = divided ? (binding.spec.shares ?? []) : undefined;
@@ -183,7 +186,7 @@ export class Targets {
     else {
       const policy = withFleetRules(policyOf(placement.spec), this.#parts.healthRules);
       if (!selection || (before?.live === selection.manifests && sameJson(before.policy, policy))) return;
-      this.#placed.set(key, { live: selection.manifests, policy, shared: new Map() });
+      this.#placed.set(key, { live: selection.manifests, policy, shared: new Map(), room: new Room() });
     }
     this.endEnquiries(key);
     before?.shared.forEach((targets) => targets.close());

@@ -78,7 +78,9 @@ export class Contents {
 
   /** Opens the envelopes that changed, or all of them, and gives their origins. Call it after any other change. */
   *catchUp(catalog: Catalog, all: boolean): Steps<string[]> {
-    const origins = [...new Set([...this.#stale.keys(), ...(all ? this.envelopes.origins() : [])])];
+    const origins = [
+      ...new Set([...this.#stale.keys(), ...(all ? this.envelopes.origins() : this.envelopes.retries())]),
+    ];
     const changed: { keys: string[]; vanished: boolean }[] = [];
     for (const origin of origins) {
       const keys = yield* this.envelopes.open(origin, catalog);

@@ -7,12 +7,18 @@ import { messageOf } from "@fleetward/shared/errors";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { describeKey, kindOfKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { MIB } from "@fleetward/shared/manifests/limits";
 import { filterInSteps, type Steps } from "@fleetward/shared/runtime/slices";
 import { envelopeDigest } from "./unchecked.ts";
 import { beyondReach, SECRETS_NOT_CHECKED, type HubRules } from "./envelope-rules.ts";
 import type { Manifest } from "./manifest-set.ts";
 import type { Content } from "./source.ts";
-import { unpack, type Unpacked } from "./unpack.ts";
+import { fits, MAX_UNPACKED, NoRoom, unpack, type Size, type Unpacked } from "./unpack.ts";
+
+const OVER_TOTAL: Problem = {
+  reason: REASON.overLimit,
+  message: `the placement's envelopes and packs hold more than the limit of ${MAX_UNPACKED.bytes / MIB} MiB or ${MAX_UNPACKED.objects.toLocaleString("en-US")} objects in all; split the placement`,
+};
 
 type Envelope = NonNullable<Content["envelope"]>;
 
@@ -45,6 +51,8 @@ interface Opened {
   /** What was last tried, so that an envelope is not opened again for nothing. */
   tried?: { inputs: string; catalog: Catalog } | undefined;
   problem?: Problem | undefined;
+  /** The size of what was last tried, if there was no room for it. */
+  refused?: Size | undefined;
 }
 
 /** The envelopes and packs of one placement, by the key of the envelope or of the pack's head. */
@@ -52,6 +60,8 @@ export class Envelopes {
   readonly #opened = new Map<string, Opened>();
   readonly #parts = new Map<string, Content>();
   readonly #heads = new Map<string, Content>();
+  /** What the contents in force leave of the limit. */
+  readonly #left = { ...MAX_UNPACKED };
   readonly #forTenant: boolean;
   readonly #rules: HubRules;
   /** Whether the placement's writer had to be allowed to read Secrets. */
@@ -64,6 +74,11 @@ export class Envelopes {
 
   origins(): MapIterator<string> {
     return this.#opened.keys();
+  }
+
+  /** The origins that were refused, and that there is room for now. */
+  retries(): string[] {
+    return [...this.#opened].flatMap(([origin, state]) => (this.#fitsNow(state) ? origin : []));
   }
 
   /** Takes in a hub object that is, or was, an envelope. Gives the origins to `open` again. */
@@ -86,10 +101,12 @@ export class Envelopes {
     const head = this.#heads.get(origin);
     if (head) yield* this.#read(origin, head, state, catalog);
     else if (this.#hasCurrentPart(origin, state)) {
-      state.tried = undefined;
+      state.tried = state.refused = undefined;
       state.problem = incomplete(origin, "it is missing or not selected, but parts of its pack are");
     } else this.#opened.delete(origin);
     const after = this.#opened.get(origin)?.good;
+    for (const what of ["bytes", "objects"] as const)
+      this.#left[what] += (before?.size[what] ?? 0) - (after?.size[what] ?? 0);
     return before === after ? [] : [...(after?.manifests.keys() ?? []), ...(before?.manifests.keys() ?? [])];
   }
 
@@ -122,7 +139,10 @@ export class Envelopes {
   }
 
   problems(): Problem[] {
-    return [...this.#opened.values()].flatMap(({ problem }) => problem ?? []);
+    const states = [...this.#opened.values()];
+    // A refused envelope has its own problem too, as has any that cannot be read, so that no revision lacks it.
+    const total = states.some(({ refused }) => refused) ? [OVER_TOTAL] : [];
+    return [...total, ...states.flatMap(({ problem }) => problem ?? [])];
   }
 
   hasIdleHook(origin: string, key: string): boolean {
@@ -139,6 +159,15 @@ export class Envelopes {
     return !state.problem && !mayBeRekeyed;
   }
 
+  #roomFor({ good }: Opened): Size {
+    const { bytes = 0, objects = 0 } = good?.size ?? {};
+    return { bytes: this.#left.bytes + bytes, objects: this.#left.objects + objects };
+  }
+
+  #fitsNow(state: Opened): boolean {
+    return state.refused !== undefined && fits(state.refused, this.#roomFor(state));
+  }
+
   /** A part that an earlier, larger pack left behind does not count. */
   #hasCurrentPart(origin: string, { from }: Opened): boolean {
     return this.#parts.values().some(({ envelope }) => isPartOf(origin, from?.version, envelope));
@@ -150,9 +179,11 @@ export class Envelopes {
     const version = versionOf(head.envelope);
     const parts = this.parts(origin).map((key) => ({ key, content: this.#parts.get(key) }));
     const inputs = [head, ...parts.map(({ content }) => content)].map((content) => content?.input).join();
+    if (this.#fitsNow(state)) state.tried = undefined;
     if (state.tried?.inputs === inputs && (state.tried.catalog === catalog || !state.good?.unsure.size))
       return;
     state.tried = { inputs, catalog };
+    state.refused = undefined;
     const lacking = parts.find(({ content }) => !isPartOf(origin, version, content?.envelope));
     if (lacking) {
       state.problem = incomplete(
@@ -163,7 +194,7 @@ export class Envelopes {
     }
     try {
       const rest = parts.flatMap(({ content }) => content?.envelope?.object ?? []);
-      state.good = yield* unpack([object, ...rest], this.#forTenant, catalog);
+      state.good = yield* unpack([object, ...rest], this.#forTenant, catalog, this.#roomFor(state));
       const earlier = this.#rules.unchecked;
       const isChecked = (one: KubeObject): boolean => earlier.size === 0 || !earlier.has(envelopeDigest(one));
       const isUnchecked = (yield* filterInSteps([object, ...rest], isChecked)).length === 0;
@@ -177,6 +208,7 @@ export class Envelopes {
     } catch (error) {
       const message = `${messageOf(error)}; members keep its last good contents`;
       const reason = error instanceof IncompletePack ? REASON.packIncomplete : REASON.invalidEnvelope;
+      state.refused = error instanceof NoRoom ? error.size : undefined;
       state.problem = { object: describeKey(origin), reason, message };
     }
   }

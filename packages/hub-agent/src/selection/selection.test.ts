@@ -8,6 +8,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { envelopeDigest, placementDigest } from "./unchecked.ts";
 import { Selection } from "./selection.ts";
 import { toSource } from "./source.ts";
+import { MAX_UNPACKED } from "./unpack.ts";
 
 const served = (apiVersion, kind, namespaced = true) => ({
   apiVersion,
@@ -385,3 +386,31 @@ test("a placement that is over a limit from the start has no whole set of object
   await reading;
   expect(seen).toEqual([["/ConfigMap/shop/a"]]);
 });
+
+test.for([{ objects: 3 }, { bytes: 3800 }])(
+  "envelopes share a total of %j, and lose nothing past it",
+  async (limit) => {
+    const usual = { ...MAX_UNPACKED };
+    onTestFinished(() => void Object.assign(MAX_UNPACKED, usual));
+    Object.assign(MAX_UNPACKED, limit);
+    const box = (name, ...names) => {
+      const one = envelope(
+        ...names.map((inner) => object("v1", "ConfigMap", inner, { data: { a: "x".repeat(1000) } })),
+      );
+      return { ...one, metadata: { ...one.metadata, name } };
+    };
+    const { selection, keys, reasons, put, remove } = await select(
+      [{ kind: "ConfigMap" }],
+      [box("box", "a"), box("other", "x", "y")],
+    );
+    const names = () => keys().map((key) => key.split("/").at(-1));
+    await put(box("box", "b", "c"));
+    expect([names(), reasons()]).toEqual([
+      ["a", "x", "y"],
+      ["OverLimit", "InvalidEnvelope"],
+    ]);
+    expect(selection.whyAbsent("/ConfigMap/shop/b", BOX)).toBe("undecided");
+    await remove(box("other"));
+    expect([names(), reasons()]).toEqual([["b", "c"], []]);
+  },
+);

@@ -1,16 +1,40 @@
 import { recordAt, stringAt } from "@fleetward/shared/data/json";
 import { openEnvelope } from "@fleetward/shared/envelope/open";
 import { reachesKind, reachOf } from "@fleetward/shared/envelope/reach";
+import { UserError } from "@fleetward/shared/errors";
 import { idleHook } from "@fleetward/shared/kinds/helm-hooks";
 import { rulesFor } from "@fleetward/shared/kinds/index";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { kindKey, objectKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
 import { CRDS, encodeSecretData, type KubeObject } from "@fleetward/shared/kube/resource";
+import { MIB } from "@fleetward/shared/manifests/limits";
 import type { Steps } from "@fleetward/shared/runtime/slices";
 import { toOutlinedManifest, type Manifest } from "./manifest-set.ts";
 import { strip } from "./strip.ts";
 
+export interface Size {
+  bytes: number;
+  objects: number;
+}
+
+/** For all of one placement's envelopes and packs. It takes two packs of full size, so that one can replace another. */
+export const MAX_UNPACKED: Size = { bytes: 160 * MIB, objects: 50_000 };
+
+export function fits(size: Size, room: Size): boolean {
+  return size.bytes <= room.bytes && size.objects <= room.objects;
+}
+
+export class NoRoom extends UserError {
+  readonly size: Size;
+
+  constructor(size: Size) {
+    super("the placement's other envelopes and packs leave no room for it");
+    this.size = size;
+  }
+}
+
 export interface Unpacked {
+  size: Size;
   manifests: Map<string, Manifest>;
   /** The keys of the Helm hooks that an install would not run, which are left out. */
   idleHooks: Set<string>;
@@ -36,6 +60,7 @@ export function* unpack(
   envelopes: [KubeObject, ...KubeObject[]],
   forTenant: boolean,
   catalog: Catalog,
+  room: Size,
 ): Steps<Unpacked> {
   const origin = objectKey(envelopes[0]);
   const home = envelopes[0].metadata.namespace;
@@ -49,7 +74,8 @@ export function* unpack(
         stringAt(spec, "scope") === "Namespaced",
       ]),
   );
-  const result: Unpacked = { manifests: new Map(), idleHooks: new Set(), needs: [], unsure: new Map() };
+  const size = { bytes: 0, objects: objects.length };
+  const result: Unpacked = { size, manifests: new Map(), idleHooks: new Set(), needs: [], unsure: new Map() };
   for (const written of objects) {
     yield;
     const kind = kindKey(written);
@@ -60,12 +86,18 @@ export function* unpack(
     const namespace = namespaced === false ? undefined : written.metadata.namespace || fallback;
     const object = strip({ ...withoutStringData(written), metadata: { ...written.metadata, namespace } });
     if (idleHook(object)) {
+      size.bytes += objectKey(object).length;
       result.idleHooks.add(objectKey(object));
       continue;
     }
-    result.manifests.set(objectKey(object), { ...toOutlinedManifest(object, 0), origin });
+    const manifest = { ...toOutlinedManifest(object, 0), origin };
+    size.bytes += manifest.json.length;
+    // The rest is only measured, so that it is known when to try again.
+    if (!fits(size, room)) continue;
+    result.manifests.set(manifest.key, manifest);
     if (reachesKind(reach, kind)) result.needs.push(...(rulesFor(kind).needs?.(object) ?? []));
   }
+  if (!fits(size, room)) throw new NoRoom(size);
   result.needs = result.needs.filter(
     (key) => parseObjectKey(key).namespace === home && !result.manifests.has(key),
   );
