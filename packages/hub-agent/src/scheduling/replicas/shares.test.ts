@@ -86,6 +86,7 @@ test.each([
   const targets = new Targets(hub, {
     ...parts,
     salt: "",
+    healthRules: [],
     records: { peek: ignore, has: () => false, onChange: ignore },
     revisions: { get: () => revision, onChange: ignore },
   });
