@@ -9,7 +9,7 @@ import type { Holding } from "./holdings.ts";
 
 /** An object of any kind can be claimed from inside one of these. */
 export const ENVELOPE_KINDS = ["/ConfigMap", "/Secret"];
-const DEPENDENCY_KINDS = [...ENVELOPE_KINDS, "/ServiceAccount", "/PersistentVolumeClaim"];
+export const DEPENDENCY_KINDS = [...ENVELOPE_KINDS, "/ServiceAccount", "/PersistentVolumeClaim"];
 
 /** Whether a placement whose objects are not known yet could turn out to have this one. `kinds` are those it reads. */
 export function couldSelect({ metadata, spec }: Placement, kinds: readonly string[], key: string): boolean {

@@ -5,6 +5,7 @@ import { messageOf } from "@fleetward/shared/errors";
 import { INVENTORY_FEATURE } from "@fleetward/shared/link/inventory";
 import type { ToHub } from "@fleetward/shared/link/protocol";
 import { inSlices, type Steps } from "@fleetward/shared/runtime/slices";
+import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { specChanged, type HubContext } from "../context.ts";
 import type { Link } from "../gateway/link.ts";
 import type { OverrideRecords } from "../rendering/override-records.ts";
@@ -16,6 +17,8 @@ import { Reviewer, type ReviewerParts } from "./reviewer.ts";
 
 /** A link logs this many refused messages, so that a faulty member cannot flood the log. */
 const LOGGED_REFUSALS = 20;
+/** How soon a delivery whose target threw is first tried again. */
+const RETRY_MS = 200;
 
 export interface DeliveryParts extends ReviewerParts {
   overrideRecords: OverrideRecords;
@@ -29,12 +32,22 @@ export class Deliveries {
   readonly #deliveries = new Map<string, Delivery>();
   readonly #links = new Map<string, { link: Link; refusals: number }>();
   readonly #reviewer: Reviewer;
+  readonly #retries: WorkQueue;
   readonly #podSecurity: PodSecurityFeed;
   readonly #listeners: ((delivery: Delivery) => void)[] = [];
 
   constructor(hub: HubContext, parts: DeliveryParts) {
     this.#hub = hub;
     this.#parts = parts;
+    this.#retries = new WorkQueue({
+      signal: hub.signal,
+      reconcile: (id) => {
+        const [placement = "", member = ""] = id.split(" ");
+        this.#aimOrMarkStale(placement, member);
+      },
+      onError: (id, error) =>
+        hub.log.error({ binding: id }, `still cannot work out what to send: ${messageOf(error)}`),
+    });
     this.#podSecurity = new PodSecurityFeed(hub);
     this.#reviewer = new Reviewer(hub, parts, {
       byId: (id) => this.#deliveries.get(id),
@@ -141,13 +154,22 @@ export class Deliveries {
     }
   }
 
-  /** A fault leaves that one delivery as it is, and the caller's loop over others goes on. */
+  /** A fault leaves that one delivery as it is until a retry, and the caller's loop over others goes on. */
   #sync(placement: string, member: string): void {
+    try {
+      this.#aimOrMarkStale(placement, member);
+    } catch (error) {
+      this.#retries.addAfter(deliveryId(placement, member), RETRY_MS);
+      this.#hub.log.error({ placement, member }, `cannot work out what to send: ${messageOf(error)}`);
+    }
+  }
+
+  #aimOrMarkStale(placement: string, member: string): void {
     try {
       this.#aim(placement, member);
     } catch (error) {
       this.get(placement, member)?.markStale();
-      this.#hub.log.error({ placement, member }, `cannot work out what to send: ${messageOf(error)}`);
+      throw error;
     }
   }
 

@@ -1,6 +1,7 @@
 import { approvedRemovals } from "@fleetward/shared/api/approvals";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { placementOverLimit } from "@fleetward/shared/api/selector-cost";
 import { messageOf } from "@fleetward/shared/errors";
 import type { LiveCatalog } from "@fleetward/shared/kube/live-catalog";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
@@ -10,6 +11,7 @@ import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { HubContext } from "../context.ts";
 import type { OverrideIndex } from "../rendering/override-index.ts";
 import { isEligible } from "../scheduling/eligibility.ts";
+import { isWithinReach } from "../scheduling/reach.ts";
 import type { Scheduler } from "../scheduling/scheduler.ts";
 import { kindsToRead } from "../selection/query.ts";
 import type { Selections } from "../selection/selections.ts";
@@ -92,10 +94,12 @@ export class Reviewer {
       const delivery = hub.binding(name, member)?.spec.withdraw ? undefined : deliveries.get(name);
       if (!(delivery ?? undecided.has(name)) || !isEligible(other, hub.members.get(member))) return [];
       const intended = unread.has(name) ? undefined : selections.current(name)?.intended;
-      const kinds = intended ? [] : [...kindsToRead(other, catalog.current).kinds.keys()];
+      const isOverLimit = placementOverLimit(other) !== undefined;
+      const kinds = intended || isOverLimit ? [] : [...kindsToRead(other, catalog.current).kinds.keys()];
       const has = (key: string): boolean =>
         delivery?.target?.manifests.get(key) !== undefined ||
-        (intended ? intended.get(key) !== undefined : couldSelect(other, kinds, key));
+        intended?.get(key) !== undefined ||
+        (isOverLimit ? isWithinReach(other, key) : !intended && couldSelect(other, kinds, key));
       return leaving.filter((key) => has(key) && hasYetToSend(delivery, key));
     });
   }

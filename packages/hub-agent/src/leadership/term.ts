@@ -110,7 +110,7 @@ export async function startTerm(
     shareBases,
     ownCluster,
   });
-  const rollouts = new Rollouts(hub, { records, revisions, targets, shareBases, hadRevisions });
+  const rollouts = new Rollouts(hub, { records, revisions, overrides, targets, shareBases, hadRevisions });
   const scheduler = new Scheduler(hub, { selections, overrides, targets, shares, rollouts });
   const deliveries = new Deliveries(hub, {
     catalog,

@@ -1,6 +1,7 @@
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import type { Override } from "@fleetward/shared/api/override";
+import type { Placement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import { messageOf } from "@fleetward/shared/errors";
 import { LAST_APPLIED } from "@fleetward/shared/kinds/authorship";
@@ -17,6 +18,8 @@ import { contentOf } from "./value-log.ts";
 
 /** Changes make one revision until they pause for `stillMs`, or have gone on for `longestMs`. */
 const BURST = { stillMs: 1500, longestMs: 60_000 };
+/** How soon a capture is tried again, if the selection was in the middle of a change. */
+const RETRY_MS = 250;
 /** With one of these, some of the placement's objects may be unknown, and a revision would lack them. */
 const INCOMPLETE: string[] = [
   REASON.sourceUnavailable,
@@ -35,11 +38,17 @@ export interface RevisionParts {
 interface Tracked {
   /** The live objects and overrides, as they were when they last stood still. */
   live?: Revision | undefined;
+  /** Set until a rollout has taken `live`: the placement's version that it is of. Later edits do not discard it. */
+  untaken?: string | undefined;
   burst?: { first: number; last: number } | undefined;
   /** Revisions that are in the store, by id. */
   stored: Map<string, Revision>;
   /** Why revisions that bindings are pinned to cannot be read, by id. */
   unreadable: Map<string, string>;
+}
+
+function versionOf(placement: Placement | undefined): string {
+  return `${placement?.metadata.uid} ${placement?.metadata.generation}`;
 }
 
 function essentials({
@@ -104,10 +113,11 @@ export class Revisions {
     return stored.get(id);
   }
 
-  /** Stores the current revision, unless it is stored already. */
+  /** Stores the current revision, or else the last one if no rollout has taken it yet. */
   async save(placement: string): Promise<{ id: string; objects: number } | undefined> {
-    const { live, stored, unreadable } = this.#track(placement);
-    if (!live || this.current(placement) !== live.id) return undefined;
+    const { live, untaken, stored, unreadable } = this.#track(placement);
+    const isOwed = untaken === versionOf(this.#hub.placement(placement));
+    if (!live || (!isOwed && this.current(placement) !== live.id)) return undefined;
     if (!stored.has(live.id)) {
       const earlier = await this.#store.read(placement, live.id).catch(() => undefined);
       if (!earlier) await this.#store.write(placement, live);
@@ -115,6 +125,12 @@ export class Revisions {
       unreadable.delete(live.id);
     }
     return { id: live.id, objects: live.manifests.size };
+  }
+
+  /** Says that a rollout has recorded what `save` gave. */
+  taken(placement: string, id: string): void {
+    const tracked = this.#tracked.get(placement);
+    if (tracked?.live?.id === id) tracked.untaken = undefined;
   }
 
   async collect(placement: string, keep: ReadonlySet<string>): Promise<void> {
@@ -169,7 +185,10 @@ export class Revisions {
     const wait =
       Math.min(tracked.burst.last + BURST.stillMs, tracked.burst.first + BURST.longestMs) - Date.now();
     if (wait > 0) return this.#captures.addAfter(key, wait);
-    const selection = selections.current(key);
+    const [selection, placement] = [selections.current(key), this.#hub.placement(key)];
+    // To end the burst here would start its minute over.
+    if (!selection && placement && !placement.metadata.deletionTimestamp)
+      return this.#captures.addAfter(key, RETRY_MS);
     tracked.burst = tracked.live = undefined;
     const held = overrideRecords.holds(key).length > 0;
     if (selection && !held && !selection.problems().some(({ reason }) => INCOMPLETE.includes(reason))) {
@@ -185,6 +204,7 @@ export class Revisions {
       const dividedPath: DividedPath = (manifest) => (divided ? replicaPath(manifest, manifests) : undefined);
       const id = await inSlices(revisionId(manifests, overrides, salt, dividedPath));
       tracked.live = { id, created, divided, manifests, overrides };
+      tracked.untaken = versionOf(placement);
     }
     this.#notify(key);
   }

@@ -4,7 +4,6 @@ import { ANNOTATION, FINALIZER, REASON } from "@fleetward/shared/api/names";
 import { placementKind, type Placement } from "@fleetward/shared/api/placement";
 import type { RolloutStatus } from "@fleetward/shared/api/rollout";
 import { isDivided } from "@fleetward/shared/api/replicas";
-import { placementOverLimit } from "@fleetward/shared/api/selector-cost";
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
 import { sameJson } from "@fleetward/shared/data/json";
 import { messageOf } from "@fleetward/shared/errors";
@@ -12,7 +11,9 @@ import type { Change } from "@fleetward/shared/kube/watch-cache";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { reachabilityChanged, specChanged, type HubContext } from "../context.ts";
 import { servedSince } from "../delivery/kind-history.ts";
+import { overLimit } from "../overrides/awaited.ts";
 import { valuesOf } from "../rendering/member-values.ts";
+import type { OverrideIndex } from "../rendering/override-index.ts";
 import type { Targets } from "../rendering/targets.ts";
 import { Observer, type Observation } from "./observer.ts";
 import { writePins } from "./pin-writes.ts";
@@ -36,6 +37,7 @@ const RETRY_MS = 250;
 export interface RolloutParts {
   records: RecordStore;
   revisions: Revisions;
+  overrides: OverrideIndex;
   targets: Targets;
   shareBases: ShareBases;
   /** Whether a placement had revisions when this leader began. */
@@ -53,6 +55,8 @@ interface Running {
   values: ValueObserver;
   /** How many changes to members' values there have been, and how many of them `plan` covers. */
   edits: { seen: number; planned: number };
+  /** No timeout counts the time before this. Undefined while the rollout stands still for a limit. */
+  attendedSince: number | undefined;
   plan?: Plan;
   sawSource?: boolean;
   /** The revisions that the last collection kept. */
@@ -214,22 +218,26 @@ export class Rollouts {
 
   async #step(key: string, source: Saved | undefined): Promise<void> {
     const hub = this.#hub;
-    const { records, revisions, targets, shareBases } = this.#parts;
+    const { records, revisions, overrides, targets, shareBases } = this.#parts;
     const placement = hub.placement(key);
     const bindings = hub
       .bindingsOf(key)
       .filter(({ spec, metadata }) => !spec.withdraw && !metadata.deletionTimestamp);
-    if (!placement?.spec.rollout || this.#deleted.has(key) || placementOverLimit(placement)) return;
+    if (!placement?.spec.rollout || this.#deleted.has(key)) return;
+    const running: Running = this.#running.get(key) ?? {
+      observer: new Observer(hub, targets, shareBases, this.#termStart),
+      values: new ValueObserver(hub, shareBases, key),
+      edits: { seen: 0, planned: 0 },
+      attendedSince: this.#termStart,
+    };
+    this.#running.set(key, running);
+    // Past a limit no member has a target, so all would look unhealthy.
+    if (overLimit(placement, overrides.of(key))) return void (running.attendedSince = undefined);
+    running.attendedSince ??= Date.now();
     // A member whose objects are still being rendered would look unhealthy. The targets tell when that ends.
     if (!targets.isFinished(key)) return;
     // A binding that is restored ahead of its member cannot be put in its stage yet.
     if (bindings.some(({ spec }) => !hub.members.get(spec.member))) return;
-    const running = this.#running.get(key) ?? {
-      observer: new Observer(hub, targets, shareBases, this.#termStart),
-      values: new ValueObserver(hub, shareBases, key),
-      edits: { seen: 0, planned: 0 },
-    };
-    this.#running.set(key, running);
     const [now, before, requests] = [Date.now(), records.get(key), placement.metadata.annotations ?? {}];
     const observation = running.observer.observe(placement, bindings, now);
     const { members, wakeAt } = observation;
@@ -258,12 +266,13 @@ export class Rollouts {
       approved: requests[ANNOTATION.approvedStage],
       undo: requests[ANNOTATION.undo] || undefined,
       now,
-      termStart: this.#termStart,
+      termStart: running.attendedSince,
     });
     if (!targets.isFinished(key) || !running.values.isSure) return this.#wake(key, now + RETRY_MS);
     targets.endEnquiries(key);
     if (!plan) return;
     await records.put(key, plan.record);
+    if (source) revisions.taken(key, source.id);
     running.values.stored(live);
     if (before) this.#announce(placement, before, plan);
     await writePins(hub, bindings, ({ spec }) => plan.pins.get(spec.member) ?? spec.revision);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { residenceOf } from "./residence.ts";
+import { residenceOf, Residences } from "./residence.ts";
 
 const [WEB, DB, CONFIG] = [
   "apps/Deployment/shop/web",
@@ -24,4 +24,35 @@ test("a placement takes over the shares of its own workloads only", () => {
   const shares = [WEB, DB].map((object) => ({ object, path: ["spec", "replicas"], replicas: 3 }));
   const residence = residenceOf([WEB], [{ has: () => true, bindings: [{ member: "a", shares }] }]);
   expect(residence.shares.get("a")).toEqual(shares.slice(0, 1));
+});
+
+test("a guess counts only for objects that are not known to run elsewhere", () => {
+  const guess = { has: () => true, isGuess: true, bindings: [{ member: "a" }] };
+  const known = { has: (key) => key === DB, bindings: [{ member: "b" }] };
+  expect([...residenceOf([DB], [guess, known]).homes]).toEqual(["b"]);
+});
+
+test.each([
+  ["shop", ["a"]],
+  ["blog", []],
+])("a successor in shop, of a placement in %s that was never read, is at home on %j", (namespace, homes) => {
+  const resources = Array.from({ length: 101 }, (_, n) => ({ namespace, name: `*${n}*` }));
+  const placements = new Map([["old", { metadata: { name: "old" }, spec: { resources } }]]);
+  const listeners = {};
+  const hub = {
+    placement: (key) => placements.get(key),
+    placementKeys: () => placements.keys(),
+    bindingsOf: (key) => (key === "old" ? [{ spec: { member: "a" } }] : []),
+    onPlacement: (listener) => (listeners.placement = listener),
+  };
+  const residences = new Residences(hub, {
+    current: (key) => ({ intended: new Map(key === "old" ? [] : [[DB, {}]]) }),
+    onChange: (listener) => (listeners.selection = listener),
+  });
+  const found = () => [...residences.of({ metadata: { name: "new" } }, true).homes];
+  listeners.selection("old");
+  expect(found()).toEqual(homes);
+  placements.delete("old");
+  listeners.placement({ key: "old" });
+  expect(found()).toEqual(homes);
 });

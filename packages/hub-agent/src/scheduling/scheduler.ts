@@ -225,7 +225,7 @@ export class Scheduler {
         .placementCache(key)
         .observe(await hub.client.apply(placementKind(key), body, { manager: MANAGER.scheduler }));
     }
-    if (placementOverLimit(placement)) return;
+    if (placementOverLimit(placement)) return void this.#unsure.add(key);
     const outcome = await this.#assigner.assign(placement, bindings);
     this.#outcomes.set(key, outcome);
     if (this.#decider.waits(placement).problems.some(({ reason }) => reason === REASON.pending))

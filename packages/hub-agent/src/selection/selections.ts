@@ -18,6 +18,9 @@ export class Selections {
   readonly #selections = new Map<string, Selection>();
   /** Placements whose selection threw, and is to start again. */
   readonly #failed = new Set<string>();
+  /** Placements whose selection threw, and has not caught up since. */
+  readonly #failing = new Set<string>();
+  readonly #failureListeners: ((key: string) => void)[] = [];
   /** Placements that are being evaluated. */
   readonly #reading = new Set<string>();
   /** Placements that wait for their turn to be evaluated. */
@@ -33,8 +36,10 @@ export class Selections {
       concurrency: 4,
       maxBackoffMs: 10_000,
       reconcile: (key) => this.#reconcile(key),
-      onError: (key, error) =>
-        log.warn({ placement: key }, `cannot read the placement's objects: ${messageOf(error)}`),
+      onError: (key, error) => {
+        log.warn({ placement: key }, `cannot read the placement's objects: ${messageOf(error)}`);
+        this.#noteFailure(key);
+      },
     });
     this.#templates = new TemplatesLabels(hub, (key) => this.#enqueue(key));
     this.#host = {
@@ -47,6 +52,7 @@ export class Selections {
         log.error({ placement: key }, `cannot select the placement's objects: ${messageOf(error)}`);
         this.#failed.add(key);
         this.#queue.addAfter(key, RETRY_MS);
+        this.#noteFailure(key);
       },
     };
     hub.onPlacement((change) => specChanged(change) && this.#enqueue(change.key));
@@ -78,12 +84,28 @@ export class Selections {
     this.#listeners.push(listener);
   }
 
+  /** Whether a fault is why a placement has no current selection. */
+  isFailing(key: string): boolean {
+    return this.#failing.has(key) && !this.current(key);
+  }
+
+  onFailure(listener: (key: string) => void): void {
+    this.#failureListeners.push(listener);
+  }
+
+  #noteFailure(key: string): void {
+    if (this.current(key)) return;
+    this.#failing.add(key);
+    for (const listener of this.#failureListeners) listener(key);
+  }
+
   #enqueue(key: string): void {
     this.#due.add(key);
     this.#queue.add(key);
   }
 
   #notify(key: string): void {
+    if (this.current(key) || !this.#selections.has(key)) this.#failing.delete(key);
     for (const listener of this.#listeners) listener(key);
   }
 

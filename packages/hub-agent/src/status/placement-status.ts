@@ -192,6 +192,26 @@ export function inheritedPart({ status = {} }: Placement): StatusPart<PlacementS
   };
 }
 
+/** The same for a placement whose selection throws. The error may quote an object, so only the log has it. */
+export function failingPart(placement: Placement): StatusPart<PlacementStatus> {
+  const { manager, fields, findings } = inheritedPart(placement);
+  const problem = {
+    reason: REASON.sourceUnavailable,
+    message:
+      "no change is sent, because the hub agent cannot work out the placement's objects; it keeps trying, and its log has the cause",
+  };
+  return {
+    manager,
+    fields: { ...fields, problems: [problem] },
+    findings: findings.map(({ type }) => ({
+      type,
+      holds: type === CONDITION.ready ? false : undefined,
+      reason: problem.reason,
+      message: problem.message,
+    })),
+  };
+}
+
 /** Rolls the bindings up into their placement's status. */
 export function placementPart(view: PlacementView): StatusPart<PlacementStatus> {
   const { picked, objects } = view;

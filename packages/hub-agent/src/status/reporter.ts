@@ -1,7 +1,7 @@
 import type { HealthRule } from "@fleetward/shared/api/health-rule";
 import { conditionHolds, findCondition, type Problem } from "@fleetward/shared/api/conditions";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
-import type { Placement } from "@fleetward/shared/api/placement";
+import type { Placement, PlacementStatus } from "@fleetward/shared/api/placement";
 import type { BindingStatus, ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { placementOverLimit } from "@fleetward/shared/api/selector-cost";
 import { writeStatus, type StatusPart } from "@fleetward/shared/api/status-writer";
@@ -32,7 +32,13 @@ import {
 } from "./binding-status.ts";
 import { describeRendering } from "./rendering-status.ts";
 import { GAP_MS, PacedQueue } from "./paced-queue.ts";
-import { inheritedPart, isTransient, placementPart, type BindingView } from "./placement-status.ts";
+import {
+  failingPart,
+  inheritedPart,
+  isTransient,
+  placementPart,
+  type BindingView,
+} from "./placement-status.ts";
 import { Backlog, type Takeover } from "./takeover.ts";
 
 /** Long enough for a member to report a small change, so that its status goes from one good state to the next. */
@@ -86,6 +92,7 @@ export class Reporter {
       () => hub.gatherMs(GAP_MS),
     );
     parts.selections.onChange((key) => this.#sourcesChanged(key));
+    parts.selections.onFailure((key) => this.#rollUp(key, DELAY_MS.placement));
     parts.revisions.onChange((key) => this.#rollUp(key, DELAY_MS.placementAfterSource));
     parts.overrides.onChange((key) => this.#sourcesChanged(key));
     parts.overrideRecords.onChange((key) => this.#rollUp(key, DELAY_MS.placementAfterSource));
@@ -250,18 +257,21 @@ export class Reporter {
       this.#placements.addAfter(key, this.#handoverEnds - Date.now());
       return false;
     }
+    return this.#writeUnjudged(key, placement, inheritedPart(placement));
+  }
+
+  #writeUnjudged(key: string, placement: Placement, part: StatusPart<PlacementStatus>): Promise<boolean> {
     // The rest of the status still describes the generation that it did.
     const metadata = { ...placement.metadata, generation: placement.status?.observedGeneration };
     const cache = this.#hub.placementCache(key);
-    return this.#backlog.writing(
-      key,
-      writeStatus(this.#hub.client, cache, { ...placement, metadata }, inheritedPart(placement)),
-    );
+    return this.#backlog.writing(key, writeStatus(this.#hub.client, cache, { ...placement, metadata }, part));
   }
 
   async #writePlacement(key: string): Promise<boolean> {
     const hub = this.#hub;
     const [placement, selection] = [hub.placement(key), this.#parts.selections.current(key)];
+    if (placement && this.#parts.selections.isFailing(key))
+      return this.#writeUnjudged(key, placement, failingPart(placement));
     const rollout = placement && selection && this.#parts.rollouts.report(key, placement);
     if (!placement || !selection || !rollout) return this.#withdrawInherited(key, placement);
     const schedulingProblems = this.#schedulingProblems(key, placement);
