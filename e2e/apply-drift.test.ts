@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { stringAt } from "@fleetward/shared/data/json";
 import { CONFIG_MAPS, type KubeObject } from "@fleetward/shared/kube/resource";
 import { afterAll, describe, expect } from "vitest";
@@ -15,13 +16,18 @@ async function statusOf(app: KubeObject): Promise<string> {
   return JSON.stringify((await hub.get(bindingOf(app))).status);
 }
 
-/** Repeats a write until the placement reports it. */
-async function fight(app: KubeObject, write: () => Promise<unknown>): Promise<void> {
-  await eventually(async () => {
-    await write();
-    expect(await statusOf(app)).toContain("Contested");
-  });
-  await hub.seesCondition(app, "Ready", { reason: "Contested" });
+/** Repeats a write until the placement reports it and `check` has passed, since the report ends with the fight. */
+async function fight(
+  app: KubeObject,
+  write: () => Promise<unknown>,
+  check: () => Promise<unknown>,
+): Promise<void> {
+  const over = new AbortController();
+  async function keepWriting(): Promise<void> {
+    for (; !over.signal.aborted; await sleep(200)) await write();
+  }
+  const reported = hub.seesCondition(app, "Ready", { reason: "Contested" }).then(check);
+  await Promise.all([keepWriting(), reported.finally(() => over.abort())]);
 }
 
 function touch(item: KubeObject): Promise<unknown> {
@@ -36,8 +42,7 @@ describe.concurrent("another writer", () => {
     const { metadata } = configMap(ns);
     const change = () =>
       member1.client.patch(CONFIG_MAPS, metadata, { data: { value: "local" } }, { manager: "rival" });
-    await fight(app, change);
-    await statusNames(app, configMap(ns), "Contested", ["rival", "/data/value"]);
+    await fight(app, change, () => statusNames(app, configMap(ns), "Contested", ["rival", "/data/value"]));
 
     await change();
     await hub.apply(configMap(ns, "settings", { value: "2" }));
@@ -48,14 +53,17 @@ describe.concurrent("another writer", () => {
   test("that keeps scaling a workload with kubectl is named", async ({ ns }) => {
     const web = deployment(ns);
     const app = await place(placement(ns), sealed(ns, web));
-    await fight(app, () => member1.patchSubresource(web, "scale", { spec: { replicas: 7 } }, "kubectl"));
-    await statusNames(app, web, "Contested", ["kubectl", "/spec/replicas"]);
+    const scale = () => member1.patchSubresource(web, "scale", { spec: { replicas: 7 } }, "kubectl");
+    await fight(app, scale, () => statusNames(app, web, "Contested", ["kubectl", "/spec/replicas"]));
   });
 
   test("that keeps deleting an object is reported, and the object returns once it stops", async ({ ns }) => {
     const app = await place(placement(ns, { apply: UNGUARDED }), configMap(ns));
-    await fight(app, () => member1.delete(configMap(ns)));
-    expect(await statusOf(app)).toContain("keeps deleting it");
+    await fight(
+      app,
+      () => member1.delete(configMap(ns)),
+      async () => expect(await statusOf(app)).toContain("keeps deleting it"),
+    );
     await ready(app);
     await member1.get(configMap(ns));
   });
