@@ -125,5 +125,5 @@ test("a Placement that waits for the label keeps what it takes over, where that 
   await label("true");
   await hub.loses(old);
   await ready(next);
-  expect(home.orders.slice(-2)).toEqual(["put", "withdraw"]);
+  await eventually(() => expect(home.orders).toEqual(["put", "put", "withdraw"]));
 });
