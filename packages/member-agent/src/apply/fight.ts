@@ -1,3 +1,5 @@
+import { backoffDelay } from "@fleetward/shared/runtime/time";
+
 /** The repair that makes a series a fight. Three have been undone by then. */
 const FIGHT_AT = 4;
 /** A repair that holds this long ends a series. It outlasts the usual resync periods, of up to five minutes. */
@@ -36,8 +38,9 @@ export interface Overruling {
   retryAt: number;
 }
 
+/** Without jitter, since a wait is worked out again each time that the object is looked at. */
 function backoff(tries: number): number {
-  return Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** (tries - 1));
+  return backoffDelay(tries, FIRST_BACKOFF_MS, MAX_BACKOFF_MS, () => 1);
 }
 
 export function isFight(series: Series | undefined): boolean {
