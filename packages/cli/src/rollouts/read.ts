@@ -2,12 +2,12 @@ import { findCondition } from "@fleetward/shared/api/conditions";
 import { ANNOTATION, CONDITION } from "@fleetward/shared/api/names";
 import { describePlacement, type Placement } from "@fleetward/shared/api/placement";
 import type { RolloutStatus } from "@fleetward/shared/api/rollout";
+import { isSilence } from "@fleetward/shared/api/silence";
 import { UserError } from "@fleetward/shared/errors";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import type { GlobalFlags } from "../cluster/connect.ts";
 import { requireHub } from "../cluster/hub.ts";
 import { getPlacement, namespaceOf, resolvePlacement } from "../cluster/placements.ts";
-import { isSilence } from "../status/currency.ts";
 
 export const UNSEEN = "the hub agent has not yet seen this version";
 

@@ -1,6 +1,6 @@
 // Whether a stored status is known to be current. Every command and the dashboard decide that here.
 import { uncheckedStatuses, UNKNOWN_LEADER, type Inherited } from "@fleetward/shared/api/hub-lease";
-import { MANAGER, REASON } from "@fleetward/shared/api/names";
+import { MANAGER } from "@fleetward/shared/api/names";
 import { roughDuration } from "@fleetward/shared/data/display";
 import type { Lease } from "@fleetward/shared/kube/resource";
 
@@ -53,17 +53,6 @@ export function doubtAboutInputs(changed: readonly string[] = []): string | unde
   return changed.length > 0
     ? `its status does not yet cover the latest change to ${changed.join(", ")}`
     : undefined;
-}
-
-const SILENCES: (string | undefined)[] = [
-  REASON.memberUnreachable,
-  REASON.watchFailed,
-  REASON.awaitingReport,
-];
-
-/** Whether the hub gives this reason for a member whose state it does not know. */
-export function isSilence(reason: string | undefined): boolean {
-  return SILENCES.includes(reason);
 }
 
 export function ago(time: number, { now }: HubAgent): string {

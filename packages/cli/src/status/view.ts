@@ -4,10 +4,11 @@ import { placementKind, type MemberProblem, type Placement } from "@fleetward/sh
 import type { ReplicaCount } from "@fleetward/shared/api/replica-count";
 import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { RolloutStatus } from "@fleetward/shared/api/rollout";
+import { isSilence } from "@fleetward/shared/api/silence";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { nameKey, parseNameKey } from "@fleetward/shared/kube/resource";
 import { undoIsPending, UNSEEN } from "../rollouts/read.ts";
-import { doubtAbout, isSilence, UNKNOWN, type HubAgent } from "./currency.ts";
+import { doubtAbout, UNKNOWN, type HubAgent } from "./currency.ts";
 import { lastWordOf, type LastWord } from "./last-word.ts";
 import { replicaTotal, type ReplicaTotal } from "./replicas.ts";
 

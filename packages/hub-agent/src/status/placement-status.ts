@@ -12,6 +12,7 @@ import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
 import type { Withheld } from "@fleetward/shared/api/override-record";
 import type { MemberProblem, Placement, PlacementStatus } from "@fleetward/shared/api/placement";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { isSilence } from "@fleetward/shared/api/silence";
 import type { StatusPart } from "@fleetward/shared/api/status-writer";
 import { counted } from "@fleetward/shared/data/plural";
 import { sortedBy } from "@fleetward/shared/data/order";
@@ -54,11 +55,6 @@ const AWAITED: Problem = {
 /** Reasons for not being Ready that are not listed as problems. */
 const NO_PROBLEM = new Set<string>([REASON.pending, REASON.awaitingReport, REASON.progressing]);
 
-/** Whether a problem is only that a member's state is not known. */
-function isUnknown({ reason }: Problem): boolean {
-  return [REASON.memberUnreachable, REASON.watchFailed, REASON.awaitingReport].some((one) => one === reason);
-}
-
 function fromCondition(binding: ResourceBinding, type: string): Problem {
   const { reason = REASON.pending, message = "waiting for a report" } = findCondition(binding, type) ?? {};
   return { reason, message };
@@ -90,7 +86,7 @@ function judge(member: string, view: BindingView | undefined): Pick<Verdicts, "a
   }
   const applied = removing ? [...onHub, ...pending] : onHub;
   const holds = conditionHolds(binding, CONDITION.healthy);
-  if (holds ? !heard : isUnknown(health)) return { applied, healthy: on([AWAITED]) };
+  if (holds ? !heard : isSilence(health.reason)) return { applied, healthy: on([AWAITED]) };
   return { applied, healthy: holds ? [] : on(problems.length > 0 ? problems : [health]) };
 }
 
@@ -158,7 +154,7 @@ function toFinding(type: string, problems: MemberProblem[], reason: string, mess
 
 /** False if some member is known not to be healthy. Otherwise one whose state is unknown makes it Unknown. */
 function healthFinding(problems: MemberProblem[], summary: string): Finding {
-  const known = problems.filter((problem) => !isUnknown(problem));
+  const known = problems.filter(({ reason }) => !isSilence(reason));
   const finding = toFinding(CONDITION.healthy, known.length > 0 ? known : problems, REASON.healthy, summary);
   return known.length === 0 && problems.length > 0 ? { ...finding, holds: undefined } : finding;
 }
