@@ -5,7 +5,6 @@ import type { Takeover } from "@fleetward/shared/api/takeover";
 import type { Exemptions } from "@fleetward/shared/guard/policy";
 import { clusterId } from "@fleetward/shared/kube/cluster-facts";
 import { LiveCatalog } from "@fleetward/shared/runtime/live-catalog";
-import { onClockJump } from "@fleetward/shared/runtime/wait";
 import { WatchCache } from "@fleetward/shared/runtime/watch-cache";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import { Notifier, WritableTable } from "@fleetward/shared/runtime/table";
@@ -70,10 +69,6 @@ export async function startLeader(
   const identity = await ensureIdentity(ports, namespace);
   keepIdentity(ports, namespace, identity, () => {
     log.warn("the hub's identity was replaced, as by a restore; starting over with it");
-    stepDown();
-  });
-  onClockJump(clock, signal, () => {
-    log.warn("the clock has jumped; starting over");
     stepDown();
   });
 

@@ -4,6 +4,7 @@ import type { TransportOptions } from "@fleetward/shared/connection/http-transpo
 import { messageOf } from "@fleetward/shared/errors";
 import { supportedVersion } from "@fleetward/shared/kube/cluster-facts";
 import type { Kube, Ports, Runtime } from "@fleetward/shared/runtime/ports";
+import { steadyClock } from "@fleetward/shared/runtime/steady-clock";
 import { VERSION } from "@fleetward/shared/version";
 import { ensureIdentity } from "./edge/identity/authority.ts";
 import { readSupplied } from "./edge/identity/supplied.ts";
@@ -83,7 +84,11 @@ export class Replica<Gateway> {
     const held = election.hold(leading);
     try {
       const kube = connect({ signal: leading.signal, beforeSending: () => election.endIfOverdue(leading) });
-      const ports = { kube, clock, log, signal: leading.signal };
+      const steady = steadyClock(clock, leading.signal, () => {
+        log.warn("the clock has jumped; starting over");
+        end();
+      });
+      const ports = { kube, clock: steady, log, signal: leading.signal };
       const leader = await startLeader(ports, this.#options, {
         takeover: election.takeover(),
         stepDown: end,

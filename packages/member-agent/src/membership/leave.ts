@@ -12,6 +12,7 @@ import {
   credentialsOf,
   decodeIdentity,
   locateIdentity,
+  readIdentity,
   tombstoneOf,
   type Identity,
 } from "@fleetward/shared/link/member-identity";
@@ -110,6 +111,16 @@ async function clearCluster(
   throw new UserError(
     "placed objects, AppliedBindings or the guard keep coming back; stop the member agent, and run this again",
   );
+}
+
+/**
+ * Clears the cluster again, if it has left, and deletes no placed object. Gives how many it released. It throws if there
+ * is a second identity, whose agent may have placed them.
+ */
+export async function releaseStragglers({ kube, clock, gateway }: ClusterPorts): Promise<number> {
+  const ports = { kube, clock, gateway };
+  if ((await readIdentity({ kube }))?.state !== "Left") return 0;
+  return (await clearCluster({ ...ports, deleteWorkloads: false, progress: () => undefined })).released;
 }
 
 async function tellHub(

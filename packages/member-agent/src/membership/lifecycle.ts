@@ -19,9 +19,11 @@ import {
 import { generateMemberKey } from "@fleetward/shared/link/member-key";
 import { REFUSAL } from "@fleetward/shared/link/routes";
 import type { Clock } from "@fleetward/shared/runtime/clock";
-import { backoff, onClockJump } from "@fleetward/shared/runtime/wait";
+import { steadyClock } from "@fleetward/shared/runtime/steady-clock";
+import { backoff } from "@fleetward/shared/runtime/wait";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { join, sayGoodbye } from "./handshake.ts";
+import { releaseStragglers } from "./leave.ts";
 import { finishRotation } from "./rotation.ts";
 import { serveHub, type ServiceOptions } from "./service.ts";
 
@@ -44,6 +46,8 @@ const KEY = "membership";
 
 const PASSING: string[] = [REFUSAL.unavailable, REFUSAL.tooManyRequests];
 const MAX_RETRY_MS = 300_000;
+/** An API server gives a request up after a minute. */
+const LAST_WRITE_MS = 65_000;
 
 /** Slow when trying again is pointless until a person changes something. */
 function retryDelay(clock: Clock, error: unknown, attempt: number): number {
@@ -68,6 +72,8 @@ export class Lifecycle {
   #failures = 0;
   /** Set when a link opens. Only the agent that has just proved its hub address and CA stores them. */
   #hubProven = false;
+  /** When to look for writes that have outlasted a leave. */
+  #sweeps: number[] | undefined;
 
   constructor(options: LifecycleOptions) {
     const { kube, namespace, tokenSecret, clock, log, signal } = options;
@@ -95,11 +101,6 @@ export class Lifecycle {
     this.#tokens?.onChange(() => {
       this.#failures = 0;
       this.#logged.clear();
-      this.#queue.add(KEY);
-    });
-    onClockJump(clock, signal, () => {
-      log.warn("the clock has jumped; starting over");
-      this.#service?.stop.abort();
       this.#queue.add(KEY);
     });
     this.#queue.add(KEY);
@@ -142,7 +143,10 @@ export class Lifecycle {
     if (secretValue(secret, "state")?.trim() !== "Joined") this.#service?.stop.abort();
     const identity = secret && decodeIdentity(secret);
     const credentials = this.#credentials(identity);
-    if (identity?.state !== "Left") this.#remembered = credentials ?? this.#remembered;
+    if (identity?.state !== "Left") {
+      this.#remembered = credentials ?? this.#remembered;
+      this.#sweeps = undefined;
+    }
     switch (identity?.state) {
       case "Joined":
         if (credentials) {
@@ -167,7 +171,7 @@ export class Lifecycle {
   }
 
   async #serve(credentials: Credentials): Promise<void> {
-    const { kube, namespace, name, log, signal, onFault } = this.#options;
+    const { kube, namespace, name, clock, log, signal, onFault } = this.#options;
     const running = this.#service;
     const same =
       running?.credentials.tokenId === credentials.tokenId && running.credentials.hubId === credentials.hubId;
@@ -188,6 +192,11 @@ export class Lifecycle {
     service.done = serveHub({
       ...this.#options,
       signal: serving,
+      clock: steadyClock(clock, serving, () => {
+        log.warn("the clock has jumped; starting over");
+        service.stop.abort();
+        this.#queue.add(KEY);
+      }),
       credentials: () => service.credentials,
       onProblem: (problem) => {
         if (!serving.aborted) this.#setProblem(problem);
@@ -227,6 +236,7 @@ export class Lifecycle {
   async #rest(tombstone: Identity, secret: DataObject | undefined): Promise<void> {
     const { log, signal } = this.#options;
     this.#logOnce("this member has left the fleet, and stays out until it gets a new token", "info");
+    await this.#sweep();
     if (tombstone.hubTold) this.#remembered = undefined;
     if (this.#remembered) {
       try {
@@ -242,6 +252,27 @@ export class Lifecycle {
     const token = this.#token();
     if (token && token.id !== tombstone.tokenId) await this.#join(undefined, secret, token);
     else this.#setProblem(undefined);
+  }
+
+  /** An agent may hear of a leave only after it has ended, and a request that it had sent may arrive later still. */
+  async #sweep(): Promise<void> {
+    const { clock, log, signal } = this.#options;
+    await this.#service?.done;
+    const now = clock.elapsed();
+    let sweeps = this.#sweeps ?? [now, now + LAST_WRITE_MS];
+    if (sweeps.some((at) => at <= now)) {
+      try {
+        const released = await releaseStragglers(this.#options);
+        if (released > 0) log.info({ objects: released }, "released what was placed during the leave");
+        sweeps = sweeps.filter((at) => at > now);
+      } catch (error) {
+        signal.throwIfAborted();
+        this.#logOnce(`cannot look for what the leave has missed: ${messageOf(error)}`, "warn");
+      }
+    }
+    this.#sweeps = sweeps;
+    const [next] = sweeps;
+    if (next !== undefined) this.#queue.addAfter(KEY, next > now ? next - now : LAST_WRITE_MS);
   }
 
   async #join(

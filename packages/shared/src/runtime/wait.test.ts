@@ -1,9 +1,9 @@
 import { getEventListeners } from "node:events";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { testRuntime, VirtualClock } from "../testing/virtual-clock.ts";
+import { VirtualClock } from "../testing/virtual-clock.ts";
 import { uuid } from "./clock.ts";
-import { backoff, deadline, every, onClockJump, pause, pollUntil } from "./wait.ts";
+import { backoff, deadline, every, pause, pollUntil } from "./wait.ts";
 
 const drawing = (value) => ({ random: () => value });
 
@@ -67,19 +67,4 @@ test("UUIDs are of version 4, and a seed repeats them", () => {
   const [one, again, other] = [1, 1, 2].map((seed) => uuid(new VirtualClock({ seed })));
   expect(one).toMatch(/^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/);
   expect([again === one, other === one]).toEqual([true, false]);
-});
-
-test.each([
-  [-3_600_000, 1],
-  [60_000, 1],
-  [2000, 0],
-])("a step of %i ms in the time of day counts as %i jumps", async (stepMs, jumps) => {
-  const { clock, signal } = testRuntime();
-  let seen = 0;
-  onClockJump(clock, signal, () => seen++);
-  await clock.advance(60_000);
-  const now = clock.now.bind(clock);
-  clock.now = () => now() + stepMs;
-  await clock.advance(60_000);
-  expect(seen).toBe(jumps);
 });

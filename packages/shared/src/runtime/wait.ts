@@ -54,17 +54,3 @@ export function every(clock: Clock, ms: number, task: () => void): () => void {
   }
   return () => cancel();
 }
-
-/** A smaller step of the time of day, such as a time server makes, only shifts a wait by as much. */
-const JUMP_MS = 5000;
-
-/** Tells of each jump in the time of day. After one, no deadline or age that is kept in memory can be trusted. */
-export function onClockJump(clock: Clock, until: AbortSignal, jumped: () => void): void {
-  let offset = clock.now() - clock.elapsed();
-  const stop = every(clock, JUMP_MS, () => {
-    const before = offset;
-    offset = clock.now() - clock.elapsed();
-    if (until.aborted) stop();
-    else if (Math.abs(offset - before) > JUMP_MS) jumped();
-  });
-}
