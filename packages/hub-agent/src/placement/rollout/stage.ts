@@ -19,6 +19,7 @@ import type { Change } from "@fleetward/shared/runtime/table";
 import { reachabilityChanged, specChanged } from "../../tables/changes.ts";
 import { servedSince } from "@fleetward/shared/kube/served-since";
 import { gatherMs } from "../../tables/members.ts";
+import { writeFenced } from "../../tables/fenced-write.ts";
 import type { Settings } from "../../tables/reads.ts";
 import type { RolloutReads, RolloutWrites } from "./inputs.ts";
 import { Planner } from "./planner.ts";
@@ -201,9 +202,11 @@ export function startRollout(
   ): Promise<void> {
     const changing = some.filter((binding) => pinOf(binding) !== binding.spec.revision);
     return inParallel(changing, WRITES_AT_ONCE, async (binding) => {
-      const patch = { metadata: { uid: binding.metadata.uid }, spec: { revision: pinOf(binding) ?? null } };
-      const write = kube.patch(RESOURCE_BINDINGS, binding.metadata, patch, { manager: MANAGER.rollout });
-      bindings.cache.observe(await unless([404], write));
+      const spec = { revision: pinOf(binding) ?? null };
+      const write = writeFenced(kube, bindings.cache, binding, (metadata) =>
+        kube.patch(RESOURCE_BINDINGS, binding.metadata, { metadata, spec }, { manager: MANAGER.rollout }),
+      );
+      await unless([404], write);
     });
   }
 

@@ -11,6 +11,7 @@ import { ONLY_IF_ABSENT } from "@fleetward/shared/kube/client";
 import { parseNameKey, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
 import { inParallel } from "@fleetward/shared/runtime/parallel";
 import type { Kube, Ports } from "@fleetward/shared/runtime/ports";
+import { writeFenced } from "../../tables/fenced-write.ts";
 import type { Watched, Settings } from "../../tables/reads.ts";
 
 export const AS_SCHEDULER = { manager: MANAGER.scheduler };
@@ -64,11 +65,16 @@ export async function writeBinding(
   const { shares = [] } = body.spec;
   if (existing && containsJson(existing, body) && sameJson(existing.spec.shares ?? [], shares))
     return existing;
-  const precondition = existing ? { uid: existing.metadata.uid } : { resourceVersion: ONLY_IF_ABSENT };
-  const metadata = { ...body.metadata, ...precondition };
-  const written = await hub.kube.apply(RESOURCE_BINDINGS, { ...body, metadata }, AS_SCHEDULER);
-  hub.bindings.cache.observe(written);
-  return written;
+  const apply = (precondition: object): Promise<ResourceBinding> =>
+    hub.kube.apply(
+      RESOURCE_BINDINGS,
+      { ...body, metadata: { ...body.metadata, ...precondition } },
+      AS_SCHEDULER,
+    );
+  if (existing) return writeFenced(hub.kube, hub.bindings.cache, existing, apply);
+  const created = await apply({ resourceVersion: ONLY_IF_ABSENT });
+  hub.bindings.cache.observe(created);
+  return created;
 }
 
 /** Sets a binding's Scheduled condition, which holds only with the reason of that name. */

@@ -11,6 +11,7 @@ import { messageOf } from "@fleetward/shared/errors";
 import { unless } from "@fleetward/shared/kube/api-error";
 import { controller, reads } from "@fleetward/shared/runtime/controller";
 import type { Ports } from "@fleetward/shared/runtime/ports";
+import { writeFenced } from "../../tables/fenced-write.ts";
 import { specChanged } from "../../tables/changes.ts";
 import type { OmissionTable, WithheldApproval } from "../../tables/omissions.ts";
 import type { Reads } from "../../tables/reads.ts";
@@ -116,11 +117,12 @@ export function keepOmissions(
     if (row.announced?.record !== row.memory.record) announce(key);
     const unwritten = table.unwritten(key);
     if (unwritten === undefined) return;
-    const patch = { metadata: { uid: row.uid, annotations: { [ANNOTATION.overrideRecord]: unwritten } } };
-    const request = ports.kube.patch(placementKind(key), placement.metadata, patch, {
-      manager: MANAGER.renderer,
+    const annotations = { [ANNOTATION.overrideRecord]: unwritten };
+    const request = writeFenced(ports.kube, placements.cacheOf(key), placement, ({ resourceVersion }) => {
+      const patch = { metadata: { uid: row.uid, resourceVersion, annotations } };
+      return ports.kube.patch(placementKind(key), placement.metadata, patch, { manager: MANAGER.renderer });
     });
-    placements.cacheOf(key).observe(await unless([404], request));
+    await unless([404], request);
     row.writeFailure = undefined;
   }
 
