@@ -1,3 +1,4 @@
+import { API_VERSION } from "@fleetward/shared/api/names";
 import { afterAll, describe, expect } from "vitest";
 import { sealed } from "../harness/applying.ts";
 import { hub, member1 } from "../harness/fleet.ts";
@@ -6,6 +7,7 @@ import {
   configMap,
   deployment,
   deploymentUsing,
+  object,
   placement,
   selecting,
   withMetadata,
@@ -95,4 +97,36 @@ test("those others go by the last onRemove, though the member missed it and the 
   await member1.agent.start();
   await eventually(async () => expect((await member1.get(own)).metadata.labels).toBeUndefined());
   expect((await member1.get(shared)).metadata.labels).toBeDefined();
+});
+
+test("an object does not go back to an old manifest of a placement that no longer selects it", async ({
+  ns,
+}) => {
+  const version = (value: string) => configMap(ns, "shared", { value });
+  const second = (name: string) => placement(ns, { resources: [{ kind: "ConfigMap", name }] }, "second");
+  const first = await place(placement(ns), version("1"));
+  const spec = { placement: "second", entries: [{ labels: { differs: "yes" } }] };
+  await hub.apply(object(API_VERSION, "Override", `${ns}/differ`, { spec }), second("shared"));
+  await hub.seesCondition(second("shared"), "Ready", { status: "False", reason: "Conflict" });
+  await hub.apply(second("mistyped"), version("2"));
+  await member1.sees(version("2"), { data: { value: "2" } });
+  await hub.delete(first);
+  await member1.loses(version("2"));
+});
+
+test("an object stays when it passes to a placement whose manifest is the older one", async ({ ns }) => {
+  const first = await place(placement(ns), configMap(ns, "shared"));
+  const second = placement(ns, {}, "second");
+  const differ = (name: string) =>
+    object(API_VERSION, "Override", `${ns}/${name}`, {
+      spec: { placement: name, entries: [{ labels: { by: name } }] },
+    });
+  await hub.apply(differ("second"), second);
+  await hub.seesCondition(second, "Ready", { status: "False", reason: "Conflict" });
+  await hub.apply(differ("app"));
+  await member1.sees(configMap(ns, "shared"), { metadata: { labels: { by: "app" } } });
+  const uids = await member1.uids(configMap(ns, "shared"));
+  await hub.delete(first);
+  await member1.sees(configMap(ns, "shared"), { metadata: { labels: { by: "second" } } });
+  expect(await member1.uids(configMap(ns, "shared"))).toEqual(uids);
 });

@@ -34,9 +34,12 @@ function fromEarlierLinks(step: Step): Assignment[] {
 }
 
 async function confirm(store: BindingStore, tracked: TrackedObject, found: string): Promise<void> {
-  const before = tracked.overrulable;
-  if ((await store.link?.roundTrip()) && tracked.overrulable === before) tracked.overrulable = found;
-  store.emit("object", tracked.key);
+  const [{ link }, before] = [store, tracked.overrulable];
+  const isAnswered = await link?.roundTrip();
+  if (isAnswered && tracked.overrulable === before) tracked.overrulable = found;
+  // A link that is closing fails each ping at once, so asking it again would spin.
+  if (isAnswered || (store.link ?? link) !== link) store.emit("object", tracked.key);
+  else store.awaitingLink.add(tracked.key);
 }
 
 /** Confirms a new object as it arrives, so that it no longer needs the hub when its turn comes. */
@@ -61,9 +64,26 @@ function askHub(step: Step, found: string): Result {
   return WAITING;
 }
 
+/**
+ * Whether a plan would put back a manifest that arrived before another placement's, which the object has had since.
+ * The hub stops updating a manifest that waits for its removal, so it is dropped, and sent again if it is still wanted.
+ */
+function dropsOutdated({ store, tracked }: Step, ours: Observation, plan: Plan): boolean {
+  const having = (digest: string): Assignment[] =>
+    [...tracked.assignments.values()].filter(({ delivered }) => delivered?.digest === digest);
+  const arrivals = (some: Assignment[]): number[] => some.map(({ arrived = 0 }) => arrived);
+  tracked.hasHad = Math.max(tracked.hasHad ?? 0, ...arrivals(having(ours.marks.digest)));
+  if (plan.action !== "place" || plan.marks.digest === ours.marks.digest) return false;
+  const winners = having(plan.marks.digest).filter(({ removal }) => !removal);
+  if (winners.length === 0 || Math.max(...arrivals(winners)) >= tracked.hasHad) return false;
+  for (const assignment of winners) store.distrust(assignment);
+  return true;
+}
+
 /** The result while a plan would replace or remove a version that may be newer than the plan. */
 export function awaitHubToChange(step: Step, ours: Observation, plan: Plan): Result | undefined {
   const { tracked } = step;
+  if (dropsOutdated(step, ours, plan)) return postponed(0);
   const found = versionOf(ours, ours.marks);
   if (plan.action !== "place" || versionOf(ours, plan.marks) !== found)
     return tracked.overrulable === found ? undefined : askHub(step, found);

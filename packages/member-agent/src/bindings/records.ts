@@ -16,7 +16,7 @@ import { PLACEMENT_KEY } from "@fleetward/shared/link/protocol";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import type { LiveObjects } from "../objects/live-objects.ts";
 import { receiptEntries } from "./receipts.ts";
-import type { Binding } from "./state.ts";
+import { orderOf, type Binding } from "./state.ts";
 import { statusOf } from "./status.ts";
 import type { BindingStore } from "./store.ts";
 
@@ -139,9 +139,19 @@ export class Records {
     return this.#ownSeals.get(binding)?.includes(seal) ?? seal === undefined;
   }
 
-  /** Whether this agent may write a binding's record and copy: no other has since, or else this one has the link. */
+  /**
+   * Whether this agent may write a binding's record and copy: no other has since, or else this one has the link. It
+   * then first drops its orders from earlier links, which a seal of its own would pass off as current.
+   */
   async isInCharge(binding: Binding): Promise<boolean> {
-    return this.isOwnSeal(binding, this.copyDigest(binding)) || (this.#store.link?.roundTrip() ?? false);
+    if (this.isOwnSeal(binding, this.copyDigest(binding))) return true;
+    const { link } = this.#store;
+    if (!link || !(await link.roundTrip())) return false;
+    const earlier = [...binding.assignments.values()].filter(
+      (one) => (one.delivered ?? one.removal) && !link.heard.has(orderOf(one)),
+    );
+    for (const assignment of earlier) this.#store.distrust(assignment);
+    return earlier.length === 0;
   }
 
   /** Records the digest of the stored copy that is current, or that none is. */

@@ -46,6 +46,8 @@ export interface Assignment {
   readonly since: number;
   origin?: string | undefined;
   delivered?: Delivered | undefined;
+  /** The object's `revision` when the hub sent the manifest, which orders it among other placements' manifests. */
+  arrived?: number | undefined;
   removal?: OnRemove | undefined;
   brokenRule?: string | undefined;
   receipt?: Receipt | undefined;
@@ -97,6 +99,8 @@ export interface TrackedObject {
   denials?: Denial[] | undefined;
   /** The last state of the object that is known to be no newer than the hub's orders to this agent. */
   overrulable?: string;
+  /** The latest `arrived` among the manifests that the object has been seen to have. */
+  hasHad?: number;
   applied?: LastApply | undefined;
   /** The manifest that the object still has, while a newer one waits to be applied. */
   replaced?: Delivered | undefined;

@@ -229,6 +229,10 @@ export class BindingStore extends EventEmitter<StoreEvents> {
   distrust(assignment: Assignment): void {
     assignment.delivered = assignment.removal = undefined;
     assignment.binding.restored.delete(assignment.key);
+    // The hub may have ordered another placement's removal because this one had the manifest, so it must be asked again.
+    delete this.objects.get(assignment.key)?.overrulable;
+    this.#changed(assignment, true);
+    this.emit("binding", assignment.binding);
     this.emit("distrusted", assignment.binding);
   }
 
@@ -313,6 +317,7 @@ export class BindingStore extends EventEmitter<StoreEvents> {
     if (tracked && assignment.delivered && !resent && before === tracked.seen?.marks.digest)
       tracked.replaced = assignment.delivered;
     assignment.delivered = { ...delivered, manifest: completed(delivered.manifest) };
+    assignment.arrived = tracked?.revision;
     assignment.origin = delivered.origin || undefined;
     assignment.removal = undefined;
     assignment.brokenRule = brokenRule(binding.placement, key, this.#agentNamespace);
