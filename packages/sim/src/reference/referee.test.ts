@@ -31,6 +31,23 @@ const UNASKED = "nothing is deleted unasked";
 const mistype = ({ placements }) => (placements.shop.typo = "resources");
 
 test.each([
+  ["left", []],
+  ["right", [UNASKED]],
+])(
+  "deleting a copy from %s, when its source is labelled for a placement that a restore lost",
+  (team, expected) => {
+    const { referee, wish, broken } = settled();
+    wish(({ objects, placements, slipped }) => {
+      delete placements.right;
+      slipped.placements.right = {};
+      objects["shared/one"].team = "right";
+    });
+    referee.deleted("a", "shared/one", team);
+    expect(broken).toEqual(expected);
+  },
+);
+
+test.each([
   ["a wanted object", () => undefined, [UNASKED]],
   ["one that was deleted on the hub", ({ wish }) => wish(({ objects }) => delete objects["shop/one"]), []],
   ["one that a drain moves", ({ wish }) => wish(({ members }) => (members.b.isDrained = true)), []],

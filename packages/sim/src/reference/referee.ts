@@ -39,8 +39,8 @@ export class Referee {
   readonly #breach: Breach;
   /** These sets hold `ID on MEMBER`. */
   #deletable = new Set<string>();
-  /** Unwanted through a slip, and so deletable once a person has approved. */
-  #held = new Set<string>();
+  /** Unwanted through a slip, and so deletable once a person has approved. Each has the teams that it was labelled for. */
+  #held = new Map<string, Set<string | undefined>>();
   /** The latest version that each has been given. */
   readonly #reached = new Map<string, number>();
   /** The namespaces in which the user has asked for an older version. */
@@ -58,12 +58,13 @@ export class Referee {
     const meant = withoutSlips(wishes);
     for (const { member, id, place } of PLACES) {
       if (!placementFor(meant, member, id)) this.#deletable.add(place);
-      else if (!placementFor(wishes, member, id)) this.#held.add(place);
+      else if (!placementFor(wishes, member, id))
+        this.#held.set(place, new Set(this.#held.get(place)).add(meant.objects[id]?.team));
     }
   }
 
   approvedRemovals(namespace: string): void {
-    for (const place of this.#held) if (namespaceOf(place) === namespace) this.#deletable.add(place);
+    for (const place of this.#held.keys()) if (namespaceOf(place) === namespace) this.#deletable.add(place);
   }
 
   approvedStage(latestVersion: number): void {
@@ -79,9 +80,11 @@ export class Referee {
   }
 
   /** A backup holds the removals that are under way. Gives a function to call when it is restored. */
-  backedUp(): () => void {
+  backedUp(isWithdrawing: (member: string, namespace: string) => boolean): () => void {
     const underWay = PLACES.filter(
-      ({ member, id, place }) => this.#deletable.has(place) && this.#survey(member, id)?.isManaged,
+      ({ member, id, place }) =>
+        this.#deletable.has(place) &&
+        (this.#survey(member, id)?.isManaged || isWithdrawing(member, namespaceOf(id))),
     );
     return () => {
       for (const { place } of underWay) this.#deletable.add(place);
@@ -91,7 +94,7 @@ export class Referee {
 
   settled(wishes: Wishes): void {
     this.#deletable = new Set();
-    this.#held = new Set();
+    this.#held = new Map();
     this.#goingBack.clear();
     this.#reached.clear();
     for (const { member, id, place } of PLACES) {
@@ -123,13 +126,15 @@ export class Referee {
   }
 
   /** For any object in the user's namespaces, and for those namespaces. */
-  deleted(member: string, id: string): void {
+  deleted(member: string, id: string, team?: string): void {
     const place = `${id} on ${member}`;
     // A member that comes back to a rollout gets the last good revision, which may be older than the one that it had.
     if (namespaceOf(id) === "staged") this.#reached.delete(place);
     if (KINDS[id] === "PersistentVolumeClaim" || !id.includes("/"))
       return this.#breach("no volume goes", `${place} was deleted`);
-    if (!this.#deletable.has(place) && !this.#isReplaced(member, id))
+    // One object that is labelled for a lost placement is a small loss to the placement that had it.
+    const isRelabelled = [...(this.#held.get(place) ?? [])].some((wished) => team && wished !== team);
+    if (!this.#deletable.has(place) && !isRelabelled && !this.#isReplaced(member, id))
       this.#breach("nothing is deleted unasked", `${place} was deleted`);
   }
 

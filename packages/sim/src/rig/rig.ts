@@ -22,10 +22,8 @@ class Round {
   /** The copies that a person has edited or deleted on a member, as `ID on MEMBER`. */
   readonly tampered = new Set<string>();
   readonly changedMembers = new Set<string>();
-  /** The members whose leave was cut short, or was followed by a create that arrived late. */
+  /** The members whose leave was cut short. */
   readonly leaving = new Set<string>();
-  /** Each write that was sent late, as `CLUSTER NAMESPACE/NAME`. */
-  readonly lateWrites = new Set<string>();
   isShopNew = false;
   isRestored = false;
   isUndone = false;
@@ -222,13 +220,12 @@ export class Rig {
       !NAMESPACES.includes(object.metadata.namespace ?? (object.kind === "Namespace" ? id : ""))
     )
       return;
-    if (
-      !before &&
-      !this.user.wishes.members[member]?.isJoined &&
-      this.round.lateWrites.has(`${member} ${id}`)
-    )
-      this.round.leaving.add(member);
-    if (isDeletion || stringAt(object, "metadata", "deletionTimestamp")) this.referee.deleted(member, id);
+    if (isDeletion || stringAt(object, "metadata", "deletionTimestamp"))
+      this.referee.deleted(
+        member,
+        id,
+        this.round.tampered.has(`${id} on ${member}`) ? undefined : copyOf(object).team,
+      );
     else if (KINDS[id] === object.kind)
       this.referee.wrote(member, id, before && copyOf(before), copyOf(object));
   }

@@ -9,7 +9,7 @@ import { bindingName, RESOURCE_BINDINGS, type ResourceBinding } from "@fleetward
 import { collectionPath, nameKey, type KubeObject } from "@fleetward/shared/kube/resource";
 import { collectionOf } from "../api/kinds.ts";
 import type { Snapshot } from "../api/store.ts";
-import { MEMBERS, planOf, type PlacementName, type Wishes } from "../reference/wishes.ts";
+import { MEMBERS, PLACEMENT_NAMES, planOf, type PlacementName, type Wishes } from "../reference/wishes.ts";
 import { placementStub, resourceOf } from "../rig/manifests.ts";
 import type { Rig } from "../rig/rig.ts";
 import type { World } from "../world/world.ts";
@@ -27,6 +27,11 @@ function wishesAfter(now: Wishes, backedUp: Wishes): Wishes {
   for (const [name, member] of Object.entries(then.members))
     member.isJoined = now.members[name]?.isJoined ?? false;
   return then;
+}
+
+function bindingOf({ hub }: World, name: PlacementName, member: string): ResourceBinding | undefined {
+  const id = bindingName(nameKey(placementStub(name).metadata), member, HUB_NAMESPACE);
+  return hub.api.store.get(collectionOf(RESOURCE_BINDINGS), id) as ResourceBinding | undefined;
 }
 
 /** As a backup tool keeps an object: without its status, or anything that a server assigned. */
@@ -68,7 +73,11 @@ function restoreObjects({ hub, hubAgents }: World, { collections }: Snapshot): v
 export function backUp(rig: Rig): Rig["restore"] {
   const { world, user, referee } = rig;
   const [snapshot, wishes] = [world.hub.api.store.snapshot(), structuredClone(user.wishes)];
-  const [tellReferee, { isShopNew }] = [referee.backedUp(), rig.round];
+  const isWithdrawing = (member: string, namespace: string): boolean =>
+    PLACEMENT_NAMES.some(
+      (name) => planOf(name).namespace === namespace && bindingOf(world, name, member)?.spec.withdraw,
+    );
+  const [tellReferee, { isShopNew }] = [referee.backedUp(isWithdrawing), rig.round];
   return (how) => {
     tellReferee();
     rig.round.isShopNew ||= isShopNew;
@@ -90,13 +99,9 @@ export function orphansOf({ world, user }: Rig, name: PlacementName): string[] {
     const applied = world
       .cluster(member)
       .api.store.get(collectionOf(APPLIED_BINDINGS), { name: appliedBindingName(key) });
-    const binding = world.hub.api.store.get(
-      collectionOf(RESOURCE_BINDINGS),
-      bindingName(key, member, HUB_NAMESPACE),
-    );
     const conditions = [
       findCondition(applied as AppliedBinding | undefined, CONDITION.orphaned),
-      findCondition(binding as ResourceBinding | undefined, CONDITION.scheduled),
+      findCondition(bindingOf(world, name, member), CONDITION.scheduled),
     ];
     return user.wishes.members[member]?.isJoined && conditions.some((one) => one?.reason === REASON.orphaned);
   });

@@ -45,9 +45,6 @@ function spoil(name: string, fault: Fault, affects: (request: Seen) => boolean =
         if (left === 0 || !affects(request) || rig.world.clock.random() < 0.3) return before(request);
         left--;
         rig.fault(name, agent.name, `${request.method} ${request.url.split("?")[0]}`);
-        const [, namespace, object] = /\/namespaces\/(\w+)\/\w+\/(\w+)/.exec(request.url) ?? [];
-        if (typeof fault === "object" && "delayMs" in fault && isWrite(request))
-          rig.round.lateWrites.add(`${agent.cluster.name} ${namespace}/${object}`);
         return quoting(fault, request);
       };
     },
