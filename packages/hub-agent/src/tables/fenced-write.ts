@@ -10,12 +10,12 @@ const TRIES = 4;
  * Makes a write that lands only on the spec that was seen, and notes the answer. A request may arrive long after its
  * leader has stopped, and must not undo what the next leader has written.
  */
-export async function writeFenced<T extends KubeObject>(
+export async function writeFenced<T extends KubeObject, Written extends T | undefined>(
   kube: Kube,
   cache: WatchCache<T>,
   seen: T,
-  write: (precondition: Pick<ObjectMeta, "uid" | "resourceVersion">) => Promise<T>,
-): Promise<T> {
+  write: (precondition: Pick<ObjectMeta, "uid" | "resourceVersion">) => Promise<Written>,
+): Promise<Written> {
   const { uid, generation } = seen.metadata;
   let { resourceVersion } = seen.metadata;
   for (let tries = 1; ; tries++) {

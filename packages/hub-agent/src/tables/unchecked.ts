@@ -71,8 +71,12 @@ export async function keepUnchecked(
       ),
     ],
     reconcile: async (name) => {
+      const stored = await kube.get(SECRETS, { name, namespace });
+      if (!stored) return;
+      // With the version, a request that arrives late cannot put back what the next leader has dropped.
+      const metadata = { resourceVersion: stored.metadata.resourceVersion };
       const data = encodeSecretData({ digests: [...digests].join() });
-      await unless([404], kube.patch(SECRETS, { name, namespace }, { data }, { manager: MANAGER.hub }));
+      await kube.patch(SECRETS, { name, namespace }, { metadata, data }, { manager: MANAGER.hub });
     },
   });
   return digests;

@@ -16,7 +16,7 @@ import { PLACEMENT_KEY } from "@fleetward/shared/link/protocol";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import type { LiveObjects } from "../objects/live-objects.ts";
 import { receiptEntries } from "./receipts.ts";
-import { orderOf, type Binding } from "./state.ts";
+import { orderOf, type Assignment, type Binding } from "./state.ts";
 import { statusOf } from "./status.ts";
 import type { BindingStore } from "./store.ts";
 
@@ -147,11 +147,17 @@ export class Records {
     if (this.isOwnSeal(binding, this.copyDigest(binding))) return true;
     const { link } = this.#store;
     if (!link || !(await link.roundTrip())) return false;
-    const earlier = [...binding.assignments.values()].filter(
-      (one) => (one.delivered ?? one.removal) && !link.heard.has(orderOf(one)),
+    const earlierOf = ({ assignments }: Binding): Assignment[] =>
+      [...assignments.values()].filter(
+        (one) => (one.delivered ?? one.removal) && !link.heard.has(orderOf(one)),
+      );
+    if (earlierOf(binding).length === 0) return true;
+    // This ends the link, so bindings that took turns at it would never all have their orders from the same one.
+    const taken = [...this.#store.bindings.values()].filter(
+      (one) => !this.isOwnSeal(one, this.copyDigest(one)),
     );
-    for (const assignment of earlier) this.#store.distrust(assignment);
-    return earlier.length === 0;
+    for (const assignment of taken.flatMap(earlierOf)) this.#store.distrust(assignment);
+    return false;
   }
 
   /** Records the digest of the stored copy that is current, or that none is. */

@@ -81,6 +81,7 @@ export async function describeMembership(kube: Kube, namespace?: string): Promis
 /** Goes on until a pass finds nothing, since a live agent may have had writes under way. */
 async function clearCluster(
   options: LeaveOptions,
+  check: () => Promise<void> = () => Promise.resolve(),
 ): Promise<Pick<LeaveResult, "released" | "deleted" | "terminating">> {
   const { kube, namespace, deleteWorkloads, progress } = options;
   const home = (await locateIdentity(kube, namespace))?.metadata.namespace ?? namespace ?? MEMBER_NAMESPACE;
@@ -88,10 +89,12 @@ async function clearCluster(
   const deleted = new Set<string>();
   const terminating: LeaveResult["terminating"] = [];
   for (let round = 1; round <= MAX_PASSES; round++) {
+    await check();
     const hadGuard = await removeGuard(options);
     if (hadGuard) progress("Removed the guard");
     await deleteCopies(kube, home);
     const records = await listRecords(kube);
+    await check();
     const pass = await releaseAll(options, records, deleteWorkloads);
     for (const key of pass.released) released.add(key);
     for (const key of pass.deleted) deleted.add(key);
@@ -103,6 +106,7 @@ async function clearCluster(
       throw new UserError(`${failure}${others}; the leave is unfinished, so put that right and run it again`);
     }
     if (pass.found > 0) continue;
+    await check();
     const remaining = records.filter(({ metadata }) => !metadata.deletionTimestamp);
     if (remaining.length === 0 && !hadGuard)
       return { released: released.size, deleted: deleted.size, terminating };
@@ -119,8 +123,13 @@ async function clearCluster(
  */
 export async function releaseStragglers({ kube, clock, gateway }: ClusterPorts): Promise<number> {
   const ports = { kube, clock, gateway };
-  if ((await readIdentity({ kube }))?.state !== "Left") return 0;
-  return (await clearCluster({ ...ports, deleteWorkloads: false, progress: () => undefined })).released;
+  const hasLeft = async (): Promise<boolean> => (await readIdentity({ kube }))?.state === "Left";
+  const check = async (): Promise<void> => {
+    if (!(await hasLeft())) throw new UserError("the member has joined again");
+  };
+  if (!(await hasLeft())) return 0;
+  return (await clearCluster({ ...ports, deleteWorkloads: false, progress: () => undefined }, check))
+    .released;
 }
 
 async function tellHub(

@@ -153,8 +153,9 @@ export class KubeClient {
     of: ObjectName,
     status: object,
     manager: string,
+    resourceVersion?: string,
   ): Promise<T | undefined> {
-    const body = { metadata: { name: of.name, namespace: of.namespace }, status };
+    const body = { metadata: { name: of.name, namespace: of.namespace, resourceVersion }, status };
     return unless([404], this.#apply(resource, body, { manager }, "/status"));
   }
 

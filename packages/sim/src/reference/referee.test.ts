@@ -47,6 +47,15 @@ test.each([
   },
 );
 
+test("a typo that was put right does not excuse deleting an object that has moved since", () => {
+  const { referee, wish, broken } = settled();
+  wish(({ placements }) => (placements.left.typo = "resources"));
+  wish(({ placements }) => (placements.left.typo = undefined));
+  wish(({ objects }) => (objects["shared/one"].team = "right"));
+  referee.deleted("a", "shared/one", "right");
+  expect(broken).toEqual([UNASKED]);
+});
+
 test.each([
   ["a wanted object", () => undefined, [UNASKED]],
   ["one that was deleted on the hub", ({ wish }) => wish(({ objects }) => delete objects["shop/one"]), []],

@@ -39,8 +39,10 @@ export class Referee {
   readonly #breach: Breach;
   /** These sets hold `ID on MEMBER`. */
   #deletable = new Set<string>();
-  /** Unwanted through a slip, and so deletable once a person has approved. Each has the teams that it was labelled for. */
+  /** Unwanted through a slip, and so deletable once a person has approved. Each has the other teams that it had before. */
   #held = new Map<string, Set<string | undefined>>();
+  /** The teams that each has been labelled for since the fleet settled. */
+  readonly #teams = new Map<string, Set<string | undefined>>();
   /** The latest version that each has been given. */
   readonly #reached = new Map<string, number>();
   /** The namespaces in which the user has asked for an older version. */
@@ -57,9 +59,14 @@ export class Referee {
   wished(wishes: Wishes): void {
     const meant = withoutSlips(wishes);
     for (const { member, id, place } of PLACES) {
+      const [team, teams] = [
+        meant.objects[id]?.team,
+        this.#teams.get(place) ?? new Set<string | undefined>(),
+      ];
+      this.#teams.set(place, teams.add(team));
       if (!placementFor(meant, member, id)) this.#deletable.add(place);
       else if (!placementFor(wishes, member, id))
-        this.#held.set(place, new Set(this.#held.get(place)).add(meant.objects[id]?.team));
+        this.#held.set(place, teams.difference(new Set([team])).union(this.#held.get(place) ?? new Set()));
     }
   }
 
@@ -95,11 +102,14 @@ export class Referee {
   settled(wishes: Wishes): void {
     this.#deletable = new Set();
     this.#held = new Map();
+    this.#teams.clear();
     this.#goingBack.clear();
     this.#reached.clear();
     for (const { member, id, place } of PLACES) {
       const copy = this.#survey(member, id);
-      if (copy?.isManaged) this.#reached.set(place, copy.version);
+      if (!copy?.isManaged) continue;
+      this.#reached.set(place, copy.version);
+      this.#teams.set(place, new Set([copy.team]));
     }
     this.wished(wishes);
   }
@@ -133,7 +143,7 @@ export class Referee {
     if (KINDS[id] === "PersistentVolumeClaim" || !id.includes("/"))
       return this.#breach("no volume goes", `${place} was deleted`);
     // One object that is labelled for a lost placement is a small loss to the placement that had it.
-    const isRelabelled = [...(this.#held.get(place) ?? [])].some((wished) => team && wished !== team);
+    const isRelabelled = team !== undefined && this.#held.get(place)?.has(team);
     if (!this.#deletable.has(place) && !isRelabelled && !this.#isReplaced(member, id))
       this.#breach("nothing is deleted unasked", `${place} was deleted`);
   }

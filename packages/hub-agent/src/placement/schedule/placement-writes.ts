@@ -4,6 +4,7 @@ import { ANNOTATION, MANAGER } from "@fleetward/shared/api/names";
 import { placementKind, type PlacementStatus } from "@fleetward/shared/api/placement";
 import { sameJson } from "@fleetward/shared/data/json";
 import { unless } from "@fleetward/shared/kube/api-error";
+import { writeFenced } from "../../tables/fenced-write.ts";
 import { AS_SCHEDULER, type HubApi } from "./binding-writes.ts";
 import type { Decision } from "@fleetward/engine/schedule/decide";
 
@@ -41,5 +42,7 @@ export async function writeRecord(hub: HubApi, key: string, change: SchedulerRec
   });
   const fields = fieldsOf({ ...placement.status, ...change });
   if (sameJson(fields, fieldsOf(placement.status))) return;
-  cache.observe(await hub.kube.applyStatus(cache.resource, placement.metadata, fields, MANAGER.scheduler));
+  await writeFenced(hub.kube, cache, placement, ({ resourceVersion }) =>
+    hub.kube.applyStatus(cache.resource, placement.metadata, fields, MANAGER.scheduler, resourceVersion),
+  );
 }
