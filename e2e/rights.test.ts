@@ -1,6 +1,8 @@
 import { gzipSync } from "node:zlib";
 import { openInventory } from "@fleetward/cli/inventory/client";
+import { compareInputs } from "@fleetward/cli/status/read";
 import { HUB_NAMESPACE, MEMBER_NAMESPACE } from "@fleetward/shared/api/names";
+import { PLACEMENTS } from "@fleetward/shared/api/placement";
 import { packManifests } from "@fleetward/shared/envelope/pack";
 import { describe, expect } from "vitest";
 import { Api } from "./harness/api.ts";
@@ -21,6 +23,7 @@ import {
   widgetCrd,
   withMetadata,
 } from "./harness/objects.ts";
+import { fleetRule, impose } from "./harness/overriding.ts";
 import { statusSays } from "./harness/reports.ts";
 import { ScriptedMember } from "./harness/scripted-member.ts";
 import { place, ready } from "./harness/steps.ts";
@@ -231,6 +234,86 @@ describe.concurrent("a writer of Overrides", () => {
       `update placements.fleetward.dev app in namespace ${ns}`,
       user.create(override(ns, `${ns}/app`), DRY),
     );
+  });
+});
+
+describe.concurrent("a ClusterOverride that selects placements", () => {
+  const RULES = `${WRITE} clusteroverrides.fleetward.dev`;
+  const MIRROR = { images: [{ registry: "mirror.example.com" }] };
+  const byLabel = (key) => ({ labelSelector: { matchLabels: { [key]: "yes" } } });
+
+  test("takes the right to update every placement, to write, narrow or delete", async ({
+    ns,
+    onTestFinished,
+  }) => {
+    const rule = await impose(fleetRule(ns, { names: [`${ns}/*`] }, [MIRROR]), onTestFinished);
+    const user = await userWith("", RULES, "update clusterplacements.fleetward.dev");
+    await bind(user, ns, "fleetward-tenant");
+    const right = "update placements.fleetward.dev in the whole cluster";
+    await eventually(() => user.create(override(`${ns}-one`, `${ns}/app`), DRY));
+    await lacks(right, user.create(fleetRule(`${ns}-all`, {}, [MIRROR]), DRY));
+    await lacks(right, user.patch(rule, { spec: { placements: null, placement: `${ns}/app` } }));
+    await lacks(right, user.delete(rule));
+
+    const other = await userWith("", RULES, "update placements.fleetward.dev");
+    await lacks("update clusterplacements.fleetward.dev in the whole cluster", other.delete(rule));
+  });
+
+  test("takes the right to read everywhere what it may send", async ({ ns }) => {
+    const user = await userWith("", RULES, "update placements.fleetward.dev,clusterplacements.fleetward.dev");
+    await bind(user, ns, "fleetward-tenant");
+    const write = (entry) => user.create(fleetRule(ns, { names: [`${ns}/*`] }, [entry]), DRY);
+    await write(MIRROR);
+    await lacks("list secrets:", write({ omit: false }));
+    await lacks("list secrets:", write({ merge: { spec: {} } }));
+  });
+
+  test("is not joined or left, if it chooses Secrets, by a labeller who may not read them", async ({
+    ns,
+    onTestFinished,
+  }) => {
+    const [hiding, mirroring] = [`${ns}-hide`, `${ns}-mirror`];
+    const app = withMetadata(placement(ns), { labels: { [hiding]: "yes" } });
+    await hub.apply(app);
+    await impose(fleetRule(mirroring, byLabel(mirroring), [MIRROR]), onTestFinished);
+    await impose(
+      fleetRule(hiding, byLabel(hiding), [{ target: { kind: "Secret" }, omit: true }]),
+      onTestFinished,
+    );
+    const [labeller, tenant] = [
+      await userWith(ns, `${WRITE} placements.fleetward.dev`),
+      await userWith(ns, "fleetward-tenant"),
+    ];
+    const label = (user, labels) =>
+      user.client.patch(PLACEMENTS, app.metadata, { metadata: { labels } }, { manager: "e2e-edit", ...DRY });
+    await eventually(() => lacks("list secrets to change this label", label(labeller, { [hiding]: null })));
+    await label(labeller, { [mirroring]: "yes", other: "yes" });
+    await label(tenant, { [hiding]: null });
+    await hub.patch(app, { metadata: { labels: null } });
+    await lacks("list secrets to change this label", label(labeller, { [hiding]: "yes" }));
+  });
+
+  test("changes a tenant's objects, who cannot read it and still learns that an edit is pending", async ({
+    ns,
+    onTestFinished,
+  }) => {
+    const pulling = { spec: { template: { spec: { imagePullSecrets: [{ name: "pull" }] } } } };
+    const entries = [MIRROR, { target: { kind: "Deployment" }, merge: pulling }];
+    const rule = await impose(fleetRule(ns, { names: [`${ns}/*`] }, entries), onTestFinished);
+    const tenant = await userWith(ns, "edit", "fleetward-tenant");
+    const app = placement(ns, { resources: [{ kind: "Deployment" }, { kind: "ConfigMap" }] });
+    await tenant.apply(secret(ns, "pull"), configMap(ns), deployment(ns), app);
+    const asTenant = (...args) => fleetward([...args, "app", "-n", ns, `--kubeconfig=${tenant.kubeconfig}`]);
+    expect(await asTenant("status", "--wait")).toMatchObject({ status: 0 });
+    expect(JSON.stringify(await member1.get(deployment(ns)))).toContain("mirror.example.com/library/shop:1");
+    await member1.sees(secret(ns, "pull"));
+    await hub.sees(rule, { status: { placements: 1 } });
+    await expect(tenant.get(rule)).rejects.toMatchObject({ status: 403 });
+
+    const described = await hub.get(app);
+    await tenant.apply(configMap(ns, "settings", { value: "2" }));
+    const outdated = await compareInputs(tenant.client, [described]);
+    expect([...outdated.values()]).toEqual([expect.stringMatching(/latest change to ConfigMap$/)]);
   });
 });
 

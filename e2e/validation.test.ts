@@ -1,6 +1,6 @@
 import { describe, expect } from "vitest";
 import { hub, member1 } from "./harness/fleet.ts";
-import { placement } from "./harness/objects.ts";
+import { object, placement } from "./harness/objects.ts";
 import { only, override } from "./harness/overriding.ts";
 import { test } from "./harness/test.ts";
 
@@ -137,3 +137,22 @@ test.concurrent.for(["clusters", "target"])(
     await expect(hub.apply(override(ns, [{ [field]: null, omit: true }]))).rejects.toThrow("is blank");
   },
 );
+
+test.concurrent.for([
+  [{}, "needs either placement or placements"],
+  [{ placements: null }, "spec"],
+  [{ placement: "app", placements: {} }, "needs either placement or placements"],
+  [{ placements: { labelSelector: null } }, "is blank"],
+  [{ placements: { names: null } }, "is blank"],
+  [{ placements: { labelSelector: {} } }, "needs matchLabels or matchExpressions"],
+  [{ placements: { names: [] } }, "spec.placements.names"],
+  [{ placements: { matchLabels: { team: "a" } } }, "matchLabels"],
+] as const)("server-side apply refuses a ClusterOverride for %j", async ([scope, message], { ns }) => {
+  const spec = { ...scope, entries: [{ replicas: 1 }] };
+  const input = JSON.stringify(object("fleetward.dev/v1", "ClusterOverride", ns, { spec }));
+  const args = ["apply", "--server-side", "--dry-run=server", "-f", "-"];
+  expect(await hub.cluster.tryKubectl(args, { input })).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining(message),
+  });
+});

@@ -1,7 +1,7 @@
 import { API_VERSION } from "@fleetward/shared/api/names";
 import type { JsonRecord } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { hub, type Site } from "./fleet.ts";
 import { memberCluster, object, placement, selecting } from "./objects.ts";
 
@@ -12,6 +12,18 @@ export function override(ns: string, entries: JsonRecord[], name = "tuning", of 
 
 export function clusterOverride(name: string, of: string, entries: JsonRecord[]): KubeObject {
   return object(API_VERSION, "ClusterOverride", name, { spec: { placement: of, entries } });
+}
+
+/** A ClusterOverride that selects placements. */
+export function fleetRule(name: string, placements: JsonRecord, entries: JsonRecord[]): KubeObject {
+  return object(API_VERSION, "ClusterOverride", name, { spec: { placements, entries } });
+}
+
+/** Applies such a rule until the test ends, since it could reach other tests' placements. Concurrent tests pass their own hook. */
+export async function impose(rule: KubeObject, atEnd = onTestFinished): Promise<KubeObject> {
+  atEnd(() => hub.delete(rule));
+  await hub.apply(rule);
+  return rule;
 }
 
 /** The Placement `app`, with these objects on both members. */

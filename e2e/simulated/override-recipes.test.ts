@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect } from "vitest";
 import { hub, member1, member2, members } from "../harness/fleet.ts";
 import { deployment, object, placement, secret } from "../harness/objects.ts";
-import { describeMember, onBoth, withPod } from "../harness/overriding.ts";
+import { describeMember, fleetRule, onBoth, withPod } from "../harness/overriding.ts";
 import { ready } from "../harness/steps.ts";
 import { applyYamlOf, editMembersAsIn, headingsWith, howTo, sectionsOf } from "../harness/recipes.ts";
 import { test } from "../harness/test.ts";
@@ -37,6 +37,7 @@ describe.concurrent("the page on overrides", () => {
   test("has no YAML that is not run here", () => {
     expect(headingsWith(PAGE, "yaml")).toEqual([
       "A registry mirror",
+      "One mirror for the whole fleet",
       "A Secret that stays in one region",
       "Replicas by region",
       "A host name for each cluster",
@@ -76,4 +77,12 @@ describe.concurrent("the page on overrides", () => {
     await member1.sees(ingress, spec("shop.member-1.example.net"));
     await member2.sees(ingress, spec("shop.member-2.example.com"));
   });
+});
+
+test("the page's rule for the whole fleet mirrors a tenant's placement", async ({ ns, onTestFinished }) => {
+  onTestFinished(() => hub.delete(fleetRule("fleet-mirror", {}, [])));
+  await follow("One mirror for the whole fleet", ns);
+  const web = await placeShop(ns);
+  await member1.sees(web, withPod({ containers: [{ image: "mirror.eu.example.com/library/nginx:1.27" }] }));
+  await member2.sees(web, withPod({ containers: [{ image: "mirror.example.com/library/nginx:1.27" }] }));
 });

@@ -76,7 +76,7 @@ export async function startLeader(
   const members = new WatchCache(kube, MEMBER_CLUSTERS, { clock, log, signal });
   const bindings = new Bindings(ports, namespace);
   const placements = new Placements(ports);
-  const overrides = new Overrides(ports);
+  const overrides = new Overrides(ports, placements);
   const scalableKinds = new ScalableKinds(ports);
   const records = new RecordTable(ports, namespace);
   const [hadRevisions, unchecked] = await Promise.all([

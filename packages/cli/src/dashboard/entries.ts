@@ -1,7 +1,8 @@
 import { findCondition } from "@fleetward/shared/api/conditions";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
-import { overrideKind, placementKeyOfOverride, type Override } from "@fleetward/shared/api/override";
+import { overrideKind, type Override, type OverrideProblem } from "@fleetward/shared/api/override";
+import { overrideFor, placementNamedBy } from "@fleetward/shared/api/override-scope";
 import type { MemberProblem, Placement } from "@fleetward/shared/api/placement";
 import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { RolloutStatus, StageStatus } from "@fleetward/shared/api/rollout";
@@ -149,13 +150,19 @@ export function memberEntry(member: MemberCluster): MemberEntry {
   };
 }
 
-export function overrideEntry(override: Override): OverrideEntry {
-  const key = nameKey(override.metadata);
+export function overrideEntry(override: Override, placements: readonly Placement[]): OverrideEntry {
+  const [key, named] = [nameKey(override.metadata), placementNamedBy(override)];
   const { problems = [], warnings = [] } = override.status ?? {};
+  const byPlacement = (all: readonly OverrideProblem[], tone?: Tone): OverrideEntry["faults"] =>
+    [...Map.groupBy(all, ({ placement }) => placement ?? named)].flatMap(([placement, some]) =>
+      faultsOf(some, tone).map((fault) => ({ ...fault, placement })),
+    );
   return {
     type: "override",
     title: `${overrideKind(key).kind} ${key}`,
-    placement: placementKeyOfOverride(override),
-    faults: [...faultsOf(problems), ...faultsOf(warnings, "waiting")],
+    placements: named
+      ? [named]
+      : placements.flatMap(({ metadata }) => (overrideFor(metadata, override) ? nameKey(metadata) : [])),
+    faults: [...byPlacement(problems), ...byPlacement(warnings, "waiting")],
   };
 }

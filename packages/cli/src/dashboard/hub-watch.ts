@@ -148,7 +148,9 @@ export function watchHub(
       agent,
       flags,
     );
-    const overriding = [...objectsOf(overrides), ...objectsOf(clusterOverrides)].map(overrideEntry);
+    const overriding = [...objectsOf(overrides), ...objectsOf(clusterOverrides)].map((one) =>
+      overrideEntry(one, all),
+    );
     const entries = new Map<string, Entry>([["hub", hub]]);
     for (const entry of objectsOf(members).map((member) => memberEntry(asKnown(member, agent))))
       entries.set(`Member ${entry.name}`, entry);

@@ -78,8 +78,9 @@ export interface MemberEntry extends Verdict {
 export interface OverrideEntry {
   type: "override";
   title: string;
-  placement: string;
-  faults: Fault[];
+  placements: string[];
+  /** One without a placement is about all that the override selects. */
+  faults: (Fault & { placement?: string | undefined })[];
 }
 
 export interface Notice {

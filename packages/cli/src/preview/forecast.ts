@@ -1,9 +1,5 @@
-import {
-  CLUSTER_OVERRIDES,
-  OVERRIDES,
-  placementKeyOfOverride,
-  type Override,
-} from "@fleetward/shared/api/override";
+import { CLUSTER_OVERRIDES, OVERRIDES, type Override } from "@fleetward/shared/api/override";
+import { overrideFor, placementNamedBy } from "@fleetward/shared/api/override-scope";
 import { CLUSTER_PLACEMENTS, PLACEMENTS, type Placement } from "@fleetward/shared/api/placement";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { kindKey, objectKey } from "@fleetward/shared/kube/object-key";
@@ -37,26 +33,30 @@ async function placementsOf(hub: Snapshot, namespaces: Set<string>): Promise<Map
   return new Map(all.map((placement) => [nameKey(placement.metadata), placement]));
 }
 
-/** An override that is proposed, and the live one that it replaces, which may name another placement. */
+/** An override that is proposed, and the live one that it replaces, which may be for other placements. */
 async function withReplaced(hub: Snapshot, override: Override): Promise<Override[]> {
   const { namespace } = override.metadata;
   const live = await listOrNote(hub, namespace ? OVERRIDES : CLUSTER_OVERRIDES, namespace);
   return [override, ...live.filter((other) => objectKey(other) === objectKey(override))];
 }
 
+function namedBy(overrides: readonly Override[]): string[] {
+  return [...new Set(overrides.flatMap((override) => placementNamedBy(override) ?? []))];
+}
+
 /** Compares two states of the hub, which differ by the `proposed` objects. */
 export async function forecast(before: Snapshot, after: Snapshot, proposed: KubeObject[]): Promise<Forecast> {
   const overrides = proposed.filter(isOverride);
-  const touched = await Promise.all(overrides.map((override) => withReplaced(before, override)));
-  const named = new Set(touched.flat().map(placementKeyOfOverride));
-  const homes = [...proposed.map(({ metadata }) => metadata), ...[...named].map(parseNameKey)];
+  const touched = (await Promise.all(overrides.map((override) => withReplaced(before, override)))).flat();
+  const homes = [...proposed.map(({ metadata }) => metadata), ...namedBy(touched).map(parseNameKey)];
   const namespaces = new Set(homes.flatMap(({ namespace }) => namespace ?? []));
   const [was, is] = await Promise.all([placementsOf(before, namespaces), placementsOf(after, namespaces)]);
-  const missing = [...new Set(overrides.map(placementKeyOfOverride))].filter((key) => !is.has(key));
+  const missing = namedBy(overrides).filter((key) => !is.has(key));
   const result: Forecast = { changes: [], plans: [], missing };
   const others: Placement[] = [];
   for (const [key, placement] of is) {
-    if (!named.has(key) && !proposed.some((object) => couldAffect(object, placement))) {
+    const isOverridden = touched.some((override) => overrideFor(placement.metadata, override));
+    if (!isOverridden && !proposed.some((object) => couldAffect(object, placement))) {
       others.push(placement);
       continue;
     }

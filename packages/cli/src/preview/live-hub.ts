@@ -3,17 +3,13 @@ import type { Selection } from "@fleetward/engine/select/selection";
 import { resourceId } from "@fleetward/engine/select/sources";
 import { findHubNamespace } from "@fleetward/shared/api/hub-info";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
-import {
-  CLUSTER_OVERRIDES,
-  OVERRIDES,
-  placementKeyOfOverride,
-  type Override,
-} from "@fleetward/shared/api/override";
+import { CLUSTER_OVERRIDES, OVERRIDES, type Override } from "@fleetward/shared/api/override";
+import { overrideFor } from "@fleetward/shared/api/override-scope";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { unless } from "@fleetward/shared/kube/api-error";
 import { discover } from "@fleetward/shared/kube/discovery";
 import { kindKey } from "@fleetward/shared/kube/object-key";
-import { nameKey, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
+import type { KubeObject, Resource } from "@fleetward/shared/kube/resource";
 import { systemClock } from "@fleetward/shared/runtime/clock";
 import type { Kube } from "@fleetward/shared/runtime/ports";
 
@@ -53,8 +49,8 @@ export async function readSelection(
     if (!objects) unreadable.add(kindKey(resource));
     return objects ?? [];
   }
-  const overrides = [...(namespace ? await list(OVERRIDES) : []), ...(await list(CLUSTER_OVERRIDES))].filter(
-    (override) => placementKeyOfOverride(override) === nameKey(placement.metadata),
+  const overrides = [...(namespace ? await list(OVERRIDES) : []), ...(await list(CLUSTER_OVERRIDES))].flatMap(
+    (override) => overrideFor(placement.metadata, override) ?? [],
   );
   const steps = selectOnce(hub, placement, overrides, members);
   let step = steps.next();

@@ -1,10 +1,11 @@
 import { MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CLUSTER_OVERRIDES, OVERRIDES, type Override } from "@fleetward/shared/api/override";
 import type { Placement } from "@fleetward/shared/api/placement";
+import { rulesFor } from "@fleetward/shared/kinds/index";
 import { describeKind, kindKey } from "@fleetward/shared/kube/object-key";
 import { mayEditReferences } from "../render/overrides/needs.ts";
 import { DEPENDENCY_KINDS } from "../select/eligibility.ts";
-import { memberInputs, overrideInputs } from "../select/inputs.ts";
+import { memberInputs, NAMED_BY_OVERRIDES, overrideInputs } from "../select/inputs.ts";
 import type { Selection } from "../select/selection.ts";
 
 /**
@@ -17,15 +18,17 @@ export function changedInputs(
   read: { selection: Selection; overrides: readonly Override[]; unreadable: ReadonlySet<string> },
 ): string[] {
   const { selection, overrides, unreadable } = read;
-  const described = placement.status?.inputs ?? {};
+  const { [NAMED_BY_OVERRIDES]: overridden, ...described } = placement.status?.inputs ?? {};
   // Without all the Overrides and the members' variables, it is not known which dependencies the placement has.
   const isPartial =
     [OVERRIDES, CLUSTER_OVERRIDES]
       .map(kindKey)
       .some((kind) => unreadable.has(kind) && describeKind(kind) in described) ||
     (!members && mayEditReferences(overrides));
-  const unsure = isPartial && placement.spec.dependencies !== false;
-  const skipped = new Set([...unreadable, ...(unsure ? DEPENDENCY_KINDS : [])].map(describeKind));
+  const named = isPartial && overridden ? overridden.split(",") : [];
+  // A dependency can have dependencies of its own.
+  const unsure = named.some((kind) => rulesFor(kind).needs) ? DEPENDENCY_KINDS : named;
+  const skipped = new Set([...unreadable, ...unsure].map(describeKind));
   if (!members) skipped.add(describeKind(kindKey(MEMBER_CLUSTERS)));
   const live = {
     ...selection.inputs.toRecord(),

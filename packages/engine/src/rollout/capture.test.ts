@@ -3,14 +3,14 @@ import { expect, test } from "vitest";
 import { ManifestSet, toManifest } from "../objects/manifest-set.ts";
 import { revisionId } from "./capture.ts";
 
-function idOf(spec, { divided = false, entries = [], created = 0 } = {}) {
+function idOf(spec, { divided = false, entries = [], created = 0, placements } = {}) {
   const set = new ManifestSet();
   set.set(
     "web",
     toManifest({ apiVersion: "apps/v1", kind: "Deployment", metadata: { name: "web" }, spec }, created),
   );
   return atOnce(
-    revisionId(set, [{ metadata: { name: "o" }, spec: { entries } }], "salt", () =>
+    revisionId(set, [{ metadata: { name: "o" }, spec: { entries, placements } }], "salt", () =>
       divided ? ["spec", "replicas"] : undefined,
     ),
   );
@@ -32,6 +32,17 @@ test.each([
     false,
   ],
   ["a changed override", idOf({}), idOf({}, { entries: [{ omit: true }] }), false],
+  ["an override's move to the end of the order", idOf({}), idOf({}, { placements: {} }), false],
+  [
+    "a change to which other placements it selects",
+    idOf({}, { placements: {} }),
+    idOf({}, { placements: { exclude: ["other"] } }),
+    true,
+  ],
 ])("whether the revision stays the same after %s", (_name, before, after, same) => {
   expect(before === after).toBe(same);
+});
+
+test("content keeps the id that earlier releases stored it under", () => {
+  expect(idOf({ replicas: 1 }, { entries: [{ omit: true }] })).toBe("2b0e8eb3579f7aca35df");
 });

@@ -2,6 +2,7 @@
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import type { Override } from "@fleetward/shared/api/override";
+import { selectsPlacements } from "@fleetward/shared/api/override-scope";
 import { digestJson, SetDigest } from "@fleetward/shared/data/digest";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { LAST_APPLIED } from "@fleetward/shared/kinds/authorship";
@@ -58,7 +59,13 @@ export function* revisionId(
     yield;
   }
   const ordered = sortedBy(overrides, ({ metadata }) => nameKey(metadata));
-  const entries = ordered.map((one) => [nameKey(one.metadata), one.spec.entries, lostNulls(one)]);
+  // That an override selects placements moves it in the order of applying. Which others it selects changes nothing here.
+  const entries = ordered.map((one) => [
+    nameKey(one.metadata),
+    one.spec.entries,
+    lostNulls(one),
+    ...(selectsPlacements(one) ? ["selects"] : []),
+  ]);
   return digestJson([salt, objects.toString(), entries]).slice(0, 20);
 }
 

@@ -46,6 +46,14 @@ export function memberInputs(
   return inputs.toRecord();
 }
 
+/** Among a status's inputs, the kinds of the dependencies that only overrides name, separated by commas. */
+export const NAMED_BY_OVERRIDES = "namedByOverrides";
+
+/** Tells a reader who may not see every override, or the members, which digests it cannot work out for itself. */
+export function overriddenInputs(kinds: readonly string[]): Record<string, string> {
+  return kinds.length > 0 ? { [NAMED_BY_OVERRIDES]: kinds.join() } : {};
+}
+
 export function overrideInputs(overrides: readonly Override[]): Record<string, string> {
   const inputs = new Inputs();
   for (const { metadata, ...override } of overrides)

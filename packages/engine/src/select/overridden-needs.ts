@@ -3,6 +3,7 @@ import type { Override } from "@fleetward/shared/api/override";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { digestJson } from "@fleetward/shared/data/digest";
 import { Index } from "@fleetward/shared/data/index";
+import { kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { Steps } from "@fleetward/shared/runtime/slices";
 import { overLimit } from "../render/overrides/holds.ts";
 import { editsReferences, mayEditReferences, needsAdded } from "../render/overrides/needs.ts";
@@ -47,6 +48,13 @@ export class OverriddenNeeds {
   readonly #entries = new Map<string, readonly ResolvedEntry[]>();
   /** By the key of a hub object. `added` is by the digest of entries. */
   readonly #referrers = new Map<string, Referrers & { added: Map<string, string[]> }>();
+  /** By kind, the hub objects for which `needs` last gave an object of it. */
+  readonly #needersOf = new Index<string>();
+
+  /** The kinds of the dependencies that only Overrides name. */
+  kinds(): string[] {
+    return [...this.#needersOf.keys()].sort();
+  }
 
   /** The hub objects that have referrers. */
   sources(): string[] {
@@ -83,6 +91,14 @@ export class OverriddenNeeds {
   }
 
   *needs(source: string): Steps<string[]> {
+    const keys = yield* this.#added(source);
+    const kinds = new Set(keys.map(kindOfKey));
+    for (const kind of new Set([...this.#needersOf.keys(), ...kinds]))
+      this.#needersOf.set(kind, source, kinds.has(kind));
+    return keys;
+  }
+
+  *#added(source: string): Steps<string[]> {
     const referrers = this.#referrers.get(source);
     if (!referrers) return [];
     const { manifests, mayBring = () => true, added } = referrers;

@@ -137,6 +137,10 @@ export class Selection implements Reader {
     if (!this.#isOverLimit) this.#job.start();
   }
 
+  overriddenKinds(): string[] {
+    return this.#overridden.kinds();
+  }
+
   stateChanged(): void {
     this.#host.reevaluate(this.key);
   }

@@ -1,10 +1,6 @@
-import {
-  CLUSTER_OVERRIDES,
-  OVERRIDES,
-  overrideKind,
-  placementKeyOfOverride,
-  type Override,
-} from "@fleetward/shared/api/override";
+import { CLUSTER_OVERRIDES, OVERRIDES, overrideKind, type Override } from "@fleetward/shared/api/override";
+import { overrideFor, placementNamedBy, selectsPlacements } from "@fleetward/shared/api/override-scope";
+import type { Placement } from "@fleetward/shared/api/placement";
 import { Index } from "@fleetward/shared/data/index";
 import { sameJson } from "@fleetward/shared/data/json";
 import { messageOf } from "@fleetward/shared/errors";
@@ -13,22 +9,35 @@ import { controller, reads } from "@fleetward/shared/runtime/controller";
 import type { Kube, Ports } from "@fleetward/shared/runtime/ports";
 import { Notifier } from "@fleetward/shared/runtime/table";
 import { servedSince } from "@fleetward/shared/kube/served-since";
-import { ScopedCaches } from "./placements.ts";
+import { ScopedCaches, type Placements } from "./placements.ts";
 
-/** The Overrides and ClusterOverrides in force, by placement. Written by their watches. */
+/**
+ * The Overrides and ClusterOverrides in force, by placement. Written by their watches and by those on placements. It
+ * hears of a placement before any stage does, so a new or relabelled one is never seen without its overrides.
+ */
 export class Overrides extends Notifier<string> {
   /** Tells when a watch fails, or works again. */
   readonly watchStates: Notifier<void>;
   /** As the API server has them. A deleted one stays in force for a moment longer. */
   readonly watched: ScopedCaches<Override>;
   readonly #inForce = new Map<string, Override>();
-  readonly #keysFor = new Index<string>();
+  /** Names an override when it changes, or gains or loses a placement. */
+  readonly changes: Notifier<string>;
+  /** Those in force that have `spec.placements`. */
+  readonly #selecting = new Map<string, Override>();
+  /** By placement and then by key, each as it holds for that placement. */
+  readonly #byPlacement = new Map<string, Map<string, Override>>();
+  readonly #placementsOf = new Index<string>();
+  readonly #placements: Placements;
   readonly #kube: Kube;
   /** By kind, as it was at the start or at the last deletion. */
   readonly #servedSince = new Map<string, number>();
 
-  constructor(ports: Ports) {
+  constructor(ports: Ports, placements: Placements) {
     super(ports.log);
+    this.changes = new Notifier(ports.log);
+    this.#placements = placements;
+    placements.onChange((change) => this.#followPlacement(change));
     this.watchStates = new Notifier(ports.log);
     const onState = (): void => this.watchStates.notify();
     this.#kube = ports.kube;
@@ -73,11 +82,20 @@ export class Overrides extends Notifier<string> {
   }
 
   placements(): MapIterator<string> {
-    return this.#keysFor.keys();
+    return this.#byPlacement.keys();
   }
 
   of(placement: string): Override[] {
-    return [...this.#keysFor.get(placement)].flatMap((key) => this.#inForce.get(key) ?? []);
+    return [...(this.#byPlacement.get(placement)?.values() ?? [])];
+  }
+
+  /** The placements that an override holds for. The one in `spec.placement` counts even if it does not exist. */
+  placementsOf(key: string): ReadonlySet<string> {
+    return this.#placementsOf.get(key);
+  }
+
+  selecting(): Override[] {
+    return [...this.#selecting.values()];
   }
 
   #cachesFor(isNamespaced: boolean): WatchCache<Override>[] {
@@ -99,13 +117,49 @@ export class Overrides extends Notifier<string> {
   }
 
   #set(key: string, after: Override | undefined): void {
-    const [was, is] = [this.#inForce.get(key), after].map(
-      (override) => override && placementKeyOfOverride(override),
-    );
     if (after) this.#inForce.set(key, after);
     else this.#inForce.delete(key);
-    if (was) this.#keysFor.set(was, key, false);
-    if (is) this.#keysFor.set(is, key, true);
-    for (const placement of new Set([was, is])) if (placement) this.notify(placement);
+    if (after && selectsPlacements(after)) this.#selecting.set(key, after);
+    else this.#selecting.delete(key);
+    const held = after ? this.#reachOf(after) : new Map<string, Override>();
+    const touched = new Set([...this.#placementsOf.get(key), ...held.keys()]);
+    for (const placement of touched) this.#link(placement, key, held.get(placement));
+    for (const placement of touched) this.notify(placement);
+    this.changes.notify(key);
+  }
+
+  /** By each placement that an override holds for, how it holds there. */
+  #reachOf(override: Override): Map<string, Override> {
+    const named = placementNamedBy(override);
+    if (named) return new Map([[named, override]]);
+    const reach = new Map<string, Override>();
+    for (const key of this.#placements.keys()) {
+      const placement = this.#placements.get(key);
+      const held = placement && overrideFor(placement.metadata, override);
+      if (held) reach.set(key, held);
+    }
+    return reach;
+  }
+
+  #followPlacement({ key: placement, before, after }: Change<Placement>): void {
+    if (before && after && sameJson(before.metadata.labels, after.metadata.labels)) return;
+    const changed: string[] = [];
+    for (const [key, override] of this.#selecting) {
+      const held = after && overrideFor(after.metadata, override);
+      if (this.#placementsOf.get(key).has(placement) === (held !== undefined)) continue;
+      this.#link(placement, key, held);
+      changed.push(key);
+    }
+    if (changed.length > 0) this.notify(placement);
+    for (const key of changed) this.changes.notify(key);
+  }
+
+  #link(placement: string, key: string, held: Override | undefined): void {
+    const row = this.#byPlacement.get(placement) ?? new Map<string, Override>();
+    if (held) row.set(key, held);
+    else row.delete(key);
+    if (row.size > 0) this.#byPlacement.set(placement, row);
+    else this.#byPlacement.delete(placement);
+    this.#placementsOf.set(key, placement, held !== undefined);
   }
 }

@@ -1,13 +1,14 @@
 import * as z from "zod";
-import { nameKey } from "../kube/resource.ts";
 import { conditions, MAX_PROBLEMS, problem } from "./conditions.ts";
 import { CONDITION } from "./names.ts";
 import { adminEntry, tenantEntry, type OverrideEntry } from "./override-entry.ts";
+import { placementSelector, type PlacementSelector } from "./placement-selector.ts";
 import {
   conditionColumn,
   count,
   defineKind,
   text,
+  withRules,
   type Column,
   type CustomObject,
   type KindDefinition,
@@ -21,6 +22,7 @@ function entries(entry: z.ZodType<OverrideEntry>): z.ZodType<OverrideEntry[]> {
 
 const overrideProblem = problem.extend({
   entry: count("The entry's position in spec.entries, from 0.").optional(),
+  placement: text("The placement, if spec.placements selects it.", 317).optional(),
   member: text("The member.", 63).optional(),
 });
 export type OverrideProblem = z.infer<typeof overrideProblem>;
@@ -29,13 +31,16 @@ const problems = z.array(overrideProblem).max(MAX_PROBLEMS);
 
 const status = z.object({
   observedGeneration: count("The generation that this status describes.").optional(),
+  placements: count("How many placements it changes, if it has spec.placements.").optional(),
   problems: problems.describe("The first failures. Each keeps a member on its last good version.").optional(),
   warnings: problems.describe("The first things that match nothing.").optional(),
   conditions: conditions.optional(),
 });
 
+/** It has either `placement` or, in a ClusterOverride, `placements`. */
 export interface OverrideSpec {
-  placement: string;
+  placement?: string | undefined;
+  placements?: PlacementSelector | undefined;
   entries: OverrideEntry[];
 }
 export type OverrideStatus = z.infer<typeof status>;
@@ -68,21 +73,25 @@ export const CLUSTER_OVERRIDES = defineKind<OverrideSpec, OverrideStatus>({
   plural: "clusteroverrides",
   shortNames: ["cov"],
   namespaced: false,
-  description: "Changes the objects of any placement, member by member, after its Overrides.",
-  spec: z.object({
-    placement: text("The name of a ClusterPlacement, or namespace/name of a Placement.", 317).regex(
-      /^([a-z0-9][-a-z0-9]*\/)?[a-z0-9][-a-z0-9.]*$/,
-    ),
-    entries: entries(adminEntry),
-  }),
+  description: "Changes the objects of one placement or of many, member by member, after their Overrides.",
+  spec: withRules(
+    z.object({
+      placement: text("The name of a ClusterPlacement, or namespace/name of a Placement.", 317)
+        .regex(/^([a-z0-9][-a-z0-9]*\/)?[a-z0-9][-a-z0-9.]*$/)
+        .optional(),
+      placements: placementSelector
+        .describe("In place of placement: all that match, now or later. {} is every placement.")
+        .optional(),
+      entries: entries(adminEntry),
+    }),
+    {
+      rule: "has(self.placement) != has(self.placements)",
+      message: "needs either placement or placements; write placements: {} for every placement",
+    },
+  ),
   status,
-  columns,
+  columns: columns.toSpliced(1, 0, { name: "Selected", type: "integer", jsonPath: ".status.placements" }),
 });
-
-/** The key of the placement that an override changes. An Override's is always in its own namespace. */
-export function placementKeyOfOverride({ metadata, spec }: Override): string {
-  return nameKey({ namespace: metadata.namespace, name: spec.placement });
-}
 
 /** An override's key is `namespace/name` for an Override, and `name` for a ClusterOverride. */
 export function overrideKind(key: string): KindDefinition<OverrideSpec, OverrideStatus> {

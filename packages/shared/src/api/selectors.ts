@@ -17,7 +17,7 @@ const requirement = withRules(
   },
 );
 
-const labelSelector = withRules(
+export const labelSelector = withRules(
   z.object({
     matchLabels: z.record(z.string(), labelValue).describe("Labels that must all be present.").optional(),
     matchExpressions: z.array(requirement).max(32).describe("Requirements that must all hold.").optional(),

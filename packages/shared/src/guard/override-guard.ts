@@ -1,31 +1,60 @@
 import { GROUP, RIGHTS_GUARD } from "../api/names.ts";
+import type { Override } from "../api/override.ts";
 import { celString, defineGuard, type Exemptions, type Guard, type GuardRules } from "./policy.ts";
-import { may, NAMESPACE, writesOrRemoves } from "./rights.ts";
+import { changes, may, NAMESPACE, writesOrRemoves } from "./rights.ts";
 
 /** CEL: an entry `e` could send a Secret that is withheld, itself or as a dependency, or test or put back a value. */
 const TOUCHES_SECRETS = "has(e.omit) || has(e.merge) || has(e.patches)";
 /** CEL: an entry `e` could name another dependency, which the hub then sends. */
 const EDITS_REFERENCES = "has(e.merge) || has(e.patches)";
 const IS_MEMBER = "request.kind.kind == 'MemberCluster'";
+const IS_PLACEMENT = "request.kind.kind.endsWith('Placement')";
+const IS_OVERRIDE = "request.kind.kind.endsWith('Override')";
+const OTHER_DEPENDENCIES = ["configmaps", "serviceaccounts", "persistentvolumeclaims"];
 /** Beyond this many, every label and variable is guarded, so that the policy stays small. */
 const MAX_KEYS = 100;
 
-/** The rules for one version of an override, whose placement's namespace and name are in the variable `placement`. */
+/** What decides, through some override, which Secrets a member gets. */
+export interface GuardedKeys {
+  /** `name`, `labels.KEY` and `vars.KEY` of members. They can end up in the name of a dependency. */
+  members: readonly string[];
+  /** Labels of placements. They decide whether an `omit`, `merge` or `patches` applies. */
+  placements: readonly string[];
+}
+
+/** The labels by which overrides with `omit`, `merge` or `patches` select placements. */
+export function labelsChoosingSecrets(overrides: readonly Override[]): string[] {
+  const keys = overrides.flatMap(({ spec: { placements, entries } }) => {
+    if (entries.every(({ omit, merge, patches }) => (omit ?? merge ?? patches) === undefined)) return [];
+    const { matchLabels = {}, matchExpressions = [] } = placements?.labelSelector ?? {};
+    return [...Object.keys(matchLabels), ...matchExpressions.map(({ key }) => key)];
+  });
+  return [...new Set(keys)].sort();
+}
+
+/**
+ * The rules for one version of an override, whose placement's namespace and name are in the variable `placement`.
+ * Both are empty for one that selects placements, which asks for each right everywhere.
+ */
 function rulesFor(object: string, placement: string): GuardRules["validations"] {
   const [namespace, name] = [`${placement}[0]`, `${placement}[1]`];
   const plural = `(${namespace} == '' ? 'clusterplacements' : 'placements')`;
   const where = `(${namespace} == '' ? '' : ' in namespace ' + ${namespace})`;
-  const passes = `${IS_MEMBER} || ${object} == null`;
+  const passes = `!${IS_OVERRIDE} || ${object} == null`;
   return [
+    ...["placements", "clusterplacements"].map((all) => ({
+      expression: `${passes} || has(${object}.spec.placement) || ${may("update", celString(GROUP), celString(all))}`,
+      message: `you need the right to update ${all}.${GROUP} in the whole cluster: with spec.placements, an override can change what any of them sends`,
+    })),
     {
-      expression: `${passes} || ${may("update", celString(GROUP), plural, namespace, name)}`,
+      expression: `${passes} || !has(${object}.spec.placement) || ${may("update", celString(GROUP), plural, namespace, name)}`,
       messageExpression: `'you need the right to update ' + ${plural} + '.${GROUP} ' + ${name} + ${where} + ': an override changes what its placement sends'`,
     },
     {
       expression: `${passes} || !${object}.spec.entries.exists(e, ${TOUCHES_SECRETS}) || ${may("list", "''", "'secrets'", namespace)}`,
       messageExpression: `'you need the right to list secrets' + ${where} + ': omit, merge and patches can change which Secrets a member gets'`,
     },
-    ...["configmaps", "serviceaccounts", "persistentvolumeclaims"].map((kind) => ({
+    ...OTHER_DEPENDENCIES.map((kind) => ({
       expression: `${passes} || !${object}.spec.entries.exists(e, ${EDITS_REFERENCES}) || ${may("list", "''", celString(kind), namespace)}`,
       messageExpression: `'you need the right to list ${kind}' + ${where} + ': merge and patches can change which dependencies a member gets'`,
     })),
@@ -34,7 +63,7 @@ function rulesFor(object: string, placement: string): GuardRules["validations"] 
 
 function placementOf(object: string): string {
   const name = `string(${object}.spec.placement)`;
-  return `${object} == null ? ['', ''] : ${name}.contains('/') ? ${name}.split('/') : [${NAMESPACE}, ${name}]`;
+  return `${object} == null || !has(${object}.spec.placement) ? ['', ''] : ${name}.contains('/') ? ${name}.split('/') : [${NAMESPACE}, ${name}]`;
 }
 
 /** CEL: the request gives a member a value under one of these keys, which are `name`, `labels.KEY` or `vars.KEY`. */
@@ -49,19 +78,26 @@ function setsValue(keys: readonly string[]): string {
     .join(" || ");
 }
 
+/** CEL: the request adds, changes or removes one of these labels. */
+function relabels(keys: readonly string[]): string {
+  if (keys.length > MAX_KEYS) return changes("metadata.?labels");
+  return keys.map((key) => changes(`metadata.?labels[?${celString(key)}]`)).join(" || ") || "false";
+}
+
 /**
- * Lets an override be written or deleted only by someone who could edit its placement instead. `keys` are the labels
- * and variables that can end up in the name of a dependency, so whoever sets one chooses a Secret.
+ * Lets an override be written or deleted only by someone who could edit its placements instead. Whoever sets one of
+ * `keys` chooses a Secret, and so must be able to read it.
  */
-export function overrideGuard(exemptions: Exemptions, keys: readonly string[]): Guard {
+export function overrideGuard(exemptions: Exemptions, keys: GuardedKeys): Guard {
   const operations = ["CREATE", "UPDATE", "DELETE"];
   return defineGuard(RIGHTS_GUARD.overrides, {
     resources: [
       { groups: [GROUP], plurals: ["overrides", "clusteroverrides"], operations },
       { groups: [GROUP], plurals: ["memberclusters"], operations: ["CREATE", "UPDATE"] },
+      { groups: [GROUP], plurals: ["placements", "clusterplacements"], operations: ["UPDATE"] },
     ],
     conditions: {
-      "changes-what-is-sent": `${IS_MEMBER} ? (${setsValue(keys)}) : (${writesOrRemoves(["spec"], exemptions)})`,
+      "changes-what-is-sent": `${IS_MEMBER} ? (${setsValue(keys.members)}) : ${IS_PLACEMENT} ? (${relabels(keys.placements)}) : (${writesOrRemoves(["spec"], exemptions)})`,
     },
     variables: { after: placementOf("object"), before: placementOf("oldObject") },
     validations: [
@@ -72,6 +108,10 @@ export function overrideGuard(exemptions: Exemptions, keys: readonly string[]): 
         message:
           "you need the right to list secrets in all namespaces to set this name, label or variable: an override's merge or patches reads it, so it can change which Secrets the member gets",
       },
+      ...["secrets", ...OTHER_DEPENDENCIES].map((kind) => ({
+        expression: `!${IS_PLACEMENT} || ${may("list", "''", celString(kind), NAMESPACE)}`,
+        message: `you need the right to list ${kind} to change this label: a ClusterOverride with omit, merge or patches selects placements by it, so it can change what is sent`,
+      })),
     ],
   });
 }

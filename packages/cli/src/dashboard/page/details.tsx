@@ -75,7 +75,7 @@ function OfPlacement({ fleet, placement, member }: OfPlacementProps): VNode {
         detail="`fleetward explain` says why each member is picked or not."
       />
     );
-  const overrides = fleet.overrides.filter((override) => override.placement === placement.key);
+  const overrides = fleet.overrides.filter((override) => override.placements.includes(placement.key));
   return (
     <>
       <Summary verdict={verdict} />
@@ -98,7 +98,14 @@ function OfPlacement({ fleet, placement, member }: OfPlacementProps): VNode {
         </Card>
       )}
       {overrides.map(({ title, faults }) => (
-        <Faults key={title} title={title} rows={faultsOn(member, faults)} />
+        <Faults
+          key={title}
+          title={title}
+          rows={faultsOn(
+            member,
+            faults.filter((fault) => fault.placement === placement.key),
+          )}
+        />
       ))}
       <Faults title="Notes" rows={faultsOn(member, placement.notes)} />
       <Counts noun="Member" cells={cells.map((cell) => ({ ...cell, name: cell.member }))} />

@@ -30,8 +30,11 @@ function problemsOf({ members, placements, overrides }: Fleet): FaultRow[] {
     ...members.flatMap(({ name, unshared }) =>
       unshared.map((fault) => ({ ...fault, owner: { title: "Inventory", subject: { member: name } } })),
     ),
-    ...overrides.flatMap(({ title, placement, faults }) =>
-      faults.map((fault) => ({ ...fault, owner: { title, subject: { placement } } })),
+    ...overrides.flatMap(({ title, faults }) =>
+      faults.map(({ placement, ...fault }) => ({
+        ...fault,
+        owner: { title, subject: placement ? { placement } : {} },
+      })),
     ),
   ];
   return WORST_FIRST.flatMap((tone) => rows.filter((row) => row.tone === tone));

@@ -2,6 +2,7 @@ import type { Problem } from "@fleetward/shared/api/conditions";
 import { ANNOTATION, REASON } from "@fleetward/shared/api/names";
 import { overrideKind, type Override } from "@fleetward/shared/api/override";
 import { EMPTY_RECORD, type OverrideRecord } from "@fleetward/shared/api/override-record";
+import { selectsPlacements } from "@fleetward/shared/api/override-scope";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { overridesOverLimit, placementOverLimit } from "@fleetward/shared/api/selector-cost";
 import { canonicalJson, sameJson } from "@fleetward/shared/data/json";
@@ -20,14 +21,16 @@ export function overLimit(
   return placementOverLimit(placement) ?? overridesOverLimit(overrides);
 }
 
-/** The Overrides that a placement waits for. `present` are those that name it, and `lost` went with their CRD or a restore. */
+/** The Overrides that a placement waits for. `present` are those that it has, and `lost` went with their CRD or a restore. */
 function awaitedOverrides(
   { metadata, spec }: Placement,
   present: readonly Override[],
   lost: readonly string[],
 ): Problem[] {
   const kind = metadata.namespace ? "Override" : "ClusterOverride";
-  const missing = (spec.overrides ?? []).filter((name) => !present.some((one) => one.metadata.name === name));
+  // A rule for the whole fleet must not pass for a tenant's own Override that happens to have its name.
+  const meant = present.filter((one) => !metadata.namespace || !selectsPlacements(one));
+  const missing = (spec.overrides ?? []).filter((name) => !meant.some((one) => one.metadata.name === name));
   return [
     ...lost.map((key) => ({
       object: `${overrideKind(key).kind} ${key}`,

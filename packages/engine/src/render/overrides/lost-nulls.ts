@@ -28,15 +28,22 @@ export function lostNulls(override: Override): (string | undefined)[] {
   return lost;
 }
 
+function lostNull(was: unknown, is: unknown): boolean {
+  return !sameJson(was, is) && sameJson(withoutNulls(was), is);
+}
+
 function findLost(override: Override): (string | undefined)[] {
   const applied = lastApplied(override);
-  return override.spec.entries.map((stored, index) => {
+  const { placements, entries } = override.spec;
+  if (placements && lostNull(valueAt(applied, "spec", "placements"), placements))
+    return entries.map(
+      () => "spec.placements has a blank field, which would widen it; fill it in or take it out",
+    );
+  return entries.map((stored, index) => {
     const written = valueAt(applied, "spec", "entries", String(index));
     const field = ["clusters", "target", "merge"].find((name) => {
       const [was, is] = [valueAt(written, name), valueAt(stored, name)];
-      return was === null
-        ? is === undefined && name !== "merge"
-        : !sameJson(was, is) && sameJson(withoutNulls(was), is);
+      return was === null ? is === undefined && name !== "merge" : lostNull(was, is);
     });
     if (field === "merge")
       return "kubectl apply dropped a null from merge; apply it with --server-side, or use a remove patch";

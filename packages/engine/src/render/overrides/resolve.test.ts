@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { resolveEntries } from "./resolve.ts";
-import { member, override } from "./test-fleet.ts";
+import { member, override, selecting } from "./test-fleet.ts";
 
 const paris = member("paris", {
   size: "3",
@@ -78,3 +78,32 @@ test("members that differ in nothing that an entry reads resolve alike", () => {
   const all = [override([{ clusters: { names: ["*"] }, replicas: "{{cluster.vars.size}}" }])];
   expect(resolveEntries(all, member("rome", { size: "3" }))).toEqual(resolveEntries(all, paris));
 });
+
+test("ClusterOverrides that select placements come last, by name", () => {
+  const entries = [{ replicas: 1 }];
+  const all = [
+    selecting({}, entries, "b"),
+    selecting({}, entries, "a"),
+    override(entries, "z"),
+    override(entries, "shop/z"),
+  ];
+  expect(resolveEntries(all, paris).map((entry) => entry.override)).toEqual(["shop/z", "z", "a", "b"]);
+});
+
+test.each([
+  [{}, {}, false],
+  [{ labelSelector: null }, {}, true],
+  [{ names: ["a"], exclude: null }, { names: ["a"] }, true],
+  [{ names: ["a"] }, { names: ["b"] }, false],
+])(
+  "placements that kubectl was given as %j and stored as %j fail every entry: %s",
+  (written, stored, fails) => {
+    const rule = selecting(stored, [{ omit: true }]);
+    rule.metadata.annotations = {
+      "kubectl.kubernetes.io/last-applied-configuration": JSON.stringify({ spec: { placements: written } }),
+    };
+    expect(resolveEntries([rule], paris).map(({ error }) => error?.includes("blank") ?? false)).toEqual([
+      fails,
+    ]);
+  },
+);

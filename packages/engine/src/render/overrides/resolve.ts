@@ -2,6 +2,7 @@ import { matchesMember } from "@fleetward/shared/api/matching";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import type { Override, OverrideEntry } from "@fleetward/shared/api/override";
 import { MAX_REPLICAS, type Patch } from "@fleetward/shared/api/override-entry";
+import { selectsPlacements } from "@fleetward/shared/api/override-scope";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { UserError } from "@fleetward/shared/errors";
 import { nameKey } from "@fleetward/shared/kube/resource";
@@ -64,9 +65,15 @@ function expand(source: OverrideEntry, variables: Variables): Pick<ResolvedEntry
   }
 }
 
-/** The entries that pick a member, in the order of applying: Overrides by name, then ClusterOverrides by name. */
+/** The more rights it takes to write an override, the later it applies, so nobody undoes what they could not edit. */
+function rankOf(override: Override): number {
+  if (override.metadata.namespace) return 0;
+  return selectsPlacements(override) ? 2 : 1;
+}
+
+/** The entries that pick a member, in the order of applying: by their override's rank, and then by its name. */
 export function resolveEntries(overrides: readonly Override[], member: MemberCluster): ResolvedEntry[] {
-  const ordered = sortedBy(overrides, ({ metadata }) => `${metadata.namespace ? 0 : 1} ${nameKey(metadata)}`);
+  const ordered = sortedBy(overrides, (one) => `${rankOf(one)} ${nameKey(one.metadata)}`);
   const variables = new Variables(member);
   return ordered.flatMap((override) => {
     const lost = lostNulls(override);

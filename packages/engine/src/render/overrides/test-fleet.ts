@@ -1,6 +1,7 @@
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { API_VERSION } from "@fleetward/shared/api/names";
 import type { Override, OverrideEntry } from "@fleetward/shared/api/override";
+import type { PlacementSelector } from "@fleetward/shared/api/placement-selector";
 import type { JsonRecord } from "@fleetward/shared/data/json";
 import { parseNameKey, type KubeObject } from "@fleetward/shared/kube/resource";
 import { applyEntries } from "./apply.ts";
@@ -18,6 +19,10 @@ export function member(name: string, variables: Record<string, string> = {}): Me
 export function override(entries: OverrideEntry[], key = "shop/sizes"): Override {
   const kind = key.includes("/") ? "Override" : "ClusterOverride";
   return { apiVersion: API_VERSION, kind, metadata: parseNameKey(key), spec: { placement: "shop", entries } };
+}
+
+export function selecting(placements: PlacementSelector, entries: OverrideEntry[], name = "fleet"): Override {
+  return { ...override(entries, name), spec: { placements, entries } };
 }
 
 export function object(apiVersion: string, kind: string, body: JsonRecord = {}): KubeObject {

@@ -1,14 +1,20 @@
+import { Index } from "@fleetward/shared/data/index";
+import { sameJson } from "@fleetward/shared/data/json";
 import { envelopeGuard } from "@fleetward/shared/guard/envelope-guard";
 import { hubGuards } from "@fleetward/shared/guard/hub-guards";
 import { keepGuard } from "@fleetward/shared/guard/keeper";
-import { overrideGuard } from "@fleetward/shared/guard/override-guard";
+import {
+  labelsChoosingSecrets,
+  overrideGuard,
+  type GuardedKeys,
+} from "@fleetward/shared/guard/override-guard";
 import { placementGuard } from "@fleetward/shared/guard/placement-guard";
 import type { Exemptions, Guard } from "@fleetward/shared/guard/policy";
 import { ownUsername } from "@fleetward/shared/kube/cluster-facts";
 import type { LiveCatalog } from "@fleetward/shared/runtime/live-catalog";
 import { keysNamingDependencies } from "@fleetward/engine/render/member-values";
 import type { Ports } from "@fleetward/shared/runtime/ports";
-import type { Notices } from "@fleetward/shared/runtime/table";
+import { Notifier, type Notices } from "@fleetward/shared/runtime/table";
 import type { Overrides } from "../../tables/overrides.ts";
 import { recordUnchecked } from "../../tables/unchecked.ts";
 
@@ -40,14 +46,29 @@ export async function keepOverrideGuard(
   exemptions: Exemptions,
   overrides: Overrides,
 ): Promise<void> {
-  const keys = new Map<string, string[]>();
+  const keysOf = new Map<string, string[]>();
+  const readers = new Index<string>();
   function note(placement: string): void {
     const read = keysNamingDependencies(overrides.of(placement));
-    if (read.length > 0) keys.set(placement, read);
-    else keys.delete(placement);
+    for (const key of keysOf.get(placement) ?? []) readers.set(key, placement, false);
+    for (const key of read) readers.set(key, placement, true);
+    if (read.length > 0) keysOf.set(placement, read);
+    else keysOf.delete(placement);
   }
-  const define = (): Guard => overrideGuard(exemptions, [...new Set([...keys.values()].flat())].sort());
+  /** An override that selects no placement yet counts too, since anyone may be about to create one. */
+  function guarded(): GuardedKeys {
+    const selecting = overrides.selecting();
+    const members = new Set([...readers.keys(), ...keysNamingDependencies(selecting)]);
+    return { members: [...members].sort(), placements: labelsChoosingSecrets(selecting) };
+  }
   for (const placement of overrides.placements()) note(placement);
+  let keys = guarded();
+  const changes = new Notifier<void>(ports.log);
   overrides.onChange(note);
-  await keepCurrent(ports, overrides, define);
+  overrides.changes.onChange(() => {
+    const before = keys;
+    keys = guarded();
+    if (!sameJson(before, keys)) changes.notify();
+  });
+  await keepCurrent(ports, changes, () => overrideGuard(exemptions, keys));
 }

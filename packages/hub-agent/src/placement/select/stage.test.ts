@@ -48,7 +48,8 @@ async function start(placement = placementAt(1)) {
     patch: vi.fn(async (_resource, _name, { metadata }) => placementAt(1, metadata.annotations)),
   };
   const ports = { ...runtime, kube };
-  const [placements, overrides] = [new Placements(ports), new Overrides(ports)];
+  const placements = new Placements(ports);
+  const overrides = new Overrides(ports, placements);
   const reads = {
     placements,
     overrides,

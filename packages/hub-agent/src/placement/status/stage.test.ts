@@ -20,7 +20,7 @@ function inherit({ isFailing = false, handedOver = false }) {
     placements,
     members: new WritableTable(runtime.log),
     bindings: table({ placements: () => [] }),
-    overrides: table({ placements: () => [] }),
+    overrides: table({ placements: () => [], changes: table(), watched: { keys: () => [] } }),
     selections: table({ failures: table(), current: () => undefined, isFailing: () => isFailing }),
   };
   const [written, caughtUp] = [[], vi.fn()];

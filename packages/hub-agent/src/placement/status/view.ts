@@ -1,6 +1,11 @@
 import { describeWithheld } from "@fleetward/engine/render/withheld";
 import { refusingMembers } from "@fleetward/engine/select/member-eligibility";
-import { memberInputs, overrideInputs, type MemberDigests } from "@fleetward/engine/select/inputs";
+import {
+  memberInputs,
+  overriddenInputs,
+  overrideInputs,
+  type MemberDigests,
+} from "@fleetward/engine/select/inputs";
 import { bindingProblemsOf, unscheduledMembers } from "@fleetward/engine/status/placement-rules";
 import type { BindingView, PlacementView } from "@fleetward/engine/status/placement-status";
 import { isReachable } from "@fleetward/engine/status/up-to-date";
@@ -57,6 +62,7 @@ export function placementView(
       ...(placementOverLimit(placement) === undefined && selection.inputs.toRecord()),
       ...memberInputs(placement, members.values(), memberDigests),
       ...overrideInputs(overrides.of(key)),
+      ...overriddenInputs(selection.overriddenKinds()),
     },
     picked: picks.picked,
     bindings: bindings.map((binding) => bindingView(tables, key, binding)),
