@@ -22,6 +22,7 @@ const TONES = new Map<string, Tone>([
   [REASON.ready, "ok"],
   [REASON.pending, "busy"],
   [REASON.progressing, "busy"],
+  [REASON.waiting, "busy"],
   [REASON.rollingOut, "busy"],
   [REASON.withdrawing, "busy"],
   [REASON.failingOver, "busy"],

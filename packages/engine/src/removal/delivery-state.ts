@@ -1,3 +1,4 @@
+import type { Problem } from "@fleetward/shared/api/conditions";
 import type { Peak } from "@fleetward/shared/api/losses";
 import type { OnRemove } from "@fleetward/shared/api/policy";
 import type { Report } from "@fleetward/shared/link/protocol";
@@ -32,4 +33,6 @@ export interface DeliveryState {
   readonly heardUntil: number | undefined;
   /** The policy under which a withdrawal was sent on this link, if one was. */
   readonly withdrawing: OnRemove | undefined;
+  /** Set while a change, or the withdrawal, waits for another placement because of a `spec.dependsOn`. */
+  readonly waitsFor: Problem | undefined;
 }

@@ -39,6 +39,11 @@ export class MemberObjects {
     this.#now = now;
   }
 
+  /** Whether the member is known to hold nothing. */
+  get isEmpty(): boolean {
+    return this.known && this.#objects.size === 0;
+  }
+
   get(key: string): MemberObject | undefined {
     return this.#objects.get(key);
   }

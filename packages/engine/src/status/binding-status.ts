@@ -2,7 +2,9 @@ import {
   bindingProblems,
   findCondition,
   firstProblems,
+  MAX_PROBLEMS,
   type Finding,
+  type Problem,
 } from "@fleetward/shared/api/conditions";
 import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
 import type { BindingStatus, ResourceBinding } from "@fleetward/shared/api/resource-binding";
@@ -121,6 +123,17 @@ export function memberPart(
   };
 }
 
+/** The member's part of the status while the hub holds back a change or the withdrawal for another placement. */
+function waitingPart(cause: Problem, report: Report | undefined, last: BindingStatus | undefined): Part {
+  const fields = report ? memberPart(report, undefined, last).fields : lastReported(last);
+  const others = report ? (fields.problems ?? []) : [];
+  return {
+    manager: MANAGER.member,
+    fields: { ...fields, problems: [cause, ...others].slice(0, MAX_PROBLEMS) },
+    findings: waiting(cause.reason, cause.message),
+  };
+}
+
 interface Circumstances {
   reachable: boolean;
   /** Until when an earlier leader heard from the members. */
@@ -146,9 +159,10 @@ function silenceOf(
 
 /** The member's part of a binding's status. Undefined when there is no news. */
 function newsOf(
-  { report, target, member, isOpen, withdrawing }: DeliveryState,
+  { report, target, member, isOpen, withdrawing, waitsFor }: DeliveryState,
   { spec, status }: ResourceBinding,
 ): Part | undefined {
+  if (waitsFor) return waitingPart(waitsFor, report, status);
   if (spec.withdraw) return report && withdrawing ? memberPart(report, undefined, status) : undefined;
   if (!target) return undefined;
   // A member that stays on its last good version goes on reporting on that.

@@ -76,6 +76,11 @@ function fromCondition(binding: ResourceBinding, type: string): Problem {
   return { reason, message };
 }
 
+/** Whether a member's objects wait for their turn, which the first of its problems then says. */
+function waits({ status }: ResourceBinding): boolean {
+  return status?.problems?.[0]?.reason === REASON.waiting;
+}
+
 /** What keeps one picked member from being Applied, and from being Healthy. */
 function judge(
   member: string,
@@ -93,7 +98,8 @@ function judge(
   if (health.reason === REASON.watchFailed)
     return { applied: isApplied ? onHub : [...onHub, ...pending], healthy: on([health]) };
   if (!isApplied) {
-    const cause = desiredDigest === desired && failed && problems.length > 0 ? on(problems) : pending;
+    const isExplained = (failed || waits(binding)) && problems.length > 0;
+    const cause = desiredDigest === desired && isExplained ? on(problems) : pending;
     return { applied: [...onHub, ...cause], healthy: cause };
   }
   const applied = removing ? [...onHub, ...pending] : onHub;
@@ -106,8 +112,8 @@ function judge(
 function judgeLeaving({ binding, reachable }: BindingView): MemberProblem[] {
   const { member, withdraw } = binding.spec;
   if (withdraw && !reachable) return [];
-  if (withdraw && binding.status?.failed)
-    return (binding.status.problems ?? []).map((problem) => ({ member, ...problem }));
+  if (withdraw && (binding.status?.failed || waits(binding)))
+    return (binding.status?.problems ?? []).map((problem) => ({ member, ...problem }));
   if (findCondition(binding, CONDITION.scheduled)?.status === "False")
     return [{ member, ...fromCondition(binding, CONDITION.scheduled) }];
   const message = "the member is no longer picked, and is about to be released";
@@ -118,15 +124,16 @@ function judgeLeaving({ binding, reachable }: BindingView): MemberProblem[] {
 export function isTransient(reason: string): boolean {
   return (
     NO_PROBLEM.has(reason) ||
-    [REASON.rollingOut, REASON.withdrawing, REASON.unhealthy].some((one) => one === reason)
+    [REASON.rollingOut, REASON.waiting, REASON.withdrawing, REASON.unhealthy].some((one) => one === reason)
   );
 }
 
 function rank({ reason }: Problem): number {
   if (reason === REASON.removalHeld || reason === REASON.moveHeld) return 0;
   if (reason === REASON.unhealthy) return 2;
-  if (reason === REASON.awaitingReport) return 4;
-  return isTransient(reason) ? 3 : 1;
+  if (reason === REASON.waiting) return 3;
+  if (reason === REASON.awaitingReport) return 5;
+  return isTransient(reason) ? 4 : 1;
 }
 
 function inOrder(problems: MemberProblem[]): MemberProblem[] {

@@ -1,5 +1,6 @@
 import type { DeliveryState } from "@fleetward/engine/removal/delivery-state";
 import type { HoldCause } from "@fleetward/engine/removal/removal";
+import type { Problem } from "@fleetward/shared/api/conditions";
 import type { Peak } from "@fleetward/shared/api/losses";
 import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
@@ -53,5 +54,11 @@ export interface Review {
   removed?: readonly string[];
   /** The policy that was sent ahead of the removal, if one was. */
   policy?: Policy;
-  state?: { held?: Map<string, HoldCause>; peaks?: Peak[]; inheritsHold?: boolean; withdrawing?: OnRemove };
+  state?: {
+    held?: Map<string, HoldCause>;
+    peaks?: Peak[];
+    inheritsHold?: boolean;
+    withdrawing?: OnRemove;
+    waitsFor?: Problem | undefined;
+  };
 }

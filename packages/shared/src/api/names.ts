@@ -193,6 +193,8 @@ export const REASON = {
   withdrawing: "Withdrawing",
   memberUnreachable: "MemberUnreachable",
   awaitingReport: "AwaitingReport",
+  waiting: "Waiting",
+  dependsOnCycle: "DependsOnCycle",
   ready: "Ready",
   // On a member
   pending: "Pending",

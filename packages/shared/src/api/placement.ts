@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { conditions, MAX_PROBLEMS, problem } from "./conditions.ts";
+import { dependsOn } from "./depends-on.ts";
 import { lostMembers } from "./losses.ts";
 import { CONDITION } from "./names.ts";
 import { withheldStatus } from "./override-record.ts";
@@ -47,6 +48,11 @@ const commonFields = {
     .array(text("The name of an Override or a ClusterOverride.").regex(/^[a-z0-9][-a-z0-9.]*$/))
     .max(100)
     .describe("The Overrides to wait for. No change is sent until each exists and names this placement.")
+    .optional(),
+  dependsOn: dependsOn
+    .describe(
+      "Placements of the same kind and namespace. A member gets no change until they are healthy on it, and keeps them until this one has left.",
+    )
     .optional(),
   failover: failover.optional(),
   rollout: rolloutSpec.optional(),

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { fitName } from "../data/digest.ts";
 import { nameKey, parseNameKey, type ObjectName } from "../kube/resource.ts";
 import { conditions, problemList } from "./conditions.ts";
+import { dependsOn } from "./depends-on.ts";
 import { peaks } from "./losses.ts";
 import { CONDITION } from "./names.ts";
 import { onRemove, policy } from "./policy.ts";
@@ -41,6 +42,9 @@ const spec = z.object({
     .describe(
       "Beside `withdraw`: the placement's last settings, for the objects that wait for another placement.",
     )
+    .optional(),
+  dependsOn: dependsOn
+    .describe("Beside `withdraw`: the placements that stay on the member until this one has left.")
     .optional(),
 });
 

@@ -39,7 +39,13 @@ async function linked() {
 /** Delivers the source over a new link. `receives` waits for a version of its one object. */
 async function delivering(source) {
   const { link, member } = await linked();
-  const host = { clock: systemClock, putFrame: putFrames(systemClock), reviewDue() {}, usesNamespace() {} };
+  const host = {
+    clock: systemClock,
+    putFrame: putFrames(systemClock),
+    reviewDue() {},
+    prerequisiteOf() {},
+    usesNamespace() {},
+  };
   const delivery = new LiveDelivery("shop/app", "member", host);
   delivery.setTarget(
     new SharedTargets({ source, policy: {}, salt: "salt" }, new Quota()).assign("member", {

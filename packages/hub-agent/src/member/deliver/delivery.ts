@@ -1,6 +1,8 @@
+import type { Problem } from "@fleetward/shared/api/conditions";
 import type { Peak } from "@fleetward/shared/api/losses";
 import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { sameJson } from "@fleetward/shared/data/json";
 import { parseObjectKey } from "@fleetward/shared/kube/object-key";
 import { parseNameKey } from "@fleetward/shared/kube/resource";
 import { ProtocolError } from "@fleetward/shared/link/channel";
@@ -35,6 +37,10 @@ export interface DeliveryHost {
   reviewDue: (id: string) => void;
   /** Told of a namespace that a link's member has objects in, before they are sent. */
   usesNamespace: (link: Link, namespace: string) => void;
+  /** The other placement that a delivery's changes have to wait for, if there is one. */
+  prerequisiteOf: (delivery: Delivery) => Problem | undefined;
+  /** Told when a delivery's `waitsFor` has changed. */
+  waitChanged: (delivery: LiveDelivery) => void;
   rereadRecord: (memberObjects: MemberObjects, binding: ResourceBinding) => Promise<void>;
 }
 
@@ -58,6 +64,7 @@ export class LiveDelivery implements Delivery {
   /** Set it when `setTarget` is due, and may come in a later turn of the event loop. */
   isStale = false;
   withdrawing: OnRemove | undefined;
+  waitsFor: Problem | undefined;
   /** Set while the member keeps what it has: it is sent nothing, and loses nothing. */
   #frozen = false;
   readonly #host: DeliveryHost;
@@ -67,6 +74,8 @@ export class LiveDelivery implements Delivery {
   /** The parts of the member's answer to `open`, while more are due. */
   #incoming: Held[] | undefined;
   #moved = false;
+  /** Set while a change has been sent in part. The rest then waits for no other placement. */
+  #isMidway = false;
   /** Set until a comparison of the whole target with all that the member holds has begun. */
   #owesComparison = false;
   readonly #comparison: Job;
@@ -106,6 +115,10 @@ export class LiveDelivery implements Delivery {
   }
 
   get isFrozen(): boolean {
+    return this.#isStopped || this.waitsFor !== undefined;
+  }
+
+  get #isStopped(): boolean {
     return this.#frozen || this.isPreparing || this.target?.blocked === true;
   }
 
@@ -123,7 +136,8 @@ export class LiveDelivery implements Delivery {
     this.link = link;
     this.#incoming = link && [];
     this.#sentPolicy = this.#sentDigest = this.report = this.withdrawing = undefined;
-    this.#changedAt = undefined;
+    this.#changedAt = this.waitsFor = undefined;
+    this.#isMidway = false;
     this.#dirty.clear();
     if (link && this.#namespace) this.#host.usesNamespace(link, this.#namespace);
     link?.send({ type: "open", placement: this.placement });
@@ -153,6 +167,8 @@ export class LiveDelivery implements Delivery {
     const wasStale = this.isStale;
     this.isStale = false;
     if (target === this.target) return wasStale ? this.#resume() : undefined;
+    // A change and a withdrawal wait for different things.
+    if (!target || !this.target) this.waitsFor = undefined;
     this.target?.manifests.listeners.delete(this.#changed);
     this.target?.manifests.whenWhole.delete(this.#resume);
     this.target = target;
@@ -163,7 +179,7 @@ export class LiveDelivery implements Delivery {
 
   sendNext(): boolean {
     const { link, target, memberObjects } = this;
-    if (!link || !target || !this.isOpen || this.isFrozen) return false;
+    if (!link || !target || !this.isOpen || this.#isStopped || this.#awaitsPrerequisite(target)) return false;
     const now = this.#host.clock.now();
     // A revision's objects are dated as they are sent, since a rollback can return to it long after it was made.
     const made = target.revisionCreated === undefined ? target.manifests.lastAddedAt : now;
@@ -176,14 +192,14 @@ export class LiveDelivery implements Delivery {
       this.#dirty.delete(key);
       const manifest = target.manifests.get(key);
       if (!manifest) continue;
-      const sent = memberObjects.get(key);
-      if (sent?.digest !== manifest.digest || sent.origin !== manifest.origin) {
+      if (this.#lacks(manifest)) {
         manifests.push(manifest);
         bytes += manifest.json.length;
       }
       memberObjects.placed(manifest, since, now);
     }
     const more = this.#dirty.size > 0;
+    this.#isMidway = more && (this.#isMidway || manifests.length > 0);
     const digest = more ? undefined : target.digest;
     const policy = this.#sentPolicy === target.policy ? undefined : target.policy;
     if (manifests.length > 0 || policy || (!more && digest !== this.#sentDigest)) {
@@ -209,6 +225,33 @@ export class LiveDelivery implements Delivery {
       this.memberObjects.forget(key);
       this.held.delete(key);
     }
+  }
+
+  #lacks({ key, digest, origin }: Manifest): boolean {
+    const sent = this.memberObjects.get(key);
+    return sent?.digest !== digest || sent.origin !== origin;
+  }
+
+  /** Whether there is a change to send, and it has to wait for another placement. */
+  #awaitsPrerequisite({ manifests, policy }: Target): boolean {
+    const problem = this.#isMidway ? undefined : this.#host.prerequisiteOf(this);
+    const isChange = (key: string): boolean => {
+      const manifest = manifests.get(key);
+      return manifest !== undefined && this.#lacks(manifest);
+    };
+    const waitsFor = problem && this.#dirty.values().some(isChange) ? problem : undefined;
+    if (!sameJson(waitsFor, this.waitsFor)) {
+      this.waitsFor = waitsFor;
+      this.#moved = true;
+      this.#host.waitChanged(this);
+    }
+    if (waitsFor && this.#sentPolicy !== policy) {
+      // A member reports on what it runs only after a `put`.
+      const put = { placement: this.placement, since: this.boundAt, policy, digest: undefined };
+      this.link?.sendFrame(this.#host.putFrame({ ...put, manifests: [] }));
+      this.#sentPolicy = policy;
+    }
+    return waitsFor !== undefined;
   }
 
   readonly #changed = (key: string, vanished: boolean): void => {

@@ -2,6 +2,7 @@ import { isEligible } from "@fleetward/engine/select/member-eligibility";
 import { findCondition } from "@fleetward/shared/api/conditions";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import { sentRecord, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { Index } from "@fleetward/shared/data/index";
 import { INVENTORY_FEATURE } from "@fleetward/shared/link/inventory";
 import type { ToHub } from "@fleetward/shared/link/protocol";
 import { controller, reads } from "@fleetward/shared/runtime/controller";
@@ -18,10 +19,13 @@ import { actOnApprovals } from "./approvals.ts";
 import { LiveDelivery, type DeliveryHost } from "./delivery.ts";
 import { putFrames } from "./frames.ts";
 import { feedPodSecurity } from "./pod-security.ts";
+import { prerequisiteOf } from "./prerequisites.ts";
 import { rereadRecord } from "./sent-record.ts";
 
 /** A link logs this many refused messages, so that a faulty member cannot flood the log. */
 const LOGGED_REFUSALS = 20;
+/** How often a delivery that waits for another placement looks again. A report from its member is acted on at once. */
+const WAIT_RECHECK_MS = 1000;
 
 interface Writes {
   deliveries: DeliveryTable;
@@ -34,7 +38,7 @@ interface Writes {
 /** Keeps a delivery for every binding, and joins it to its member's link. It acts on each change at once. */
 export function startDeliver(
   ports: Ports,
-  tables: Reads<"omissions" | "targets" | "links" | "reviews">,
+  tables: Reads<"selections" | "omissions" | "targets" | "links" | "reviews">,
   writes: Writes,
 ): void {
   const { placements, bindings, members, omissions, targets, links, reviews } = tables;
@@ -43,13 +47,35 @@ export function startDeliver(
   const live = new Map<string, LiveDelivery>();
   /** By member: the link that has been welcomed. */
   const sessions = new Map<string, { link: Link; refusals: number }>();
+  /** By member: the deliveries that have waited for another placement. */
+  const waiting = new Index<LiveDelivery>();
+  const withDeliveries = { ...tables, deliveries };
   const host: DeliveryHost = {
     clock,
     putFrame: putFrames(clock),
     reviewDue: (id) => deliveries.reviewsDue.notify(id),
     usesNamespace: feedPodSecurity(ports, links),
+    prerequisiteOf: ({ placement, member }) => prerequisiteOf(withDeliveries, placement, member),
+    waitChanged: (delivery) => {
+      waiting.set(delivery.member, delivery, delivery.waitsFor !== undefined);
+      waits.addAfter(delivery.member, WAIT_RECHECK_MS);
+      deliveries.notify(delivery);
+    },
     rereadRecord: (memberObjects, binding) => rereadRecord(ports.kube, bindings, memberObjects, binding),
   };
+
+  const waits = controller(ports, {
+    name: "depends_on",
+    task: "look at the placements that others wait for",
+    inputs: [reads(deliveries, ({ member }) => waiting.get(member).size > 0 && member)],
+    reconcile: (member) => {
+      for (const delivery of waiting.get(member)) {
+        if (delivery.waitsFor && delivery.target) delivery.link?.wake(delivery);
+        else waiting.set(member, delivery, false);
+      }
+      if (waiting.get(member).size > 0) waits.addAfter(member, WAIT_RECHECK_MS);
+    },
+  });
 
   const on = (member: string): LiveDelivery[] =>
     [...bindings.placementsOn(member)].flatMap((placement) => live.get(bindingId(placement, member)) ?? []);

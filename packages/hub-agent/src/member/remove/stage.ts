@@ -8,6 +8,7 @@ import {
 } from "@fleetward/engine/removal/review";
 import type { Selection } from "@fleetward/engine/select/selection";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { sameJson } from "@fleetward/shared/data/json";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
 import { servedSince } from "@fleetward/shared/kube/served-since";
 import { LIMITS } from "@fleetward/shared/link/protocol";
@@ -20,6 +21,7 @@ import { parseBindingId } from "../../tables/bindings.ts";
 import type { Delivery, Review } from "../../tables/deliveries.ts";
 import { awaitedObjects, type RemoveReads } from "./awaited.ts";
 import { catchUpOnClaims } from "./catch-up.ts";
+import { dependentOf } from "./dependents.ts";
 import { clearSpentApprovals } from "./spent-approvals.ts";
 
 const BUSY_RETRY_MS = 100;
@@ -64,6 +66,9 @@ export function startRemove(ports: Ports, tables: RemoveReads, writes: { reviews
   /** A `withdraw` covers every object, so while some have to wait, the others are removed one by one. */
   async function reviewWithdrawal(delivery: Delivery): Promise<void> {
     const { id, placement, member, memberObjects, lastSync } = delivery;
+    const waitsFor = dependentOf(tables, delivery);
+    if (!sameJson(waitsFor, delivery.waitsFor)) reviews.notify({ id, state: { waitsFor } });
+    if (waitsFor) return queue.addAfter(id, CLAIM_RETRY_MS);
     if (!awaitedObjects(tables, delivery)) return queue.addAfter(id, BUSY_RETRY_MS);
     await learnClaims(delivery, lastSync);
     const [live, awaited] = [bindings.get(placement, member), awaitedObjects(tables, delivery)];

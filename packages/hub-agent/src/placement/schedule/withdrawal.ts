@@ -27,7 +27,10 @@ export async function withdraw(hub: HubApi, existing: ResourceBinding, onRemove:
   if (hub.bindings.get(key, member)?.metadata.uid !== existing.metadata.uid) return;
   const spec = hub.placements.get(key)?.spec;
   const policy = spec && policyOf(spec);
-  const binding = await writeBinding(hub, key, member, { onRemove, held: false, withdraw: true, policy });
+  // The binding outlasts a deleted placement, and others have to wait for it until it has gone.
+  const { dependsOn } = spec ?? existing.spec;
+  const choice = { onRemove, held: false, withdraw: true, policy, dependsOn };
+  const binding = await writeBinding(hub, key, member, choice);
   await deleteBinding(hub, binding);
   const message = `waiting for ${member} to confirm the removal`;
   await markScheduled(hub, binding, { reason: REASON.withdrawing, message });

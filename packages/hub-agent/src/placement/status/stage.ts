@@ -7,10 +7,12 @@ import type { Placement, PlacementStatus } from "@fleetward/shared/api/placement
 import { writeStatus, type StatusPart } from "@fleetward/shared/api/status-writer";
 import { Backlog, type Takeover } from "@fleetward/shared/api/takeover";
 import type { EventRecorder } from "@fleetward/shared/api/events";
+import { sameJson } from "@fleetward/shared/data/json";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import { reads } from "@fleetward/shared/runtime/controller";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import { GAP_MS, statusController } from "@fleetward/shared/runtime/status-controller";
+import type { Change } from "@fleetward/shared/runtime/table";
 import { showsInStatus } from "../../tables/changes.ts";
 import { gatherMs } from "../../tables/members.ts";
 import type { Reads, Settings } from "../../tables/reads.ts";
@@ -41,6 +43,7 @@ export function startStatus(
     name: "placement_status",
     inputs: [
       reads(placements, ({ key }) => key, afterSource),
+      reads(placements, mayBeInCycle, afterSource),
       reads(selections, named, afterSource),
       reads(tables.overrides, named, afterSource),
       reads(tables.omissions, named, afterSource),
@@ -57,6 +60,16 @@ export function startStatus(
   });
   for (const key of keys) queue.addAfter(key, afterSource());
   reportOnOverrides(ports, tables);
+
+  /** The placements for which a change to another's `dependsOn` may have closed or opened a cycle. */
+  function mayBeInCycle({ before, after }: Change<Placement>): string[] | undefined {
+    if (sameJson(before?.spec.dependsOn, after?.spec.dependsOn)) return undefined;
+    const { namespace } = (after ?? before)?.metadata ?? {};
+    return placements.keys().filter((key) => {
+      const other = placements.get(key);
+      return other?.spec.dependsOn && other.metadata.namespace === namespace;
+    });
+  }
 
   async function write(key: string): Promise<boolean> {
     const placement = placements.get(key);

@@ -1,3 +1,4 @@
+import { cycleProblem } from "@fleetward/engine/order/depends-on";
 import { describeWithheld } from "@fleetward/engine/render/withheld";
 import { refusingMembers } from "@fleetward/engine/select/member-eligibility";
 import {
@@ -54,6 +55,7 @@ export function placementView(
   const picks = unscheduledMembers(placement, problems, bound) ?? schedules.picks(placement);
   const isPreparing = bound.some((member) => deliveries.get(key, member)?.isPreparing);
   const delivered = bindings.flatMap(({ spec }) => deliveries.get(key, spec.member) ?? []);
+  const cycle = cycleProblem(key, (other) => tables.placements.get(other)?.spec.dependsOn);
   return {
     isPreparing,
     generation: placement.metadata.generation,
@@ -69,6 +71,7 @@ export function placementView(
     orphans: [...schedules.orphans.get(key)].filter((member) => members.get(member)),
     schedulingProblems: [...problems, ...refusingMembers(placement, members.values()), ...picks.problems],
     sourceProblems: [
+      ...(cycle ? [cycle] : []),
       ...omissions.problems(key),
       ...selection.problems(),
       ...fleetRuleProblems(placement.spec, healthRules),
