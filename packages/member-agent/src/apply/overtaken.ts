@@ -54,11 +54,12 @@ function askHub(step: Step, found: string): Result {
   const { store, tracked } = step;
   const earlier = fromEarlierLinks(step);
   // A new link repeats a withdrawal or calls it off, and either queues the object.
-  const dropped = earlier.filter(({ binding }) => !binding.withdrawal);
+  const isRepeatable = ({ binding }: Assignment): boolean => !binding.withdrawal;
   if (!store.link) store.awaitingLink.add(tracked.key);
   else if (earlier.length === 0) void confirm(store, tracked, found);
-  else if (dropped.length > 0) {
-    for (const assignment of dropped) store.distrust(assignment);
+  else if (earlier.some(isRepeatable)) {
+    // This link's orders go too, or each link would find the other half to be earlier.
+    for (const assignment of ordered(step).filter(isRepeatable)) store.distrust(assignment);
     return postponed(0);
   }
   return WAITING;

@@ -141,22 +141,20 @@ export class Records {
 
   /**
    * Whether this agent may write a binding's record and copy: no other has since, or else this one has the link. It
-   * then first drops its orders from earlier links, which a seal of its own would pass off as current.
+   * then first has the hub repeat its orders, since a seal of its own would pass earlier links' off as current.
    */
   async isInCharge(binding: Binding): Promise<boolean> {
     if (this.isOwnSeal(binding, this.copyDigest(binding))) return true;
     const { link } = this.#store;
     if (!link || !(await link.roundTrip())) return false;
-    const earlierOf = ({ assignments }: Binding): Assignment[] =>
-      [...assignments.values()].filter(
-        (one) => (one.delivered ?? one.removal) && !link.heard.has(orderOf(one)),
-      );
-    if (earlierOf(binding).length === 0) return true;
-    // This ends the link, so bindings that took turns at it would never all have their orders from the same one.
+    const ordersOf = ({ assignments }: Binding): Assignment[] =>
+      [...assignments.values()].filter((one) => one.delivered ?? one.removal);
+    if (ordersOf(binding).every((one) => link.heard.has(orderOf(one)))) return true;
+    // This ends the link, and any order that stayed would be an earlier one on the next, which would end that too.
     const taken = [...this.#store.bindings.values()].filter(
       (one) => !this.isOwnSeal(one, this.copyDigest(one)),
     );
-    for (const assignment of taken.flatMap(earlierOf)) this.#store.distrust(assignment);
+    for (const assignment of taken.flatMap(ordersOf)) this.#store.distrust(assignment);
     return false;
   }
 
