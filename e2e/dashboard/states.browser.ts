@@ -2,6 +2,7 @@ import { API_VERSION, GROUP } from "@fleetward/shared/api/names";
 import { expect, onTestFinished } from "vitest";
 import { hub } from "../harness/fleet.ts";
 import { configMap, object, placement } from "../harness/objects.ts";
+import { fleetRule, impose } from "../harness/overriding.ts";
 import { place, restoreFleet } from "../harness/steps.ts";
 import { goTo, picture, shows, test } from "./visit.ts";
 
@@ -46,6 +47,20 @@ test("an override that matches nothing is reported", async ({ page, visit, ns })
   });
   await visit(["-n", ns]);
   await shows(page.getByRole("region", { name: "Problems" }), `MatchesNothing Override ${ns}/typo`);
+});
+
+test("a rule for many placements is named in the panel of one that it selects", async ({
+  page,
+  visit,
+  ns,
+}) => {
+  await impose(fleetRule(ns, { names: [`${ns}/*`] }, [{ target: { kind: "Job" }, replicas: 2 }]));
+  await place(placement(ns), configMap(ns));
+  await visit([]);
+  await shows(page.getByRole("region", { name: "Problems" }), `MatchesNothing ClusterOverride ${ns}`);
+  await goTo(page, "Placements");
+  await page.getByRole("button", { name: `${ns}/app on member-1` }).click();
+  await shows(page.getByRole("dialog"), `Changed by ClusterOverride ${ns}.`);
 });
 
 test("the page says when the hub agent, the hub or the command is down, and keeps what it knew", async ({

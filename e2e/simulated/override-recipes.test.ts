@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect } from "vitest";
 import { hub, member1, member2, members } from "../harness/fleet.ts";
 import { deployment, object, placement, secret } from "../harness/objects.ts";
-import { describeMember, fleetRule, onBoth, withPod } from "../harness/overriding.ts";
-import { ready } from "../harness/steps.ts";
+import { describeMember, fleetRule, onBoth, override, withPod } from "../harness/overriding.ts";
+import { barrier, ready } from "../harness/steps.ts";
 import { applyYamlOf, editMembersAsIn, headingsWith, howTo, sectionsOf } from "../harness/recipes.ts";
 import { test } from "../harness/test.ts";
 
@@ -39,6 +39,7 @@ describe.concurrent("the page on overrides", () => {
       "A registry mirror",
       "One mirror for the whole fleet",
       "A Secret that stays in one region",
+      "A Secret for each member",
       "Replicas by region",
       "A host name for each cluster",
     ]);
@@ -58,6 +59,32 @@ describe.concurrent("the page on overrides", () => {
     await ready(placement(ns, {}, "shop"));
     await Promise.all([member1.sees(customers), member2.sees(web)]);
     expect(await member2.find(customers)).toBeUndefined();
+  });
+
+  test("gives each member its own Secret, and never another's", async ({ ns }) => {
+    const recorders = members.map((site) => site.recordWrites());
+    const db = (member: string, password = member) => secret(ns, `db-${member}`, { password });
+    const mounting = (secretName: string) => ({ volumes: [{ name: "db", secret: { secretName } }] });
+    const [app, web] = [placement(ns, {}, "shop"), deployment(ns, "web", "shop:1", mounting("db"))];
+    await follow("A Secret for each member", ns);
+    await hub.apply(db("member-1"), db("member-10"), web);
+    await member1.sees(db("member-1"), { data: db("member-1").data });
+    for (const site of members) await site.sees(web, withPod(mounting(`db-${site.name}`)));
+
+    await hub.apply(db("member-2"), db("member-1", "rotated"));
+    await member2.sees(db("member-2"), { data: db("member-2").data });
+    await member1.sees(db("member-1"), { data: db("member-1", "rotated").data });
+    await ready(app);
+
+    await hub.delete(override(ns, [], "own-db"));
+    await hub.seesCondition(app, "Ready", { status: "False" });
+    await hub.patch(app, { spec: { overrides: null } });
+    await hub.seesCondition(app, "Ready", { status: "False", reason: "OmissionLapsed" });
+    for (const site of members) await barrier(ns, site);
+    const written = recorders.map(
+      (writes) => new Set(writes().flatMap(({ uri }) => /\/secrets\/(db-[-\w]+)/.exec(uri)?.[1] ?? [])),
+    );
+    expect(written).toEqual([new Set(["db-member-1"]), new Set(["db-member-2"])]);
   });
 
   test("sets replicas by region", async ({ ns }) => {

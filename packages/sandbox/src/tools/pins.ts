@@ -6,7 +6,9 @@ export type ToolName = (typeof TOOL_NAMES)[number];
 export interface Pin {
   /** The conda-forge package that holds the program. */
   package:
+    | "argocd-cli"
     | "etcd"
+    | "flux"
     | "kubernetes-server"
     | "kubernetes-node"
     | "kubernetes-client"

@@ -49,6 +49,16 @@ export function releaseFiles(pin: Pin, { platform, arch }: Machine = process): R
       const url = `${base}/${name}.${platform === "darwin" ? "zip" : "tar.gz"}`;
       return [{ program: "etcd", url, checksums, member: `${name}/etcd` }];
     }
+    case "argocd-cli": {
+      const base = `https://github.com/argoproj/argo-cd/releases/download/${tag}`;
+      const url = `${base}/argocd-${platform}-${goArch}`;
+      return [{ program: "argocd", url, checksums: `${base}/cli_checksums.txt` }];
+    }
+    case "flux": {
+      const base = `https://github.com/fluxcd/flux2/releases/download/${tag}/flux_${pin.version}`;
+      const url = `${base}_${platform}_${goArch}.tar.gz`;
+      return [{ program: "flux", url, checksums: `${base}_checksums.txt`, member: "flux" }];
+    }
     case "nodejs": {
       const base = `https://nodejs.org/dist/${tag}`;
       const name = `node-${tag}-${platform}-${arch}`;
