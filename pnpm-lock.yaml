@@ -175,6 +175,9 @@ importers:
       js-yaml:
         specifier: ^5.6.1
         version: 5.6.1
+      modern-tar:
+        specifier: ^0.8.7
+        version: 0.8.7
       pino:
         specifier: ^10.4.0
         version: 10.4.0
@@ -1745,6 +1748,10 @@ packages:
   minimist@1.2.8:
     resolution: {integrity: sha512-2yyAR8qBkN3YuheJanUpWC5U3bb5osDywNB8RzDVlDwDHbocAJveqqj1u8+SVD7jkWT4yvsHCpWqqWqAxb0zCA==}
 
+  modern-tar@0.8.7:
+    resolution: {integrity: sha512-q17gyzLiCw2wf/Rcl5c3EA5ynB2hOHb5+qMpbaILOQBaTiBx9bumfXC5sMk0wQrVoLtlBhW77dJTnLArlczsGg==}
+    engines: {node: '>=18.0.0'}
+
   ms@2.1.3:
     resolution: {integrity: sha512-6FlzubTLZG3J2a/NVCAleEhjzq5oxgHyaCU9yYXvcLsvoVaHJq/s5xXI6/XXP6tz7R9xAOtHnSO/tXtF3WRTlA==}
 
@@ -3295,6 +3302,8 @@ snapshots:
       mime-db: 1.52.0
 
   minimist@1.2.8: {}
+
+  modern-tar@0.8.7: {}
 
   ms@2.1.3: {}
 
