@@ -71,7 +71,7 @@ export function pickedChoice(
  * after a restore the scheduler no longer owns it, and leaving it out would not remove it.
  */
 export function fieldsToApply(before: BindingSpec | undefined, choice: Choice): Choice {
-  const { shares, replacedFor, standIn, rebalanced, sentEarlier, withdraw, policy } = choice;
+  const { shares, replacedFor, standIn, rebalanced, sentEarlier, firstBound, withdraw, policy } = choice;
   return {
     ...choice,
     shares: shares && (shares.length > 0 || before?.shares) ? shares : before?.shares,
@@ -80,6 +80,7 @@ export function fieldsToApply(before: BindingSpec | undefined, choice: Choice): 
     standIn: standIn || (before?.standIn && (standIn ?? true)),
     rebalanced: rebalanced ?? before?.rebalanced,
     sentEarlier: before ? before.sentEarlier : sentEarlier,
+    firstBound: before ? before.firstBound : firstBound,
     policy: withdraw ? (policy ?? before?.policy) : undefined,
   };
 }

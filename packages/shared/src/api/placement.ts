@@ -98,6 +98,7 @@ const status = z.object({
       z.object({
         member: text("The member.", 63),
         sentThrough: count("The `status.sentThrough` of its withdrawn binding."),
+        firstBound: count("When that binding, or the first that it replaced, was created.").optional(),
       }),
     )
     .describe("The members that were picked again during a withdrawal, until they have new bindings.")

@@ -33,6 +33,9 @@ const spec = z.object({
     .optional(),
   revision: text("The revision that the member runs, if the placement has a rollout.").optional(),
   ...moveFields,
+  firstBound: count(
+    "When the first of the bindings that this one replaced was created, in milliseconds.",
+  ).optional(),
   sentEarlier: count(
     "The `status.sentThrough` of the binding whose withdrawal this one called off.",
   ).optional(),
@@ -125,6 +128,11 @@ export function bindingName(
 /** The hub's record of what it sent, under this binding or those that it replaced. */
 export function sentRecord(binding: ResourceBinding | undefined): number {
   return Math.max(binding?.status?.sentThrough ?? 0, binding?.spec.sentEarlier ?? 0);
+}
+
+/** When a binding was created, or the first of those that it replaced. */
+export function firstBound({ metadata, spec }: ResourceBinding): number {
+  return spec.firstBound ?? Date.parse(metadata.creationTimestamp ?? "");
 }
 
 export function placementKeyOf({ metadata, spec: { placement } }: ResourceBinding): string {

@@ -14,7 +14,7 @@ import type { AssignedShares } from "./assigned-shares.ts";
 import { dropBinding, markScheduled, writeBinding, writeEach, type HubApi } from "./binding-writes.ts";
 import type { KnownObjects } from "./known-objects.ts";
 import { clearApproval, recordPicks, writeRecord } from "./placement-writes.ts";
-import { finishRebinding, noteRebinding, sentEarlier } from "./rebinding.ts";
+import { finishRebinding, inherited, noteRebinding } from "./rebinding.ts";
 import { withdraw } from "./withdrawal.ts";
 
 /** The fleet's pace: one placement starts to fail over in this time. */
@@ -52,7 +52,7 @@ export function assigner(
       const before = existing ?? (predecessor?.spec.withdraw ? undefined : predecessor);
       const binding = await writeBinding(hub, key, member, {
         ...pickedChoice(decision, member, before?.spec, othersLeave),
-        sentEarlier: sentEarlier(hub, key, member),
+        ...inherited(hub, key, member),
       });
       deleted.delete(member);
       await markScheduled(hub, binding, {

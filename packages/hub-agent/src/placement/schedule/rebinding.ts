@@ -1,5 +1,10 @@
 import { policyOf } from "@fleetward/shared/api/policy";
-import { RESOURCE_BINDINGS, sentRecord } from "@fleetward/shared/api/resource-binding";
+import {
+  firstBound,
+  RESOURCE_BINDINGS,
+  sentRecord,
+  type BindingSpec,
+} from "@fleetward/shared/api/resource-binding";
 import { unless } from "@fleetward/shared/kube/api-error";
 import { writeBinding, type HubApi } from "./binding-writes.ts";
 import { writeRecord } from "./placement-writes.ts";
@@ -12,7 +17,7 @@ export async function noteRebinding(hub: HubApi, key: string, picked: readonly s
   const added = picked.flatMap((member) => {
     const binding = hub.bindings.get(key, member);
     const isWithdrawn = binding?.spec.withdraw && binding.metadata.deletionTimestamp;
-    return isWithdrawn ? { member, sentThrough: sentRecord(binding) } : [];
+    return isWithdrawn ? { member, sentThrough: sentRecord(binding), firstBound: firstBound(binding) } : [];
   });
   if (added.length === 0) return;
   const others = (hub.placements.get(key)?.status?.rebinding ?? []).filter(
@@ -21,9 +26,14 @@ export async function noteRebinding(hub: HubApi, key: string, picked: readonly s
   await writeRecord(hub, key, { rebinding: [...others, ...added] });
 }
 
-/** The record that a member's next binding takes over. */
-export function sentEarlier(hub: HubApi, key: string, member: string): number | undefined {
-  return hub.placements.get(key)?.status?.rebinding?.find((one) => one.member === member)?.sentThrough;
+/** What a member's next binding takes over. */
+export function inherited(
+  hub: HubApi,
+  key: string,
+  member: string,
+): Pick<BindingSpec, "sentEarlier" | "firstBound"> {
+  const entry = hub.placements.get(key)?.status?.rebinding?.find((one) => one.member === member);
+  return { sentEarlier: entry?.sentThrough, firstBound: entry?.firstBound };
 }
 
 /**
@@ -43,7 +53,7 @@ export async function finishRebinding(hub: HubApi, key: string, picked: readonly
     } else if (!binding && picked.includes(entry.member)) open.push(entry);
     else if (!binding && hub.members.get(entry.member)) {
       const [{ onRemove }, policy] = [placement.spec, policyOf(placement.spec)];
-      const choice = { onRemove, held: false, withdraw: true, policy, sentEarlier: entry.sentThrough };
+      const choice = { onRemove, held: false, withdraw: true, policy, ...inherited(hub, key, entry.member) };
       const write = writeBinding(hub, key, entry.member, choice);
       // A namespace that is being deleted takes no new object.
       await unless(placement.metadata.deletionTimestamp ? [403] : [], write);
