@@ -112,6 +112,11 @@ tenants:
   # Which of Role, RoleBinding, ResourceQuota and LimitRange a Placement may carry.
   allowKinds: []
 
+charts:
+  # Where the hub may fetch Charts from, such as oci://registry.example.com/charts or https://*.example.com.
+  # A redirect or token service on another host needs an https:// entry too. "*" allows every address.
+  repositories: []
+
 # Health rules for every placement, after its own, in the form of spec.health. At most 30.
 healthRules: []
 

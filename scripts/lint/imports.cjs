@@ -16,7 +16,7 @@ function layers(name, root, order) {
 const inOrder = (names) => names.split(" ").map((name) => [name]);
 
 const STAGES = [
-  ...["select", "schedule", "rollout", "status"].map((name) => `placement/${name}`),
+  ...["charts", "select", "schedule", "rollout", "status"].map((name) => `placement/${name}`),
   ...["render", "deliver", "remove", "report"].map((name) => `member/${name}`),
 ];
 

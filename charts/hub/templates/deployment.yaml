@@ -36,6 +36,8 @@ spec:
         {{- /* No sizeLimit: passing one evicts the pod, where the agent's own limit only refuses more rows. */}}
         - name: inventory
           emptyDir: {}
+        - name: tmp
+          emptyDir: {}
       containers:
         - name: agent
           {{- include "fleetward-hub.container" . | nindent 10 }}
@@ -73,6 +75,9 @@ spec:
             {{- range (.Values.tenants).allowKinds }}
             - --tenant-kind={{ . }}
             {{- end }}
+            {{- range (.Values.charts).repositories }}
+            - {{ printf "--chart-repository=%s" . | quote }}
+            {{- end }}
             {{- /* A $ is escaped in the JSON, since Kubernetes would expand $(NAME) and $$ in an argument. */}}
             {{- with .Values.healthRules }}
             - {{ printf "--health-rules=%s" (toJson . | replace "$" "\\u0024") | quote }}
@@ -108,6 +113,8 @@ spec:
           volumeMounts:
             - name: inventory
               mountPath: /var/cache/fleetward
+            - name: tmp
+              mountPath: /tmp
           ports:
             - name: link
               containerPort: 8443

@@ -44,6 +44,7 @@ rules:
       - clusterplacements.fleetward.dev
       - overrides.fleetward.dev
       - clusteroverrides.fleetward.dev
+      - charts.fleetward.dev
       - resourcebindings.fleetward.dev
     verbs: [create, patch]
   {{- end }}
@@ -56,6 +57,8 @@ rules:
       - fleetward-hub-envelopes
       - fleetward-hub-placements
       - fleetward-hub-overrides
+      - fleetward-hub-charts
+      - fleetward-hub-values
     verbs: [create, patch]
   - apiGroups: [fleetward.dev]
     resources: [memberclusters, resourcebindings]
@@ -68,6 +71,7 @@ rules:
       - clusterplacements/status
       - overrides/status
       - clusteroverrides/status
+      - charts/status
       - memberclusters/status
       - resourcebindings/status
     verbs: [patch]

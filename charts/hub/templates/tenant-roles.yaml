@@ -7,7 +7,7 @@ metadata:
     {{- include "fleetward-hub.labels" . | nindent 4 }}
 rules:
   - apiGroups: [fleetward.dev]
-    resources: [placements, overrides]
+    resources: [placements, overrides, charts]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
   - apiGroups: [fleetward.dev]
     resources: [resourcebindings]
@@ -26,5 +26,5 @@ metadata:
     {{- include "fleetward-hub.labels" . | nindent 4 }}
 rules:
   - apiGroups: [fleetward.dev]
-    resources: [placements, overrides, resourcebindings]
+    resources: [placements, overrides, charts, resourcebindings]
     verbs: [get, list, watch]

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { isIPv6, type AddressInfo, type Server } from "node:net";
 import { hostname } from "node:os";
 import type { InventorySettings } from "@fleetward/shared/api/inventory";
+import { RealChartTools } from "@fleetward/shared/charts/real-tools";
 import { connectKube } from "@fleetward/shared/connection/connect";
 import type { ClusterFlags } from "@fleetward/shared/connection/kubeconfig";
 import { agentClock as clock } from "@fleetward/shared/runtime/clock";
@@ -22,7 +23,7 @@ const unauthenticated = gauge(
   "Connections that have yet to show a credential.",
 );
 
-export interface HubOptions extends ReplicaOptions {
+export interface HubOptions extends Omit<ReplicaOptions, "chartTools"> {
   cluster: ClusterFlags;
   log: Log;
   listen: string;
@@ -65,7 +66,7 @@ export async function runHub(options: HubOptions): Promise<void> {
         return gateway.server;
       },
     },
-    options,
+    { ...options, chartTools: new RealChartTools() },
   );
   isLeader(() => Number(replica.gateway !== undefined), signal);
   unauthenticated(() => lobby.size, signal);

@@ -1,7 +1,9 @@
+import { ChartService } from "@fleetward/engine/charts/service";
 import { EventRecorder } from "@fleetward/shared/api/events";
 import type { HealthRule } from "@fleetward/shared/api/health-rule";
 import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
 import type { Takeover } from "@fleetward/shared/api/takeover";
+import type { ChartTools } from "@fleetward/shared/charts/tools";
 import type { Exemptions } from "@fleetward/shared/guard/policy";
 import { clusterId } from "@fleetward/shared/kube/cluster-facts";
 import { LiveCatalog } from "@fleetward/shared/runtime/live-catalog";
@@ -17,6 +19,7 @@ import { startDeliver } from "./member/deliver/stage.ts";
 import { startRemove } from "./member/remove/stage.ts";
 import { startRender } from "./member/render/stage.ts";
 import { startReport } from "./member/report/stage.ts";
+import { startCharts } from "./placement/charts/stage.ts";
 import { findStored } from "./placement/rollout/revision-store.ts";
 import { startRollout } from "./placement/rollout/stage.ts";
 import { startSchedule } from "./placement/schedule/stage.ts";
@@ -43,6 +46,9 @@ import { keepUnchecked } from "./tables/unchecked.ts";
 
 export interface LeaderOptions extends ServingOptions {
   exemptions: Exemptions;
+  chartTools: ChartTools;
+  /** Where charts may come from. */
+  chartRepositories: readonly string[];
   /** The rules for the whole fleet. */
   healthRules: readonly HealthRule[];
 }
@@ -104,17 +110,24 @@ export async function startLeader(
   const reviews = new Notifier<Review>(log);
   const reports = new WritableReports(log);
   const links = new WritableLinks(log);
+  const charts = new ChartService();
   const events = new EventRecorder(ports);
 
   // Each stage is given what it reads, then what it writes. They hear of a change in the order in which they start.
   const settings = { namespace, salt: identity.salt, ownCluster, healthRules };
   const startGraceMs = GRACE_MS.start;
   const rules = { hubNamespace: namespace, tenantKinds, unchecked };
-  const selected = { ...watched, selections, omissions };
+  const selected = { ...watched, selections, omissions, charts };
   const heard = { confirmations, withdrawn, memberPlacements };
 
-  // For each placement: select, schedule, rollout.
-  startSelect(ports, { ...watched, withheldApprovals, rules }, { selections, omissions });
+  // For each placement: charts, select, schedule, rollout.
+  startCharts(ports, charts, {
+    ...rules,
+    salt: identity.salt,
+    tools: options.chartTools,
+    repositories: options.chartRepositories,
+  });
+  startSelect(ports, { ...watched, withheldApprovals, charts, rules }, { selections, omissions });
   const staged = { shareBases, revisions, rollouts, targets };
   startSchedule(ports, { ...selected, ...heard, ...staged, ...settings, startGraceMs }, { schedules });
   startRollout(

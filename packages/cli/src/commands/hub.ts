@@ -1,5 +1,6 @@
 import type { InventorySettings } from "@fleetward/shared/api/inventory";
 import { PRIVILEGED_KINDS } from "@fleetward/shared/api/tenancy";
+import { parseRepository } from "@fleetward/shared/charts/repositories";
 import { UserError } from "@fleetward/shared/errors";
 import { Option, type Command } from "commander";
 import { runAgent, withAgentOptions } from "../flags/agent.ts";
@@ -20,6 +21,7 @@ interface RunFlags {
   advertise?: string;
   tlsSecret?: string;
   tenantKind?: string[];
+  chartRepository?: string[];
   healthRules?: string;
   systemTrust?: boolean;
   certificateLifetime?: number;
@@ -83,6 +85,11 @@ export function addHubCommands(program: Command): void {
         "a privileged kind that Placements may carry; repeatable",
       ).choices(Object.keys(PRIVILEGED_KINDS)),
     )
+    .option(
+      "--chart-repository <address>",
+      "an oci:// or https:// address that charts may come from; repeatable",
+      (text, earlier?: string[]) => [...(earlier ?? []), parseRepository(text)],
+    )
     .option("--health-rules <json>", "health rules for every placement, after its own")
     .option("--system-trust", "put no CA pin in tokens, for a proxy that ends TLS")
     .option(
@@ -119,6 +126,7 @@ export function addHubCommands(program: Command): void {
         certificateLifetimeMs: flags.certificateLifetime,
         inventory: await inventorySettings(flags),
         tenantKinds: flags.tenantKind,
+        chartRepositories: flags.chartRepository ?? [],
         healthRules: parseFleetRules(flags.healthRules ?? "[]"),
       });
     }),

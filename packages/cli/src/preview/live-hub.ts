@@ -12,9 +12,11 @@ import { kindKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject, Resource } from "@fleetward/shared/kube/resource";
 import { systemClock } from "@fleetward/shared/runtime/clock";
 import type { Kube } from "@fleetward/shared/runtime/ports";
+import type { LocalCharts } from "./charts.ts";
 
 /** The hub as a command's caller may read it. Each list is taken once, so that all who ask for it agree. */
 export interface LiveHub extends HubFacts {
+  charts?: LocalCharts;
   /** Undefined if the caller may not read the kind, or it does not answer. */
   list: <T extends KubeObject>(resource: Resource<T>, namespace?: string) => Promise<T[] | undefined>;
 }
@@ -54,6 +56,9 @@ export async function readSelection(
   );
   const steps = selectOnce(hub, placement, overrides, members);
   let step = steps.next();
-  while (!step.done) step = steps.next(await Promise.all(step.value.map(list)));
+  while (!step.done) {
+    await hub.charts?.answer();
+    step = steps.next(await Promise.all(step.value.map(list)));
+  }
   return { selection: step.value, overrides, unreadable };
 }

@@ -11,7 +11,9 @@ export function problemWithReason({ reason, object, message }: Problem): string 
   return [reason, object, message].filter(Boolean).join(": ");
 }
 
-export function warnOfUnread({ unread }: Snapshot): void {
+export function warnOfUnread({ unread, charts }: Snapshot): void {
+  if (charts?.hasStandIns)
+    progress("note: what charts generate, and what is worked out from it, is not what members get");
   if (unread.size === 0) return;
   progress(
     `warning: this leaves out what you may not read, or what did not answer: ${[...unread].sort().join(", ")}`,
@@ -28,7 +30,7 @@ export function warnOfInexact({ readAs }: Snapshot, proposed: readonly KubeObjec
       );
     if (isOverride(object) && mergesNulls(object))
       progress(
-        `warning: ${name} has a null in merge, so apply it with --server-side, or the entry will fail`,
+        `warning: ${name} has a null in merge or values, so apply it with --server-side, or the entry will fail`,
       );
   }
 }

@@ -6,6 +6,7 @@ import { CLUSTER_OVERRIDES } from "@fleetward/shared/api/override";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import { placementKeyOf, RESOURCE_BINDINGS } from "@fleetward/shared/api/resource-binding";
+import { ANY_REPOSITORY } from "@fleetward/shared/charts/repositories";
 import { unless } from "@fleetward/shared/kube/api-error";
 import { clusterId } from "@fleetward/shared/kube/cluster-facts";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
@@ -19,6 +20,7 @@ import {
   type Resource,
 } from "@fleetward/shared/kube/resource";
 import type { Kube } from "@fleetward/shared/runtime/ports";
+import { LocalCharts } from "./charts.ts";
 import { readLiveHub, readSelection, type LiveHub } from "./live-hub.ts";
 
 /** The hub with all that a plan needs. */
@@ -47,7 +49,19 @@ export async function takeSnapshot(kube: Kube): Promise<Snapshot> {
   const unchecked = uncheckedIn(
     await unless([403], kube.get(SECRETS, { name: UNCHECKED_SECRET, namespace })),
   );
-  return { ...hub, tenantKinds, unchecked, members, ownCluster: ownCluster ?? "", unread, readAs: new Map() };
+  // The caller's own machine may ask any address, so without the hub's list the preview goes ahead.
+  const repositories = info ? (info.data?.chartRepositories?.split(" ") ?? []) : [ANY_REPOSITORY];
+  const charts = new LocalCharts(kube, { hubNamespace: namespace, tenantKinds }, repositories);
+  return {
+    ...hub,
+    charts,
+    tenantKinds,
+    unchecked,
+    members,
+    ownCluster: ownCluster ?? "",
+    unread,
+    readAs: new Map(),
+  };
 }
 
 export function noteUnread({ unread }: Snapshot, kind: string, namespace?: string): void {

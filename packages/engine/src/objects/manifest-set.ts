@@ -1,3 +1,4 @@
+import { isChart } from "@fleetward/shared/api/chart";
 import { digestText, SetDigest } from "@fleetward/shared/data/digest";
 import { canonicalJson, parseJson } from "@fleetward/shared/data/json";
 import { rulesFor, stageOf } from "@fleetward/shared/kinds/index";
@@ -13,10 +14,14 @@ export interface Manifest {
   readonly json: string;
   /** When its source was created on the hub. */
   readonly created: number;
-  /** The key of its envelope, or `DEPENDENCY`. An object that was itself selected has none. */
+  /** The key of its envelope or Chart, or `DEPENDENCY`. An object that was itself selected has none. */
   readonly origin?: string | undefined;
   /** Only a selection's own manifests have one. */
   readonly outline?: Outline | undefined;
+  /** Only on a Chart's recipe: the members for which it has something of their own. */
+  readonly knows?: readonly string[] | undefined;
+  /** Only on a chart's object in a selection: one member's version of it, before the rest of its Overrides. */
+  readonly on?: ((member: string) => Manifest | "absent" | "unknown") | undefined;
 }
 
 /** What is asked of all of a placement's objects at once, when parsing each would take too long. */
@@ -68,6 +73,8 @@ export class ManifestSet {
   /** Told when a change is complete. */
   readonly whenWhole = new Set<() => void>();
   readonly kinds = new PlacedKinds();
+  /** The keys of the recipes among the manifests. While there are any, the set is not fit to send as it is. */
+  readonly charts = new Set<string>();
   readonly #manifests = new Map<string, Manifest>();
   readonly #sum = new SetDigest();
   #digest: string | undefined;
@@ -120,6 +127,7 @@ export class ManifestSet {
     const before = this.#manifests.get(key);
     if (manifest) this.#manifests.set(key, manifest);
     else this.#manifests.delete(key);
+    if (isChart(key)) this.charts[manifest ? "add" : "delete"](key);
     if (
       before?.digest === manifest?.digest &&
       before?.created === manifest?.created &&

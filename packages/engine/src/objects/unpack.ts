@@ -1,11 +1,11 @@
 import { recordAt, stringAt } from "@fleetward/shared/data/json";
 import { openEnvelope } from "@fleetward/shared/envelope/open";
-import { reachesKind, reachOf } from "@fleetward/shared/envelope/reach";
+import { reachesKind, reachOf, type Reach } from "@fleetward/shared/envelope/reach";
 import { UserError } from "@fleetward/shared/errors";
 import { idleHook } from "@fleetward/shared/kinds/helm-hooks";
 import { rulesFor } from "@fleetward/shared/kinds/index";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
-import { kindKey, objectKey } from "@fleetward/shared/kube/object-key";
+import { kindKey, objectKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
 import { CRDS, encodeSecretData, type KubeObject } from "@fleetward/shared/kube/resource";
 import { MIB } from "@fleetward/shared/manifests/limits";
 import type { Steps } from "@fleetward/shared/runtime/slices";
@@ -65,10 +65,32 @@ export function* unpack(
   catalog: Catalog,
   room: Size,
 ): Steps<Unpacked> {
-  const origin = objectKey(envelopes[0]);
-  const home = envelopes[0].metadata.namespace;
-  const objects = yield* openEnvelope(envelopes);
-  const reach = reachOf(envelopes[0]);
+  const [first] = envelopes;
+  const homes: Homes = {
+    origin: objectKey(first),
+    reach: reachOf(first),
+    namespace: first.metadata.namespace,
+    isNamespaced: (kind) => catalog.preferred(kind)?.namespaced,
+    guessesNamespaced: forTenant,
+  };
+  return yield* takeIn(yield* openEnvelope(envelopes), homes, room);
+}
+
+/** Where the contents of an envelope or chart come from, and where they go. */
+interface Homes {
+  origin: string;
+  reach: Reach;
+  /** For the objects that name none. */
+  namespace: string | undefined;
+  isNamespaced: (kind: string) => boolean | undefined;
+  /** Whether a kind of unknown scope is taken to be namespaced. */
+  guessesNamespaced: boolean;
+}
+
+/** Makes manifests of the contents. Throws if there is no room for them. */
+export function* takeIn(objects: readonly KubeObject[], homes: Homes, room: Size): Steps<Unpacked> {
+  const { origin, reach } = homes;
+  const home = parseObjectKey(origin).namespace;
   const declared = new Map<string, boolean>();
   for (const crd of objects.filter((object) => kindKey(object) === kindKey(CRDS)))
     declared.set(definedKind(crd), stringAt(crd, "spec", "scope") === "Namespaced");
@@ -84,10 +106,10 @@ export function* unpack(
   for (const written of objects) {
     yield;
     const kind = kindKey(written);
-    const namespaced = declared.get(kind) ?? catalog.preferred(kind)?.namespaced;
+    const namespaced = declared.get(kind) ?? homes.isNamespaced(kind);
     if (namespaced === undefined)
       result.unsure.set(`${kind}/${written.metadata.name}`, written.metadata.namespace);
-    const fallback = (namespaced ?? forTenant) ? home : undefined;
+    const fallback = (namespaced ?? homes.guessesNamespaced) ? homes.namespace : undefined;
     const namespace = namespaced === false ? undefined : written.metadata.namespace || fallback;
     const object = strip({ ...withoutStringData(written), metadata: { ...written.metadata, namespace } });
     if (idleHook(object)) {

@@ -1,3 +1,4 @@
+import { CHARTS } from "@fleetward/shared/api/chart";
 import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
 import { GROUP } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
@@ -8,7 +9,7 @@ import type { MemberChange } from "./compare.ts";
 /** Whether a proposed object, other than an Override, could change what a placement sends. */
 export function couldAffect(object: KubeObject, placement: Placement): boolean {
   const { namespace } = placement.metadata;
-  if (groupOf(object.apiVersion) === GROUP)
+  if (groupOf(object.apiVersion) === GROUP && object.kind !== CHARTS.kind)
     return object.kind === MEMBER_CLUSTERS.kind || objectKey(object) === objectKey(placement);
   return namespace === undefined || (object.metadata.namespace ?? namespace) === namespace;
 }

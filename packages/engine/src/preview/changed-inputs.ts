@@ -5,7 +5,7 @@ import { rulesFor } from "@fleetward/shared/kinds/index";
 import { describeKind, kindKey } from "@fleetward/shared/kube/object-key";
 import { mayEditReferences } from "../render/overrides/needs.ts";
 import { DEPENDENCY_KINDS } from "../select/eligibility.ts";
-import { memberInputs, NAMED_BY_OVERRIDES, overrideInputs } from "../select/inputs.ts";
+import { CHART_DEPENDENCIES, memberInputs, NAMED_BY_OVERRIDES, overrideInputs } from "../select/inputs.ts";
 import type { Selection } from "../select/selection.ts";
 
 /**
@@ -18,7 +18,11 @@ export function changedInputs(
   read: { selection: Selection; overrides: readonly Override[]; unreadable: ReadonlySet<string> },
 ): string[] {
   const { selection, overrides, unreadable } = read;
-  const { [NAMED_BY_OVERRIDES]: overridden, ...described } = placement.status?.inputs ?? {};
+  const {
+    [NAMED_BY_OVERRIDES]: overridden,
+    [CHART_DEPENDENCIES]: _taken,
+    ...described
+  } = placement.status?.inputs ?? {};
   // Without all the Overrides and the members' variables, it is not known which dependencies the placement has.
   const isPartial =
     [OVERRIDES, CLUSTER_OVERRIDES]

@@ -1,3 +1,4 @@
+import { isChart } from "@fleetward/shared/api/chart";
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { policyOf, type Policy } from "@fleetward/shared/api/policy";
 import { canonicalJson, sameJson } from "@fleetward/shared/data/json";
@@ -31,7 +32,9 @@ export interface MemberChange {
 function manifestsOf(plan: Plan | undefined, member: string): Map<string, Manifest> {
   const rendering = plan?.renderings.get(member);
   if (!plan || !rendering) return new Map();
-  const keys = inStageOrder([...rendering.manifests.keys(), ...rendering.failures.keys()].sort());
+  const keys = inStageOrder([...rendering.manifests.keys(), ...rendering.failures.keys()].sort()).filter(
+    (key) => !isChart(key),
+  );
   const manifests = keys.flatMap(
     (key) => rendering.manifests.get(key) ?? plan.selection.manifests.get(key) ?? [],
   );
@@ -42,6 +45,7 @@ function removals(gone: Manifest[], left: Counted[], after: Plan, member: string
   const rendering = after.renderings.get(member);
   const whyAbsent = ({ key, origin }: Manifest): Unwanted["absence"] => {
     if (rendering?.strands(key) && origin === DEPENDENCY) return "unneeded";
+    if (rendering?.lacks(key)) return "dropped";
     return rendering?.omits(key) ? "unmatched" : after.selection.whyAbsent(key, origin);
   };
   const extras = gone.map((one) => ({ ...one, recorded: true, absence: whyAbsent(one) }));

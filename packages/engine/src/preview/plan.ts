@@ -10,6 +10,7 @@ import type { ShareBasis } from "@fleetward/shared/api/share-basis";
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
 import { digestJson } from "@fleetward/shared/data/digest";
 import { nameKey, type KubeObject } from "@fleetward/shared/kube/resource";
+import type { ChartService } from "../charts/service.ts";
 import { holdsOf } from "../render/overrides/holds.ts";
 import { candidatesOf, omitEntriesFor, remember } from "../render/overrides/omissions.ts";
 import { Quota } from "../render/growth.ts";
@@ -51,6 +52,8 @@ export interface PlanInput {
   hubNamespace: string;
   ownCluster: string;
   now: number;
+  /** The one that the selection asked. */
+  charts?: ChartService | undefined;
 }
 
 type Assignment = Pick<Plan, "division" | "staged"> & { members: MemberCluster[] };
@@ -112,11 +115,15 @@ export function planOf(hub: PlanInput, before?: Plan): Plan {
   const shared = new Map<string, Rendering>();
   const renderings = new Map<string, Rendering>();
   const hubKinds = new Map(hub.crds.map(scalingOf).map((scaling) => [scaling.kind, scaling]));
-  const quota = new Quota(undefined, hubKinds);
+  const quota = new Quota(undefined, hubKinds, hub.charts);
   const { members, ...divisions } = assign(hub, hubKinds, omissions);
   for (const member of members) {
     const shares = divisions.division?.byMember.get(member.metadata.name);
-    const renderInputs = renderInputsFor(overrides, member, hub.ownCluster, { shares, omissions });
+    const renderInputs = renderInputsFor(overrides, member, hub.ownCluster, {
+      shares,
+      omissions,
+      source: selection.manifests,
+    });
     const id = digestJson(renderInputs);
     const rendering = shared.get(id) ?? new Rendering(selection.manifests, renderInputs, undefined, quota);
     shared.set(id, rendering);

@@ -6,6 +6,7 @@ const FAILURES = new Set<string>([
   REASON.overrideFailed,
   REASON.invalidEnvelope,
   REASON.packIncomplete,
+  REASON.chartFailed,
   REASON.overrideMissing,
   REASON.overridesUnavailable,
   REASON.overLimit,

@@ -46,7 +46,10 @@ export function hasYetToSend(delivery: DeliveryState | undefined, key: string): 
   if (!delivery?.isOpen) return true;
   const rendering = delivery.isStale ? undefined : delivery.target?.rendering;
   // An object for which an override fails is missing from the rendering too, but is still wanted.
-  return !delivery.memberObjects.get(key) && !(rendering?.omits(key) && !rendering.failures.has(key));
+  const isLeftOut = rendering?.omits(key)
+    ? !rendering.failures.has(key)
+    : rendering?.lacks(key) && rendering.failures.size === 0;
+  return !delivery.memberObjects.get(key) && !isLeftOut;
 }
 
 /** Another placement that may go to the member. `intended` is its objects, if they are known. */

@@ -13,7 +13,8 @@ function entriesOf({ metadata, spec }: Placement): Set<string> {
   for (const selector of spec.resources) {
     const [namespace, kind] = [metadata.namespace ?? widen(selector.namespace), widen(selector.kind)];
     entries.add(`${namespace} ${kind} ${widen(selector.name)}`);
-    if (kind === ANY || ENVELOPE_KINDS.includes(`/${kind}`)) entries.add(`${namespace} ${ANY} ${ANY}`);
+    if (kind === ANY || ENVELOPE_KINDS.some((one) => one.endsWith(`/${kind}`)))
+      entries.add(`${namespace} ${ANY} ${ANY}`);
     if (spec.dependencies !== false) entries.add(`${namespace} dependencies`);
   }
   return entries;

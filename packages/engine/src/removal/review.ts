@@ -1,7 +1,7 @@
 import { approvedRemovals } from "@fleetward/shared/api/approvals";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { isDivided, type Share } from "@fleetward/shared/api/replicas";
-import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { firstBound, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { Target } from "../render/target.ts";
 import { DEPENDENCY } from "../objects/manifest-set.ts";
@@ -25,7 +25,7 @@ export interface Evidence {
 }
 
 export function whyAbsent(
-  { target, memberObjects, held }: DeliveryState,
+  { member, target, memberObjects, held }: DeliveryState,
   selection: Selection,
   key: string,
   ofOrigins?: Map<string, Absence>,
@@ -37,7 +37,11 @@ export function whyAbsent(
     return sent.sourceCreated === undefined ? "stranded" : "unneeded";
   // An override that omits too much is as likely a mistake as a selector that matches too little.
   if (target?.rendering.omits(key)) return "unmatched";
-  if (!selection.manifests.get(key)) return selection.whyAbsent(key, sent?.origin, ofOrigins);
+  const live = selection.manifests.get(key);
+  if (!live) return selection.whyAbsent(key, sent?.origin, ofOrigins);
+  // A chart has it for other members only.
+  if (target?.source === selection.manifests ? target.rendering.lacks(key) : live.on?.(member) === "absent")
+    return selection.awaitsCharts ? "undecided" : "dropped";
   // The hub has the object and the member's revision does not. Either the member went back to before the object, or
   // the object left and has returned, as when a typo is put right, and a revision with it is on its way.
   const wentBack = !held.has(key) && (sent?.since ?? 0) > (target?.revisionCreated ?? Infinity);
@@ -115,7 +119,7 @@ export function decideRemoval(
   const unwanted = awaitingShares(
     describeUnwanted(delivery, selection, evidence).map((one) => ({ ...one, awaited: awaited.has(one.key) })),
     (isDivided(placement?.spec ?? {}) && shares) || [],
-    (key) => target.rendering.omits(key),
+    (key) => target.rendering.omits(key) || target.rendering.lacks(key),
   );
   const { remove, held, peaks, waiting } = planRemoval(unwanted, {
     remaining: () => describeRemaining(delivery, target),
@@ -141,7 +145,7 @@ export function decideRemoval(
 
 /** The objects that a withdrawal must leave: those from before this binding, which this hub never placed. */
 export function fromBeforeBinding(memberObjects: MemberObjects, binding: ResourceBinding): string[] {
-  const created = Date.parse(binding.metadata.creationTimestamp ?? "");
+  const created = firstBound(binding);
   const older = memberObjects.entries().filter(([, { since }]) => since < created);
   return [...older].flatMap(([key]) => (memberObjects.isRecorded(key) ? [] : key));
 }

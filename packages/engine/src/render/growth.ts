@@ -1,5 +1,6 @@
 import { MIB } from "@fleetward/shared/manifests/limits";
 import { createSlicer, type Slicer } from "@fleetward/shared/runtime/slices";
+import { ChartService } from "../charts/service.ts";
 import type { HubKinds } from "../objects/scalable.ts";
 import type { Manifest } from "../objects/manifest-set.ts";
 
@@ -22,16 +23,23 @@ function uninterrupted(): Pacing {
   return { nextTurn, slicer: createSlicer({ elapsed: () => 0, nextTurn }, Infinity) };
 }
 
-/** The memory, thread and kinds that all of one placement's renderings share. An object that a rendering changes is a whole copy. */
+/** The memory, thread, kinds and charts that all of one placement's renderings share. An object that a rendering changes is a whole copy. */
 export class Quota {
   /** Told when memory has been given back. */
   readonly waiting = new Set<() => void>();
   readonly pacing: Pacing;
   readonly hubKinds: HubKinds;
+  readonly charts: ChartService;
   #left: number;
   #isWaking = false;
 
-  constructor(pacing = uninterrupted(), hubKinds: HubKinds = new Map(), bytes = MAX_COPIED_BYTES) {
+  constructor(
+    pacing = uninterrupted(),
+    hubKinds: HubKinds = new Map(),
+    charts = new ChartService(),
+    bytes = MAX_COPIED_BYTES,
+  ) {
+    this.charts = charts;
     this.pacing = pacing;
     this.hubKinds = hubKinds;
     this.#left = bytes;

@@ -41,10 +41,10 @@ export function keysRead(overrides: readonly Override[]): string[] {
 /** The keys whose values can end up in the name of a dependency. `name` stands for the member's name. */
 export function keysNamingDependencies(overrides: readonly Override[]): string[] {
   const entries = overrides.flatMap((one) =>
-    one.spec.entries.filter(({ omit }) => omit !== undefined || mayEditReferences([one])),
+    one.spec.entries.filter(({ omit, values }) => (omit ?? values) !== undefined || mayEditReferences([one])),
   );
   const copies = entries.some(({ patches }) => patches?.some(({ from }) => from !== undefined));
-  const read = copies ? entries : entries.map(({ merge, patches }) => [merge, patches]);
+  const read = copies ? entries : entries.map(({ merge, patches, values }) => [merge, patches, values]);
   const text = JSON.stringify(read);
   return [...new Set(text.match(REFERENCE)), ...(NAME_REFERENCE.test(text) ? ["name"] : [])];
 }
@@ -97,6 +97,8 @@ export function* rendersAlike(
 ): Steps<boolean> {
   const [first, second] = [resolveEntries(overrides, one), resolveEntries(overrides, other)];
   if (sameJson(first, second)) return true;
+  // Only Helm could tell what other values do.
+  if (manifests.charts.size > 0) return false;
   for (const manifest of manifests.values()) {
     const countPath = divided ? replicaPath(manifest, manifests, hubKinds) : undefined;
     const outcomes = [first, second].map((entries) => outcomeOf(objectOf(manifest), entries, countPath));

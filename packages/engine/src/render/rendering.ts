@@ -1,15 +1,20 @@
+import { isChart } from "@fleetward/shared/api/chart";
 import type { Problem } from "@fleetward/shared/api/conditions";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { REASON } from "@fleetward/shared/api/names";
 import { overrideKind, type Override } from "@fleetward/shared/api/override";
 import type { Omission } from "@fleetward/shared/api/override-record";
 import type { Share } from "@fleetward/shared/api/replicas";
+import { ChartError } from "@fleetward/shared/charts/tools";
 import { Index } from "@fleetward/shared/data/index";
 import { sameJson } from "@fleetward/shared/data/json";
 import { UserError } from "@fleetward/shared/errors";
 import { parseObjectKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import type { Job, Slicer, Steps } from "@fleetward/shared/runtime/slices";
+import { Expansion } from "../charts/expansion.ts";
+import { knownTo, viewFor } from "../charts/member-view.ts";
+import type { MemberView } from "../charts/service.ts";
 import { problemWith } from "../objects/problem.ts";
 import { applyEntries, OverrideError } from "./overrides/apply.ts";
 import { mayEditReferences, needsAsRendered, needsOf } from "./overrides/needs.ts";
@@ -47,8 +52,10 @@ export interface RenderInputs {
    * That is barred, and is removed by the revision that has the present ones.
    */
   omitsNow?: Restrictions | undefined;
-  /** Set if any member's entries can change what objects refer to. The source then has others' dependencies too. */
+  /** Set if any member's entries or charts can change what objects refer to. The source then has others' dependencies too. */
   ownDependencies?: true | undefined;
+  /** Set if the source has Charts. */
+  view?: MemberView | undefined;
   /** For the hub's own cluster, which has everything else already. */
   envelopesOnly: boolean;
   /** Whether a scalable object needs a share before it is sent. */
@@ -66,21 +73,25 @@ export interface RenderOptions {
   pinned?: readonly Override[] | undefined;
   /** The member's labels and variables in that revision. */
   values?: MemberValues | undefined;
+  /** What is to be rendered. */
+  source?: ManifestSet | undefined;
 }
 
 export function renderInputsFor(
   overrides: readonly Override[],
   member: MemberCluster,
   ownCluster: string | undefined,
-  { shares, omissions = [], pinned, values }: RenderOptions = {},
+  { shares, omissions = [], pinned, values, source }: RenderOptions = {},
 ): RenderInputs {
   const staged = values ? withValues(member, values) : member;
   const reordered = pinned && !sameJson(omitEntriesFor(pinned, staged), omitEntriesFor(pinned, member));
+  const view = viewFor(source, member);
   return {
+    view,
     entries: resolveEntries(pinned ?? overrides, staged),
     omitsNow: reordered ? restrictionsOn(member, pinned, []) : undefined,
     restrictions: restrictionsOn(member, overrides, omissions),
-    ownDependencies: mayEditReferences(pinned ?? overrides) || undefined,
+    ownDependencies: view !== undefined || mayEditReferences(pinned ?? overrides) || undefined,
     envelopesOnly: member.spec.clusterId === ownCluster,
     ...(shares && { divided: true, shares, staged: pinned && true }),
   };
@@ -98,7 +109,7 @@ function toFailure(error: unknown): Failure {
   const message = error instanceof UserError ? error.message : describeBug(error);
   return {
     ...(error instanceof OverrideError && { entry: error.entry }),
-    reason: REASON.overrideFailed,
+    reason: error instanceof ChartError ? REASON.chartFailed : REASON.overrideFailed,
     message,
   };
 }
@@ -123,7 +134,12 @@ export class Rendering {
   readonly awaitingShare = new Set<string>();
   /** Set if this member may need only some of the source's dependencies. */
   readonly #dependents: Dependents | undefined;
+  /** What it was given, and the same with this member's version of each chart. */
+  readonly #given: ManifestSet;
   readonly #source: ManifestSet;
+  readonly #expansion: Expansion | undefined;
+  /** The members that the source's charts went by when the inputs were worked out. */
+  readonly #known: ReadonlySet<string>;
   readonly #hubKinds: HubKinds;
   readonly #usesOf = new Map<string, string[]>();
   readonly #users = new Index<string>();
@@ -140,8 +156,14 @@ export class Rendering {
   readonly #job: Job;
 
   /** What `previous` has rendered is taken over, if it is still open and differs only in its shares. */
-  constructor(source: ManifestSet, renderInputs: RenderInputs, previous?: Rendering, quota = new Quota()) {
+  constructor(given: ManifestSet, renderInputs: RenderInputs, previous?: Rendering, quota = new Quota()) {
+    const { view } = renderInputs;
     this.#slicer = quota.pacing.slicer;
+    this.#given = given;
+    this.#known = new Set(knownTo(given));
+    this.#expansion =
+      view && new Expansion(given, { entries: renderInputs.entries, view }, quota.charts, this.#slicer);
+    const source = this.#expansion?.manifests ?? given;
     this.#job = this.#slicer.job({
       work: () => this.#catchUp(),
       done: () => this.#source.isWhole && this.manifests.endChange(),
@@ -168,7 +190,18 @@ export class Rendering {
 
   /** False while the source is changing or its changes are being rendered. */
   get isFinished(): boolean {
-    return this.#source.isWhole && this.manifests.isWhole;
+    return this.#given.isWhole && this.#source.isWhole && this.manifests.isWhole && !this.isOutgrown;
+  }
+
+  /** Whether the source has gained a Chart that reads more of the member than the inputs have. */
+  get isOutgrown(): boolean {
+    if (this.#given.charts.size === 0) return false;
+    return !this.#expansion || knownTo(this.#given).some((name) => !this.#known.has(name));
+  }
+
+  /** Whether a chart has an object for some members, and not for these. */
+  lacks(key: string): boolean {
+    return this.isFinished && this.#given.get(key) !== undefined && this.#source.get(key) === undefined;
   }
 
   /** Whether an entry, or a container that it names, matched any object. */
@@ -217,6 +250,7 @@ export class Rendering {
     this.#source.listeners.delete(this.#follow);
     this.#source.whenWhole.delete(this.#resume);
     this.#job.stop();
+    this.#expansion?.close();
     this.#growth.close();
   }
 
@@ -319,6 +353,7 @@ export class Rendering {
 
   #render(source: Manifest): Manifest | undefined {
     const { entries, envelopesOnly, divided } = this.renderInputs;
+    if (isChart(source.key)) return this.#noteChart(source.key);
     if (envelopesOnly && (source.origin === undefined || source.origin === DEPENDENCY)) return undefined;
     // The source may hold a dependency for every member of the fleet, and only this one's are worth reading.
     if (this.strands(source.key) && !this.#mayOmit(source.key)) {
@@ -346,6 +381,13 @@ export class Rendering {
     const manifest = object && { ...toManifest(object, source.created), origin: source.origin };
     // An entry without a target matches many objects that it does not change, and those need no copy.
     return manifest?.digest === source.digest ? source : manifest;
+  }
+
+  /** A recipe is never sent, but what went wrong with it is this rendering's failure. */
+  #noteChart(key: string): undefined {
+    const { used = [], failure } = this.#expansion?.outcomeOf(key) ?? {};
+    this.#noteUses(key, used);
+    if (failure) throw typeof failure === "string" ? new ChartError(failure) : failure;
   }
 
   /** An entry that omits a dependency along with its users must still count as having matched. */

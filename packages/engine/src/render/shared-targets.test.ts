@@ -54,7 +54,7 @@ test("a failure blocks the target, and its end is announced even when the result
 });
 
 test("renderings share one total, and one that is refused goes ahead when another ends", async () => {
-  const quota = new Quota(undefined, undefined, 1000);
+  const quota = new Quota(undefined, undefined, undefined, 1000);
   const { shared, assign } = targetsWith({ labels: { name: "{{cluster.name}}" } }, quota);
   const targets = ["a", "b", "c"].map((name) => assign(name, "eu"));
   expect(targets.map(({ blocked }) => blocked)).toEqual([false, false, true]);
@@ -70,7 +70,7 @@ test("renderings share one total, and one that is refused goes ahead when anothe
 test("an object that an entry matches and does not change takes no quota", () => {
   const { source, assign } = targetsWith(
     { images: [{ tag: "{{cluster.name}}" }] },
-    new Quota(undefined, undefined, 0),
+    new Quota(undefined, undefined, undefined, 0),
   );
   expect(assign("a", "eu").manifests.get(KEY)).toBe(source.get(KEY));
 });

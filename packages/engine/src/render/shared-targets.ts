@@ -1,5 +1,6 @@
 import { digestJson } from "@fleetward/shared/data/digest";
 import { Index } from "@fleetward/shared/data/index";
+import { knownTo } from "../charts/member-view.ts";
 import { Target, type Basis } from "./target.ts";
 import type { Quota } from "./growth.ts";
 import { Rendering, type RenderInputs } from "./rendering.ts";
@@ -22,7 +23,7 @@ export class SharedTargets {
   }
 
   assign(member: string, renderInputs: RenderInputs): Target {
-    const id = digestJson(renderInputs);
+    const id = digestJson([renderInputs, knownTo(this.#basis.source)]);
     const previous = this.#targets.get(this.#inputsOf.get(member) ?? "")?.rendering;
     const target =
       this.#targets.get(id) ??

@@ -8,6 +8,7 @@ import { sortedBy } from "@fleetward/shared/data/order";
 import { LAST_APPLIED } from "@fleetward/shared/kinds/authorship";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import type { Steps } from "@fleetward/shared/runtime/slices";
+import { isFromChart } from "../charts/recipe.ts";
 import { deleteCount, replicaPath, type HubKinds } from "../objects/scalable.ts";
 import { objectOf, type Manifest, type ManifestSet } from "../objects/manifest-set.ts";
 import { lostNulls } from "../render/overrides/lost-nulls.ts";
@@ -22,6 +23,8 @@ const INCOMPLETE: string[] = [
   REASON.sourceUnavailable,
   REASON.invalidEnvelope,
   REASON.packIncomplete,
+  REASON.chartFailed,
+  REASON.pending,
   REASON.templatesUndecided,
 ];
 
@@ -55,7 +58,8 @@ export function* revisionId(
 ): Steps<string> {
   const objects = new SetDigest();
   for (const manifest of manifests.values()) {
-    objects.replace(undefined, digestWithout(manifest, dividedPath(manifest)));
+    // What a chart renders changes as members come and go. Its recipe counts instead.
+    if (!isFromChart(manifest)) objects.replace(undefined, digestWithout(manifest, dividedPath(manifest)));
     yield;
   }
   const ordered = sortedBy(overrides, ({ metadata }) => nameKey(metadata));

@@ -1,3 +1,4 @@
+import { isChart } from "@fleetward/shared/api/chart";
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import { brokenRule, privilegeRule } from "@fleetward/shared/api/tenancy";
@@ -5,6 +6,9 @@ import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { describeKey, kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { Steps } from "@fleetward/shared/runtime/slices";
 import { problemWith } from "../objects/problem.ts";
+import type { Union } from "../charts/variants.ts";
+import type { Unpacked } from "../objects/unpack.ts";
+import type { Charts } from "./charts.ts";
 import type { HubRules } from "./envelope-rules.ts";
 import { Envelopes, type Offer } from "./envelopes.ts";
 import { DEPENDENCY, inStageOrder, ManifestSet, type Manifest } from "../objects/manifest-set.ts";
@@ -34,12 +38,13 @@ function describeConflict(...versions: [Manifest, Manifest]): string {
   return `${first} and ${second} give it different content, and the first is used; keep it in one`;
 }
 
-/** Turns the hub objects that a placement takes into what it delivers: opens envelopes, and applies the tenant rules. */
+/** Turns the hub objects that a placement takes into what it delivers: opens envelopes and Charts, and applies the tenant rules. */
 export class Contents {
   readonly manifests: ManifestSet;
   /** What `manifests` holds when nothing waits for the templates label. */
   readonly intended = new Map<string, Manifest>();
   readonly envelopes: Envelopes;
+  readonly charts: Charts;
   readonly #placement: string;
   readonly #rules: HubRules;
   readonly #plain = new Map<string, Taken>();
@@ -52,7 +57,8 @@ export class Contents {
   /** Set when something has changed that bears on every object. */
   #isAllStale = false;
 
-  constructor(placement: string, rules: HubRules, now: () => number) {
+  constructor(placement: string, rules: HubRules, now: () => number, charts: Charts) {
+    this.charts = charts;
     this.manifests = new ManifestSet(now);
     this.#placement = placement;
     this.#rules = rules;
@@ -60,6 +66,7 @@ export class Contents {
   }
 
   set(key: string, taken: Taken | undefined, vanished: boolean): void {
+    if (isChart(key)) return this.#setChart(key, taken, vanished);
     const role = taken?.content.envelope?.role.role;
     // A pod that mounts an envelope does not thereby place its contents.
     const opens = role === "part" || taken?.match !== undefined;
@@ -87,16 +94,21 @@ export class Contents {
 
   /** Opens the envelopes that changed, or all of them, and gives their origins. Call it after any other change. */
   *catchUp(catalog: Catalog, all: boolean): Steps<string[]> {
-    const origins = [...new Set([...this.#stale.keys(), ...this.envelopes.due(all)])];
+    const origins = [
+      ...new Set([...this.#stale.keys(), ...this.envelopes.due(all), ...this.charts.due(all)]),
+    ];
     const changed: { keys: string[]; vanished: boolean }[] = [];
     for (const origin of origins) {
-      const keys = yield* this.envelopes.open(origin, catalog);
+      const keys = yield* isChart(origin) ? this.charts.open(origin) : this.envelopes.open(origin, catalog);
       changed.push({ keys, vanished: this.#stale.get(origin) ?? false });
       yield;
     }
     this.#stale.clear();
     if (this.#isAllStale)
-      changed.push({ keys: [...this.#plain.keys(), ...this.envelopes.keys()], vanished: false });
+      changed.push({
+        keys: [...this.#plain.keys(), ...this.envelopes.keys(), ...this.charts.keys()],
+        vanished: false,
+      });
     this.#isAllStale = false;
     for (const { keys, vanished } of changed) {
       for (const key of inStageOrder(new Set(keys))) {
@@ -125,13 +137,34 @@ export class Contents {
 
   problems(): Problem[] {
     const waiting = this.isWaiting ? [labelMissing(this.#placement.split("/")[0] ?? "")] : [];
-    return [...waiting, ...this.envelopes.problems(), ...this.#problems.values()];
+    return [...waiting, ...this.envelopes.problems(), ...this.charts.problems(), ...this.#problems.values()];
+  }
+
+  /** The contents of an envelope or Chart that are in force. */
+  inside(origin: string): Union | Unpacked | undefined {
+    return (isChart(origin) ? this.charts : this.envelopes).contentsOf(origin);
+  }
+
+  /** Whether some envelope or Chart may hold objects that are not known. */
+  get isUnsure(): boolean {
+    return this.envelopes.problems().length + this.charts.problems().length > 0;
+  }
+
+  #setChart(key: string, taken: Taken | undefined, vanished: boolean): void {
+    const refusal = taken?.content.refusal;
+    if (refusal) this.#problems.set(key, problemWith(key, REASON.chartFailed, refusal));
+    else this.#problems.delete(key);
+    // One that cannot be read stays as it was.
+    if (!refusal) this.charts.set(key, taken?.content);
+    this.#stale.set(key, vanished);
   }
 
   #resolve(key: string, vanished: boolean): void {
+    const recipe = this.charts.contentsOf(key)?.recipe;
+    if (recipe) return this.manifests.set(key, this.isWaiting ? undefined : recipe, vanished);
     const { hubNamespace, tenantKinds } = this.#rules;
     const plain = this.#plain.get(key);
-    const packed = this.envelopes.offers(key);
+    const packed = [...this.envelopes.offers(key), ...this.charts.offers(key)];
     const offers = ranked(plain, packed);
     const [chosen] = offers;
     const refusal = packed.find((offer) => offer.refusal)?.refusal;

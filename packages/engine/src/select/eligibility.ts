@@ -1,3 +1,4 @@
+import { CHART_KIND } from "@fleetward/shared/api/chart";
 import { GROUP, LABEL } from "@fleetward/shared/api/names";
 import { envelopeRole } from "@fleetward/shared/envelope/role";
 import { idleHook } from "@fleetward/shared/kinds/helm-hooks";
@@ -5,9 +6,9 @@ import { kindKey } from "@fleetward/shared/kube/object-key";
 import { groupOf, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
 
 /** An object of any kind can be inside one of these. */
-export const ENVELOPE_KINDS = ["/ConfigMap", "/Secret"];
+export const ENVELOPE_KINDS = ["/ConfigMap", "/Secret", CHART_KIND];
 /** The kinds that a placement takes because one of its workloads refers to them. */
-export const DEPENDENCY_KINDS = [...ENVELOPE_KINDS, "/ServiceAccount", "/PersistentVolumeClaim"];
+export const DEPENDENCY_KINDS = ["/ConfigMap", "/Secret", "/ServiceAccount", "/PersistentVolumeClaim"];
 
 /** Kinds that describe one cluster's own state. */
 const LOCAL_KINDS = new Set([
@@ -44,7 +45,8 @@ const KUBERNETES_MANAGERS = new Set([
 ]);
 
 export function isSelectableKind(resource: Pick<Resource, "apiVersion" | "kind">): boolean {
-  return groupOf(resource.apiVersion) !== GROUP && !LOCAL_KINDS.has(kindKey(resource));
+  const kind = kindKey(resource);
+  return kind === CHART_KIND || (groupOf(resource.apiVersion) !== GROUP && !LOCAL_KINDS.has(kind));
 }
 
 /** Such as the Endpoints of a Service, which carry its labels but name no owner. */

@@ -1,3 +1,4 @@
+import { isChart } from "@fleetward/shared/api/chart";
 import { ANNOTATION, LABEL } from "@fleetward/shared/api/names";
 import { isReservedNamespace, privilegeRule } from "@fleetward/shared/api/tenancy";
 import { reachesKind, type Reach } from "@fleetward/shared/envelope/reach";
@@ -16,17 +17,17 @@ export function beyondReach(
   origin: string,
   reach: Reach,
   key: string,
-  { hubNamespace, tenantKinds }: HubRules,
+  { hubNamespace, tenantKinds }: Pick<HubRules, "hubNamespace" | "tenantKinds">,
 ): string | undefined {
   if (reach === "cluster") return undefined;
   const home = parseObjectKey(origin).namespace;
-  const envelope = `the envelope ${describeKey(origin)}`;
+  const envelope = isChart(origin) ? describeKey(origin) : `the envelope ${describeKey(origin)}`;
   const isTenants =
     parseObjectKey(key).namespace === home &&
     !isReservedNamespace(home, hubNamespace) &&
     !privilegeRule(`${home}/`, key, tenantKinds);
   if (!isTenants)
-    return `${envelope} carries only what a Placement in its namespace could; a writer of ClusterPlacements can label it ${LABEL.clusterWide}=true, or pack it with --scope cluster`;
+    return `${envelope} carries only what a Placement in its namespace could; a writer of ClusterPlacements can label it ${LABEL.clusterWide}=true${isChart(origin) ? "" : ", or pack it with --scope cluster"}`;
   if (reachesKind(reach, kindOfKey(key))) return undefined;
   return `${envelope} does not list this kind; add ${describeKind(kindOfKey(key))} to its annotation ${ANNOTATION.kinds}`;
 }

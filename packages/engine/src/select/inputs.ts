@@ -60,3 +60,10 @@ export function overrideInputs(overrides: readonly Override[]): Record<string, s
     inputs.replace(kindKey(override), undefined, digestJson([metadata.uid, metadata.generation]));
   return inputs.toRecord();
 }
+
+/** In `status.inputs`: the keys of the hub objects that Charts refer to, so that a reader need not render them. */
+export const CHART_DEPENDENCIES = "chartDependencies";
+
+export function chartDependenciesIn({ status }: Placement): string[] {
+  return status?.inputs?.[CHART_DEPENDENCIES]?.split(",") ?? [];
+}

@@ -19,6 +19,10 @@ export class Needs {
       .some((needer) => !needer.startsWith(prefix));
   }
 
+  of(needer: string): readonly string[] {
+    return this.#of.get(needer) ?? [];
+  }
+
   kinds(): MapIterator<string> {
     return this.#byKind.keys();
   }

@@ -4,6 +4,8 @@ import type { Placement } from "@fleetward/shared/api/placement";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { nameKey, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
 import { atOnce, type Slicer } from "@fleetward/shared/runtime/slices";
+import { recipientsOf } from "../charts/member-view.ts";
+import type { ChartService } from "../charts/service.ts";
 import type { HubRules } from "./envelope-rules.ts";
 import { entriesByMember } from "./overridden-needs.ts";
 import { Selection } from "./selection.ts";
@@ -16,6 +18,8 @@ export interface HubFacts extends HubRules {
   now: number;
   /** One that interrupts nothing, as a command's is. */
   slicer: Slicer;
+  /** The caller answers its questions at each yield. */
+  charts?: ChartService | undefined;
 }
 
 /** One kind, listed once. It holds the content of the objects that the reader wants. */
@@ -79,6 +83,7 @@ export function* selectOnce(
     sources: { subscribe, unsubscribe: ignore },
     now: () => hub.now,
     catalog: () => hub.catalog,
+    recipients: () => recipientsOf(placement, overrides, members),
     reevaluate: ignore,
     changed: ignore,
     failed: (_key, error) => failures.push(error),

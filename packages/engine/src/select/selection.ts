@@ -2,6 +2,7 @@ import type { Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { placementOverLimit } from "@fleetward/shared/api/selector-cost";
+import { digestJson } from "@fleetward/shared/data/digest";
 import { healthRuleProblems } from "@fleetward/shared/kinds/health";
 import { rulesFor } from "@fleetward/shared/kinds/index";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
@@ -10,13 +11,16 @@ import { nameKey } from "@fleetward/shared/kube/resource";
 import type { Job, Slicer, Steps } from "@fleetward/shared/runtime/slices";
 import { Contents, type Taken } from "./contents.ts";
 import type { HubRules } from "./envelope-rules.ts";
-import { Inputs } from "./inputs.ts";
+import type { Recipient } from "../charts/member-view.ts";
+import type { ChartService } from "../charts/service.ts";
+import { Charts } from "./charts.ts";
+import { CHART_DEPENDENCIES, chartDependenciesIn, Inputs } from "./inputs.ts";
 import { KindReads } from "./kind-reads.ts";
 import { DEPENDENCY, type Manifests, type ManifestSet } from "../objects/manifest-set.ts";
 import { Needs } from "./needs.ts";
 import { OverriddenNeeds, type EntriesByMember, type Referrers } from "./overridden-needs.ts";
 import { kindsToRead, matchOf, sendsSecrets } from "./query.ts";
-import type { Source } from "./source.ts";
+import type { Content, Source } from "./source.ts";
 import type { Reader, Sources, SourceChange } from "./sources.ts";
 import { placementDigest } from "./unchecked.ts";
 
@@ -42,6 +46,10 @@ export interface SelectionHost extends HubRules {
   slicer: Slicer;
   now: () => number;
   catalog: () => Catalog;
+  /** Without it, Charts have no objects, and their dependencies are taken from the placement's status. */
+  charts?: ChartService | undefined;
+  /** One member, if a placement may run on it, or all such. */
+  recipients: (placement: Placement, member?: string) => ReadonlyMap<string, Recipient>;
   /** Asks for `follow` to be called. */
   reevaluate: (key: string) => void;
   /** The selection's objects or problems have changed. */
@@ -83,6 +91,13 @@ export class Selection implements Reader {
   /** Set when the members' override entries have changed, and what they name is yet to be taken. */
   #entriesChanged = false;
   readonly #taken = new Map<string, Taken>();
+  readonly #charts: Charts;
+  /** By key, what stands in `inputs` for each hub object that Charts take values from. */
+  readonly #valueInputs = new Map<string, string>();
+  /** The placement whose review has ended, until it is `evaluated`. */
+  #reviewed: Placement | undefined;
+  /** Whether the Charts that the placement began with have answered. */
+  #hasSettled = false;
 
   constructor(placement: Placement, host: SelectionHost) {
     this.key = nameKey(placement.metadata);
@@ -90,7 +105,14 @@ export class Selection implements Reader {
     this.#placement = placement;
     this.#host = host;
     this.reads = new KindReads(host.sources, this);
-    this.#contents = new Contents(this.key, host, host.now);
+    this.#charts = new Charts({
+      service: host.charts,
+      forTenant: this.namespace !== undefined,
+      input: (key) => this.#input(key),
+      recipients: (member) => host.recipients(this.#placement, member),
+      changed: () => this.#resume(),
+    });
+    this.#contents = new Contents(this.key, host, host.now, this.#charts);
     this.manifests = this.#contents.manifests;
     this.intended = this.#contents.intended;
     this.#job = host.slicer.job({
@@ -109,8 +131,15 @@ export class Selection implements Reader {
     return this.#job.isRunning ? undefined : this.#evaluated;
   }
 
+  /** Whether a Chart is being fetched or rendered, so that objects may be about to come. */
+  get awaitsCharts(): boolean {
+    return this.#charts.isPending;
+  }
+
   wants(source: Source): boolean {
-    if (!source.selectable || this.#isOverLimit) return false;
+    if (this.#isOverLimit) return false;
+    // Values often come from a Secret that a controller owns.
+    if (!source.selectable) return !source.metadata.deletionTimestamp && this.#isValues(objectKey(source));
     return (
       matchOf(this.#placement, source, this.#host.hubNamespace) !== undefined ||
       this.#needs.has(objectKey(source))
@@ -121,7 +150,7 @@ export class Selection implements Reader {
     const source = after ?? before;
     if (!source) return;
     const key = objectKey(source);
-    if (!this.#taken.has(key) && !(after && this.wants(after))) return;
+    if (!this.#taken.has(key) && !this.#valueInputs.has(key) && !(after && this.wants(after))) return;
     this.#backlog.set(key, this.#backlog.get(key) || (!after && !deleted));
     if (!this.#isOverLimit) this.#job.start();
   }
@@ -141,6 +170,18 @@ export class Selection implements Reader {
     return this.#overridden.kinds();
   }
 
+  /** Call it when a member, or any, may have other Overrides, variables or API versions. */
+  followMembers(member?: string): void {
+    this.#charts.membersChanged(member);
+    if (this.#charts.isDue) this.#resume();
+  }
+
+  /** The hub objects that the placement's Charts refer to, which only rendering them shows. */
+  chartDependencies(): string[] {
+    const needers = [...this.manifests.charts].flatMap((key) => [`inside ${key}`, `overrides of ${key}`]);
+    return [...new Set(needers.flatMap((needer) => this.#needs.of(needer)))].sort();
+  }
+
   stateChanged(): void {
     this.#host.reevaluate(this.key);
   }
@@ -158,6 +199,8 @@ export class Selection implements Reader {
     const same = uid === this.evaluated?.metadata.uid && generation === this.evaluated?.metadata.generation;
     this.#placement = placement;
     this.#mustReevaluate = false;
+    this.#reviewed = undefined;
+    if (!same) this.#charts.membersChanged();
     this.#isOverLimit = placementOverLimit(placement) !== undefined;
     if (this.#isOverLimit) {
       if (!this.#wasReviewed) this.manifests.beginChange();
@@ -190,13 +233,13 @@ export class Selection implements Reader {
   whyAbsent(key: string, origin: string | undefined, ofOrigins = new Map<string, Absence>()): Absence {
     if (!this.evaluated || this.#isOverLimit || this.#contents.isWaiting || this.#contents.isRefused(key))
       return "undecided";
+    // It may be on its way into a chart.
+    if (this.awaitsCharts) return "undecided";
     if (origin === undefined) return this.#whyNotTaken(key);
     const absence =
       origin === DEPENDENCY ? this.#whyNotNeeded(key) : this.#whyNotPacked(key, origin, ofOrigins);
     // An envelope that cannot be read may hold the object now, or need it.
-    const unsure =
-      ["dropped", "discarded", "unneeded"].includes(absence) &&
-      this.#contents.envelopes.problems().length > 0;
+    const unsure = ["dropped", "discarded", "unneeded"].includes(absence) && this.#contents.isUnsure;
     // A workload that is refused stays on the members, and may need it too.
     return unsure || (absence === "unneeded" && this.#contents.refusesWorkload()) ? "undecided" : absence;
   }
@@ -204,7 +247,35 @@ export class Selection implements Reader {
   close(): void {
     this.#job.stop();
     this.#evaluated = undefined;
+    this.#charts.close();
     this.reads.follow(new Map());
+  }
+
+  #resume(): void {
+    if (!this.#isOverLimit) this.#job.start();
+  }
+
+  #isValues(key: string): boolean {
+    return this.#needs.has(key) && this.#charts.readersOf(key).length > 0;
+  }
+
+  #input(key: string): Content | "unread" | undefined {
+    const [kind, source] = [this.reads.kindOf(key), this.reads.source(key)];
+    const isComing = source && !source.content && !source.metadata.deletionTimestamp;
+    return !kind || (isComing && this.reads.isReadable(kind)) ? "unread" : source?.content;
+  }
+
+  #takeValues(key: string, source: Source | undefined): void {
+    const content = this.#isValues(key) ? source?.content : undefined;
+    const [before, after] = [
+      this.#valueInputs.get(key),
+      content && digestJson([content.input, content.isClusterWide]),
+    ];
+    if (after) this.#valueInputs.set(key, after);
+    else this.#valueInputs.delete(key);
+    if (before === after) return;
+    this.inputs.replace(kindOfKey(key), before, after);
+    this.#charts.inputChanged(key);
   }
 
   #whyNotNeeded(key: string): Absence {
@@ -213,8 +284,8 @@ export class Selection implements Reader {
   }
 
   #whyNotPacked(key: string, origin: string, ofOrigins: Map<string, Absence>): Absence {
-    if (this.#contents.envelopes.contentsOf(origin)?.idleHooks.has(key)) return "ineligible";
-    const dropped = this.#contents.envelopes.hasDropped(origin, key);
+    if (this.#contents.inside(origin)?.idleHooks.has(key)) return "ineligible";
+    const dropped = this.#charts.isSettled(origin) ?? this.#contents.envelopes.hasDropped(origin, key);
     if (dropped !== undefined) return dropped ? "dropped" : "undecided";
     const absence = ofOrigins.get(origin) ?? this.#whyNotTaken(origin);
     ofOrigins.set(origin, absence);
@@ -244,11 +315,15 @@ export class Selection implements Reader {
       yield* this.#take(key);
       if (this.#backlog.size > 0) yield;
     }
+    if (this.#charts.isDue) this.manifests.beginChange();
     if (this.manifests.isWhole) return;
     yield* this.#openEnvelopes(review !== undefined);
-    if (!review) return;
+    if (review) this.#reviewed = this.#placement;
+    // After a restart, a selection without its charts' objects would pass for one that has lost them.
+    if (!this.#reviewed || (!this.#hasSettled && this.awaitsCharts)) return;
     this.#wasReviewed = true;
-    this.#evaluated = this.#placement;
+    this.#hasSettled ||= !this.#mustReevaluate;
+    [this.#evaluated, this.#reviewed] = [this.#reviewed, undefined];
     this.reads.dropUnwanted();
   }
 
@@ -266,10 +341,12 @@ export class Selection implements Reader {
     const placement = this.#placement;
     this.manifests.beginChange();
     this.#contents.sendWorkloads(maySendWorkloads);
+    if (!this.#host.charts) yield* this.#need(CHART_DEPENDENCIES, chartDependenciesIn(placement));
     this.#contents.sendSecrets(
       sendsSecrets(placement) || this.#host.unchecked.has(placementDigest(placement)),
     );
-    for (const key of new Set([...(yield* this.reads.wanted()), ...this.#taken.keys()])) {
+    const wanted = yield* this.reads.wanted();
+    for (const key of new Set([...wanted, ...this.#taken.keys(), ...this.#valueInputs.keys()])) {
       yield* this.#take(key);
       yield;
     }
@@ -279,9 +356,10 @@ export class Selection implements Reader {
   *#take(key: string): Steps {
     const [source, vanished] = [this.reads.source(key), this.#backlog.get(key) ?? false];
     this.#backlog.delete(key);
+    this.#takeValues(key, source);
     const before = this.#taken.get(key);
     const match = source?.selectable ? matchOf(this.#placement, source, this.#host.hubNamespace) : undefined;
-    const held = source?.content ?? (source?.selectable ? before?.content : undefined);
+    const held = source?.selectable ? (source.content ?? before?.content) : undefined;
     // A pack's head may name anything as its part, which must not get that object sent.
     const isNeeded = held?.envelope ? this.#needs.has(key) : this.#needs.hasBesides(key, PARTS_OF);
     const content = match || isNeeded ? held : undefined;
@@ -311,7 +389,8 @@ export class Selection implements Reader {
   *#need(needer: string, keys: readonly string[]): Steps {
     for (const key of this.#needs.set(needer, keys)) {
       const source = this.reads.source(key);
-      const unread = !this.reads.kindOf(key) || (source?.selectable === true && !source.content);
+      const unread =
+        !this.reads.kindOf(key) || (source !== undefined && !source.content && this.wants(source));
       if (unread && this.#needs.has(key)) this.#mustReevaluate = true;
       yield* this.#take(key);
       yield;
@@ -325,8 +404,12 @@ export class Selection implements Reader {
       const origins = yield* this.#contents.catchUp(this.#host.catalog(), all);
       if (origins.length === 0) break;
       for (const origin of origins) {
-        yield* this.#need(`${PARTS_OF}${origin}`, envelopes.parts(origin));
-        const inside = this.#placement.spec.dependencies === false ? undefined : envelopes.contentsOf(origin);
+        yield* this.#need(`${PARTS_OF}${origin}`, [
+          ...envelopes.parts(origin),
+          ...this.#charts.inputs(origin),
+        ]);
+        const inside =
+          this.#placement.spec.dependencies === false ? undefined : this.#contents.inside(origin);
         yield* this.#need(`inside ${origin}`, inside?.needs ?? []);
         const mayBring = (key: string): boolean => !inside?.manifests.has(key);
         yield* this.#refer(origin, inside && { manifests: inside.referrers, mayBring });

@@ -96,6 +96,7 @@ export async function select(
     slicer: clock.slicer,
     now: () => 0,
     catalog: () => catalog,
+    recipients: () => new Map(),
     reevaluate: ignore,
     changed: ignore,
     failed: (_key, error) => {

@@ -1,6 +1,7 @@
 import { findCondition } from "@fleetward/shared/api/conditions";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CONDITION } from "@fleetward/shared/api/names";
+import { sameJson } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import type { Change } from "@fleetward/shared/runtime/table";
 
@@ -12,6 +13,12 @@ export function specChanged({ before, after }: Pick<Change<KubeObject>, "before"
       JSON.stringify([uid, generation, labels, annotations, finalizers, deletionTimestamp]),
   );
   return a !== b;
+}
+
+/** Whether a member's charts would see another Kubernetes. */
+export function apisChanged({ before, after }: Change<MemberCluster>): boolean {
+  const [a, b] = [before, after].map((one) => [one?.status?.kubernetesVersion, one?.status?.apis]);
+  return !sameJson(a, b);
 }
 
 /** Whether a member that was there before, and still is, has become reachable or stopped being so. */

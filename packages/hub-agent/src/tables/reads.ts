@@ -1,4 +1,5 @@
 // What a stage may read. It names the other stages' tables that it needs, and sees only their reading methods.
+import type { ChartService } from "@fleetward/engine/charts/service";
 import { memberHealth, type MemberHealth } from "@fleetward/engine/status/up-to-date";
 import type { HealthRule } from "@fleetward/shared/api/health-rule";
 import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
@@ -65,6 +66,8 @@ interface Written {
   reviews: Notices<Review>;
   reports: View<WritableReports, "isWritten">;
   links: Links;
+  /** Readers put questions to it, and `charts` answers them. */
+  charts: ChartService;
 }
 
 export type Reads<Name extends keyof Written = never> = Watched & Pick<Written, Name>;

@@ -43,7 +43,7 @@ export class SelectionTable extends Notifier<string> {
 
   /** The placements whose objects are not known, or may be about to change. */
   unsettled(): Set<string> {
-    const behind = this.rows.values().filter(({ evaluated }) => !evaluated);
+    const behind = this.rows.values().filter(({ evaluated, awaitsCharts }) => !evaluated || awaitsCharts);
     return new Set([...behind.map(({ key }) => key), ...this.reading, ...this.due]);
   }
 

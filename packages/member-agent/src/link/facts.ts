@@ -1,4 +1,5 @@
 import type { Amounts, MemberFacts } from "@fleetward/shared/api/member-cluster";
+import { apisIn, type ServedApis } from "@fleetward/shared/api/served-apis";
 import { sameJson, stringAt, valueAt } from "@fleetward/shared/data/json";
 import { messageOf, truncate } from "@fleetward/shared/errors";
 import { conditionOf } from "@fleetward/shared/kinds/conditions";
@@ -8,6 +9,7 @@ import { supportedVersion } from "@fleetward/shared/kube/cluster-facts";
 import { NODES, type KubeObject } from "@fleetward/shared/kube/resource";
 import { WatchCache } from "@fleetward/shared/runtime/watch-cache";
 import type { ToHub } from "@fleetward/shared/link/protocol";
+import type { LiveCatalog } from "@fleetward/shared/runtime/live-catalog";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import { Notifier } from "@fleetward/shared/runtime/table";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
@@ -43,6 +45,7 @@ function slim(node: KubeObject): SlimNode | undefined {
 export interface Facts {
   changes: Notifier<void>;
   setGuardProblem(problem: string | undefined): void;
+  followApis(catalog: LiveCatalog): void;
   /** Undefined while the nodes are being counted. */
   message(): ToHub | undefined;
 }
@@ -51,6 +54,7 @@ export function watchFacts(ports: Ports, version: string): Facts {
   const { kube, clock, log, signal } = ports;
   const changes = new Notifier<void>(log);
   let free: Amounts | undefined;
+  let apis: ServedApis | undefined;
   let freeChanged = 0;
   let guardProblem: string | undefined;
   const recounts = new WorkQueue({
@@ -108,11 +112,20 @@ export function watchFacts(ports: Ports, version: string): Facts {
       guardProblem = problem && truncate(problem, 1000);
       changes.notify();
     },
+    followApis(catalog) {
+      const read = (): void => {
+        apis = apisIn(catalog.current);
+        changes.notify();
+      };
+      catalog.onChange(read, signal);
+      read();
+    },
     message() {
       if (!nodes.synced && nodes.failure === undefined) return undefined;
       const facts: MemberFacts = {
         kubernetesVersion: truncate(version, 128),
         agentVersion: VERSION,
+        apis,
         nodes: nodes.size,
         capacity: capacity(),
         free,

@@ -92,6 +92,7 @@ export function startControllers(options: ControllersOptions): Controllers {
     // A member whose guard fails still talks to the hub, to say so. It applies nothing.
     await guardTried.promise;
     if (!workloads || signal.aborted) return undefined;
+    facts.followApis(workloads.catalog);
     return { ...workloads, kube, clock, log, facts, consent: options.consent };
   }
 

@@ -4,6 +4,7 @@ import { isRecord, type JsonRecord } from "../data/json.ts";
 import { CRDS, type KubeObject } from "../kube/resource.ts";
 import { VERSION } from "../version.ts";
 import { APPLIED_BINDINGS } from "./applied-binding.ts";
+import { CHARTS } from "./chart.ts";
 import { MEMBER_CLUSTERS } from "./member-cluster.ts";
 import { ANNOTATION, GROUP, LABEL } from "./names.ts";
 import { CLUSTER_OVERRIDES, OVERRIDES } from "./override.ts";
@@ -14,7 +15,15 @@ import type { KindDefinition } from "./schema.ts";
 export type Side = "hub" | "member";
 
 const KINDS: Record<Side, readonly KindDefinition[]> = {
-  hub: [MEMBER_CLUSTERS, PLACEMENTS, CLUSTER_PLACEMENTS, OVERRIDES, CLUSTER_OVERRIDES, RESOURCE_BINDINGS],
+  hub: [
+    MEMBER_CLUSTERS,
+    PLACEMENTS,
+    CLUSTER_PLACEMENTS,
+    OVERRIDES,
+    CLUSTER_OVERRIDES,
+    CHARTS,
+    RESOURCE_BINDINGS,
+  ],
   member: [APPLIED_BINDINGS],
 };
 

@@ -3,6 +3,7 @@ import { conditions } from "./conditions.ts";
 import { inventoryRules, inventoryStatus } from "./inventory.ts";
 import { CONDITION } from "./names.ts";
 import { taints } from "./scheduling.ts";
+import { servedApis } from "./served-apis.ts";
 import { conditionColumn, count, defineKind, text, withRules, type CustomObject } from "./schema.ts";
 
 const amounts = z.object({
@@ -16,6 +17,9 @@ export type Amounts = z.infer<typeof amounts>;
 export const memberFacts = z.object({
   kubernetesVersion: text("The member's Kubernetes version.", 128),
   agentVersion: text("The member agent's version.", 128),
+  apis: servedApis
+    .describe("By API version, the kinds that the member serves, for charts. A ^ marks a cluster-wide one.")
+    .optional(),
   nodes: count("How many nodes are Ready and schedulable."),
   capacity: amounts.describe("What those nodes can allocate to pods."),
   free: amounts.describe("The capacity less the requests of the pods that have not ended.").optional(),

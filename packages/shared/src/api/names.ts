@@ -13,7 +13,7 @@ export const LABEL = {
   templates: `${GROUP}/templates`,
   /** "true" on a ConfigMap or Secret whose contents are placed instead of it. */
   envelope: `${GROUP}/envelope`,
-  /** "true" on an envelope that may carry anything. Only writers of ClusterPlacements may write it. */
+  /** "true" on an envelope or Chart that may carry anything, and on such a Chart's values. Only writers of ClusterPlacements may write it. */
   clusterWide: `${GROUP}/cluster-wide`,
   /** On the envelopes that `fleetward pack` prints: the pack's name. */
   pack: `${GROUP}/pack`,
@@ -61,6 +61,9 @@ export const ANNOTATION = {
   seal: `${GROUP}/seal`,
   /** On an envelope: the kinds that it may carry, as `Deployment.apps`, separated by commas. */
   kinds: `${GROUP}/kinds`,
+  /** On what the hub keeps for a Chart: the Chart's `namespace/name`, and since when there has been none. */
+  chart: `${GROUP}/chart`,
+  unusedSince: `${GROUP}/unused-since`,
   /** On a pack's head: its parts in order, as `Kind/name`, separated by commas. */
   packParts: `${GROUP}/pack-parts`,
   /** On a pack's part: the name of its head. */
@@ -126,6 +129,8 @@ export const RIGHTS_GUARD = {
   envelopes: "fleetward-hub-envelopes",
   placements: "fleetward-hub-placements",
   overrides: "fleetward-hub-overrides",
+  charts: "fleetward-hub-charts",
+  values: "fleetward-hub-values",
 } as const;
 export const HUB_LEASE = "fleetward-hub";
 /** The ClusterRole that every user may read, to find the Lease. */
@@ -179,6 +184,7 @@ export const REASON = {
   overLimit: "OverLimit",
   invalidEnvelope: "InvalidEnvelope",
   packIncomplete: "PackIncomplete",
+  chartFailed: "ChartFailed",
   overrideFailed: "OverrideFailed",
   overrideMissing: "OverrideMissing",
   overridesUnavailable: "OverridesUnavailable",

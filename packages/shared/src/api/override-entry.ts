@@ -88,6 +88,14 @@ function textMap(description: string): z.ZodOptional<z.ZodRecord<z.ZodString, z.
 }
 
 const changes = {
+  values: z
+    .record(z.string(), z.unknown())
+    .meta({
+      description: "Values for the Charts that the entry targets. They are merged over the Chart's own.",
+      minProperties: 1,
+      "x-kubernetes-preserve-unknown-fields": true,
+    })
+    .optional(),
   replicas: z
     .union([z.int().min(0).max(MAX_REPLICAS), z.string()])
     .meta({
@@ -163,7 +171,7 @@ function entryWith(target: typeof tenantTarget | typeof adminTarget): z.ZodType<
     }),
     {
       rule: anyOf(...Object.keys(changes)),
-      message: "needs replicas, images, labels, annotations, merge, patches or omit",
+      message: "needs values, replicas, images, labels, annotations, merge, patches or omit",
     },
     {
       rule: `size(dyn(self)) == ${ENTRY_FIELDS.map((field) => `(has(self.${field}) ? 1 : 0)`).join(" + ")}`,

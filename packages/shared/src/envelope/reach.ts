@@ -53,7 +53,7 @@ export function reachOf(envelope: KubeObject): Reach {
   if (labels[LABEL.clusterWide] === "true") return "cluster";
   const listed = annotations[ANNOTATION.kinds];
   if (listed !== undefined) return listed.replaceAll(" ", "").split(",");
-  const isBinary = envelope.kind === "Secret" || envelope.binaryData !== undefined;
+  const isBinary = envelope.kind !== "ConfigMap" || envelope.binaryData !== undefined;
   if (isBinary || ANNOTATION.packDigest in annotations) return ["*"];
   return [...new Set(kindsInText(Object.values(recordAt(envelope, "data") ?? {})))];
 }

@@ -17,19 +17,30 @@ function kindsOf(object: string): string {
   return `${object} == null || !(${label(object, LABEL.envelope)}) ? '' : ${listed}.hasValue() ? string(${listed}.value()).replace(' ', '') : ${isOpaque} ? '*' : ${inText}`;
 }
 
-/** Lets an envelope be written, changed or deleted only by someone with the rights that its reach stands for. */
-export function envelopeGuard(exemptions: Exemptions, catalog: Catalog): Guard {
-  const contents = ["?data", "?binaryData", "metadata.?labels", "metadata.?annotations"];
+/** Demands `create` on the kinds in the variables `after` and `before`, and that no version is cluster-wide. */
+export function demandReach(what: string, remedy: string, catalog: Catalog): ReturnType<typeof demandRights> {
   // What an opaque envelope held cannot be told, but a writer of Placements could remove all of it already.
   const before = `variables.before.split(',').map(k, k == '*' ? 'Placement.${GROUP}' : k)`;
-  const rights = demandRights(
+  const { variables, validations } = demandRights(
     {
       verb: "create",
       kinds: `(variables.after.split(',') + ${before}).filter(k, k != '').map(k, k == '*' ? ['*', '*', ${NAMESPACE}] : [(k + '.').split('.', 2)[1].find('.*[^.]'), k.split('.')[0], ${NAMESPACE}])`,
-      why: `an envelope carries only what its writer may create; if it holds less, list its kinds in the annotation ${ANNOTATION.kinds}, such as "Job.batch,Service"`,
+      why: `${what} carries only what its writer may create; if it holds less, list its kinds in the annotation ${ANNOTATION.kinds}, such as "Job.batch,Service"`,
     },
     catalog,
   );
+  const staysHome = {
+    expression: `![object, oldObject].exists(o, o != null && ${label("o", LABEL.clusterWide)})`,
+    message: `you need the right to create clusterplacements.${GROUP} to write or delete ${what} with the label ${LABEL.clusterWide}; ${remedy}`,
+  };
+  return { variables, validations: [staysHome, ...validations] };
+}
+
+/** Lets an envelope be written, changed or deleted only by someone with the rights that its reach stands for. */
+export function envelopeGuard(exemptions: Exemptions, catalog: Catalog): Guard {
+  const contents = ["?data", "?binaryData", "metadata.?labels", "metadata.?annotations"];
+  const remedy = "for a pack of your own that stays in its namespace, run `fleetward pack --scope namespace`";
+  const rights = demandReach("an envelope", remedy, catalog);
   return defineGuard(RIGHTS_GUARD.envelopes, {
     objectLabels: { [LABEL.envelope]: "true" },
     resources: [
@@ -45,12 +56,6 @@ export function envelopeGuard(exemptions: Exemptions, catalog: Catalog): Guard {
       before: kindsOf("oldObject"),
       ...rights.variables,
     },
-    validations: [
-      {
-        expression: `![object, oldObject].exists(o, o != null && ${label("o", LABEL.clusterWide)})`,
-        message: `you need the right to create clusterplacements.${GROUP} to write or delete an envelope with the label ${LABEL.clusterWide}; for a pack of your own that stays in its namespace, run \`fleetward pack --scope namespace\``,
-      },
-      ...rights.validations,
-    ],
+    validations: rights.validations,
   });
 }

@@ -4,9 +4,9 @@ import { celString, defineGuard, type Exemptions, type Guard, type GuardRules } 
 import { changes, may, NAMESPACE, writesOrRemoves } from "./rights.ts";
 
 /** CEL: an entry `e` could send a Secret that is withheld, itself or as a dependency, or test or put back a value. */
-const TOUCHES_SECRETS = "has(e.omit) || has(e.merge) || has(e.patches)";
+const TOUCHES_SECRETS = "has(e.omit) || has(e.merge) || has(e.patches) || has(e.values)";
 /** CEL: an entry `e` could name another dependency, which the hub then sends. */
-const EDITS_REFERENCES = "has(e.merge) || has(e.patches)";
+const EDITS_REFERENCES = "has(e.merge) || has(e.patches) || has(e.values)";
 const IS_MEMBER = "request.kind.kind == 'MemberCluster'";
 const IS_PLACEMENT = "request.kind.kind.endsWith('Placement')";
 const IS_OVERRIDE = "request.kind.kind.endsWith('Override')";
@@ -18,14 +18,17 @@ const MAX_KEYS = 100;
 export interface GuardedKeys {
   /** `name`, `labels.KEY` and `vars.KEY` of members. They can end up in the name of a dependency. */
   members: readonly string[];
-  /** Labels of placements. They decide whether an `omit`, `merge` or `patches` applies. */
+  /** Labels of placements. They decide whether an `omit`, `merge`, `patches` or `values` applies. */
   placements: readonly string[];
 }
 
-/** The labels by which overrides with `omit`, `merge` or `patches` select placements. */
+/** The labels by which overrides with `omit`, `merge`, `patches` or `values` select placements. */
 export function labelsChoosingSecrets(overrides: readonly Override[]): string[] {
   const keys = overrides.flatMap(({ spec: { placements, entries } }) => {
-    if (entries.every(({ omit, merge, patches }) => (omit ?? merge ?? patches) === undefined)) return [];
+    if (
+      entries.every(({ omit, merge, patches, values }) => (omit ?? merge ?? patches ?? values) === undefined)
+    )
+      return [];
     const { matchLabels = {}, matchExpressions = [] } = placements?.labelSelector ?? {};
     return [...Object.keys(matchLabels), ...matchExpressions.map(({ key }) => key)];
   });
@@ -52,11 +55,11 @@ function rulesFor(object: string, placement: string): GuardRules["validations"] 
     },
     {
       expression: `${passes} || !${object}.spec.entries.exists(e, ${TOUCHES_SECRETS}) || ${may("list", "''", "'secrets'", namespace)}`,
-      messageExpression: `'you need the right to list secrets' + ${where} + ': omit, merge and patches can change which Secrets a member gets'`,
+      messageExpression: `'you need the right to list secrets' + ${where} + ': omit, merge, patches and values can change which Secrets a member gets'`,
     },
     ...OTHER_DEPENDENCIES.map((kind) => ({
       expression: `${passes} || !${object}.spec.entries.exists(e, ${EDITS_REFERENCES}) || ${may("list", "''", celString(kind), namespace)}`,
-      messageExpression: `'you need the right to list ${kind}' + ${where} + ': merge and patches can change which dependencies a member gets'`,
+      messageExpression: `'you need the right to list ${kind}' + ${where} + ': merge, patches and values can change which dependencies a member gets'`,
     })),
   ];
 }
@@ -106,11 +109,11 @@ export function overrideGuard(exemptions: Exemptions, keys: GuardedKeys): Guard 
       {
         expression: `!(${IS_MEMBER}) || ${may("list", "''", "'secrets'")}`,
         message:
-          "you need the right to list secrets in all namespaces to set this name, label or variable: an override's merge or patches reads it, so it can change which Secrets the member gets",
+          "you need the right to list secrets in all namespaces to set this name, label or variable: an override's merge, patches or values reads it, so it can change which Secrets the member gets",
       },
       ...["secrets", ...OTHER_DEPENDENCIES].map((kind) => ({
         expression: `!${IS_PLACEMENT} || ${may("list", "''", celString(kind), NAMESPACE)}`,
-        message: `you need the right to list ${kind} to change this label: a ClusterOverride with omit, merge or patches selects placements by it, so it can change what is sent`,
+        message: `you need the right to list ${kind} to change this label: a ClusterOverride with omit, merge, patches or values selects placements by it, so it can change what is sent`,
       })),
     ],
   });

@@ -1,3 +1,4 @@
+import { CHARTS } from "../api/chart.ts";
 import { ANNOTATION, GROUP, RIGHTS_GUARD } from "../api/names.ts";
 import { rulesFor } from "../kinds/index.ts";
 import type { Catalog } from "../kube/discovery.ts";
@@ -16,12 +17,13 @@ const ENTRY_NAMESPACE = `string(e.?namespace.orValue(${NAMESPACE})).find('^[^*?]
 function sentBy(object: string, catalog: Catalog): string {
   const referring = catalog.watchable().filter((resource) => rulesFor(kindKey(resource)).needs);
   // A ConfigMap or Secret may be an envelope, whose contents have dependencies too.
-  const kinds = ["*", "ConfigMap", "Secret", ...referring.map(({ kind }) => kind)];
+  const kinds = ["*", "ConfigMap", "Secret", CHARTS.kind, ...referring.map(({ kind }) => kind)];
   const entries = `${object}.spec.resources`;
   const follows = `${object}.spec.?dependencies.orValue(true) == true && ${KIND} in ${JSON.stringify(kinds)}`;
   const named = `${entries}.map(e, [${ENTRY_GROUP}, ${KIND}, ${ENTRY_NAMESPACE}])`;
   // The hub agent withholds a pack's Secrets from a Placement that is not checked for them, but not from a ClusterPlacement.
-  const packed = `${entries}.filter(e, ${NAMESPACE} == '' && ${KIND} == 'ConfigMap').map(e, ['', 'Secret', ${ENTRY_NAMESPACE}])`;
+  // A chart's objects hold whatever Secrets its values come from.
+  const packed = `${entries}.filter(e, ${KIND} == ${celString(CHARTS.kind)} || (${NAMESPACE} == '' && ${KIND} == 'ConfigMap')).map(e, ['', 'Secret', ${ENTRY_NAMESPACE}])`;
   const needed = `${entries}.filter(e, ${follows}).map(e, ${DEPENDENCIES}.map(k, k + '/' + ${ENTRY_NAMESPACE}).join(',')).join(',').split(',').filter(k, k != '').map(k, [''] + k.split('/'))`;
   return `${object} == null ? [] : ${named} + ${packed} + ${needed}`;
 }

@@ -1,3 +1,4 @@
+import { CHARTS } from "../api/chart.ts";
 import { GROUP } from "../api/names.ts";
 import type { Catalog } from "../kube/discovery.ts";
 import { kindKey } from "../kube/object-key.ts";
@@ -42,7 +43,8 @@ export function celMap(entries: Iterable<[string, string]>): string {
 function resourceTable(catalog: Catalog): string {
   const table = new Map<string, string>();
   let size = 0;
-  for (const resource of catalog.watchable().filter(({ apiVersion }) => groupOf(apiVersion) !== GROUP)) {
+  const others = catalog.watchable().filter(({ apiVersion }) => groupOf(apiVersion) !== GROUP);
+  for (const resource of [CHARTS, ...others]) {
     const { apiVersion, kind, plural } = resource;
     const name = `${groupOf(apiVersion)}/${plural}`;
     const isRegular = plural === `${kind.toLowerCase()}s` && !/[hsxy]$/.test(kind);

@@ -38,6 +38,10 @@ export function useOf({ override, index }: { override: string; index: number }, 
   return container === undefined ? `${override} ${index}` : `${override} ${index} ${container}`;
 }
 
+function hasOnlyValues({ entry, error }: ResolvedEntry): boolean {
+  return error === undefined && Object.keys(entry).every((field) => field === "target" || field === "values");
+}
+
 /** The steps that follow `replicas` and `images`. They may change `draft`. */
 function edit(draft: KubeObject, changes: Changes, effort: Effort): KubeObject {
   const { labels, annotations, merge, patches } = changes;
@@ -57,7 +61,7 @@ export function applyEntries(
   entries: readonly ResolvedEntry[],
   countPath?: readonly string[],
 ): Overridden {
-  const matching = entries.filter(({ entry }) => covers(entry.target, source));
+  const matching = entries.filter((one) => covers(one.entry.target, source) && !hasOnlyValues(one));
   if (matching.length === 0) return { object: source, used: [] };
   const used = new Set<string>();
   const images: MadeImages = new Map();

@@ -12,7 +12,9 @@ function withoutNulls(value: unknown): unknown {
 
 /** Whether an override means what it says only if it is applied on the server's side. */
 export function mergesNulls({ spec }: Override): boolean {
-  return spec.entries.some(({ merge }) => !sameJson(merge, withoutNulls(merge)));
+  return spec.entries.some(
+    ({ merge, values }) => !sameJson([merge, values], [merge, values].map(withoutNulls)),
+  );
 }
 
 /** Remembered, since it is asked once for each member and a cached object never changes. */
@@ -28,7 +30,7 @@ export function lostNulls(override: Override): (string | undefined)[] {
   return lost;
 }
 
-function lostNull(was: unknown, is: unknown): boolean {
+export function lostNull(was: unknown, is: unknown): boolean {
   return !sameJson(was, is) && sameJson(withoutNulls(was), is);
 }
 
@@ -41,10 +43,11 @@ function findLost(override: Override): (string | undefined)[] {
     );
   return entries.map((stored, index) => {
     const written = valueAt(applied, "spec", "entries", String(index));
-    const field = ["clusters", "target", "merge"].find((name) => {
+    const field = ["clusters", "target", "merge", "values"].find((name) => {
       const [was, is] = [valueAt(written, name), valueAt(stored, name)];
-      return was === null ? is === undefined && name !== "merge" : lostNull(was, is);
+      return was === null ? is === undefined && name !== "merge" && name !== "values" : lostNull(was, is);
     });
+    if (field === "values") return "kubectl apply dropped a null from values; apply it with --server-side";
     if (field === "merge")
       return "kubectl apply dropped a null from merge; apply it with --server-side, or use a remove patch";
     return (

@@ -7,7 +7,7 @@ import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { covers, outcomeOf } from "../../render/overrides/apply.ts";
 import { omissionStateOf } from "../../render/overrides/omissions.ts";
 import type { RenderInputs } from "../../render/rendering.ts";
-import { DEPENDENCY, type Manifest } from "../../objects/manifest-set.ts";
+import { DEPENDENCY, objectOf, type Manifest } from "../../objects/manifest-set.ts";
 
 export interface Workload {
   manifest: Manifest;
@@ -44,6 +44,18 @@ export function demandOf({ manifest, object, path }: Workload, renderInputs: Ren
   );
   const pin = pinning && { replicas: Number(pinning.entry.replicas), override: pinning.override };
   return { each: requestsOf(rendered), pin };
+}
+
+/** The same for one member's version of a workload, which a chart may render differently or not at all. */
+export function demandOfVersion(
+  workload: Workload,
+  version: Manifest | "absent" | "unknown",
+  renderInputs: RenderInputs,
+): Demand {
+  if (version === "absent") return { each: requestsOf(workload.object), omitted: true };
+  if (version === "unknown") return { each: requestsOf(workload.object), failed: true };
+  const isSame = version.digest === workload.manifest.digest;
+  return demandOf(isSame ? workload : { ...workload, object: objectOf(version) }, renderInputs);
 }
 
 /** How many replicas fit in `free`. It is below zero where more is reserved than there is. */

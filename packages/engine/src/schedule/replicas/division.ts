@@ -17,7 +17,7 @@ import { objectOf, type ManifestSet } from "../../objects/manifest-set.ts";
 import { accountFor, type Account, type MemberDemand } from "./account.ts";
 import { stagedDemand, weightOf } from "./basis.ts";
 import { autoscalersIn, positionDuring, positionsOf } from "../../render/bounds.ts";
-import { demandOf, type Demand, type Workload } from "./demand.ts";
+import { demandOfVersion, type Demand, type Workload } from "./demand.ts";
 import { replicaPath, type HubKinds } from "../../objects/scalable.ts";
 import { settled } from "./shift.ts";
 
@@ -115,8 +115,10 @@ export function workloadsOf(source: ManifestSet, hubKinds: HubKinds): Workload[]
 function demandsFor(workload: Workload, recipients: readonly Recipient[]): MemberDemand[] {
   const demands = new Map<string, Demand>();
   return recipients.map(({ renderInputs, inputsDigest, staged, held, shares: _shares, ...recipient }) => {
-    const demand = demands.get(inputsDigest) ?? demandOf(workload, renderInputs);
-    demands.set(inputsDigest, demand);
+    const version = workload.manifest.on?.(recipient.member) ?? workload.manifest;
+    const id = inputsDigest + (typeof version === "string" ? version : version.digest);
+    const demand = demands.get(id) ?? demandOfVersion(workload, version, renderInputs);
+    demands.set(id, demand);
     const { key } = workload.manifest;
     return { ...recipient, ...stagedDemand(demand, staged.get(key)), placed: held.get(key)?.replicas };
   });

@@ -22,6 +22,7 @@ export interface ServingOptions {
   namespace: string;
   /** The privileged kinds that a Placement may carry. They are published so that previews agree with the agent. */
   tenantKinds?: string[] | undefined;
+  chartRepositories?: readonly string[] | undefined;
   addresses: string[];
   /** The hub's Service, whose addresses follow those given. */
   service?: string | undefined;
@@ -82,7 +83,13 @@ export async function keepServing(
       if (tlsSecret) log.info(`serving the certificate in the Secret ${tlsSecret}`);
     }
     const pin = serving.ca && !systemTrust ? pinOf(serving.ca) : undefined;
-    const data = { hubId: identity.id, address: addresses[0], pin, tenantKinds: options.tenantKinds?.join() };
+    const data = {
+      hubId: identity.id,
+      address: addresses[0],
+      pin,
+      tenantKinds: options.tenantKinds?.join(),
+      chartRepositories: options.chartRepositories?.join(" ") || undefined,
+    };
     const metadata = { name: HUB_INFO, namespace, labels: { [LABEL.generated]: "true" } };
     if (sameJson((await kube.get(CONFIG_MAPS, metadata))?.data, data)) return;
     await kube.apply(CONFIG_MAPS, { metadata, data }, { manager: MANAGER.hub });

@@ -1,5 +1,6 @@
 import { Index } from "@fleetward/shared/data/index";
 import { sameJson } from "@fleetward/shared/data/json";
+import { chartGuard, valuesGuard } from "@fleetward/shared/guard/chart-guards";
 import { envelopeGuard } from "@fleetward/shared/guard/envelope-guard";
 import { hubGuards } from "@fleetward/shared/guard/hub-guards";
 import { keepGuard } from "@fleetward/shared/guard/keeper";
@@ -36,6 +37,8 @@ export async function keepHubGuards(
   // These come first: a hub that has the other guards without them is taken for one that is being upgraded.
   await keepCurrent(ports, catalog, () => envelopeGuard(exemptions, catalog.current));
   await keepCurrent(ports, catalog, () => placementGuard(catalog.current));
+  await keepCurrent(ports, catalog, () => chartGuard(exemptions, catalog.current));
+  await keepGuard(valuesGuard(exemptions), ports);
   const users = [await ownUsername(ports.kube), ...exemptions.users];
   for (const guard of hubGuards({ ...exemptions, users }, namespace)) await keepGuard(guard, ports);
 }

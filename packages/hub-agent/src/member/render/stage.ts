@@ -1,3 +1,4 @@
+import { knownTo } from "@fleetward/engine/charts/member-view";
 import { Quota } from "@fleetward/engine/render/growth";
 import { overLimit } from "@fleetward/engine/render/overrides/holds";
 import { renderInputsFor } from "@fleetward/engine/render/rendering";
@@ -5,6 +6,7 @@ import { SharedTargets } from "@fleetward/engine/render/shared-targets";
 import type { Target } from "@fleetward/engine/render/target";
 import { contentOf, valuesIn } from "@fleetward/engine/rollout/value-log";
 import type { ManifestSet } from "@fleetward/engine/objects/manifest-set";
+import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { policyOf, type Policy } from "@fleetward/shared/api/policy";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import { Index } from "@fleetward/shared/data/index";
@@ -13,18 +15,21 @@ import { withFleetRules } from "@fleetward/shared/kinds/fleet-rules";
 import { controller, reads } from "@fleetward/shared/runtime/controller";
 import type { Runtime } from "@fleetward/shared/runtime/ports";
 import type { Steps } from "@fleetward/shared/runtime/slices";
-import { specChanged } from "../../tables/changes.ts";
+import type { Change } from "@fleetward/shared/runtime/table";
+import { apisChanged, specChanged } from "../../tables/changes.ts";
 import type { Reads, Settings } from "../../tables/reads.ts";
 import { NOT_CURRENT, type TargetTable } from "../../tables/targets.ts";
 
 /** Gathers the renderings that finish close together into one notice. */
 const FINISHED_GATHER_MS = 100;
 
-type RenderReads = Reads<"selections" | "omissions" | "revisions" | "records"> & Settings;
+type RenderReads = Reads<"selections" | "omissions" | "revisions" | "records" | "charts"> & Settings;
 
 /** What one placement's targets are made from. */
 interface Sources {
   live: ManifestSet;
+  /** What the live objects' charts read of a member, when its inputs were worked out. */
+  chartsRead: string;
   policy: Policy;
   /** By source: the live objects, or a revision's. */
   shared: Map<ManifestSet, SharedTargets>;
@@ -63,11 +68,17 @@ export function startRender(
     if (!placement || placement.metadata.deletionTimestamp) sourcesOf.delete(key);
     else {
       const policy = withFleetRules(policyOf(placement.spec), tables.healthRules);
-      if (!selection || (before?.live === selection.manifests && sameJson(before.policy, policy)))
-        return undefined;
+      if (!selection) return undefined;
+      const live = selection.manifests;
+      const chartsRead = live.charts.size > 0 ? `view ${knownTo(live).join()}` : "";
+      if (before?.live === live && sameJson(before.policy, policy)) {
+        if (before.chartsRead === chartsRead) return undefined;
+        before.chartsRead = chartsRead;
+        return invalidateAll(key);
+      }
       const onFinished = before?.onFinished ?? ((): void => queue.addAfter(key, FINISHED_GATHER_MS));
-      const quota = new Quota(ports.clock, tables.scalableKinds);
-      sourcesOf.set(key, { live: selection.manifests, policy, shared: new Map(), quota, onFinished });
+      const quota = new Quota(ports.clock, tables.scalableKinds, tables.charts);
+      sourcesOf.set(key, { live, chartsRead, policy, shared: new Map(), quota, onFinished });
     }
     before?.shared.forEach((shared) => shared.close());
     return invalidateAll(key);
@@ -99,6 +110,7 @@ export function startRender(
       shares: divided ? (binding.spec.shares ?? []) : undefined,
       omissions: omissions.of(key),
       pinned: revision?.overrides,
+      source,
       values: pin ? valuesIn(record, name, pin) : undefined,
     });
     const target = shared.assign(name, renderInputs);
@@ -124,8 +136,14 @@ export function startRender(
     return key;
   }
 
-  function renderMember(member: string): string[] {
-    return [...bindings.placementsOn(member)].map((key) => renderNow(key, member));
+  function renderMember(change: Change<MemberCluster>): string[] {
+    const member = change.key;
+    const hasCharts = (key: string): boolean =>
+      [...(sourcesOf.get(key)?.shared.keys() ?? [])].some(({ charts }) => charts.size > 0);
+    const bearsOn = specChanged(change) ? (): boolean => true : apisChanged(change) && hasCharts;
+    return bearsOn
+      ? [...bindings.placementsOn(member)].filter(bearsOn).map((key) => renderNow(key, member))
+      : [];
   }
 
   /** A row that fails stays not current until the retry, and holds up no other. */
@@ -150,7 +168,7 @@ export function startRender(
     inputs: [
       reads(placements, (change) => specChanged(change) && invalidateAll(change.key)),
       reads(bindings, (change) => specChanged(change) && renderNow(change.placement, change.member)),
-      reads(members, (change) => specChanged(change) && renderMember(change.key)),
+      reads(members, renderMember),
       reads(selections, followSelection),
       reads(overrides, invalidateAll),
       reads(omissions, invalidateAll),

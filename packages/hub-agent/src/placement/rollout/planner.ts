@@ -135,6 +135,7 @@ export class Planner {
       shares: revision.divided || isDivided(spec) ? (binding.spec.shares ?? []) : undefined,
       omissions: omissions.of(key),
       pinned: revision.overrides,
+      source: revision.manifests,
       values,
     });
     const policy = withFleetRules(policyOf(spec), healthRules);
@@ -143,7 +144,7 @@ export class Planner {
       digestUnder(
         { source: revision.manifests, policy, salt },
         renderInputs,
-        new Quota(clock, scalableKinds),
+        new Quota(clock, scalableKinds, this.#hub.charts),
       );
     return present === this.comparisons.ask(question, work);
   }

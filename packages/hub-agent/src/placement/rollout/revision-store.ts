@@ -1,13 +1,12 @@
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
-import { LABEL, MANAGER } from "@fleetward/shared/api/names";
+import { LABEL } from "@fleetward/shared/api/names";
 import { digestText } from "@fleetward/shared/data/digest";
-import { SECRETS, secretValue } from "@fleetward/shared/kube/resource";
+import { readParts, writeParts } from "@fleetward/shared/kube/parted-secrets";
+import { SECRETS } from "@fleetward/shared/kube/resource";
 import type { Kube, Ports } from "@fleetward/shared/runtime/ports";
 import { decodeRevision, encodeRevision, type Revision } from "@fleetward/engine/rollout/revision";
 
-/** A Secret holds up to 1 MiB. */
-const PART_BYTES = 900 << 10;
 const PREFIX = "fleetward-revision";
 const LABELS = { [LABEL.generated]: "true", [LABEL.component]: "revision" };
 
@@ -23,7 +22,7 @@ export async function findStored(kube: Kube, namespace: string): Promise<(placem
   return (placement) => owners.has(ownerOf(placement));
 }
 
-/** Revisions as gzipped JSON, cut into Secrets in the hub agent's namespace. Part 0 is written last, and deleted first. */
+/** Revisions as gzipped JSON, cut into Secrets in the hub agent's namespace. Part 0 is deleted first. */
 export class RevisionStore {
   readonly #ports: Ports;
   readonly #namespace: string;
@@ -34,28 +33,16 @@ export class RevisionStore {
   }
 
   async read(placement: string, id: string): Promise<Revision | undefined> {
-    const chunks: Buffer[] = [];
-    for (let parts = 1; chunks.length < parts;) {
-      const secret = await this.#ports.kube.get(SECRETS, this.#name(placement, id, chunks.length));
-      if (!secret) return undefined;
-      parts = Number(secretValue(secret, "parts"));
-      chunks.push(Buffer.from(secret.data?.chunk ?? "", "base64"));
-    }
-    return this.#ports.clock.slicer.run(decodeRevision(id, await promisify(gunzip)(Buffer.concat(chunks))));
+    const bytes = await readParts(this.#ports.kube, this.#name(placement, id));
+    return bytes && this.#ports.clock.slicer.run(decodeRevision(id, await promisify(gunzip)(bytes)));
   }
 
   /** Replaces whatever parts an earlier attempt left. */
   async write(placement: string, revision: Revision): Promise<void> {
     const bytes = await promisify(gzip)(await this.#ports.clock.slicer.run(encodeRevision(revision)));
-    const parts = Math.ceil(bytes.length / PART_BYTES);
     const labels = { ...LABELS, [LABEL.placement]: ownerOf(placement) };
     await this.delete(placement, (id) => id === revision.id);
-    for (let part = parts - 1; part >= 0; part--) {
-      const metadata = { ...this.#name(placement, revision.id, part), labels };
-      const chunk = bytes.toString("base64", part * PART_BYTES, (part + 1) * PART_BYTES);
-      const data = { parts: btoa(String(parts)), chunk };
-      await this.#ports.kube.apply(SECRETS, { metadata, immutable: true, data }, { manager: MANAGER.hub });
-    }
+    await writeParts(this.#ports.kube, { ...this.#name(placement, revision.id), labels }, bytes);
   }
 
   async delete(placement: string, goes: (id: string) => boolean): Promise<void> {
@@ -66,7 +53,7 @@ export class RevisionStore {
         await kube.delete(SECRETS, metadata, { uid: metadata.uid });
   }
 
-  #name(placement: string, id: string, part: number): { name: string; namespace: string } {
-    return { name: `${PREFIX}-${ownerOf(placement)}-${id}-${part}`, namespace: this.#namespace };
+  #name(placement: string, id: string): { name: string; namespace: string } {
+    return { name: `${PREFIX}-${ownerOf(placement)}-${id}`, namespace: this.#namespace };
   }
 }

@@ -84,7 +84,7 @@ export class RevisionWriter {
       unreadable.delete(live.id);
       revisions.loads.notify(key);
     }
-    return { id: live.id, objects: live.manifests.size };
+    return { id: live.id, objects: live.manifests.size - live.manifests.charts.size };
   }
 
   /** Says that a rollout has recorded what `save` gave. */

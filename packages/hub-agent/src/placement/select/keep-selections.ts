@@ -1,11 +1,14 @@
+import { recipientsOf } from "@fleetward/engine/charts/member-view";
 import type { HubRules } from "@fleetward/engine/select/envelope-rules";
 import { entriesByMember } from "@fleetward/engine/select/overridden-needs";
 import { Selection, type SelectionHost } from "@fleetward/engine/select/selection";
+import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { messageOf } from "@fleetward/shared/errors";
+import { nameKey } from "@fleetward/shared/kube/resource";
 import { controller, reads } from "@fleetward/shared/runtime/controller";
 import type { Ports } from "@fleetward/shared/runtime/ports";
-import { specChanged } from "../../tables/changes.ts";
-import type { Watched } from "../../tables/reads.ts";
+import { apisChanged, specChanged } from "../../tables/changes.ts";
+import type { Reads } from "../../tables/reads.ts";
 import type { SelectionTable } from "../../tables/selections.ts";
 import { SourceKinds } from "./source-kinds.ts";
 import { TemplatesLabels } from "./templates.ts";
@@ -15,11 +18,11 @@ const RETRY_MS = 5000;
 /** Keeps a Selection for every placement. An edit to a selected object reaches it from the watch, past the queue. */
 export function keepSelections(
   ports: Ports,
-  tables: Watched & { rules: HubRules },
+  tables: Reads<"charts"> & { rules: HubRules },
   table: SelectionTable,
 ): void {
   const { clock, log } = ports;
-  const { placements, bindings, members, overrides, catalog, rules } = tables;
+  const { placements, bindings, members, overrides, catalog, rules, charts } = tables;
   const sources = new SourceKinds(ports);
   table.watches = sources.kinds;
   const templates = new TemplatesLabels(ports, bindings);
@@ -31,6 +34,9 @@ export function keepSelections(
     slicer: clock.slicer,
     now: () => clock.now(),
     catalog: () => catalog.current,
+    charts,
+    recipients: (placement, member) =>
+      recipientsOf(placement, overrides.of(nameKey(placement.metadata)), membersNamed(member)),
     reevaluate: (key) => queue.addAfter(key, 0),
     changed: (key) => table.changed(key),
     failed: (key, error) => {
@@ -47,12 +53,16 @@ export function keepSelections(
     return keys;
   }
 
+  /** One member, or all. */
+  function membersNamed(name: string | undefined): Iterable<MemberCluster> {
+    return name ? [members.get(name) ?? []].flat() : members.values();
+  }
+
   /** Tells a selection the override entries of one member, or of all. It does so at once, before anything is rendered with them. */
   function followEntries(key: string, member?: string): undefined {
     const [selection, placement] = [table.rows.get(key), placements.get(key)];
     if (!selection || !placement) return;
-    const some = member ? [members.get(member) ?? []].flat() : members.values();
-    const entries = entriesByMember(placement, overrides.of(key), some);
+    const entries = entriesByMember(placement, overrides.of(key), membersNamed(member));
     selection.followEntries(entries, member ? [member] : undefined);
   }
 
@@ -89,9 +99,14 @@ export function keepSelections(
       reads(placements, (change) => specChanged(change) && due([change.key])),
       reads(catalog, () => due([...table.rows.keys()])),
       reads(templates.namespaces, (change) => due(templates.releasedBy(change))),
-      reads(overrides, (key) => followEntries(key)),
+      reads(overrides, (key): undefined => {
+        followEntries(key);
+        table.rows.get(key)?.followMembers();
+      }),
       reads(members, (change): undefined => {
         if (specChanged(change)) for (const key of overrides.placements()) followEntries(key, change.key);
+        if (specChanged(change) || apisChanged(change))
+          for (const selection of table.rows.values()) selection.followMembers(change.key);
       }),
     ],
     initial: due([...placements.keys(), ...bindings.placements()]),

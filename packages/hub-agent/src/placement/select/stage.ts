@@ -12,7 +12,7 @@ import { keepSelections } from "./keep-selections.ts";
  */
 export function startSelect(
   ports: Ports,
-  reads: Reads<"withheldApprovals"> & { rules: HubRules },
+  reads: Reads<"withheldApprovals" | "charts"> & { rules: HubRules },
   { selections, omissions }: { selections: SelectionTable; omissions: OmissionTable },
 ): void {
   keepSelections(ports, reads, selections);

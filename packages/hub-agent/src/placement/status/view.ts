@@ -2,6 +2,7 @@ import { cycleProblem } from "@fleetward/engine/order/depends-on";
 import { describeWithheld } from "@fleetward/engine/render/withheld";
 import { refusingMembers } from "@fleetward/engine/select/member-eligibility";
 import {
+  CHART_DEPENDENCIES,
   memberInputs,
   overriddenInputs,
   overrideInputs,
@@ -53,16 +54,18 @@ export function placementView(
   const bound = bindings.flatMap(({ spec }) => (spec.withdraw ? [] : spec.member));
   const problems = bindingProblemsOf(placement, namespace, schedules.failure(key));
   const picks = unscheduledMembers(placement, problems, bound) ?? schedules.picks(placement);
+  const chartDependencies = selection.chartDependencies();
   const isPreparing = bound.some((member) => deliveries.get(key, member)?.isPreparing);
   const delivered = bindings.flatMap(({ spec }) => deliveries.get(key, spec.member) ?? []);
   const cycle = cycleProblem(key, (other) => tables.placements.get(other)?.spec.dependsOn);
   return {
     isPreparing,
     generation: placement.metadata.generation,
-    objects: selection.manifests.size,
+    objects: selection.manifests.size - selection.manifests.charts.size,
     inputs: {
       ...(placementOverLimit(placement) === undefined && selection.inputs.toRecord()),
       ...memberInputs(placement, members.values(), memberDigests),
+      ...(chartDependencies.length > 0 && { [CHART_DEPENDENCIES]: chartDependencies.join() }),
       ...overrideInputs(overrides.of(key)),
       ...overriddenInputs(selection.overriddenKinds()),
     },
