@@ -121,9 +121,16 @@ export function guard(name: string): [policy: KubeObject, binding: KubeObject] {
   ];
 }
 
-export const HUB_GUARDS = ["managed", "templates", "readers", "envelopes", "placements", "overrides"].flatMap(
-  (name) => guard(`fleetward-hub-${name}`),
-);
+export const HUB_GUARDS = [
+  "managed",
+  "templates",
+  "readers",
+  "envelopes",
+  "placements",
+  "overrides",
+  "charts",
+  "values",
+].flatMap((name) => guard(`fleetward-hub-${name}`));
 export const MEMBER_GUARD = guard("fleetward-member-managed");
 export const MEMBER_GUARDS = [...MEMBER_GUARD, ...guard("fleetward-member-uninstall")];
 

@@ -19,6 +19,8 @@ export interface Copy {
   isManaged: boolean;
   replicas: number | undefined;
   tuning: number | undefined;
+  /** The password that its chart generated. */
+  generated: string | undefined;
 }
 
 export type Survey = (member: string, id: string) => Copy | undefined;
@@ -47,6 +49,9 @@ export class Referee {
   readonly #reached = new Map<string, number>();
   /** The namespaces in which the user has asked for an older version. */
   readonly #goingBack = new Set<string>();
+  /** The members on which an agent may have cause to let go of an object: after a leave, or a restore of the hub. */
+  readonly #mayRelease = new Set<string>();
+  #generated: string | undefined;
   #approvedVersion = 0;
   #isOmissionLifted = false;
 
@@ -78,6 +83,10 @@ export class Referee {
     this.#approvedVersion = Math.max(this.#approvedVersion, latestVersion);
   }
 
+  leaves(member: string): void {
+    this.#mayRelease.add(member);
+  }
+
   liftedOmission(): void {
     this.#isOmissionLifted = true;
   }
@@ -96,6 +105,7 @@ export class Referee {
     return () => {
       for (const { place } of underWay) this.#deletable.add(place);
       this.askedToGoBack(...OBJECTS.map(namespaceOf));
+      for (const member of MEMBERS) this.#mayRelease.add(member);
     };
   }
 
@@ -119,10 +129,20 @@ export class Referee {
       this.#breach("no omitted object is sent", `${id} was sent to ${member}`);
   }
 
-  wrote(member: string, id: string, before: Copy | undefined, { version, isBroken, isManaged }: Copy): void {
+  wrote(
+    member: string,
+    id: string,
+    before: Copy | undefined,
+    { version, isBroken, isManaged, generated }: Copy,
+  ): void {
     const place = `${id} on ${member}`;
+    if (generated !== undefined && generated !== (this.#generated ??= generated))
+      this.#breach("generated values stay", `${place} got another password`);
     const reached = this.#reached.get(place) ?? 0;
     const isStaged = namespaceOf(id) === "staged";
+    const isReleased = before?.isManaged && !isManaged && KINDS[id] !== "PersistentVolumeClaim";
+    if (isReleased && !this.#mayRelease.has(member))
+      this.#breach("what is removed is deleted", `${place} was left running`);
     if (!isManaged && isStaged) this.#reached.delete(place);
     if (!isManaged || (before?.isManaged && before.version === version)) return;
     this.#reached.set(place, Math.max(reached, version));

@@ -15,7 +15,7 @@ function faultOf(wishes: Wishes, id: string, copy: Copy | undefined): string | u
     return `has version ${copy.version}, not ${wishes.objects[id]?.version}`;
   if (copy.team !== wishes.objects[id].team) return `has the team ${copy.team}`;
   if (copy.isBroken) return "is not healthy";
-  if (id.startsWith("shop/") && copy.tuning !== wishes.tuning)
+  if (/^(shop|charted)\//.test(id) && copy.tuning !== wishes.tuning)
     return `has tuning ${copy.tuning}, not ${wishes.tuning}`;
   return undefined;
 }

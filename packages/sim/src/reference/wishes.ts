@@ -16,6 +16,7 @@ interface PlacementPlan {
 const PLACEMENTS = {
   shop: { namespace: "shop", byTier: true },
   packed: { namespace: "packed", byTier: true },
+  charted: { namespace: "charted", byTier: true },
   staged: { namespace: "staged" },
   roaming: { namespace: "roaming", count: 2 },
   left: { namespace: "shared", byTier: true },
@@ -38,6 +39,10 @@ export const KINDS: Record<string, string> = {
   "packed/three": "ConfigMap",
   "packed/login": "Secret",
   "packed/extra": "ConfigMap",
+  "charted/one": "ConfigMap",
+  "charted/login": "Secret",
+  "charted/web": "Deployment",
+  "charted/extra": "ConfigMap",
   "staged/one": "ConfigMap",
   "staged/web": "Deployment",
   "roaming/one": "ConfigMap",
@@ -46,6 +51,8 @@ export const KINDS: Record<string, string> = {
   "shared/two": "ConfigMap",
 };
 export const OBJECTS = Object.keys(KINDS);
+/** These come from a Chart in their namespace. Each edit of the first there is a new version of the chart. */
+export const CHARTED = ["charted/web", "charted/one", "charted/login", "charted/extra", "staged/one"];
 /** An Override omits it on all members but the canary. */
 export const PRIVATE = "shop/private";
 /** The count of `roaming/web`, which is divided among its members. */
@@ -63,8 +70,10 @@ export interface Wishes {
   objects: Partial<Record<string, Source>>;
   placements: Partial<Record<PlacementName, { typo?: "resources" | "clusters" | undefined }>>;
   members: Record<string, { isJoined: boolean; hasTypo: boolean; isDrained: boolean }>;
-  /** The value of a label that an Override gives to all of `shop`. */
+  /** The value of a label that an Override gives to all of `shop`, and through values to all of `charted`. */
   tuning: number | undefined;
+  /** Whether the Chart in `charted` has a value on which it fails. */
+  isChartBroken: boolean;
   /** The state of the Override that omits the private Secret. */
   omission: "intact" | "mistyped" | "deleted";
   /** What went missing by a slip and not by a deletion: in a restore, or from a pack that lost most of its objects. */
@@ -88,6 +97,7 @@ export function firstWishes(): Wishes {
       MEMBERS.map((name) => [name, { isJoined: false, hasTypo: false, isDrained: false }]),
     ),
     tuning: undefined,
+    isChartBroken: false,
     omission: "intact",
     slipped: { objects: {}, placements: {} },
   };

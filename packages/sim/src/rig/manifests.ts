@@ -1,13 +1,15 @@
 // The wishes as Kubernetes objects, and members' objects as the referee sees them.
 import { API_VERSION, LABEL } from "@fleetward/shared/api/names";
-import { numberAt, type JsonRecord } from "@fleetward/shared/data/json";
+import { numberAt, stringAt, type JsonRecord } from "@fleetward/shared/data/json";
 import { packManifests } from "@fleetward/shared/envelope/pack";
 import { nameKey, parseNameKey, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
 import { collectionOf } from "../api/kinds.ts";
 import type { Store } from "../api/store.ts";
+import { REGISTRY } from "../world/charts.ts";
 import type { Copy } from "../reference/referee.ts";
 import {
   CANARY,
+  CHARTED,
   KINDS,
   namespaceOf,
   OBJECTS,
@@ -68,7 +70,7 @@ function sourceOf(id: string, source: Source): KubeObject {
   return { ...stub, metadata: { ...stub.metadata, ...marks }, ...contentOf(id, source) };
 }
 
-export function copyOf({ metadata, spec }: KubeObject): Copy {
+export function copyOf({ metadata, spec, data }: KubeObject): Copy {
   return {
     version: Number(metadata.annotations?.[VERSION]),
     team: metadata.labels?.team,
@@ -76,6 +78,7 @@ export function copyOf({ metadata, spec }: KubeObject): Copy {
     isManaged: metadata.labels?.[LABEL.managed] !== undefined,
     replicas: numberAt(spec, "replicas"),
     tuning: Number(metadata.labels?.tuning) || undefined,
+    generated: stringAt(data, "generated"),
   };
 }
 
@@ -93,6 +96,7 @@ export function placementStub(name: PlacementName): KubeObject {
 const SPECS: Record<PlacementName, JsonRecord> = {
   shop: { overrides: ["omission"] },
   packed: {},
+  charted: {},
   staged: {
     rollout: {
       timeout: "2m",
@@ -111,7 +115,11 @@ const SPECS: Record<PlacementName, JsonRecord> = {
 function placementOf(name: PlacementName, typo: string | undefined): KubeObject {
   const { namespace, byTier, count } = planOf(name);
   const word = typo === "resources" ? `${name}x` : name;
-  const kinds = new Set(OBJECTS.filter((id) => namespaceOf(id) === namespace).map((id) => KINDS[id]));
+  const kinds = new Set(
+    OBJECTS.filter((id) => namespaceOf(id) === namespace).map((id) =>
+      CHARTED.includes(id) ? "Chart" : KINDS[id],
+    ),
+  );
   const selector = { labelSelector: { matchLabels: { team: word } }, ...(name === "right" && { namespace }) };
   const resources =
     name === "packed"
@@ -123,6 +131,40 @@ function placementOf(name: PlacementName, typo: string | undefined): KubeObject 
     ? { labelSelector: { matchLabels: { tier: `prod${slip}` } } }
     : { names: [`*${slip}`] };
   return { ...placementStub(name), spec: { resources, clusters: { ...clusters, count }, ...SPECS[name] } };
+}
+
+/** The Chart of a namespace, and the Secret that its values come from. */
+function chartIn(namespace: string, { objects, isChartBroken }: Wishes): KubeObject[] {
+  const ids = CHARTED.filter((id) => namespaceOf(id) === namespace);
+  const printed = ids.map((id) => {
+    const source = objects[id] && sourceOf(id, objects[id]);
+    const data = { ...(source?.data as JsonRecord), password: "$PASSWORD", generated: "$GENERATED" };
+    return [parseNameKey(id).name, source?.kind === "Secret" ? { ...source, data } : (source ?? false)];
+  });
+  const spec = {
+    source: { oci: `${REGISTRY}/${namespace}`, version: `1.0.${objects[ids[0] ?? ""]?.version}` },
+    valuesFrom: [{ kind: "Secret", name: "values", key: "password", path: "password" }],
+    values: {
+      objects: Object.fromEntries(printed) as JsonRecord,
+      fail: isChartBroken && namespace === "charted",
+    },
+  };
+  return [
+    object("v1", "Secret", `${namespace}/values`, { data: { password: btoa(PASSWORD) } }),
+    {
+      apiVersion: API_VERSION,
+      kind: "Chart",
+      metadata: { name: "app", namespace, labels: { team: namespace } },
+      spec,
+    },
+  ];
+}
+
+/** Values that differ by member. */
+function chartTuning({ tuning }: Wishes): KubeObject[] {
+  const entries = [{ values: { labels: { tuning: String(tuning), on: "{{cluster.name}}" } } }];
+  const spec = { placement: "charted", entries };
+  return tuning === undefined ? [] : [object(API_VERSION, "Override", "charted/tuning", { spec })];
 }
 
 function overridesOf({ omission, tuning }: Wishes): KubeObject[] {
@@ -143,7 +185,9 @@ function overridesOf({ omission, tuning }: Wishes): KubeObject[] {
 
 /** All that the user keeps on the hub, in the order in which to write it. */
 export function hubObjects(wishes: Wishes): Map<string, KubeObject> {
-  const sources = OBJECTS.flatMap((id) => (wishes.objects[id] ? sourceOf(id, wishes.objects[id]) : []));
+  const sources = OBJECTS.flatMap((id) =>
+    wishes.objects[id] && !CHARTED.includes(id) ? sourceOf(id, wishes.objects[id]) : [],
+  );
   const { packed = [], loose = [] } = Object.groupBy(sources, ({ metadata }) =>
     metadata.namespace === "packed" ? "packed" : "loose",
   );
@@ -153,6 +197,8 @@ export function hubObjects(wishes: Wishes): Map<string, KubeObject> {
       { name: "packed", namespace: "packed" },
       packed.map((one) => ({ object: one, where: () => "" })),
     ),
+    ...["charted", "staged"].flatMap((namespace) => chartIn(namespace, wishes)),
+    ...chartTuning(wishes),
     ...overridesOf(wishes),
     ...PLACEMENT_NAMES.flatMap((name) =>
       wishes.placements[name] ? placementOf(name, wishes.placements[name].typo) : [],

@@ -56,7 +56,7 @@ async function mendMembership(rig: Rig, member: string): Promise<string | undefi
 async function tidyUp(rig: Rig): Promise<void> {
   const { user, round } = rig;
   const { members, objects } = user.wishes;
-  await user.wish((wishes) => (wishes.omission = "intact"));
+  await user.wish((wishes) => Object.assign(wishes, { omission: "intact", isChartBroken: false }));
   await user.annotate("staged", { [ANNOTATION.paused]: null });
   if (round.isUndone || round.isRestored || objects["staged/web"]?.isBroken) await edit(rig, "staged/web");
   // A drained member keeps what nobody can take over, and a placement that selects nothing takes nothing over.

@@ -22,6 +22,7 @@ import { giveToken, identityOf, recordOf, runOnMember } from "./membership.ts";
 
 const OTHERS = MEMBERS.filter((member) => member !== CANARY);
 const PACKED = OBJECTS.filter((id) => namespaceOf(id) === "packed");
+const MISTYPED = ["shop", "packed", "charted", "roaming"];
 const COPIES = MEMBERS.flatMap((member) =>
   ["shop/one", "shop/web", "staged/one", "shared/one"].map((id) => `${id} on ${member}`),
 );
@@ -81,6 +82,7 @@ export async function leave(rig: Rig, member: string): Promise<boolean> {
   Object.assign(rig.user.wishes.members[member] ?? {}, { isJoined: false });
   rig.round.changedMembers.add(member);
   rig.round.leaving.delete(member);
+  rig.referee.leaves(member);
   // A member that has never joined would use its token as soon as it had left.
   await rig.world.client(member).delete(SECRETS, { name: TOKEN_SECRET.name, namespace: MEMBER_NAMESPACE });
   const hasLeft = await runOnMember(rig, member, "leave");
@@ -147,6 +149,7 @@ export const ACTIONS: Record<string, StepKind> = {
       "shop/data",
       "shop/private",
       "packed/extra",
+      "charted/extra",
       "shared/two",
     ],
     run: ({ user }, id) =>
@@ -195,9 +198,15 @@ export const ACTIONS: Record<string, StepKind> = {
     targets: PLACEMENT_NAMES,
     run: (rig, name) => createPlacement(rig, name as PlacementName),
   },
-  "mistype-resources": { weight: 2, targets: ["shop", "packed", "roaming"], run: setTypo("resources") },
-  "mistype-clusters": { weight: 2, targets: ["shop", "packed", "roaming"], run: setTypo("clusters") },
-  "correct-placement": { weight: 5, targets: ["shop", "packed", "roaming"], run: setTypo(undefined) },
+  "break-chart": {
+    weight: 2,
+    amounts: [0, 1],
+    run: ({ user }, _, on) => user.wish((wishes) => (wishes.isChartBroken = on === 1)),
+  },
+  "move-tags": { weight: 1, run: ({ world }) => world.charts.pushes++ },
+  "mistype-resources": { weight: 2, targets: MISTYPED, run: setTypo("resources") },
+  "mistype-clusters": { weight: 2, targets: MISTYPED, run: setTypo("clusters") },
+  "correct-placement": { weight: 5, targets: MISTYPED, run: setTypo(undefined) },
   tune: {
     weight: 3,
     amounts: [0, 1, 1],
@@ -220,7 +229,7 @@ export const ACTIONS: Record<string, StepKind> = {
   },
   approve: {
     weight: 10,
-    targets: ["shop", "packed", "staged", "staged", "roaming", "left"],
+    targets: ["shop", "packed", "charted", "staged", "staged", "roaming", "left"],
     run: ({ user }, name) => user.approve(name as PlacementName),
   },
   pause: {

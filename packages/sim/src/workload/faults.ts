@@ -155,6 +155,10 @@ export const FAULTS: Record<string, StepKind> = {
     return () => cluster.startApiServer();
   }),
 
+  "stop-registry": lasting("registry down", 2, ["hub"], ({ world }) => {
+    world.charts.isDown = true;
+    return () => (world.charts.isDown = false);
+  }),
   "lag-watches": lasting("watches lag", 5, AGENTS, (rig, target) => lag(rig.agent(target), "*")),
   // Watches keep no order among themselves.
   "lag-watch": lasting("watches lag", 5, HUB_WATCHES, (rig, resource) => lag(rig.agent("hub"), resource)),

@@ -19,6 +19,19 @@ export const RACES: Step[][] = [
     step("create-placement", "packed", 1),
     step("delete-placement", "packed", 3),
   ],
+  // The hub agent dies before it has recorded what it sent, and a withdrawal of that is called off once.
+  [
+    step("delete-placement", "packed", 5),
+    step("edit", "packed/extra", 1),
+    step("crash-before-write", "hub", 0, 8),
+    step("create-placement", "packed", 0.5),
+    step("partition", "b", 0, 50_000),
+    step("delete", "packed/extra", 25),
+    step("mistype-clusters", "packed", 5),
+    step("approve", "packed", 2),
+    step("correct-placement", "packed", 2),
+    step("delete-placement", "packed", 0),
+  ],
   // The hub's clock is put right during a soak.
   [step("skew-clock", "hub", 29, HOUR), step("edit", "staged/web", 2)],
 ];

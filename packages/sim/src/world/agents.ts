@@ -11,6 +11,7 @@ import type { Clock } from "@fleetward/shared/runtime/clock";
 import type { Kube } from "@fleetward/shared/runtime/ports";
 import { whenAborted } from "@fleetward/shared/runtime/time";
 import type { Cluster } from "../cluster/cluster.ts";
+import { REGISTRY, type ModelCharts } from "./charts.ts";
 import { Connection, type ConnectionOptions } from "./connection.ts";
 import { HUB_ADDRESS, ModelGateway, type Leader, type Network } from "./gateway.ts";
 import { Interference } from "./interference.ts";
@@ -80,7 +81,13 @@ export abstract class Agent {
 
 /** The real hub agent, without its HTTPS server and its inventory. */
 export class HubAgent extends Agent {
+  readonly #charts: ModelCharts;
   #replica: Replica<Routes> | undefined;
+
+  constructor(name: string, cluster: Cluster, clock: Clock, charts: ModelCharts) {
+    super(name, cluster, clock);
+    this.#charts = charts;
+  }
 
   get isReady(): boolean {
     return this.isRunning && this.#replica?.problem === undefined;
@@ -93,7 +100,14 @@ export class HubAgent extends Agent {
   }
 
   protected run({ clock, log, signal }: Process, connect: (patience: Patience) => Kube): Promise<void> {
-    const options = { ...SETTINGS, namespace: HUB_NAMESPACE, addresses: [HUB_ADDRESS], healthRules: [] };
+    const options = {
+      ...SETTINGS,
+      namespace: HUB_NAMESPACE,
+      addresses: [HUB_ADDRESS],
+      healthRules: [],
+      chartTools: this.#charts.toolsFor(clock),
+      chartRepositories: [REGISTRY],
+    };
     this.#replica = new Replica(
       {
         clock,

@@ -7,6 +7,7 @@ import { pause } from "@fleetward/shared/runtime/wait";
 import { VirtualClock } from "@fleetward/shared/testing/virtual-clock";
 import { Cluster } from "../cluster/cluster.ts";
 import { HubAgent, MemberAgent, type Agent } from "./agents.ts";
+import { ModelCharts } from "./charts.ts";
 import { Connection } from "./connection.ts";
 import type { Leader } from "./gateway.ts";
 import { Process } from "./process.ts";
@@ -19,6 +20,7 @@ import { doThreadWork, takeOverThreads } from "./threads.ts";
 export class World {
   readonly clock: VirtualClock;
   readonly hub: Cluster;
+  readonly charts = new ModelCharts();
   readonly hubAgents: HubAgent[] = [];
   readonly memberAgents: MemberAgent[] = [];
   /** Whoever drives the world, such as a test or a command. */
@@ -58,7 +60,7 @@ export class World {
   }
 
   addHubAgent(name: string): HubAgent {
-    const agent = new HubAgent(name, this.hub, this.clock);
+    const agent = new HubAgent(name, this.hub, this.clock, this.charts);
     this.hubAgents.push(agent);
     return agent;
   }
