@@ -8,7 +8,7 @@ import { RealChartTools } from "@fleetward/shared/charts/real-tools";
 import { archiveName } from "@fleetward/shared/charts/stored";
 import { messageOf } from "@fleetward/shared/errors";
 import { unless } from "@fleetward/shared/kube/api-error";
-import { readParts } from "@fleetward/shared/kube/parted-secrets";
+import { readParts } from "@fleetward/shared/api/parted-secrets";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import { systemClock } from "@fleetward/shared/runtime/clock";
 import { inParallel } from "@fleetward/shared/runtime/parallel";

@@ -1,10 +1,6 @@
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
-import type { Override } from "@fleetward/shared/api/override";
-import type { Placement } from "@fleetward/shared/api/placement";
 import type { ManifestSet } from "../objects/manifest-set.ts";
-import { overLimit } from "../render/overrides/holds.ts";
-import { resolveEntries, type ResolvedEntry } from "../render/overrides/resolve.ts";
-import { isEligible } from "../select/member-eligibility.ts";
+import type { ResolvedEntry } from "../render/overrides/resolve.ts";
 import type { MemberView } from "./service.ts";
 
 export const NOT_REPORTED =
@@ -16,7 +12,7 @@ export interface Recipient {
   view: MemberView;
 }
 
-function viewOf({ metadata, status }: MemberCluster): MemberView {
+export function viewOf({ metadata, status }: MemberCluster): MemberView {
   return { kubernetesVersion: status?.kubernetesVersion, apis: status?.apis, name: metadata.name };
 }
 
@@ -29,22 +25,4 @@ export function knownTo(source: ManifestSet): string[] {
 export function viewFor(source: ManifestSet | undefined, member: MemberCluster): MemberView | undefined {
   if (!source?.charts.size) return undefined;
   return { ...viewOf(member), name: knownTo(source).find((name) => name === member.metadata.name) };
-}
-
-/** By name, those of the members that a placement's charts are rendered for, whether or not it picks them. */
-export function recipientsOf(
-  placement: Placement,
-  overrides: readonly Override[],
-  members: Iterable<MemberCluster>,
-): Map<string, Recipient> {
-  // Such a placement is not rendered, so its members keep what they have.
-  const eligible = overLimit(placement, overrides)
-    ? []
-    : [...members].filter((one) => isEligible(placement, one));
-  return new Map(
-    eligible.map((one) => [
-      one.metadata.name,
-      { entries: resolveEntries(overrides, one), view: viewOf(one) },
-    ]),
-  );
 }

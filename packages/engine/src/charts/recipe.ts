@@ -10,7 +10,6 @@ import { describeKey, objectKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { objectOf, toOutlinedManifest, type Manifest } from "../objects/manifest-set.ts";
 import type { ResolvedEntry } from "../render/overrides/resolve.ts";
-import type { Content } from "../select/source.ts";
 import type { MemberView, RenderRequest } from "./service.ts";
 import { mergeValues, overriddenValues, readValues, valuesBudget } from "./values.ts";
 
@@ -46,12 +45,20 @@ export function leavesOf(value: unknown): string[] {
     : [typeof value === "string" ? value : JSON.stringify(value)];
 }
 
-export interface Ingredients {
+/** A hub object that values come from. */
+interface Input {
+  manifest: Manifest;
+  envelope: { object: KubeObject } | undefined;
+  isClusterWide?: boolean;
+  refusal?: string;
+}
+
+interface Ingredients {
   chart: Chart;
   reach: Reach;
   forTenant: boolean;
   digest: string;
-  input: (key: string) => Content | undefined;
+  input: (key: string) => Input | undefined;
 }
 
 /** Throws if an input is missing or unfit. */

@@ -10,7 +10,7 @@ import { Budget, type Limits } from "@fleetward/shared/manifests/limits";
 import { distinctInSteps, locateInSteps } from "@fleetward/shared/manifests/read";
 import type { Slicer, Steps } from "@fleetward/shared/runtime/slices";
 import { MAX_UNPACKED, takeIn, withoutStringData } from "../objects/unpack.ts";
-import { beyondReach, type HubRules } from "../select/envelope-rules.ts";
+import { beyondReach, type HubRules } from "../objects/envelope-rules.ts";
 import { holds, partsOf, sortOf, type Generated, type Made } from "./generated.ts";
 import { leavesOf, recipeOf, type Recipe } from "./recipe.ts";
 import { redact } from "./redact.ts";

@@ -2,7 +2,7 @@ import type { Problem } from "@fleetward/shared/api/conditions";
 import type { Steps } from "@fleetward/shared/runtime/slices";
 import type { Recipient } from "../charts/member-view.ts";
 import { inputsOf } from "../charts/recipe.ts";
-import { SelectedChart, type ChartHost } from "../charts/selected-chart.ts";
+import { SelectedChart, type ChartHost } from "./selected-chart.ts";
 import type { ChartService } from "../charts/service.ts";
 import type { Offer } from "./envelopes.ts";
 import type { Content } from "./source.ts";

@@ -9,7 +9,7 @@ import { problemWith } from "../objects/problem.ts";
 import type { Union } from "../charts/variants.ts";
 import type { Unpacked } from "../objects/unpack.ts";
 import type { Charts } from "./charts.ts";
-import type { HubRules } from "./envelope-rules.ts";
+import type { HubRules } from "../objects/envelope-rules.ts";
 import { Envelopes, type Offer } from "./envelopes.ts";
 import { DEPENDENCY, inStageOrder, ManifestSet, type Manifest } from "../objects/manifest-set.ts";
 import type { Match } from "./query.ts";

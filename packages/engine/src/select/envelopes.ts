@@ -11,7 +11,7 @@ import { MIB } from "@fleetward/shared/manifests/limits";
 import { filterInSteps, type Steps } from "@fleetward/shared/runtime/slices";
 import { problemWith } from "../objects/problem.ts";
 import { envelopeDigest } from "./unchecked.ts";
-import { beyondReach, SECRETS_NOT_CHECKED, type HubRules } from "./envelope-rules.ts";
+import { beyondReach, SECRETS_NOT_CHECKED, type HubRules } from "../objects/envelope-rules.ts";
 import type { Manifest } from "../objects/manifest-set.ts";
 import type { Content } from "./source.ts";
 import { fits, MAX_UNPACKED, NoRoom, unpack, type Size, type Unpacked } from "../objects/unpack.ts";

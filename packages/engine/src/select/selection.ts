@@ -10,7 +10,7 @@ import { kindOfKey, objectKey } from "@fleetward/shared/kube/object-key";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import type { Job, Slicer, Steps } from "@fleetward/shared/runtime/slices";
 import { Contents, type Taken } from "./contents.ts";
-import type { HubRules } from "./envelope-rules.ts";
+import type { HubRules } from "../objects/envelope-rules.ts";
 import type { Recipient } from "../charts/member-view.ts";
 import type { ChartService } from "../charts/service.ts";
 import { Charts } from "./charts.ts";

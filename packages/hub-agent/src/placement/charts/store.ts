@@ -7,7 +7,7 @@ import { ChartError, type Fetched } from "@fleetward/shared/charts/tools";
 import { parseAs } from "@fleetward/shared/data/json";
 import { UserError } from "@fleetward/shared/errors";
 import { ONLY_IF_ABSENT } from "@fleetward/shared/kube/client";
-import { PART_BYTES, readParts, writeParts } from "@fleetward/shared/kube/parted-secrets";
+import { PART_BYTES, readParts, writeParts } from "@fleetward/shared/api/parted-secrets";
 import { SECRETS, type DataObject } from "@fleetward/shared/kube/resource";
 import type { Kube } from "@fleetward/shared/runtime/ports";
 import * as z from "zod";

@@ -2,7 +2,7 @@ import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
 import { LABEL } from "@fleetward/shared/api/names";
 import { digestText } from "@fleetward/shared/data/digest";
-import { readParts, writeParts } from "@fleetward/shared/kube/parted-secrets";
+import { readParts, writeParts } from "@fleetward/shared/api/parted-secrets";
 import { SECRETS } from "@fleetward/shared/kube/resource";
 import type { Kube, Ports } from "@fleetward/shared/runtime/ports";
 import { decodeRevision, encodeRevision, type Revision } from "@fleetward/engine/rollout/revision";

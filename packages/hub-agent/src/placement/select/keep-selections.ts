@@ -1,5 +1,5 @@
-import { recipientsOf } from "@fleetward/engine/charts/member-view";
-import type { HubRules } from "@fleetward/engine/select/envelope-rules";
+import { recipientsOf } from "@fleetward/engine/select/recipients";
+import type { HubRules } from "@fleetward/engine/objects/envelope-rules";
 import { entriesByMember } from "@fleetward/engine/select/overridden-needs";
 import { Selection, type SelectionHost } from "@fleetward/engine/select/selection";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";

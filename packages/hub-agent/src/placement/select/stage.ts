@@ -1,4 +1,4 @@
-import type { HubRules } from "@fleetward/engine/select/envelope-rules";
+import type { HubRules } from "@fleetward/engine/objects/envelope-rules";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import type { OmissionTable } from "../../tables/omissions.ts";
 import type { Reads } from "../../tables/reads.ts";

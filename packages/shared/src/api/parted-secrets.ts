@@ -1,6 +1,6 @@
-import { MANAGER } from "../api/names.ts";
-import type { KubeClient } from "./client.ts";
-import { SECRETS, secretValue, type ObjectName } from "./resource.ts";
+import { MANAGER } from "./names.ts";
+import type { KubeClient } from "../kube/client.ts";
+import { SECRETS, secretValue, type ObjectName } from "../kube/resource.ts";
 
 /** A Secret holds up to 1 MiB. */
 export const PART_BYTES = 900 << 10;

@@ -8,12 +8,12 @@ import { objectKey } from "@fleetward/shared/kube/object-key";
 import type { Steps } from "@fleetward/shared/runtime/slices";
 import type { Manifest } from "../objects/manifest-set.ts";
 import { problemWith } from "../objects/problem.ts";
-import type { Content } from "../select/source.ts";
-import type { Recipient } from "./member-view.ts";
-import type { Hold } from "./questions.ts";
-import { inputsOf, makeRecipe } from "./recipe.ts";
-import type { ChartService } from "./service.ts";
-import { Variants, type Union } from "./variants.ts";
+import type { Content } from "./source.ts";
+import type { Recipient } from "../charts/member-view.ts";
+import type { Hold } from "../charts/questions.ts";
+import { inputsOf, makeRecipe } from "../charts/recipe.ts";
+import type { ChartService } from "../charts/service.ts";
+import { Variants, type Union } from "../charts/variants.ts";
 
 export interface ChartHost {
   service: ChartService;
