@@ -130,3 +130,28 @@ test("an object stays when it passes to a placement whose manifest is the older 
   await member1.sees(configMap(ns, "shared"), { metadata: { labels: { by: "second" } } });
   expect(await member1.uids(configMap(ns, "shared"))).toEqual(uids);
 });
+
+test.for([
+  ["both", {}],
+  ["only the newcomer", { resources: [{ kind: "ConfigMap", name: "other" }] }],
+])(
+  "placements that swap members finish, though an object that %s now has is edited",
+  async ([, leaver], { ns }) => {
+    const on = (member: string, name: string, spec = {}) =>
+      placement(ns, { clusters: { names: [member] }, ...spec }, name);
+    await place(on("member-1", "left"), configMap(ns), configMap(ns, "other"));
+    await place(on("member-2", "right"));
+    await hub.agent.stop();
+    const swapped = [on("member-2", "left", leaver), on("member-1", "right")];
+    await hub.apply(
+      ...swapped,
+      configMap(ns, "settings", { value: "2" }),
+      configMap(ns, "other", { value: "2" }),
+    );
+    const uids = await member1.uids(configMap(ns));
+    await hub.agent.start();
+    for (const one of swapped) await ready(one);
+    await member1.sees(configMap(ns), { data: { value: "2" } });
+    expect(await member1.uids(configMap(ns))).toEqual(uids);
+  },
+);

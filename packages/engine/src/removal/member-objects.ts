@@ -82,6 +82,12 @@ export class MemberObjects {
     this.unwanted.delete(key);
   }
 
+  /** Notes another version of an object, which says nothing of who first sent it. */
+  changed({ key, digest }: Manifest): void {
+    const object = this.#objects.get(key);
+    if (object) object.digest = digest;
+  }
+
   /** The object went missing unseen, so only the durable record can say that this hub sent it. */
   doubt(key: string): void {
     const object = this.#objects.get(key);

@@ -15,6 +15,7 @@ import type { Delivery, Review } from "../../tables/deliveries.ts";
 import type { Link } from "../../tables/links.ts";
 import { inStageOrder, type Manifest } from "@fleetward/engine/objects/manifest-set";
 import type { Put } from "./frames.ts";
+import { concessions } from "@fleetward/engine/removal/concessions";
 import { MemberObjects } from "@fleetward/engine/removal/member-objects";
 import type { HoldCause } from "@fleetward/engine/removal/removal";
 import type { Target } from "@fleetward/engine/render/target";
@@ -24,6 +25,9 @@ const BATCH_BYTES = 256 << 10;
 
 /** The most objects that are looked at for one message. It matters when the member has most of them already. */
 const BATCH_KEYS = 2000;
+
+/** The digest of no target. */
+const CONCEDED = "conceded";
 
 const latency = secondsHistogram(
   "delivery",
@@ -212,6 +216,18 @@ export class LiveDelivery implements Delivery {
       this.#host.reviewDue(this.id);
     }
     return more;
+  }
+
+  /** While frozen, lets the objects that it shares with another placement follow that one's version. */
+  concedeTo(other: Delivery): void {
+    if (!this.#frozen || !this.isOpen || this.isPreparing) return;
+    for (const manifest of concessions(this, other)) {
+      const put = { placement: this.placement, since: this.boundAt, policy: undefined, digest: CONCEDED };
+      this.link?.sendFrame(this.#host.putFrame({ ...put, manifests: [manifest] }));
+      this.#sentDigest = CONCEDED;
+      this.memberObjects.changed(manifest);
+      this.#mark(manifest.key);
+    }
   }
 
   rereadRecord(binding: ResourceBinding): Promise<void> {

@@ -26,6 +26,7 @@ import { rereadRecord } from "./sent-record.ts";
 const LOGGED_REFUSALS = 20;
 /** How often a delivery that waits for another placement looks again. A report from its member is acted on at once. */
 const WAIT_RECHECK_MS = 1000;
+const CONFLICT_RECHECK_MS = 5000;
 
 interface Writes {
   deliveries: DeliveryTable;
@@ -33,6 +34,10 @@ interface Writes {
   withdrawn: WritableTable<string>;
   memberPlacements: WritableTable<readonly string[]>;
   withheldApprovals: Notifier<WithheldApproval>;
+}
+
+function hasConflict({ report }: LiveDelivery): boolean {
+  return report?.problems.some(({ reason }) => reason === REASON.conflict) === true;
 }
 
 /** Keeps a delivery for every binding, and joins it to its member's link. It acts on each change at once. */
@@ -79,6 +84,18 @@ export function startDeliver(
 
   const on = (member: string): LiveDelivery[] =>
     [...bindings.placementsOn(member)].flatMap((placement) => live.get(bindingId(placement, member)) ?? []);
+
+  // It goes on looking, since the placement in the way may stop matching the member later.
+  const conflicts = controller(ports, {
+    name: "conflict",
+    task: "let a placement that no longer matches give way",
+    inputs: [],
+    reconcile: (member) => {
+      const all = on(member);
+      for (const refused of all.filter(hasConflict)) for (const other of all) other.concedeTo(refused);
+      if (all.some(hasConflict)) conflicts.addAfter(member, CONFLICT_RECHECK_MS);
+    },
+  });
 
   function create(placement: string, member: string, binding: ResourceBinding): LiveDelivery {
     const delivery = new LiveDelivery(placement, member, host);
@@ -159,6 +176,7 @@ export function startDeliver(
       delivery.takeReport(message);
       const isHealthy = delivery.isHeard && message.failed === 0 && message.healthy === message.objects;
       confirmations.set(placement, member, isHealthy);
+      if (hasConflict(delivery)) conflicts.add(member);
     } else if (message.type === "withdrawn" && delivery.withdrawing)
       withdrawn.set(delivery.id, bindings.get(placement, member)?.metadata.uid);
     deliveries.notify(delivery);
