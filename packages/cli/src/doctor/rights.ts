@@ -43,7 +43,14 @@ function rightsOf(side: Side, namespace: string): Right[] {
     return [...read, ...may(["get", ...write], everything), ...may(["bind", "escalate"], roles)];
   }
   const records = ["memberclusters", "resourcebindings"];
-  const withStatus = ["placements", "clusterplacements", "overrides", "clusteroverrides", ...records];
+  const withStatus = [
+    "placements",
+    "clusterplacements",
+    "overrides",
+    "clusteroverrides",
+    "charts",
+    ...records,
+  ];
   return [
     ...read,
     ...may(["get"], { group: "", resource: "namespaces" }),

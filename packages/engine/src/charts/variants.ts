@@ -37,7 +37,8 @@ export class Variants {
   constructor(recipe: Manifest, service: ChartService, changed: () => void) {
     this.recipe = recipe;
     this.#service = service;
-    this.#changed = changed;
+    // Each notice costs as much as there are members, and only the last of a batch changes anything.
+    this.#changed = () => this.isPending || changed();
   }
 
   get isPending(): boolean {

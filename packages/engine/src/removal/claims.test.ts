@@ -20,10 +20,10 @@ test.each([
   expect(couldSelect(placement, [kind], key)).toBe(expected);
 });
 
-const delivery = ({ isOpen = true, holds = false, omits = false, fails = false }) => ({
+const delivery = ({ isOpen = true, holds = false, omits = false, lacks = false, fails = false }) => ({
   isOpen,
   memberObjects: { get: () => (holds ? {} : undefined) },
-  target: { rendering: { omits: () => omits, failures: new Set(fails ? [WEB] : []) } },
+  target: { rendering: { omits: () => omits, lacks: () => lacks, failures: new Set(fails ? [WEB] : []) } },
 });
 
 test.each([
@@ -33,6 +33,8 @@ test.each([
   [{ holds: true, isOpen: false }, true],
   [{ omits: true }, false],
   [{ omits: true, fails: true }, true],
+  [{ lacks: true }, false],
+  [{ lacks: true, fails: true }, true],
 ])("a delivery that is %j has yet to send its object: %s", (state, expected) => {
   expect(hasYetToSend(state && delivery(state), WEB)).toBe(expected);
 });

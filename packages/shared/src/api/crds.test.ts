@@ -16,7 +16,7 @@ test("the two sides share no CRD, so one cluster can be both", () => {
   expect(new Set(crds.map(({ metadata }) => metadata.name)).size).toBe(crds.length);
 });
 
-describe.each(crds.map(({ spec }) => [spec.names.kind, spec.versions[0]]))("%s", (_kind, version) => {
+describe.each(crds.map(({ spec }) => [spec.names.kind, spec.versions[0]]))("%s", (kind, version) => {
   const all = [...fields(version.schema.openAPIV3Schema)];
 
   test("describes every field for kubectl explain", () => {
@@ -24,10 +24,11 @@ describe.each(crds.map(({ spec }) => [spec.names.kind, spec.versions[0]]))("%s",
   });
 
   test("merges conditions by type, so that each can have its own writer", () => {
-    expect(all.find(({ path }) => path === ".status.conditions")).toMatchObject({
-      "x-kubernetes-list-type": "map",
-      "x-kubernetes-list-map-keys": ["type"],
-    });
+    const merged = { "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"] };
+    // A Chart's problems show on its placements.
+    expect(all.filter(({ path }) => path === ".status.conditions")).toMatchObject(
+      kind === "Chart" ? [] : [merged],
+    );
   });
 
   test("prints only columns that name a field", () => {

@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
-import { get } from "node:https";
-import { getCACertificates } from "node:tls";
+import { get, type RequestOptions } from "node:https";
+import { createSecureContext, getCACertificates, type ConnectionOptions, type SecureContext } from "node:tls";
 import { messageOf, UserError } from "../errors.ts";
 import { MIB } from "../manifests/limits.ts";
 import { proxyAgentFor } from "../runtime/proxy.ts";
@@ -15,7 +15,8 @@ const REDIRECTS = [301, 302, 303, 307, 308];
 export interface Visit {
   /** Throws unless an address may be asked. `how` says what led there. */
   check: (url: URL, how: string) => void;
-  ca: string | undefined;
+  /** From `trusting`. */
+  secureContext: SecureContext | undefined;
   signal: AbortSignal;
 }
 
@@ -38,6 +39,11 @@ export class Refused extends UserError {
   }
 }
 
+/** Reading the public CAs is slow, so one fetch does it once. */
+export function trusting(ca: string | undefined): SecureContext | undefined {
+  return ca === undefined ? undefined : createSecureContext({ ca: [...getCACertificates(), ca] });
+}
+
 export function sha256(bytes: Buffer): string {
   return `sha256:${hash("sha256", bytes, "hex")}`;
 }
@@ -52,15 +58,11 @@ async function ask(
   { accept = "*/*", authorization }: Wanted,
   visit: Visit,
 ): Promise<IncomingMessage> {
-  const ca = visit.ca === undefined ? undefined : [...getCACertificates(), visit.ca];
+  const { secureContext, signal } = visit;
   const proof = authorization?.origin === url.origin && authorization.value;
   const headers = { accept, "user-agent": "fleetward", ...(proof && { authorization: proof }) };
-  const request = get(url, {
-    headers,
-    ca,
-    agent: proxyAgentFor(url, { ca } as object) ?? false,
-    signal: visit.signal,
-  });
+  const options: RequestOptions & ConnectionOptions = { headers, secureContext, signal };
+  const request = get(url, { ...options, agent: proxyAgentFor(url, {}) ?? false });
   // An error after the answer has begun also ends the answer's stream.
   request.on("error", () => undefined);
   const [response] = (await once(request, "response")) as [IncomingMessage];

@@ -4,7 +4,7 @@ import { parseAs } from "../data/json.ts";
 import { UserError } from "../errors.ts";
 import { MIB } from "../manifests/limits.ts";
 import { credentialsFor } from "./credentials.ts";
-import { download, Refused, sha256, type Visit, type Wanted } from "./download.ts";
+import { download, Refused, sha256, trusting, type Visit, type Wanted } from "./download.ts";
 import { demandListed } from "./repositories.ts";
 import { CHART_LIMITS, type Download, type Fetched } from "./tools.ts";
 
@@ -47,7 +47,7 @@ export async function pull(oci: string, asked: Download, signal: AbortSignal): P
   const check: Visit["check"] = (url, how) =>
     url.origin === origin ? undefined : demandListed(repositories, url.href, how);
   const [visit, authorization] = [
-    { check, ca, signal },
+    { check, secureContext: trusting(ca), signal },
     { origin, value: undefined as string | undefined },
   ];
 

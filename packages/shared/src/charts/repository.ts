@@ -3,7 +3,7 @@ import { FAILSAFE_SCHEMA, load } from "js-yaml";
 import { recordsAt, stringAt } from "../data/json.ts";
 import { UserError } from "../errors.ts";
 import { credentialsFor } from "./credentials.ts";
-import { download, sha256, type Visit } from "./download.ts";
+import { download, sha256, trusting, type Visit } from "./download.ts";
 import { demandListed } from "./repositories.ts";
 import { CHART_LIMITS, type Download, type Fetched } from "./tools.ts";
 
@@ -43,7 +43,11 @@ export async function downloadChart(asked: Download, signal: AbortSignal): Promi
   const { repository = "", name = "", version } = asked.source;
   const home = new URL(repository.replace(/\/*$/, "/"));
   const { basic, ca } = credentialsFor(asked.credentials, home.host);
-  const visit: Visit = { check: (url, how) => demandListed(asked.repositories, url.href, how), ca, signal };
+  const visit: Visit = {
+    check: (url, how) => demandListed(asked.repositories, url.href, how),
+    secureContext: trusting(ca),
+    signal,
+  };
   const authorization = { origin: home.origin, value: basic };
   const index = await download(
     new URL("index.yaml", home),

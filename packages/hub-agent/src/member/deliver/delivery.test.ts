@@ -32,7 +32,10 @@ function stampOf(selectedAt) {
 function spared(since) {
   const delivery = new LiveDelivery("shop/app", "eu-1", host);
   delivery.memberObjects.replace([{ key: KEY, digest: "d", since }]);
-  return fromBeforeBinding(delivery.memberObjects, { metadata: { creationTimestamp: CREATED } } as never);
+  return fromBeforeBinding(delivery.memberObjects, {
+    metadata: { creationTimestamp: CREATED },
+    spec: {},
+  } as never);
 }
 
 test.each([-5000, 5000])(
