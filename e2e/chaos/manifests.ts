@@ -18,7 +18,9 @@ export function valued({ namespace, name, kind }: Slot, value: number): KubeObje
   if (kind === "ConfigMap") return configMap(namespace, name, { value: String(value) });
   if (kind === "Secret") return secret(namespace, name, { value: String(value) });
   if (kind === "Service") return service(namespace, name, { selector: { app: `v${value}` } });
-  return deployment(namespace, name, `shop:${value}`);
+  // These members have no nodes, and work does not leave one until it is healthy on the next.
+  const web = deployment(namespace, name, `shop:${value}`);
+  return { ...web, spec: { ...(web.spec as JsonRecord), replicas: 0 } };
 }
 
 export function coloured(base: KubeObject, colours: string[]): KubeObject {
