@@ -9,7 +9,7 @@ import { type NodePlan, writeNodeFiles } from "./node-files.ts";
 
 const BOOT_MS = 180_000;
 /** The test's own address on the bridge that joins the nodes. Nothing is routed beyond it. */
-const GATEWAY = "10.99.0.1";
+export const GATEWAY = "10.99.0.1";
 
 async function ip(...commands: string[]): Promise<void> {
   for (const command of commands) await run("ip", command.split(" "));

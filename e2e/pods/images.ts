@@ -37,14 +37,23 @@ async function buildPause(): Promise<void> {
   await run("buildah", ["commit", container, PAUSE_IMAGE]);
 }
 
-/** The checkout's installed packages stand in for the one stage that would download them. */
-async function buildAgent(dependencies: string): Promise<void> {
+/** The checkout's installed packages and its Helm stand in for the stages that would download them. */
+async function buildAgent(folder: string): Promise<void> {
+  const [dependencies, helm] = [join(folder, "dependencies"), join(folder, "helm")];
+  cpSync(realpathSync(".tools/helm"), join(helm, "helm"));
+  // The tool cache keeps only the program. Helm's licence is Apache-2.0 too.
+  cpSync("LICENSE", join(helm, "LICENSE"));
   mkdirSync(dependencies);
   const installed = globSync(["node_modules", "packages/*/node_modules"]);
   await run("cp", ["--archive", "--parents", ...installed, dependencies]);
   await run(
     "scripts/image.sh",
-    ["--pull-never", "--isolation=chroot", `--build-context=dependencies=${dependencies}`],
+    [
+      "--pull-never",
+      "--isolation=chroot",
+      `--build-context=dependencies=${dependencies}`,
+      `--build-context=helm=${helm}`,
+    ],
     { env: { BUILDER: "buildah", BASE: BASE_IMAGE, IMAGE: AGENT_IMAGE } },
   );
 }
@@ -56,7 +65,7 @@ export async function buildImages(folder: string): Promise<string[]> {
   writeFileSync(process.env.CONTAINERS_CONF, `[network]\nnetwork_config_dir = "${folder}/networks"\n`);
   await buildBase(join(folder, "base"));
   await buildPause();
-  await buildAgent(join(folder, "dependencies"));
+  await buildAgent(folder);
   return Promise.all(
     [BASE_IMAGE, PAUSE_IMAGE, AGENT_IMAGE].map(async (image, index) => {
       const archive = join(folder, `image-${index}.tar`);

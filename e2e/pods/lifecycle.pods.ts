@@ -1,9 +1,19 @@
 import { run } from "@fleetward/sandbox/processes/run";
 import { allFinished } from "@fleetward/sandbox/processes/wait";
-import { HUB_NAMESPACE, LABEL, MEMBER_NAMESPACE } from "@fleetward/shared/api/names";
+import { KUBERNETES_VERSION } from "@fleetward/sandbox/tools/pins";
+import { API_VERSION, HUB_NAMESPACE, LABEL, MEMBER_NAMESPACE } from "@fleetward/shared/api/names";
 import { afterEach, beforeAll, expect, test } from "vitest";
-import { HUB_GUARDS, MEMBER_GUARDS, memberCluster, object } from "../harness/objects.ts";
+import {
+  configMap,
+  HUB_GUARDS,
+  MEMBER_GUARDS,
+  memberCluster,
+  object,
+  placement,
+  secret,
+} from "../harness/objects.ts";
 import { eventually } from "../harness/waiting.ts";
+import { CHART_REPOSITORY, serveChart } from "./chart.ts";
 import { createNetwork, PodCluster } from "./cluster.ts";
 import { AGENT_IMAGE, buildImages } from "./images.ts";
 import { door, PLACED, restrictedNamespace, settings, shop, SHOP, SHOP_PORT } from "./workload.ts";
@@ -45,7 +55,8 @@ async function leader() {
 function installHub() {
   const service = `service.type=NodePort,service.nodePort=${HUB_PORT}`;
   const values = `replicas=2,addresses={${hub.address}:${HUB_PORT}},${service}`;
-  return hub.helm("install", ...HUB_RELEASE, "charts/hub", `--set=${values}`);
+  const charts = `--set=charts.repositories={${CHART_REPOSITORY}}`;
+  return hub.helm("install", ...HUB_RELEASE, "charts/hub", `--set=${values}`, charts);
 }
 
 async function newToken() {
@@ -149,6 +160,25 @@ test("a placed pod runs on the member and answers requests", async () => {
   original = await eventually(workload);
   expect(original.answer).toMatchObject({ pod: (await podNames(member, SHOP))[0] });
   await expectGuarded();
+});
+
+test("the hub's pod fetches and renders a chart, and the member gets it", async () => {
+  using repository = await serveChart(scratch);
+  const source = { repository: CHART_REPOSITORY, name: "keys", version: "1.0.0" };
+  const chart = object(API_VERSION, "Chart", `${SHOP}/keys`, {
+    spec: { source, credentials: "repository", values: { owner: "shop" } },
+  });
+  const by = placement(SHOP, { resources: [{ kind: "Chart" }], clusters: { names: ["*"] } }, "keys");
+  await hub.api.apply(secret(SHOP, "repository", { "ca.crt": repository.ca }), chart, by);
+  await hub.fleetward("status", "keys", `--namespace=${SHOP}`, "--wait");
+  const rendered = configMap(SHOP, "keys");
+  expect((await member.api.get(rendered)).data).toEqual({
+    owner: "shop",
+    kubernetes: `v${KUBERNETES_VERSION}`,
+    key: expect.stringMatching(/^\w{16}$/),
+  });
+  await hub.kubectl("delete", "placement", "keys", `--namespace=${SHOP}`);
+  await member.api.loses(rendered);
 });
 
 test("the member is served within 30 s of the leader's death, and loses nothing", async () => {

@@ -76,7 +76,8 @@ async function fetchRelease(
   }
 }
 
-async function saveVerified(
+/** Downloads a file to `path`, and throws unless it matches its published checksum. */
+export async function saveVerified(
   file: ReleaseFile,
   version: string,
   path: string,
