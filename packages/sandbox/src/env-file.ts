@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import type { Layout } from "./layout/layout.ts";
 import { linkPrograms } from "./tools/install.ts";
 import { fleetwardProgram } from "./tools/locations.ts";
@@ -11,7 +11,7 @@ export function shellWord(text: string): string {
 /** Writes the file that a shell sources to get fleetward, kubectl and helm. */
 export function writeEnvFile(layout: Layout): void {
   const { kubectl, helm } = layout.read().tools;
-  const bin = join(layout.state, "bin");
+  const { bin } = layout;
   linkPrograms({ kubectl, helm }, bin);
   writeFileSync(
     layout.envFile,

@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import {
   CONFIG_MAPS,
   type DataObject,
@@ -45,10 +45,12 @@ export class Agent {
   readonly healthUrl: string;
   readonly process: Daemon;
   readonly #installation: string | undefined;
+  readonly #bin: string;
 
   /** `installation` is the folder of another Fleetward, whose chart and program to use instead of this one's. */
   constructor(layout: Layout, cluster: Cluster, installation?: string) {
     this.#installation = installation;
+    this.#bin = layout.bin;
     this.cluster = cluster;
     this.role = cluster.name === HUB ? "hub" : "member";
     this.release = RELEASES[this.role].name;
@@ -138,8 +140,10 @@ export class Agent {
     }
     if (args.includes(INVENTORY_DIR))
       args[args.indexOf(INVENTORY_DIR)] = `--inventory-dir=${this.inventoryDir}`;
+    // The image has the pinned helm on its PATH, and the user may have another or none.
+    const PATH = [this.#bin, process.env.PATH].filter(Boolean).join(delimiter);
     // A proxy from the user's shell could not reach the sandbox's loopback ports.
-    return { args, env: { no_proxy: "127.0.0.1", NO_PROXY: "127.0.0.1", ...env } };
+    return { args, env: { PATH, no_proxy: "127.0.0.1", NO_PROXY: "127.0.0.1", ...env } };
   }
 
   stop(signal: StopSignal = "SIGTERM"): Promise<void> {

@@ -31,11 +31,14 @@ export class Layout {
   readonly envFile: string;
   /** Holds everything but the env file and the admins' kubeconfigs. */
   readonly state: string;
+  /** Holds links to kubectl and helm. */
+  readonly bin: string;
 
   constructor(dir: string) {
     this.dir = resolve(dir);
     this.envFile = join(this.dir, "env");
     this.state = join(this.dir, "state");
+    this.bin = join(this.state, "bin");
   }
 
   get exists(): boolean {
