@@ -43,7 +43,8 @@ const EXAMPLES = [
 ];
 
 test("every example is tried here", () => {
-  const folders = readdirSync(ROOT).filter((name) => name !== "README.md");
+  // The chart needs a repository, so the test of `sandbox publish` tries it.
+  const folders = readdirSync(ROOT).filter((name) => !["README.md", "chart"].includes(name));
   expect(folders.sort()).toEqual(EXAMPLES.map(({ folder }) => folder));
 });
 

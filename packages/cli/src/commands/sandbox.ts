@@ -37,6 +37,14 @@ export function addSandboxCommands(program: Command): void {
   add("start <name>")
     .description('start the agent of "hub" or of a member, as its Deployment now says')
     .action(start);
+  add("publish <folder> [version]")
+    .description("put a Helm chart in a repository that the sandbox's hub may use, and print its address")
+    .action(publish);
+  // `publish` runs this in the background.
+  add("serve-charts", true).action(async ({ dir }: Place) => {
+    const { ChartRepository } = await import("@fleetward/sandbox/charts/repository");
+    await new ChartRepository((await open(dir)).layout).serve();
+  });
   // `up` runs this in the background.
   add("simulate", true).action(async ({ dir }: Place) => {
     const { runSimulator } = await import("@fleetward/sandbox/nodes/simulator");
@@ -104,4 +112,9 @@ async function start(name: string, { dir }: Place): Promise<void> {
   // A member may have left, or its hub may be down, and then it runs without becoming ready.
   if (!agent.process.running) await agent.start({ until: agent.role === "hub" ? "ready" : "healthy" });
   console.log(`The agent of ${name} is running. It logs to ${agent.process.logFile}`);
+}
+
+async function publish(folder: string, version: string | undefined, { dir }: Place): Promise<void> {
+  const { publishChart } = await import("@fleetward/sandbox/publish");
+  console.log((await publishChart(await open(dir), folder, version)).url);
 }

@@ -19,6 +19,7 @@ const recordSchema = z.object({
   madeFolder: z.boolean(),
   tools: z.record(z.enum(TOOL_NAMES), z.string()),
   etcdPorts: z.object({ client: z.int(), peer: z.int() }).optional(),
+  chartsPort: z.int().optional(),
   clusters: z.array(clusterSchema),
 });
 
