@@ -20,7 +20,7 @@ test:
 	@$(MAKE) --no-print-directory --jobs=2 --keep-going test-fleets test-rest
 
 test-fleets: build
-	@scripts/need-program.sh docker-registry docker-registry
+	@scripts/unpack-program.sh docker-registry
 	@$(WITH_TOOLS) vitest run --project e2e
 
 test-rest: build
