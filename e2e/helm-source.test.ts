@@ -200,6 +200,17 @@ test("releases that Helm installed are taken over with their own passwords, and 
     spec: { template: { spec: { containers: [{ image: "shop:2.0.0" }] } } },
   });
   expect((await state(member1)).slice(1)).toEqual(before[0].slice(1));
+
+  await hub.apply(wide(chart(ns, { installed: "shop-installed", values: { host: "new.example.com" } })));
+  await eventually(async () => {
+    const [leaf, ca] = await Promise.all(
+      ["tls.crt", "ca.crt"].map(
+        async (key) => new X509Certificate(await keyOf(member1, ns, "shop-tls", key)),
+      ),
+    );
+    expect([leaf.subject, leaf.verify(ca.publicKey)]).toEqual(["CN=new.example.com", true]);
+  });
+  expect((await state(member1))[1]).toEqual(before[0][1]);
 });
 
 test("diff shows what a new version would change, without Secrets' data", async ({ ns }) => {

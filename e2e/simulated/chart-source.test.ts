@@ -5,9 +5,12 @@ import { afterEach, describe, expect } from "vitest";
 import { runs, sized } from "../harness/dividing.ts";
 import { hub, member1, member2, members } from "../harness/fleet.ts";
 import {
+  bindingOf,
   clusterPlacement,
   configMap,
+  deployment,
   deploymentUsing,
+  memberCluster,
   object,
   placement,
   secret,
@@ -19,7 +22,7 @@ import { approve, naming } from "../harness/reports.ts";
 import { awaitsApproval, completes, letThrough, staged } from "../harness/rollouts.ts";
 import { world } from "../harness/simulated/current.ts";
 import { sleep } from "../harness/sleep.ts";
-import { atRest, barrier, place, ready, restoreFleet, SETTLING_MS } from "../harness/steps.ts";
+import { atRest, place, ready, restoreFleet, SETTLING_MS } from "../harness/steps.ts";
 import { test } from "../harness/test.ts";
 import { eventually, throughout } from "../harness/waiting.ts";
 
@@ -71,6 +74,77 @@ test("a chart is rendered again when its member serves another API", async ({ ns
   await member2.apply(crd);
   await has(member2, ns, "true");
   await has(member1, ns, "false");
+});
+
+test("a CRD that a chart prints only while it is not served stays, and another's is left alone", async ({
+  ns,
+}) => {
+  const theirs = widgetCrd(`${ns}.example.com`);
+  const crd = withMetadata(theirs, { annotations: { "unless-served": `${ns}.example.com/v1` } });
+  await member2.apply(theirs);
+  await hub.sees(memberCluster("member-2"), { status: { apis: { [`${ns}.example.com/v1`]: "Widget" } } });
+  const by = clusterPlacement(ns, {
+    resources: [{ kind: "Chart", namespace: ns }],
+    ...BOTH,
+    onRemove: "DeleteAll",
+  });
+  const labels = { [LABEL.clusterWide]: "true" };
+  await place(by, withMetadata(chart(ns, { crd, settings: configMap(ns) }), { labels }));
+  const uids = await member1.uids(crd);
+  await member1.restartAgent();
+  await throughout(5 * SETTLING_MS, async () => expect(await member1.uids(crd)).toEqual(uids));
+  await ready(by);
+  expect((await member2.get(theirs)).metadata.labels).toBeUndefined();
+});
+
+test("a hub object that one member's values ask for does not replace the chart's own on the others", async ({
+  ns,
+}) => {
+  const [ours, web] = [configMap(ns, "login", { value: "chart" }), deploymentUsing(ns, "web", "login")];
+  await hub.apply(override(ns, [{ clusters: only(member2), values: { objects: { ours: false } } }]));
+  await place(app(ns), configMap(ns, "login", { value: "hub" }), chart(ns, { ours, web }));
+  await member1.sees(ours, { data: { value: "chart" } });
+  await member2.sees(ours, { data: { value: "hub" } });
+});
+
+test("what only the defaults print, and no member gets, is no problem", async ({ ns }) => {
+  await hub.apply(override(ns, [{ values: { objects: { outside: false } } }]));
+  const by = await place(app(ns), chart(ns, { outside: configMap("default", ns), settings: configMap(ns) }));
+  await hub.sees(by, { status: { objects: 1 } });
+});
+
+test.for([
+  [
+    "the hub has restarted while its chart fails",
+    (ns, objects) => chart(ns, objects, { values: { fail: true } }),
+  ],
+  ["its values fail there", (ns) => override(ns, [{ clusters: only(member1), values: { fail: true } }])],
+])("work with volumes does not leave a member when %s", async ([, breaking], { ns }) => {
+  const volumes = [{ name: "data", persistentVolumeClaim: { claimName: "data" } }];
+  const objects = { db: deployment(ns, "db", "db:1", { volumes }) };
+  const on = ({ name }) => app(ns, { clusters: { names: [name], count: 1 } });
+  await place(on(member1), chart(ns, objects));
+  await hub.apply(breaking(ns, objects));
+  await restartHub();
+  await hub.seesCondition(on(member1), "Ready", { reason: "ChartFailed" });
+  await hub.apply(on(member2));
+  await throughout(5 * SETTLING_MS, async () =>
+    expect(await hub.find(bindingOf(on(member1), "member-2"))).toBeUndefined(),
+  );
+  await hub.apply(chart(ns, objects), override(ns, [{ values: { fail: false } }]));
+  await hub.seesCondition(on(member1), "Ready", { reason: "MoveHeld" });
+});
+
+test("a member keeps its replicas while the chart's are not known", async ({ ns }) => {
+  const [web, replicas] = [sized(ns, 6), { mode: "Weighted" }];
+  await place(app(ns, { replicas }), chart(ns, { web }));
+  await hub.apply(chart(ns, { web }, { values: { fail: true } }));
+  await restartHub();
+  await hub.apply(app(ns, { replicas, clusters: { names: ["member-1"] } }));
+  await throughout(5 * SETTLING_MS, () => runs(web, [3, 3]));
+  await hub.apply(chart(ns, { web }));
+  await member1.sees(web, { spec: { replicas: 6 } });
+  await member2.loses(web);
 });
 
 test("each member gets only the dependencies that its own rendering names", async ({ ns }) => {
@@ -174,7 +248,8 @@ describe("a chart that is slow or fails", () => {
       await hub.seesCondition(by, "Ready", { status: "False", reason });
       await throughout(2 * SETTLING_MS, () => has(member1, ns, "1"));
       await hub.restartAgent();
-      await barrier(ns);
+      await hub.apply(configMap(ns, "later"));
+      await member1.sees(configMap(ns, "later"));
       await throughout(2 * SETTLING_MS, () => has(member1, ns, "1"));
       expect(await isReady(by)).toBe(false);
 

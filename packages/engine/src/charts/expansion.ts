@@ -111,11 +111,12 @@ export class Expansion {
   /** The source has settled who wins an object that several offer. */
   #versionOf(key: string): Manifest | undefined {
     const chosen = this.#source.get(key);
-    if (chosen && !isFromChart(chosen)) return chosen;
+    if (chosen && !isFromChart(chosen) && !chosen.yieldsTo) return chosen;
     const allowed = (origin = ""): Manifest[] => {
       const contents = this.#charts.get(origin)?.contents;
       return contents?.refusals.has(key) ? [] : [contents?.manifests.get(key) ?? []].flat();
     };
+    if (chosen?.yieldsTo) return allowed(chosen.yieldsTo)[0] ?? chosen;
     return [chosen?.origin, ...[...this.#charts.keys()].sort()].flatMap(allowed)[0];
   }
 }

@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import { VirtualClock } from "@fleetward/shared/testing/virtual-clock";
 import { describe, expect, test } from "vitest";
 import { objectOf, toManifest } from "../objects/manifest-set.ts";
@@ -68,6 +68,10 @@ describe.each([undefined, "seed"])("with the seed %s, a generated value", (seed)
     ["in a key of its own", (rand) => ({ db: { a: rand(), b: rand() } })],
     ["on lines that start alike", (rand) => ({ db: { file: `password: ${rand()}\npassword: ${rand()}` } })],
     ["right after another", (rand) => ({ db: { both: rand() + rand() } })],
+    [
+      "among many on one line",
+      (rand) => ({ db: { all: JSON.stringify(Array.from({ length: 9 }, () => rand())) } }),
+    ],
     ["in an object's name", (rand) => ({ [`job-${rand().toLowerCase()}`]: { a: "1" } })],
     ["that is short", (rand) => ({ db: { pin: rand("pin", 4) } })],
     ["that shows nowhere", (rand) => ({ db: { a: reversed(rand()), b: reversed(rand()) } })],
@@ -98,6 +102,36 @@ describe.each([undefined, "seed"])("with the seed %s, a generated value", (seed)
     const { other } = await render((rand) => ({ other: { token: rand() } }), generated);
     expect(other.token).not.toBe(db.password);
     expect(await render((rand) => ({ renamed: { password: rand() } }), generated)).toEqual({ renamed: db });
+  });
+
+  test.each([
+    ["hashed", (rand) => createHash("sha1").update(rand()).digest("hex")],
+    ["short", (rand) => rand("pin", 6)],
+    ["made of several", (rand) => rand("letter", 1) + reversed(rand())],
+  ])("that is %s stays with its user when another is added before it", async (_, password) => {
+    const generated = new Generated([], seed);
+    const chart =
+      (...users) =>
+      (rand) => ({ users: Object.fromEntries(users.map((user) => [user, password(rand)])) });
+    const { users } = await render(chart("bob", "eve"), generated);
+    const after = (await render(chart("ann", "bob", "eve"), restarted(generated, seed))).users;
+    expect(after).toMatchObject(users);
+    expect(new Set(Object.values(after)).size).toBe(3);
+  });
+
+  test.each([
+    ["hashed", (text) => createHash("sha256").update(text).digest("hex")],
+    ["cut short", (text) => text.slice(0, 12)],
+    ["in capitals", (text) => text.toUpperCase()],
+  ])("that Helm had installed %s stays, wherever it is used", async (_, change) => {
+    const secrets = (key, host) => ({ db: { key, url: `pg://${key}@${host}` } });
+    const theirs = change("zyxwvutsrqponmlk");
+    const rendered = await render(
+      (rand) => secrets(change(rand()), "new"),
+      new Generated([], seed),
+      secrets(theirs, "old"),
+    );
+    expect(rendered).toEqual(secrets(theirs, "new"));
   });
 
   test("is one for renderings that run at once", async () => {

@@ -10,7 +10,7 @@ import type { ChartContents, ChartService } from "./service.ts";
 /** No member has this name. */
 const WITHOUT_OVERRIDES = "";
 
-/** What a chart has over all members. Each object is there once, in the version of the first variant that has it. */
+/** What a chart has over all members. Each object is there once, in the version without Overrides if that has it. */
 export type Union = Pick<ChartContents, "manifests" | "refusals" | "idleHooks" | "needs" | "referrers">;
 
 function withClaimsOf(manifest: Manifest, { outline }: Manifest): Manifest {
@@ -55,7 +55,8 @@ export class Variants {
 
   /** Differs when `union` would. */
   get signature(): string {
-    return this.#distinct()
+    const plain = this.#holds.get(WITHOUT_OVERRIDES);
+    return [...this.#distinct(), ...(plain?.answer?.value ? [{ id: `plain ${plain.id}` }] : [])]
       .map(({ id }) => id)
       .join();
   }
@@ -80,10 +81,11 @@ export class Variants {
       referrers: [],
     };
     const [needs, referrers] = [new Set<string>(), new Map<string, Manifest>()];
-    for (const { answer } of this.#distinct()) {
+    const [plain, all] = [this.#holds.get(WITHOUT_OVERRIDES), this.#distinct()];
+    for (const { answer } of all.length > 0 ? all : [plain ?? { answer: undefined }]) {
       for (const [key, manifest] of answer?.value?.manifests ?? []) {
         const first = union.manifests.get(key) ?? {
-          ...manifest,
+          ...(plain?.answer?.value?.manifests.get(key) ?? manifest),
           on: (member: string) => this.#versionOn(member, key),
         };
         union.manifests.set(key, withClaimsOf(first, manifest));
@@ -108,8 +110,11 @@ export class Variants {
     return contents ? (contents.manifests.get(key) ?? "absent") : "unknown";
   }
 
+  /** The members' renderings that have succeeded. */
   #distinct(): Hold<ChartContents>[] {
-    const rendered = sortedBy(this.#holds, ([name]) => name).filter(([, { answer }]) => answer?.value);
+    const rendered = sortedBy(this.#holds, ([name]) => name).filter(
+      ([name, { answer }]) => name !== WITHOUT_OVERRIDES && answer?.value,
+    );
     return [...new Map(rendered.map(([, hold]) => [hold.id, hold])).values()];
   }
 

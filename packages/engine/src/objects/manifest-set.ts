@@ -18,6 +18,8 @@ export interface Manifest {
   readonly origin?: string | undefined;
   /** Only a selection's own manifests have one. */
   readonly outline?: Outline | undefined;
+  /** Only on a dependency that one Chart alone needs: members for which that Chart has the object get its own. */
+  readonly yieldsTo?: string | undefined;
   /** Only on a Chart's recipe: the members for which it has something of their own. */
   readonly knows?: readonly string[] | undefined;
   /** Only on a chart's object in a selection: one member's version of it, before the rest of its Overrides. */
@@ -131,7 +133,8 @@ export class ManifestSet {
     if (
       before?.digest === manifest?.digest &&
       before?.created === manifest?.created &&
-      before?.origin === manifest?.origin
+      before?.origin === manifest?.origin &&
+      before?.yieldsTo === manifest?.yieldsTo
     )
       return;
     if (!before) this.lastAddedAt = Math.max(this.now(), this.lastAddedAt);

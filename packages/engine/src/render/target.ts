@@ -1,3 +1,4 @@
+import { isChart } from "@fleetward/shared/api/chart";
 import type { Policy } from "@fleetward/shared/api/policy";
 import { digestJson, digestText } from "@fleetward/shared/data/digest";
 import type { Rendering } from "./rendering.ts";
@@ -42,6 +43,11 @@ export class Target {
   /** Whether it is unfinished or some object fails to render, so that its members stay on their last good version. */
   get blocked(): boolean {
     return !this.isFinished || this.rendering.failures.size > 0;
+  }
+
+  /** Whether the members may run objects of a chart that `manifests` lacks. */
+  get hasFailedChart(): boolean {
+    return this.rendering.failures.keys().some(isChart);
   }
 
   get digest(): string {

@@ -22,7 +22,9 @@ import { activeBindings } from "./view.ts";
 
 /** All that a decision reads of the hub. */
 export interface DecisionView extends SharesView {
-  targets: { for(binding: ResourceBinding): Pick<Target, "manifests" | "isFinished"> | undefined };
+  targets: {
+    for(binding: ResourceBinding): Pick<Target, "manifests" | "isFinished" | "hasFailedChart"> | undefined;
+  };
   revisions: { isRead(key: string, pin: string): boolean };
   /** The members that have told this leader what they run. */
   memberPlacements: { get(member: string): unknown };
@@ -97,7 +99,8 @@ function riskyMove(
 /** Holds a move of work that has volumes, or may have, unless exactly that move is approved. */
 function holdOf(view: DecisionView, placement: Placement, move: Move, draft?: Division): Partial<Findings> {
   const key = nameKey(placement.metadata);
-  const live = view.selections.current(key)?.intended;
+  const { intended: live, hasUnknown } = view.selections.current(key) ?? {};
+  if (hasUnknown) return { held: move, unknown: "an envelope or Chart of it cannot be read" };
   if (!live || !draft) return { held: move, unknown: UNREAD };
   // An override, or the revision that a member is pinned to, may have volumes that the hub's objects lack.
   if (overridesOverLimit(view.overrides.of(key)))
@@ -108,6 +111,8 @@ function holdOf(view: DecisionView, placement: Placement, move: Move, draft?: Di
   if (pins.some((pin) => !view.revisions.isRead(key, pin))) return { held: move, unknown: UNREAD };
   const running = bindings.flatMap((binding) => (binding && view.targets.for(binding)) ?? []);
   if (running.some(({ isFinished }) => !isFinished)) return { held: move, unknown: UNREAD };
+  if (running.some(({ hasFailedChart }) => hasFailedChart))
+    return { held: move, unknown: "a Chart of it fails for a member that would leave" };
   const sets = new Set([live, ...running.map(({ manifests }) => manifests)]);
   const claims = [...sets].flatMap((manifests) => claimsIn(manifests, manifests.keys(), view.claimsMemo));
   if (claims.length === 0) return {};

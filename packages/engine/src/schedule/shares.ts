@@ -35,7 +35,13 @@ export function draftDivision(
   // Dividing in the middle of a restore would give away the shares of the members that are yet to come.
   if (awaited.length > 0) return undefined;
   const key = nameKey(placement.metadata);
-  const source = view.selections.current(key)?.manifests;
+  const { manifests: source, hasUnknown } = view.selections.current(key) ?? {};
+  // A workload that is not known would be left without a share. The first division has none to lose.
+  if (
+    hasUnknown &&
+    view.bindings.of(key).some(({ spec }) => spec.shares?.some(({ object }) => !source?.get(object)))
+  )
+    return undefined;
   if (!source || view.omissions.holds(key).length > 0) return undefined;
   const bases = placement.spec.rollout && view.shareBases.of(key, picked);
   if (placement.spec.rollout && !bases) return undefined;

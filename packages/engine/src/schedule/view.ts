@@ -18,7 +18,7 @@ export interface FleetView {
 
 /** The same, with each placement's objects where they are known. */
 export interface ObjectsView extends FleetView {
-  selections: { current(key: string): Pick<Selection, "manifests" | "intended"> | undefined };
+  selections: { current(key: string): Pick<Selection, "manifests" | "intended" | "hasUnknown"> | undefined };
 }
 
 /** The keys of all placements, and of those that only their bindings still name. */

@@ -36,6 +36,11 @@ export class Charts {
     return this.#opened.values().some(({ isPending }) => isPending);
   }
 
+  /** Whether one of them has never been rendered. */
+  get hasUnknown(): boolean {
+    return this.#opened.values().some(({ good }) => !good);
+  }
+
   get isDue(): boolean {
     return this.#due.size > 0;
   }

@@ -20,12 +20,18 @@ import { isWorkload, labelMissing } from "./templates.ts";
 export interface Taken {
   content: Content;
   match: Match | undefined;
+  /** The envelope or Chart that alone needs it. */
+  onlyFor?: string | undefined;
 }
 
 /** The versions of one object, the winner first. A version never outranks one that its writer has no right to edit. */
 function ranked(plain: Taken | undefined, packed: readonly Offer[]): Manifest[] {
   const by = (writer: Offer["writer"]): Manifest[] =>
     packed.filter((offer) => !offer.refusal && offer.writer === writer).map(({ manifest }) => manifest);
+  // A chart needs what it has itself only if some members' values leave that out.
+  const own = packed.filter(({ manifest }) => isChart(manifest.origin) && manifest.origin === plain?.onlyFor);
+  if (plain && !plain.match && own.length > 0 && own.length === packed.length)
+    return [{ ...plain.content.manifest, origin: DEPENDENCY, yieldsTo: plain.onlyFor }];
   const first = [...by("admin"), ...(plain?.match ? [plain.content.manifest] : []), ...by("unchecked")];
   if (plain && first.length === 0) first.push({ ...plain.content.manifest, origin: DEPENDENCY });
   return [...first, ...by("tenant")];

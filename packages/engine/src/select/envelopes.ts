@@ -75,6 +75,11 @@ export class Envelopes {
     this.#rules = rules;
   }
 
+  /** Whether one of them has never been read. */
+  get hasUnknown(): boolean {
+    return this.#opened.values().some(({ good, problem }) => problem && !good);
+  }
+
   /** The origins to `open` again: all, or those that were refused and that there is room for now. */
   due(all: boolean): string[] {
     return [...this.#opened].flatMap(([origin, state]) => (all || this.#fitsNow(state) ? origin : []));

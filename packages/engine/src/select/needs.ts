@@ -19,6 +19,12 @@ export class Needs {
       .some((needer) => !needer.startsWith(prefix));
   }
 
+  /** The one that needs an object, if it is alone in that. */
+  onlyNeeder(key: string): string | undefined {
+    const [first, second] = this.#needers.get(key);
+    return second ? undefined : first;
+  }
+
   of(needer: string): readonly string[] {
     return this.#of.get(needer) ?? [];
   }

@@ -136,6 +136,19 @@ export class Selection implements Reader {
     return this.#charts.isPending;
   }
 
+  /** Whether an envelope or Chart has objects of which nothing is known, as after a restart while it fails. */
+  get hasUnknown(): boolean {
+    return this.#contents.envelopes.hasUnknown || this.#charts.hasUnknown;
+  }
+
+  /** Stops waiting for the first renderings, so that the placement's other objects go ahead. */
+  losePatience(): void {
+    if (this.#hasSettled || !this.#reviewed) return;
+    this.#hasSettled = true;
+    this.manifests.beginChange();
+    this.#resume();
+  }
+
   wants(source: Source): boolean {
     if (this.#isOverLimit) return false;
     // Values often come from a Secret that a controller owns.
@@ -363,9 +376,14 @@ export class Selection implements Reader {
     // A pack's head may name anything as its part, which must not get that object sent.
     const isNeeded = held?.envelope ? this.#needs.has(key) : this.#needs.hasBesides(key, PARTS_OF);
     const content = match || isNeeded ? held : undefined;
-    if (content) this.#taken.set(key, { content, match });
+    const onlyFor = content && /^inside (.*)/.exec(this.#needs.onlyNeeder(key) ?? "")?.[1];
+    if (content) this.#taken.set(key, { content, match, onlyFor });
     else this.#taken.delete(key);
-    if (before?.content.input !== content?.input || before?.match !== (content && match)) {
+    if (
+      before?.content.input !== content?.input ||
+      before?.match !== (content && match) ||
+      before?.onlyFor !== onlyFor
+    ) {
       this.manifests.beginChange();
       this.inputs.replace(kindOfKey(key), before?.content.input, content?.input);
       this.#contents.set(key, this.#taken.get(key), vanished);

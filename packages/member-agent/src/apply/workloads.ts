@@ -1,5 +1,6 @@
 import { MANAGER } from "@fleetward/shared/api/names";
 import { messageOf } from "@fleetward/shared/errors";
+import { ANNOTATION } from "@fleetward/shared/api/names";
 import { LiveCatalog } from "@fleetward/shared/runtime/live-catalog";
 import { kindOfKey, objectKey } from "@fleetward/shared/kube/object-key";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
@@ -28,7 +29,7 @@ export interface Workloads {
 /** Joins the parts that keep placed objects, and loads what an earlier run stored. Nothing is applied before `guarded`. */
 export async function startWorkloads(options: RecordsOptions, guarded: Promise<void>): Promise<Workloads> {
   const { kube, clock, hub, log, signal } = options;
-  const catalog = await LiveCatalog.start(options);
+  const catalog = await LiveCatalog.start(options, ANNOTATION.origin);
   const store = new BindingStore(options.namespace);
   const records = new Records(options, store);
   const observeDenials = findDenials({ ...options, catalog, store });

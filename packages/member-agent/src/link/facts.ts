@@ -1,4 +1,5 @@
 import type { Amounts, MemberFacts } from "@fleetward/shared/api/member-cluster";
+import { isChart } from "@fleetward/shared/api/chart";
 import { apisIn, type ServedApis } from "@fleetward/shared/api/served-apis";
 import { sameJson, stringAt, valueAt } from "@fleetward/shared/data/json";
 import { messageOf, truncate } from "@fleetward/shared/errors";
@@ -21,6 +22,7 @@ import { watchPodRequests } from "./pod-requests.ts";
 const VERSION_CHECK_MS = 60_000;
 /** Pods come and go all the time, and each report is a write on the hub. */
 const FREE_EVERY_MS = 3000;
+const GATHER_MS = 100;
 
 /** What a node offers to pods, or undefined when it takes none. */
 export function roomOn(node: KubeObject): Amounts | undefined {
@@ -113,12 +115,21 @@ export function watchFacts(ports: Ports, version: string): Facts {
       changes.notify();
     },
     followApis(catalog) {
+      const chartsOf = (crd: string): string[] => catalog.markOf(crd)?.split(",").filter(isChart) ?? [];
       const read = (): void => {
-        apis = apisIn(catalog.current);
+        apis = apisIn(catalog.current, chartsOf);
         changes.notify();
       };
-      catalog.onChange(read, signal);
-      read();
+      const gathered = new WorkQueue({ clock, signal, reconcile: read, onError: () => undefined });
+      // Until the CRDs are listed, a Chart's own would pass for another's.
+      void catalog.crdsListed.then(
+        () => {
+          catalog.onChange(() => gathered.add("apis"), signal);
+          catalog.onDefinition(() => gathered.addAfter("apis", GATHER_MS), signal);
+          read();
+        },
+        () => undefined,
+      );
     },
     message() {
       if (!nodes.synced && nodes.failure === undefined) return undefined;

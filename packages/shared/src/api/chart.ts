@@ -70,7 +70,7 @@ const spec = z.object({
     })
     .optional(),
   installed: objectName(
-    "For a release that Helm installed: a Secret with each member's `helm get manifest` under the member's name.",
+    "For a release that Helm installed: a Secret with each member's `helm get manifest` and `helm get hooks` under the member's name.",
   ).optional(),
 });
 

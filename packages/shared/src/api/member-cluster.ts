@@ -18,7 +18,9 @@ export const memberFacts = z.object({
   kubernetesVersion: text("The member's Kubernetes version.", 128),
   agentVersion: text("The member agent's version.", 128),
   apis: servedApis
-    .describe("By API version, the kinds that the member serves, for charts. A ^ marks a cluster-wide one.")
+    .describe(
+      "By API version, the kinds that the member serves, for charts. A ^ marks a cluster-wide one, and @ one whose CRD a Chart placed.",
+    )
     .optional(),
   nodes: count("How many nodes are Ready and schedulable."),
   capacity: amounts.describe("What those nodes can allocate to pods."),

@@ -47,6 +47,10 @@ test("a call is found wherever a template may have it, and nowhere else", async 
     '{{ "now }} randAlpha 3" }}{{/* }} {{ now */}}{{ `lookup` }}{{ .Values.now }} now é':
       "now }} randAlpha 3lookup now é",
     '{{ keys (dict "c" 1 "a" 1 "b" 1 "d" 1) | join "" }}': "abcd",
+    '{{ values (dict "c" 3 "a" 1 "b" 2 "d" 4) | join "" }}': "1234",
+    '{{ with .Capabilities }}{{ .APIVersions.Has "apps/v1" }}{{ end }}{{ ((.).Capabilities).APIVersions.Has "v1" }}':
+      "falsetrue",
+    '{{ (dict "APIVersions" (list 1 2)).APIVersions }}{{ len (.Capabilities).APIVersions }}': "[1 2]1",
     '{{ (lookup "v1" "Secret" "team" "there").type }}{{ len (lookup "a/v1" "Widget" "" "no") }}': "found0",
     '{{ $c := .Capabilities }}{{ $c.APIVersions.Has "apps/v1" }}{{ $.Capabilities.APIVersions }}':
       "false[v1]",

@@ -43,6 +43,10 @@ export const RELAY_TEMPLATES = [
     `{{ $text := first . }}{{ if and (contains "{{" $text) (regexMatch \`${REWRITTEN}\` $text) }}`,
     `{{ $text = ${ask('"rewrite"', "$text")}.text }}{{ end }}{{ tpl $text (last .) }}`,
   ),
+  define(
+    "values",
+    "{{ $all := list }}{{ range first . }}{{ $all = append $all . }}{{ end }}{{ toJson $all }}",
+  ),
   // Helm puts its built-in versions before the member's, and the last item says how many the member has.
-  define("firstVersion", `{{ sub (len .) (add1 (atoi (last .) | default (sub (len .) 1))) }}`),
+  define("firstVersion", "{{ sub (len .) (add1 (atoi (last .))) }}"),
 ].join("");

@@ -18,7 +18,8 @@ type Detour = [start: string, end: string];
 const DETOURS = new Map<string, Detour>([
   ["lookup", ["list", ' | include "fleetward.lookup" | fromJson']],
   ["tpl", ["list", ' | include "fleetward.tpl"']],
-  // Go lists a map's keys in a new order each time.
+  // Go lists a map in a new order each time.
+  ["values", ["list", ' | include "fleetward.values" | fromJsonArray']],
   ["keys", ["keys", " | sortAlpha"]],
 ]);
 
@@ -28,7 +29,7 @@ export const REWRITTEN = `\\b(${[...GENERATORS.keys(), ...DETOURS.keys(), "APIVe
 const TOKEN =
   /\s-\}\}|\}\}|\/\*[^]*?(?:\*\/|$)|"(?:[^"\\\n]|\\.)*"?|`[^`]*`?|'(?:[^'\\\n]|\\.)*'?|[$.][\w.]*|\d[\w.]*|\w+|[^]/y;
 const STARTS_COMMAND = new Set(["=", "if", "else", "with", "range"]);
-const API_VERSIONS = /^(?!.*\.Values\.)(.*\.Capabilities\.APIVersions|\$\w+\.APIVersions)((?:\.Has)?)$/;
+const API_VERSIONS = /^(.*\.APIVersions)((?:\.Has)?)$/;
 /** How much of a line on each side of a call identifies it. */
 const SITE_CHARS = 120;
 
@@ -57,18 +58,20 @@ function siteAt(file: string, text: string, at: number): string {
   );
 }
 
-function ownVersions(operand: string): string {
-  return operand.replace(
-    API_VERSIONS,
-    (_all, all: string, method: string) =>
-      `(slice ${all} (include "fleetward.firstVersion" ${all}) (sub (len ${all}) 1))${method}`,
-  );
+/** `base` is the bracket that the fields follow, if any. Whatever is not Helm's own list stays as it is. */
+function ownVersions(base: string, fields: string): string {
+  const [, path, method] = API_VERSIONS.exec(fields) ?? [];
+  const all = base + path;
+  const own = `(slice ${all} (include "fleetward.firstVersion" ${all}) (sub (len ${all}) 1))`;
+  return path ? `(or (and (hasSuffix "VersionSet" (typeOf ${all})) ${own}) ${all})${method}` : base + fields;
 }
 
 /** Rewrites the action that opens at `start`, and gives where it ends. */
 function rewriteAction(file: string, text: string, start: number, out: string[]): number {
   /** For each open bracket: what is to follow its present command. */
   const ends = [""];
+  /** Where in `out` each open bracket is, and where the last closed one began. */
+  const [opens, closed] = [[] as number[], { at: 0 }];
   let [at, atCommand, named] = [start, true, false];
   const endCommand = (): void => void out.push(ends.pop() ?? "");
   while (at < text.length) {
@@ -78,10 +81,13 @@ function rewriteAction(file: string, text: string, start: number, out: string[])
     at += token.length;
     if (isLast || token === ")" || token === "|") endCommand();
     if (token === "(" || token === "|") ends.push("");
+    if (token === "(") opens.push(out.length);
+    if (token === ")") closed.at = opens.pop() ?? out.length;
     const isCall = atCommand || GENERATORS.get(token)?.arity === 0;
     const detour = isCall ? detourOf(token, () => siteAt(file, text, position)) : undefined;
     if (detour?.[1]) ends[Math.max(ends.length - 1, 0)] = `${detour[1]} `;
-    out.push(detour?.[0] ?? (/^[$.]/.test(token) && text[position - 1] !== ")" ? ownVersions(token) : token));
+    const base = token.startsWith(".") && text[position - 1] === ")" ? out.splice(closed.at).join("") : "";
+    out.push(detour?.[0] ?? (/^[$.]/.test(token) ? ownVersions(base, token) : token));
     if (isLast) break;
     if (/^\s$/.test(token) || (token === "-" && position === start)) continue;
     atCommand = named || token === "(" || token === "|" || STARTS_COMMAND.has(token);

@@ -1,3 +1,4 @@
+import { stringAt } from "../data/json.ts";
 import { messageOf } from "../errors.ts";
 import type { Ports } from "./ports.ts";
 import { Notifier } from "./table.ts";
@@ -19,11 +20,12 @@ export class LiveCatalog extends Notifier<void> {
   readonly #crds: WatchCache;
   #rereads: number[] = [];
 
-  static async start(ports: Ports): Promise<LiveCatalog> {
-    return new LiveCatalog(ports, await discover(ports.kube));
+  /** Of each CRD, it keeps the one `annotation` for `markOf`. */
+  static async start(ports: Ports, annotation?: string): Promise<LiveCatalog> {
+    return new LiveCatalog(ports, await discover(ports.kube), annotation);
   }
 
-  private constructor({ kube, clock, log, signal }: Ports, first: Catalog) {
+  private constructor({ kube, clock, log, signal }: Ports, first: Catalog, annotation?: string) {
     super(log);
     this.#definitions = new Notifier(log);
     this.current = first;
@@ -46,10 +48,11 @@ export class LiveCatalog extends Notifier<void> {
         log,
         signal,
         metadataOnly: true,
-        keep: ({ apiVersion, kind, metadata: { name, resourceVersion } }) => ({
+        keep: ({ apiVersion, kind, metadata: { name, resourceVersion, annotations } }) => ({
           apiVersion,
           kind,
           metadata: { name, resourceVersion },
+          mark: annotation && annotations?.[annotation],
         }),
       });
       cache.onChange(({ key }) => {
@@ -65,6 +68,15 @@ export class LiveCatalog extends Notifier<void> {
   /** The names of the cluster's CRDs, or undefined until they have been listed. */
   crdNames(): Set<string> | undefined {
     return this.#crds.synced ? new Set(this.#crds.values().map(({ metadata }) => metadata.name)) : undefined;
+  }
+
+  /** Resolves when the CRDs have been listed. */
+  get crdsListed(): Promise<unknown> {
+    return this.#crds.ready;
+  }
+
+  markOf(crd: string): string | undefined {
+    return stringAt(this.#crds.get(crd), "mark");
   }
 
   /** Tells the name of each CRD or APIService that changes, even if the served kinds stay the same. */

@@ -2,7 +2,7 @@ import { mergeValues } from "@fleetward/engine/charts/values";
 import { describeSource } from "@fleetward/shared/api/chart";
 import { ChartError, type ChartTools, type HelmRun } from "@fleetward/shared/charts/tools";
 import { digestText } from "@fleetward/shared/data/digest";
-import { recordAt, type JsonRecord } from "@fleetward/shared/data/json";
+import { recordAt, stringAt, type JsonRecord } from "@fleetward/shared/data/json";
 import { UserError } from "@fleetward/shared/errors";
 import type { Clock } from "@fleetward/shared/runtime/clock";
 import { pause } from "@fleetward/shared/runtime/wait";
@@ -12,7 +12,8 @@ const DELAYS_MS = [5, 30, 30, 300, 3000];
 
 /**
  * Stands in for a registry and for Helm. Every chart prints the objects in its value `objects`, with its value `labels`
- * and the words below replaced, or fails with all its values if it has the value `fail`.
+ * and the words below replaced, or fails with all its values if it has the value `fail`. An object may be annotated
+ * `unless-served` with an API version.
  */
 export class ModelCharts {
   isDown = false;
@@ -61,7 +62,10 @@ function print(run: HelmRun, archive: string, clock: Clock): Buffer {
     if (kept === undefined) run.made(value);
     return value;
   }
-  const objects = Object.values(recordAt(run.values, "objects") ?? {}).filter(Boolean);
+  const objects = Object.values(recordAt(run.values, "objects") ?? {}).filter(
+    (one) =>
+      one && !run.apiVersions?.includes(stringAt(one, "metadata", "annotations", "unless-served") ?? ""),
+  );
   const text = objects
     .map((one) =>
       JSON.stringify(mergeValues(one as JsonRecord, { metadata: { labels: run.values.labels ?? {} } })),

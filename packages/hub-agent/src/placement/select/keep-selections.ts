@@ -14,6 +14,8 @@ import { SourceKinds } from "./source-kinds.ts";
 import { TemplatesLabels } from "./templates.ts";
 
 const RETRY_MS = 5000;
+/** How long a new selection waits for its charts, so that a restart usually changes no status. */
+const CHARTS_PATIENCE_MS = 10_000;
 
 /** Keeps a Selection for every placement. An edit to a selected object reaches it from the watch, past the queue. */
 export function keepSelections(
@@ -88,10 +90,17 @@ export function keepSelections(
       const { complete, againInMs } = await sources.load(selection.reads);
       if (againInMs !== undefined) queue.addAfter(key, againInMs);
       if (complete) selection.review(maySendWorkloads);
+      if (complete && !selection.evaluated) patience.addAfter(key, CHARTS_PATIENCE_MS);
     }
     table.reading.delete(key);
   }
 
+  const patience = controller(ports, {
+    name: "selection-patience",
+    task: "go on without the placement's charts",
+    inputs: [],
+    reconcile: (key) => table.rows.get(key)?.losePatience(),
+  });
   const queue = controller(ports, {
     name: "selection",
     task: "read the placement's objects",
