@@ -62,21 +62,22 @@ export class Generated {
 
   judge(calls: readonly Known[], now: number): Verdict[] {
     const found = new Map<Made, string>();
-    for (const tier of [0, 1, 2, 3]) {
-      for (const { made, tiers, isPlaced } of calls.filter((call) => !found.has(call.made))) {
-        const isSure = tier < 2 || !isPlaced;
-        const kept = (isPlaced ? tiers[tier] : tiers[3])?.flatMap((id) => this.#get(id, now) ?? []);
-        // A guess must not hand out a value that another call has a better claim to.
-        const value = kept?.find((one) => isSure || !found.values().some((other) => other === one));
-        if (value !== undefined) found.set(made, value);
-      }
+    const ranked = calls.flatMap(({ made, placed, byCall }) =>
+      [...placed, byCall].map((tier, rank) => ({ made, ...tier, rank })),
+    );
+    for (const { made, ids, isSure } of ranked.sort((a, b) => a.rank - b.rank)) {
+      const kept = found.has(made) ? [] : ids.flatMap((id) => this.#get(id, now) ?? []);
+      const value = kept.find((one) => isSure || !found.values().some((other) => other === one));
+      if (value !== undefined) found.set(made, value);
     }
-    return calls.map(({ made, tiers, isPlaced }) => ({
-      made,
-      value:
-        found.get(made) ?? (this.#seed && derive(made.call, `${this.#seed} ${tiers[0]?.[0] ?? made.slot}`)),
-      ids: (isPlaced ? tiers.slice(0, 3) : tiers.slice(3)).flat(),
-    }));
+    return calls.map(({ made, placed, byCall }) => {
+      const ids = (placed.length > 0 ? placed : [byCall]).flatMap((tier) => tier.ids);
+      return {
+        made,
+        ids,
+        value: found.get(made) ?? (this.#seed && derive(made.call, `${this.#seed} ${ids[0]}`)),
+      };
+    });
   }
 
   /** Keeps the values of a run that bore its verdicts out. Gives whether there is anything new to store. */

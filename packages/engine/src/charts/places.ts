@@ -8,7 +8,7 @@ import type { Steps } from "@fleetward/shared/runtime/slices";
 import * as z from "zod";
 import { sightingsOf, type Field, type Sighting } from "./locate.ts";
 
-/** How much of the line before a value tells it from others in the same field. */
+/** How much of a line before a value tells it from others in the same field. */
 const CONTEXT_CHARS = 24;
 /** Of a value that is printed all over, only the first places count. */
 export const MAX_PLACES = 8;
@@ -36,11 +36,17 @@ export interface Seen {
   affects: readonly Place[];
 }
 
+export interface Tier {
+  ids: string[];
+  /** If not, it yields to another call that has the same value already. */
+  isSure: boolean;
+}
+
 export interface Known {
   made: Made;
-  /** From the surest to the least sure: the line, the field, the call and the field's key, and the call alone. */
-  tiers: string[][];
-  isPlaced: boolean;
+  /** From the surest to the least sure: two lines, the line, the field, and the call with the field's key. */
+  placed: Tier[];
+  byCall: Tier;
 }
 
 /** Values are exchanged only among calls of one sort. */
@@ -65,39 +71,58 @@ export function* sight(calls: readonly Made[], fields: readonly Field[]): Steps<
   return seen;
 }
 
-/** The start of a value's line, without the other generated values on it. */
-function lineBefore({ text, at }: Sighting, all: readonly Seen[]): string {
-  const line = text.slice(text.lastIndexOf("\n", at) + 1, at).slice(-100 * CONTEXT_CHARS);
-  const values = all.flatMap(({ made, sightings }) =>
-    sightings.length > 0 ? [made.value, Buffer.from(made.value).toString("base64")] : [],
+/** The ends of the line before a value's, and of what comes before it on its own, without any generated value. */
+function contextOf({ text, at }: Sighting, generated: readonly string[]): string[] {
+  const lines = text
+    .slice(Math.max(0, at - 100 * CONTEXT_CHARS), at)
+    .split("\n")
+    .slice(-2);
+  return lines.map((line) =>
+    generated.reduce((rest, value) => rest.replaceAll(value, ""), line).slice(-CONTEXT_CHARS),
   );
-  return values.reduce((rest, value) => rest.replaceAll(value, ""), line).slice(-CONTEXT_CHARS);
+}
+
+function counts(ids: readonly string[]): (id: string) => number {
+  const groups = Map.groupBy(ids, (id) => id);
+  return (id) => groups.get(id)?.length ?? 0;
 }
 
 export function identify(all: readonly Seen[]): Known[] {
-  const placesOf = ({ made, sightings }: Seen): string[] => [
-    ...new Set(sightings.map(({ place }) => `${sortOf(made.call)} ${place}`)),
-  ];
-  const sharers = Map.groupBy(all.flatMap(placesOf), (place) => place);
+  const generated = all.flatMap(({ made: { value }, sightings }) =>
+    sightings.length > 0 ? [value, Buffer.from(value).toString("base64")] : [],
+  );
+  const described = all.map(({ made, sightings, affects }) => {
+    const sort = sortOf(made.call);
+    // A key or certificate is found by its middle.
+    const contexts = sightings.map((one) => ({
+      ...one,
+      lines: made.value.includes("-----") ? [] : contextOf(one, generated),
+    }));
+    const within = (lines: number): string[] => [
+      ...new Set([
+        ...contexts.map((one) =>
+          JSON.stringify([sort, lines, one.place, lines > 0 && one.lines.slice(-lines)]),
+        ),
+        ...affects.map(({ place }) => JSON.stringify([sort, lines, "affects", place])),
+      ]),
+    ];
+    const leaves = [...sightings, ...affects].map(({ leaf }) => `${made.slot} in ${leaf}`);
+    return { made, near: [2, 1, 0].map(within), leaves };
+  });
+  const sharers = counts(described.flatMap(({ near }) => near.flat()));
   const turns = new Map<string, number>();
-  // Two lines of one field may start alike.
+  // Calls that nothing else tells apart go by their order.
   const numbered = (id: string): string => `${id} ${turns.set(id, (turns.get(id) ?? 0) + 1).get(id)}`;
-  return all.map((seen) => {
-    const { made, sightings, affects } = seen;
-    const lines = [
-      ...sightings.map((one) => `${one.place} ${made.value.includes("\n") ? "" : lineBefore(one, all)}`),
-      ...affects.map(({ place }) => `affects ${place}`),
+  const tier = (ids: string[], isSure: boolean): Tier => ({
+    ids: ids.map((id) => digestJson(id).slice(0, 16)),
+    isSure,
+  });
+  return described.map(({ made, near, leaves }) => {
+    const isAlone = (ids: string[]): boolean => ids.every((id) => sharers(id) === 1);
+    const placed = [
+      ...near.map((ids, index) => tier(ids.map(numbered), index === 0 || isAlone(ids))),
+      tier(leaves, false),
     ];
-    const tiers = [
-      [...new Set(lines)].map((line) => numbered(`${sortOf(made.call)} ${line}`)),
-      placesOf(seen).filter((place) => sharers.get(place)?.length === 1),
-      [...sightings, ...affects].map(({ leaf }) => `${made.slot} in ${leaf}`),
-      [made.slot],
-    ];
-    return {
-      made,
-      tiers: tiers.map((ids) => ids.map((id) => digestJson(id).slice(0, 16))),
-      isPlaced: lines.length > 0,
-    };
+    return { made, placed: leaves.length > 0 ? placed : [], byCall: tier([made.slot], leaves.length === 0) };
   });
 }

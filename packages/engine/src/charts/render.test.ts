@@ -134,6 +134,22 @@ describe.each([undefined, "seed"])("with the seed %s, a generated value", (seed)
     expect(rendered).toEqual(secrets(theirs, "new"));
   });
 
+  test("in a file of several stays with the name above it, and outlasts an edit there", async () => {
+    const generated = new Generated([], seed);
+    async function passwords(...users) {
+      const chart = (rand) => ({
+        app: { file: users.map((user) => `- name: ${user}\n  password: ${rand()}`).join("\n") },
+      });
+      return (await render(chart, generated)).app.file.match(/(?<=password: ).*/g);
+    }
+    const [admin, bob] = await passwords("admin", "bob");
+    expect(await passwords("bob")).toEqual([bob]);
+    const [ann, ...others] = await passwords("ann", "admin", "bob");
+    expect(others).toEqual([admin, bob]);
+    expect(others).not.toContain(ann);
+    expect(await passwords("root", "bob")).toEqual([admin, bob]);
+  });
+
   test("is one for renderings that run at once", async () => {
     const [generated, chart] = [new Generated([], seed), (rand) => ({ db: { password: rand() } })];
     const [one, other] = await Promise.all([render(chart, generated), render(chart, generated)]);
