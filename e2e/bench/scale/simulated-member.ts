@@ -1,13 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import type { SecureContext } from "node:tls";
+import type { MemberFacts } from "@fleetward/shared/api/member-cluster";
 import { generateMemberKey, signAssertion } from "@fleetward/shared/link/member-key";
 import { LIMITS, SUBPROTOCOL, type ToHub, type ToMember } from "@fleetward/shared/link/protocol";
 import { HUB_SERVER_NAME, INSTANCE_HEADER, ROUTE } from "@fleetward/shared/link/routes";
 import { systemClock } from "@fleetward/shared/runtime/clock";
 import { backoff, pause } from "@fleetward/shared/runtime/wait";
 import { WebSocket } from "ws";
-import { FACTS, Pretence } from "../../harness/pretence.ts";
+import { Pretence } from "../../harness/pretence.ts";
 
 /** As the member agent's. */
 const TIMING = { firstRedialMs: 250, maxRedialMs: 5000, pingMs: 10_000 };
@@ -18,6 +19,7 @@ export type Put = Extract<ToMember, { type: "put" }>;
 
 export interface Surroundings {
   hubId: string;
+  facts: MemberFacts;
   trust: SecureContext;
   signal: AbortSignal;
   onPut: (member: SimulatedMember, put: Put, frame: Buffer) => void;
@@ -103,7 +105,7 @@ export class SimulatedMember {
     this.#link = link;
     this.received.links++;
     send(link, { type: "hello", features: [], placements: this.#pretence.placements });
-    send(link, { type: "facts", facts: FACTS });
+    send(link, { type: "facts", facts: this.#around.facts });
     const heartbeat = setInterval(() => link.ping(), TIMING.pingMs);
     await new Promise((resolve) => link.once("close", resolve));
     clearInterval(heartbeat);
