@@ -98,7 +98,12 @@ export async function download(first: URL, wanted: Wanted, visit: Visit): Promis
   } catch (error) {
     if (error instanceof UserError) throw error;
     const cause = visit.signal.aborted ? `it took over ${CHART_LIMITS.fetchMs / 1000} s` : messageOf(error);
-    throw new UserError(`cannot fetch ${addressOf(url)}: ${cause}`);
+    // Node's own advice is a flag that the hub's user cannot give.
+    const advised = cause.replace(
+      /; if the root CA is installed.*/,
+      "; put its CA under ca.crt in spec.credentials",
+    );
+    throw new UserError(`cannot fetch ${addressOf(url)}: ${advised}`);
   }
   throw new UserError(`${addressOf(first)} redirects more than ${MAX_REDIRECTS} times`);
 }
