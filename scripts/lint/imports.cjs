@@ -47,7 +47,7 @@ const RULES = [
     "member-layers",
     "packages/member-agent/src",
     inOrder(
-      "agent operations main membership link inventory apply diagnosis namespaces copies bindings retention objects fields",
+      "agent operations main membership link inventory apply order diagnosis namespaces copies bindings retention objects fields",
     ),
   ),
   {

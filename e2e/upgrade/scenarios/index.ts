@@ -3,6 +3,7 @@ import { adminsNamespace } from "./admins-namespace.ts";
 import { adoption } from "./adoption.ts";
 import { clusterEnvelope, tenantEnvelope } from "./envelopes.ts";
 import { heldRemoval } from "./held-removal.ts";
+import { placedHooks } from "./hooks.ts";
 import { madeNamespace } from "./made-namespace.ts";
 import { override } from "./override.ts";
 import { editedPack, untouchedPack } from "./packs.ts";
@@ -13,6 +14,7 @@ import { unlabelledNamespace } from "./unlabelled.ts";
 export const SCENARIOS: Scenario[] = [
   untouchedPack(),
   editedPack(),
+  placedHooks(),
   clusterEnvelope(),
   tenantEnvelope(),
   override(),

@@ -139,7 +139,11 @@ export async function startLeader(
 
   // For each member: render, deliver, remove.
   startRender(ports, { ...selected, revisions, records, ...settings }, { targets });
-  startDeliver(ports, { ...selected, targets, links, reviews }, { deliveries, ...heard, withheldApprovals });
+  startDeliver(
+    ports,
+    { ...selected, records, targets, links, reviews },
+    { deliveries, ...heard, withheldApprovals },
+  );
   startRemove(ports, { ...watched, selections, schedules, deliveries }, { reviews });
 
   // And back: report on each binding, then the status of its placement.

@@ -39,7 +39,8 @@ test.each([
   ["pre-delete, post-upgrade", false],
   ["test", true],
   ["test-success", true],
-  ["pre-delete,post-rollback", true],
+  ["pre-delete,post-rollback", false],
+  ["crd-install", false],
 ])("whether the Helm hook %s is left out: %s", (hook, idle) => {
   const annotations = hook ? { "helm.sh/hook": hook } : {};
   expect(idleHook({ metadata: { name: "a", annotations } })).toBe(idle ? hook : undefined);

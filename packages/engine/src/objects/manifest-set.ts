@@ -1,10 +1,13 @@
 import { isChart } from "@fleetward/shared/api/chart";
 import { digestText, SetDigest } from "@fleetward/shared/data/digest";
 import { canonicalJson, parseJson } from "@fleetward/shared/data/json";
+import { HOOK_ANNOTATION, hookOf } from "@fleetward/shared/kinds/helm-hooks";
 import { rulesFor, stageOf } from "@fleetward/shared/kinds/index";
 import { claimsOf } from "@fleetward/shared/kinds/volumes";
+import { WAVE_ANNOTATIONS, waveAnnotation } from "@fleetward/shared/kinds/waves";
 import { kindKey, kindOfKey, objectKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
+import { DEPENDENCY } from "@fleetward/shared/link/protocol";
 import { PlacedKinds } from "./placed-kinds.ts";
 
 /** An object ready to send. It is held as text, which is smaller than the parsed form and is what a link needs. */
@@ -16,6 +19,8 @@ export interface Manifest {
   readonly created: number;
   /** The key of its envelope or Chart, or `DEPENDENCY`. An object that was itself selected has none. */
   readonly origin?: string | undefined;
+  /** Set if the object has a say in the order of applying. */
+  readonly order?: "hook" | "wave" | undefined;
   /** Only a selection's own manifests have one. */
   readonly outline?: Outline | undefined;
   /** Only on a dependency that one Chart alone needs: members for which that Chart has the object get its own. */
@@ -31,7 +36,7 @@ interface Outline extends KubeObject {
   claims: string[];
 }
 
-export const DEPENDENCY = "dependency";
+export { DEPENDENCY };
 
 /** Object keys in the order in which a member applies them. */
 export function inStageOrder(keys: Iterable<string>): string[] {
@@ -45,7 +50,19 @@ export function toManifest(object: KubeObject, created: number): Manifest {
   const { finalizers, ...metadata } = object.metadata;
   const counted =
     finalizers && rulesFor(kindKey(object)).finished ? canonicalJson({ ...object, metadata }) : json;
-  return { key: objectKey(object), digest: digestText(counted), json, created };
+  return { key: objectKey(object), digest: digestText(counted), json, created, order: orderOf(object) };
+}
+
+function orderOf(object: KubeObject): Manifest["order"] {
+  if (hookOf(object)) return "hook";
+  return waveAnnotation(object) === undefined ? undefined : "wave";
+}
+
+/** Completes a manifest that an earlier version stored, which noted no `order`. */
+export function withOrder(manifest: Manifest): Manifest {
+  const mayLack =
+    !manifest.order && [HOOK_ANNOTATION, ...WAVE_ANNOTATIONS].some((name) => manifest.json.includes(name));
+  return mayLack ? { ...manifest, order: orderOf(objectOf(manifest)) } : manifest;
 }
 
 export function objectOf({ json }: Manifest): KubeObject {
@@ -77,6 +94,10 @@ export class ManifestSet {
   readonly kinds = new PlacedKinds();
   /** The keys of the recipes among the manifests. While there are any, the set is not fit to send as it is. */
   readonly charts = new Set<string>();
+  /** The keys of the hooks, and of the objects that name a wave. */
+  readonly ordered = new Set<string>();
+  /** Rises with each change. */
+  version = 0;
   readonly #manifests = new Map<string, Manifest>();
   readonly #sum = new SetDigest();
   #digest: string | undefined;
@@ -138,6 +159,9 @@ export class ManifestSet {
     )
       return;
     if (!before) this.lastAddedAt = Math.max(this.now(), this.lastAddedAt);
+    if (manifest?.order) this.ordered.add(key);
+    else this.ordered.delete(key);
+    this.version++;
     this.kinds.set(key, manifest?.json);
     this.#sum.replace(before?.digest, manifest?.digest);
     this.#digest = undefined;

@@ -21,9 +21,12 @@ const OWNERSHIP_PREFIXES = [
   `${GROUP}/`,
 ];
 
+/** Fleetward's annotations that an author writes for the member to read. */
+const INSTRUCTIONS = new Set<string>([ANNOTATION.keep, ANNOTATION.wave]);
+
 function travels(key: string, value: string): boolean {
   if (key === "app.kubernetes.io/managed-by") return value !== "Helm";
-  return key === ANNOTATION.keep || !OWNERSHIP_PREFIXES.some((prefix) => key.startsWith(prefix));
+  return INSTRUCTIONS.has(key) || !OWNERSHIP_PREFIXES.some((prefix) => key.startsWith(prefix));
 }
 
 function withoutMarks(entries: Record<string, string> = {}): Record<string, string> | undefined {

@@ -37,7 +37,7 @@ export class NoRoom extends UserError {
 export interface Unpacked {
   size: Size;
   manifests: Map<string, Manifest>;
-  /** The keys of the Helm hooks that an install would not run, which are left out. */
+  /** The keys of the Helm hooks that are never run, which are left out. */
   idleHooks: Set<string>;
   /** The hub objects, in the envelope's own namespace, that its contents refer to. */
   needs: string[];

@@ -67,10 +67,16 @@ function awaitHealth(record: RolloutRecord, stage: Stage, situation: Situation):
   const clock = before === undefined ? now : before + (now - healthySince);
   const timeout = spec.timeout ?? DEFAULT_TIMEOUT;
   const wakeAt = Math.max(clock, termStart) + (parseDuration(timeout) ?? 0);
-  if (now < wakeAt) return { record: { ...record, stage: { name, clock } }, wakeAt };
+  const broken = laggards(record, situation.stages, stage).filter(
+    ({ pin, hookFailed }) => hookFailed && pin === record.target,
+  );
+  if (now < wakeAt && broken.length === 0) return { record: { ...record, stage: { name, clock } }, wakeAt };
   const canReturn = spec.autoRollback && record.lastGood !== undefined && record.lastGood !== record.target;
   const delay = describeDelay(record, stage, situation);
-  const cause = `stage ${name} was not healthy within ${timeout} (${delay})`;
+  const cause =
+    broken.length > 0
+      ? `in stage ${name}, a hook failed on ${nameMembers(broken)}`
+      : `stage ${name} was not healthy within ${timeout} (${delay})`;
   return { record: finish(record, { phase: canReturn ? "RolledBack" : "Failed", stage: name, cause }) };
 }
 

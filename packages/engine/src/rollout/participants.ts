@@ -52,6 +52,12 @@ function reportsFailure(binding: ResourceBinding): boolean {
   });
 }
 
+/** The pin is part of the binding's spec, so a condition of the present generation is about that revision. */
+function reportsFailedHook(binding: ResourceBinding): boolean {
+  const applied = findCondition(binding, CONDITION.applied);
+  return applied?.reason === REASON.hookFailed && applied.observedGeneration === binding.metadata.generation;
+}
+
 export function isPicked(binding: ResourceBinding): boolean {
   const { spec } = binding;
   // A member whose move is held no longer matches and is sent nothing, so its stage would wait for ever.
@@ -118,6 +124,7 @@ export function observeMembers(input: ObservationInput): Observation {
       empty: pin === undefined && binding.status?.appliedDigest === undefined,
       health,
       unconfirmed: deadline > now,
+      ...(health === "unhealthy" && reportsFailedHook(binding) && { hookFailed: true }),
     };
   });
   const { picked } = pickMembers(pickInput(placement, fleet.values(), bindings, now, { mayFailOver: false }));

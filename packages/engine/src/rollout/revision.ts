@@ -1,7 +1,7 @@
 import type { Override } from "@fleetward/shared/api/override";
 import { parseJson } from "@fleetward/shared/data/json";
 import type { Steps } from "@fleetward/shared/runtime/slices";
-import { ManifestSet, type Manifest } from "../objects/manifest-set.ts";
+import { ManifestSet, withOrder, type Manifest } from "../objects/manifest-set.ts";
 
 const NEWLINE = 0x0a;
 
@@ -21,7 +21,7 @@ type Stored = Omit<Revision, "id" | "manifests"> & { manifests: Manifest[] };
 export function* toSet(manifests: readonly Manifest[]): Steps<ManifestSet> {
   const set = new ManifestSet();
   for (const manifest of manifests) {
-    set.set(manifest.key, manifest);
+    set.set(manifest.key, withOrder(manifest));
     yield;
   }
   return set;

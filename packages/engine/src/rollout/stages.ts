@@ -20,6 +20,8 @@ export interface Participant {
   health: MemberHealth;
   /** It may only look unavailable because its report is still on the way, as just after the hub starts. */
   unconfirmed: boolean;
+  /** One of its hooks has failed under its pin, which waiting will not cure. */
+  hookFailed?: boolean;
   /** The target would change nothing on it. */
   runsTarget: boolean;
   /** The target would change none of its objects, though perhaps its shares. */

@@ -67,7 +67,7 @@ test.each([
 test.each([
   ["test", false],
   ["test-success", false],
-  ["pre-delete,post-rollback", false],
+  ["pre-delete,post-rollback", true],
   ["pre-delete, post-install", true],
 ])("a Helm hook for %s is placed: %s", async (hook, placed) => {
   const hooked = (name) =>

@@ -91,7 +91,12 @@ export function memberPart(
   const caughtUp = report.digest === desired && report.pending === 0;
   const complete = caughtUp && failed === 0;
   const all = counted(objects, "object");
-  const failure = findingFrom(CONDITION.applied, firstProblems(report.problems), failed, {
+  const isCurrent = desired === undefined || report.digest === desired;
+  // A hook that failed under an earlier revision must not fail the rollout of this one.
+  const problems = report.problems.filter(({ reason }) => isCurrent || reason !== REASON.hookFailed);
+  const turn = isCurrent && failed === 0 && report.waiting;
+  const causes = turn ? [{ reason: REASON.waiting, message: turn }] : problems;
+  const failure = findingFrom(CONDITION.applied, firstProblems(causes), failed, {
     reason: REASON.applied,
     message: `${all} applied`,
   });
@@ -111,7 +116,7 @@ export function memberPart(
       healthy,
       failed,
       replicas: report.replicas,
-      problems: bindingProblems(report.problems, report.unhealthy),
+      problems: bindingProblems(causes, report.unhealthy),
       warnings: unlessEmpty(firstProblems(report.warnings ?? [])),
       notes: unlessEmpty(firstProblems(report.notes)),
       lastHeard: undefined,

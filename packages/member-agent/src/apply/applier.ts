@@ -6,12 +6,15 @@ import type { Runtime } from "@fleetward/shared/runtime/ports";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import type { Outcome } from "../bindings/outcomes.ts";
 import { wantsObject } from "../bindings/plan.ts";
-import { intentOf, isPending, type Assignment } from "../bindings/state.ts";
+import { intentOf, isPending, type Assignment, type TrackedObject } from "../bindings/state.ts";
 import { laneOf } from "../bindings/store.ts";
 import { outdatesCopy } from "../copies/trust.ts";
 import { isPlacedBy } from "../objects/marks.ts";
 import { groupOfDefinition } from "../objects/writer.ts";
+import { keepTurns } from "../order/waiting-room.ts";
 import type { Context } from "./context.ts";
+import { holdBack, type Entry } from "./holds.ts";
+import { isHook, reconcileHook } from "./hook.ts";
 import { namespaceBlocker } from "./namespace-check.ts";
 import { reconcileObject } from "./reconcile.ts";
 import { failure, type Result } from "./result.ts";
@@ -38,6 +41,7 @@ export function startApplier(options: ApplierOptions): WorkQueue {
   const { context, guarded, clock, log, signal } = options;
   const { catalog, store, live, records } = context;
   const holdsBack = keepStageOrder(store, (key) => queue.add(key));
+  const holdOn = keepTurns(store);
   const retries = new Retries(clock, (key, afterMs) => queue.addAfter(key, afterMs));
   /** By group, the objects that have had unknown fields since its definitions last changed. */
   const incomplete = new Index<string>();
@@ -61,6 +65,31 @@ export function startApplier(options: ApplierOptions): WorkQueue {
     applyErrors.inc({ reason: outcome.reason });
     const { placement } = assignment.binding;
     log.warn({ placement, reason: outcome.reason }, `${describeKey(assignment.key)}: ${outcome.message}`);
+  }
+
+  /** Deals with the hooks among an object's entries. Gives the other entries, and the hooks that are free to be removed. */
+  async function runHooks(
+    tracked: TrackedObject,
+    entries: readonly Entry[],
+    blockers: Map<Assignment, Outcome>,
+  ): Promise<Entry[]> {
+    const others: Entry[] = [];
+    for (const entry of entries) {
+      const { assignment, intent } = entry;
+      const hold = isHook(assignment) ? holdOn(assignment, tracked) : undefined;
+      if (!isHook(assignment) || (intent.removal && !hold)) others.push(entry);
+      else if (!blockers.has(assignment)) {
+        const step = { ...context, tracked, intents: [] };
+        const { outcome, againInMs } = await reconcileHook(step, assignment).catch((error: unknown) => {
+          blockers.set(assignment, failure(tracked.key, error, false, assignment.hook.delivered.manifest));
+          throw error;
+        });
+        const isOwn = outcome.state === "failed" || (outcome.state === "pending" && outcome.waitsFor);
+        blockers.set(assignment, hold && (hold.state === "failed" || !isOwn) ? hold : outcome);
+        if (againInMs !== undefined) queue.addAfter(tracked.key, againInMs);
+      }
+    }
+    return others;
   }
 
   async function reconcile(key: string): Promise<void> {
@@ -94,12 +123,22 @@ export function startApplier(options: ApplierOptions): WorkQueue {
         // Without a manifest, the placement stays on an object that it has placed, but writes no content.
         intent.delivered = undefined;
       }
-      for (const { assignment, intent } of entries)
+      const ordinary = await runHooks(tracked, entries, blockers);
+      const holds = new Map<Assignment, Outcome>();
+      for (const { assignment } of ordinary) {
+        const hold = holdOn(assignment, tracked);
+        if (hold) holds.set(assignment, hold);
+      }
+      for (const [assignment, hold] of holdBack(tracked, ordinary, holds))
+        if (!blockers.has(assignment)) blockers.set(assignment, hold);
+      const isIdle = ordinary.every(({ intent }) => intent.former && !intent.delivered);
+      if (isIdle) return deliver({ outcomeOf: () => undefined });
+      for (const { assignment, intent } of ordinary)
         if (wantsObject(intent) && !isPlacedBy(tracked.seen?.marks, intent.placement))
           await records.cover(assignment.binding, kind);
-      for (const { assignment, intent } of entries)
+      for (const { assignment, intent } of ordinary)
         if (outdatesCopy(intent, tracked.seen?.marks)) await context.copies.invalidated(assignment.binding);
-      const intents = entries.map(({ intent }) => intent);
+      const intents = ordinary.map(({ intent }) => intent);
       const result = await reconcileObject({ ...context, tracked, intents });
       deliver(result);
       if (tracked.seen?.unknownFields) incomplete.set(parseObjectKey(key).group, key, true);

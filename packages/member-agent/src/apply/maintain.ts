@@ -147,7 +147,7 @@ export async function maintain(
     const answer = await (live
       ? updateExtended(step, desired, live, { exact })
       : update(writer, desired, ours, { exact }));
-    tracked.replaced = undefined;
+    if (tracked.replaced?.digest !== desired.marks.digest) tracked.replaced = undefined;
     const rewritten = tracked.applied?.rewritten;
     const latest = accept(step, desired, answer);
     if (before) noteRepair(step, changeUndone(before, answer), rewritten);

@@ -29,7 +29,7 @@ async function create(step: Step, desired: Desired): Promise<KubeObject> {
   return created;
 }
 
-async function take(
+export async function take(
   step: Step,
   desired: Desired,
   manifest: KubeObject,

@@ -51,7 +51,13 @@ async function read({ hub, intents, live, tracked, writer }: Step): Promise<Foun
 async function act(given: Step, { ours, object }: Found, isLastTry = false): Promise<Result> {
   const { hub, copies, tracked } = given;
   const needsCheck = given.intents.some(({ restored }) => restored);
-  const intents = needsCheck ? await copies.restorer.vet(tracked, given.intents, ours) : given.intents;
+  const vetted = needsCheck ? await copies.restorer.vet(tracked, given.intents, ours) : given.intents;
+  // A former manifest only repairs an object that still has it.
+  const intents = vetted.map((intent) =>
+    intent.former && ours && ours.marks.digest !== intent.delivered?.digest
+      ? { ...intent, delivered: undefined }
+      : intent,
+  );
   const step = { ...given, intents };
   if (!ours?.metadata.deletionTimestamp) tracked.terminatingSince = undefined;
   const restoring = !ours && object && intents.some(wantsObject) && awaitRestorer(step, object);

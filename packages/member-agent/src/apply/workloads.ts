@@ -16,6 +16,7 @@ import { ObjectWriter } from "../objects/writer.ts";
 import { DataProtector } from "../retention/protector.ts";
 import { startApplier } from "./applier.ts";
 import { Autoscalers } from "./autoscalers.ts";
+import { startReleases } from "./releases.ts";
 
 const RECORD_MS = 1000;
 
@@ -74,6 +75,7 @@ export async function startWorkloads(options: RecordsOptions, guarded: Promise<v
   const protector = new DataProtector({ kube, catalog: () => catalog.current, manager: MANAGER.member });
   const context = { ...state, hub, clock, autoscalers, catalog, copies, protector, namespaces, writer };
   const objects: WorkQueue = startApplier({ ...options, context, guarded });
+  startReleases(options, context);
   const placements = new WorkQueue({
     clock,
     signal,

@@ -1,11 +1,14 @@
-import { firstProblems, type Problem } from "@fleetward/shared/api/conditions";
+import { firstProblems, MAX_MESSAGE, type Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import type { ReplicaCount } from "@fleetward/shared/api/replica-count";
 import { sameJson } from "@fleetward/shared/data/json";
+import { counted } from "@fleetward/shared/data/plural";
+import { truncate } from "@fleetward/shared/errors";
 import { stageOf } from "@fleetward/shared/kinds/index";
 import type { HealthVerdict } from "@fleetward/shared/kinds/verdict";
 import { describeKey, kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { Report } from "@fleetward/shared/link/protocol";
+import { WaveCounts } from "./wave-counts.ts";
 
 /** What was found out about an object that is not healthy, beyond what its own status says. */
 export interface Diagnosis {
@@ -29,7 +32,8 @@ export function diagnosed(health: HealthVerdict, { cause, stalledMinutes }: Diag
 export type Warning = Omit<Problem, "object">;
 
 export type Outcome =
-  | { state: "pending" }
+  /** `waitsFor` ends the sentence "it waits for …". */
+  | { state: "pending"; waitsFor?: string }
   | { state: "failed"; reason: string; message: string }
   | {
       state: "applied";
@@ -41,12 +45,20 @@ export type Outcome =
 
 export const PENDING: Outcome = { state: "pending" };
 
+export function waitingFor(waitsFor: string): Outcome {
+  return { state: "pending", waitsFor };
+}
+
 export type Summary = Omit<Report, "type" | "placement" | "digest">;
 
 interface Entry {
   outcome: Outcome;
   /** An object that is being removed is no longer one of the binding's, but its removal counts. */
   removing: boolean;
+  /** Absent for an object that no wave waits for. */
+  wave?: number | undefined;
+  /** A hook has a turn of its own, and holds up no stage. */
+  isHook?: boolean;
   replicas?: ReplicaCount | undefined;
   diagnosis?: Diagnosis | undefined;
   /** Warnings that do not depend on the outcome. */
@@ -57,6 +69,8 @@ const INVENTORY_SIZE = 100;
 
 /** The outcomes of one binding's objects. A change costs the same at any size. */
 export class Outcomes {
+  /** The objects that are not yet applied and healthy, those that are still to be applied, and those being removed. */
+  readonly waves = { unready: new WaveCounts(), due: new WaveCounts(), leaving: new WaveCounts() };
   readonly #entries = new Map<string, Entry>();
   readonly #counts = { objects: 0, pending: 0, failed: 0, applied: 0 };
   readonly #replicas = { ready: 0, wanted: 0 };
@@ -67,6 +81,8 @@ export class Outcomes {
   readonly #unhealthy = new Map<string, Problem>();
   readonly #warnings = new Map<string, Problem[]>();
   readonly #notes = new Map<string, Problem>();
+  /** How many objects wait for each thing. */
+  readonly #waits = new Map<string, number>();
   #inventory: string[] | undefined;
 
   outcome(key: string): Outcome | undefined {
@@ -122,6 +138,7 @@ export class Outcomes {
       unhealthy: firstProblems(this.#unhealthy.values()),
       warnings: firstProblems([...this.#warnings.values()].flat()),
       notes: firstProblems(this.#notes.values()),
+      waiting: this.#describeWaits(),
     };
   }
 
@@ -134,6 +151,20 @@ export class Outcomes {
     return this.#inventory;
   }
 
+  #describeWaits(): string | undefined {
+    const waits = [...this.#waits].map(
+      ([cause, count]) => `${counted(count, "object")} ${count === 1 ? "waits" : "wait"} for ${cause}`,
+    );
+    return waits.length > 0 ? truncate(waits.sort().join("; "), MAX_MESSAGE) : undefined;
+  }
+
+  #countInWave({ outcome, removing, wave }: Entry, step: number): void {
+    if (wave === undefined) return;
+    if (removing) return this.waves.leaving.add(wave, step);
+    if (outcome.state !== "applied" || outcome.unhealthy) this.waves.unready.add(wave, step);
+    if (outcome.state === "pending") this.waves.due.add(wave, step);
+  }
+
   #count(key: string, entry: Entry | undefined, step: number): void {
     if (!entry) return;
     this.#counts[entry.outcome.state] += step;
@@ -142,7 +173,15 @@ export class Outcomes {
       this.#replicas.ready += step * entry.replicas.ready;
       this.#replicas.wanted += step * entry.replicas.wanted;
     }
+    this.#countInWave(entry, step);
     if (entry.outcome.state !== "pending") return;
+    const { waitsFor } = entry.outcome;
+    if (waitsFor !== undefined) {
+      const count = (this.#waits.get(waitsFor) ?? 0) + step;
+      if (count === 0) this.#waits.delete(waitsFor);
+      else this.#waits.set(waitsFor, count);
+    }
+    if (waitsFor !== undefined || entry.isHook) return;
     const stages = entry.removing ? this.#toRemove : this.#toApply;
     const stage = stageOf(kindOfKey(key));
     stages[stage] = (stages[stage] ?? 0) + step;

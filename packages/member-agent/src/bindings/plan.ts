@@ -12,6 +12,8 @@ export interface Intent extends PlacementMark {
   delivered?: Delivered | undefined;
   /** Set while the manifest is one from the stored copy that the hub has not confirmed. */
   restored?: boolean;
+  /** Set when the manifest is the one that the object had, because the hub's latest waits for its turn. */
+  former?: boolean;
   /** Set when the hub has asked to remove the object, to the policy to remove it by. */
   removal?: OnRemove | undefined;
   policy?: Policy | undefined;

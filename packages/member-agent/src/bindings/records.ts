@@ -6,6 +6,7 @@ import {
 import { findCondition } from "@fleetward/shared/api/conditions";
 import { ensureCrds } from "@fleetward/shared/api/install-crds";
 import { ANNOTATION, CONDITION, MANAGER } from "@fleetward/shared/api/names";
+import type { ReleaseProgress } from "@fleetward/shared/api/release-progress";
 import { writeStatus } from "@fleetward/shared/api/status-writer";
 import { sameJson } from "@fleetward/shared/data/json";
 import { sortedBy } from "@fleetward/shared/data/order";
@@ -56,6 +57,7 @@ export class Records {
     this.#store = store;
     this.#options = options;
     this.cache = new WatchCache(options.kube, APPLIED_BINDINGS, options);
+    this.cache.onChange(({ after }) => after && this.#takeReleases(after));
   }
 
   async load(): Promise<void> {
@@ -73,6 +75,7 @@ export class Records {
       binding.orphaned = orphaned?.status === "True" ? orphaned.message : undefined;
       for (const kind of kinds) store.addKind(binding, kind);
       for (const receipt of receipts) store.recall(binding, receipt);
+      this.#takeReleases(record);
     }
   }
 
@@ -91,7 +94,8 @@ export class Records {
       const namespaces = this.#namespaces(binding);
       const receipts = receiptEntries(binding);
       const spec = { hub, placement, policy, kinds, receipts, namespaces, incumbentIn };
-      if (sameJson(this.#stored(binding)?.spec, spec)) return;
+      const { releases: _releases, ...known } = this.#stored(binding)?.spec ?? {};
+      if (sameJson(known, spec)) return;
       const body = { metadata: { name: appliedBindingName(placement) }, spec };
       const write = (): Promise<AppliedBinding> =>
         kube.apply(APPLIED_BINDINGS, body, { manager: MANAGER.member });
@@ -102,6 +106,29 @@ export class Records {
       });
       this.cache.observe(stored);
     });
+  }
+
+  /** Brings the progress of a binding's releases up to date from the API server, since another agent may have written it. */
+  async reread({ placement }: Binding): Promise<AppliedBinding | undefined> {
+    const record = await this.#options.kube.get(APPLIED_BINDINGS, { name: appliedBindingName(placement) });
+    this.cache.observe(record);
+    return record?.spec.hub === this.#options.hub ? record : undefined;
+  }
+
+  /** Whether a binding's record has lost the progress that this agent knows of. */
+  lacksReleases(binding: Binding): boolean {
+    return binding.turns.progress.size > 0 && this.#stored(binding)?.spec.releases === undefined;
+  }
+
+  /** Stores the progress of a binding's releases, unless the record has changed since it was read. */
+  async writeReleases({ metadata }: AppliedBinding, releases: ReleaseProgress[]): Promise<void> {
+    const patch = { metadata: { resourceVersion: metadata.resourceVersion }, spec: { releases } };
+    const stored = await this.#options.kube.patch(APPLIED_BINDINGS, metadata, patch, {
+      manager: MANAGER.hooks,
+    });
+    if (!stored.spec.releases)
+      throw new Error("the member's AppliedBinding CRD lacks spec.releases; upgrade it");
+    this.cache.observe(stored);
   }
 
   async writeStatus(binding: Binding): Promise<void> {
@@ -192,6 +219,15 @@ export class Records {
       if (record?.spec.hub !== this.#options.hub) return;
       await this.#options.kube.delete(APPLIED_BINDINGS, record.metadata, { uid: record.metadata.uid });
     });
+  }
+
+  /** A record that was deleted comes back without its releases. Memory then stands in until they are written again. */
+  #takeReleases({ spec: { hub, placement, releases } }: AppliedBinding): void {
+    const binding = this.#store.bindings.get(placement);
+    if (!binding || hub !== this.#options.hub) return;
+    if (!releases) return void this.#store.emit("releases", binding);
+    if (sameJson(releases, [...binding.turns.progress.values()])) return;
+    this.#store.setTurns(binding, { progress: new Map(releases.map((one) => [one.origin, one])) });
   }
 
   #namespaces(binding: Binding): StoredNamespace[] {

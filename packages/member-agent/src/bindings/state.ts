@@ -1,19 +1,57 @@
 import type { Receipt } from "@fleetward/shared/api/applied-binding";
 import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
+import type { ReleaseProgress } from "@fleetward/shared/api/release-progress";
 import type { ReplicaCount } from "@fleetward/shared/api/replica-count";
 import type { Denial } from "@fleetward/shared/guard/denial";
-import { asksToBeKept } from "@fleetward/shared/kinds/removal";
-import type { Delivered } from "@fleetward/shared/link/protocol";
+import type { Hook } from "@fleetward/shared/kinds/helm-hooks";
+import { asksToBeKept, isContainer } from "@fleetward/shared/kinds/removal";
+import { waveOf } from "@fleetward/shared/kinds/waves";
+import { DEPENDENCY, type Delivered, type Release } from "@fleetward/shared/link/protocol";
 import type { Marks } from "../objects/marks.ts";
 import type { Observation } from "../objects/observation.ts";
 import type { Overruling, RepairSeries } from "./fight.ts";
-import type { Diagnosis, Outcomes } from "./outcomes.ts";
+import type { Diagnosis, Outcome, Outcomes } from "./outcomes.ts";
 import type { Intent } from "./plan.ts";
 import type { RepairLimiter } from "./repair-limiter.ts";
 
 export interface KindName {
   apiVersion: string;
   kind: string;
+}
+
+/** What the hub last said of a placement's releases, and on which link. */
+export interface Declaration {
+  link: object | undefined;
+  /** By origin. */
+  releases: ReadonlyMap<string, Release>;
+  retry?: string | undefined;
+  reverts?: boolean | undefined;
+}
+
+export interface Obstacle {
+  key: string;
+  outcome: Outcome;
+}
+
+/** What decides when a binding's objects have their turn, besides their waves. */
+export interface Turns {
+  /** Whether the hub has said that the placement has waves or hooks. */
+  isOrdered: boolean;
+  /** Set while some of such a placement's change is still to come. */
+  isArriving: boolean;
+  declared?: Declaration;
+  /** By origin, as the AppliedBinding has it. */
+  progress: ReadonlyMap<string, ReleaseProgress>;
+  /** By origin: the object that keeps the member from telling whether the release is new to it. */
+  obstacles: ReadonlyMap<string, Obstacle>;
+  /** The origins that have lost an object to another origin since they were last declared. */
+  readonly handedOn: Set<string>;
+  /** How many orders to remove have come, and how many of them have been checked for delete hooks. */
+  removalsOrdered: number;
+  removalsChecked: number;
+  readonly hooks: Set<Assignment>;
+  /** Rises with each change to the rest. */
+  version: number;
 }
 
 /** One placement on this member. */
@@ -24,6 +62,7 @@ export interface Binding {
   readonly kinds: Map<string, KindName>;
   readonly assignments: Map<string, Assignment>;
   readonly outcomes: Outcomes;
+  readonly turns: Turns;
   /** The objects whose manifests came from the stored copy, until the hub confirms them. */
   readonly restored: Set<string>;
   /** For a Placement that ran before namespaces had to allow Placements: its namespace's UID, or empty until known. */
@@ -46,6 +85,8 @@ export interface Assignment {
   readonly since: number;
   origin?: string | undefined;
   delivered?: Delivered | undefined;
+  /** Set for a Helm hook. Its manifest stays when `delivered` is dropped, since no hub resends one for a removal. */
+  hook?: (Hook & { delivered: Delivered }) | undefined;
   /** The object's `revision` when the hub sent the manifest, which orders it among other placements' manifests. */
   arrived?: number | undefined;
   removal?: OnRemove | undefined;
@@ -134,6 +175,24 @@ export function isPending({ binding, key }: Assignment): boolean {
 
 export function isRemoving({ removal, binding }: Assignment): boolean {
   return Boolean(removal ?? binding.withdrawal);
+}
+
+/** The origin that names an assignment's release. */
+export function releaseOf({ origin }: Assignment): string {
+  return origin ?? "";
+}
+
+/**
+ * Whether an object waits for no wave, since any may need it: a Namespace, a CRD, or a
+ * dependency that is in wave 0.
+ */
+export function servesEveryWave({ key, origin }: Assignment, wave: number): boolean {
+  return isContainer(key) || (origin === DEPENDENCY && wave === 0);
+}
+
+/** An object's wave, from its manifest or else from the cluster. One that cannot be read counts as 0. */
+export function waveIn({ delivered }: Assignment, tracked: TrackedObject | undefined): number {
+  return (delivered ? waveOf(delivered.manifest) : tracked?.seen?.wave) ?? 0;
 }
 
 export function intentOf(assignment: Assignment): Intent {

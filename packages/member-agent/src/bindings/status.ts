@@ -16,8 +16,12 @@ function fromProblem(problem: Problem): State {
   return { holds: false, reason: problem.reason, message: describeProblem(problem) };
 }
 
-function appliedState({ withdrawal, digest }: Binding, { problems: [problem], pending }: Summary): State {
+function appliedState(
+  { withdrawal, digest }: Binding,
+  { problems: [problem], pending, waiting }: Summary,
+): State {
   if (problem) return fromProblem(problem);
+  if (waiting) return { holds: false, reason: REASON.waiting, message: waiting };
   if (withdrawal)
     return { holds: false, reason: REASON.withdrawing, message: "the objects are being removed" };
   if (pending > 0 || digest === "")

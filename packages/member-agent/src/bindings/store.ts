@@ -5,12 +5,20 @@ import type { ReplicaCount } from "@fleetward/shared/api/replica-count";
 import { brokenRule } from "@fleetward/shared/api/tenancy";
 import { Index } from "@fleetward/shared/data/index";
 import { sameJson } from "@fleetward/shared/data/json";
+import { hookOf } from "@fleetward/shared/kinds/helm-hooks";
 import { completed } from "@fleetward/shared/kinds/index";
 import { replicaCountOf } from "@fleetward/shared/kinds/replica-count";
 import { CLAIM_KIND } from "@fleetward/shared/kinds/storage";
 import { kindKey, kindOfKey, objectKey, parseObjectKey } from "@fleetward/shared/kube/object-key";
 import { ProtocolError, type RoundTrip } from "@fleetward/shared/link/channel";
-import { LIMITS, type Delivered, type HubNamespace, type ToMember } from "@fleetward/shared/link/protocol";
+import {
+  DEPENDENCY,
+  LIMITS,
+  type Delivered,
+  type HubNamespace,
+  type Sequence,
+  type ToMember,
+} from "@fleetward/shared/link/protocol";
 import { policyFromLink } from "@fleetward/shared/link/share";
 import { isPlacedBy } from "../objects/marks.ts";
 import type { Observation } from "../objects/observation.ts";
@@ -19,12 +27,16 @@ import { PENDING, Outcomes, type Outcome } from "./outcomes.ts";
 import { receiptFor } from "./receipts.ts";
 import {
   isRemoving,
+  releaseOf,
+  servesEveryWave,
+  waveIn,
   type Binding,
   type Assignment,
   type CopyEntry,
   type KindName,
   type Order,
   type TrackedObject,
+  type Turns,
 } from "./state.ts";
 
 interface StoreEvents {
@@ -32,6 +44,8 @@ interface StoreEvents {
   object: [key: string];
   /** Something that a binding's report or record shows changed. */
   binding: [binding: Binding];
+  /** A hook's object or the AppliedBinding changed, which may let a release move on. */
+  releases: [binding: Binding];
   kind: [kind: string];
   /** The hub sent the labels of one of its namespaces. */
   namespace: [name: string];
@@ -57,6 +71,12 @@ function replicasOf(
   if (isPlacedBy(tracked?.seen?.marks, binding.placement) && tracked?.replicas) return tracked.replicas;
   const asked = delivered && replicaCountOf(delivered.manifest);
   return asked && { ...asked, ready: 0 };
+}
+
+/** No wave waits for a hook, or for the removal of something that it may need. */
+function countedWave(assignment: Assignment, tracked: TrackedObject | undefined): number | undefined {
+  const wave = waveIn(assignment, tracked);
+  return assignment.hook || (isRemoving(assignment) && servesEveryWave(assignment, wave)) ? undefined : wave;
 }
 
 /** The bindings on this member and their objects, from the hub's messages and the cluster's watches. It does no I/O. */
@@ -86,6 +106,17 @@ export class BindingStore extends EventEmitter<StoreEvents> {
       kinds: new Map(),
       assignments: new Map(),
       outcomes: new Outcomes(),
+      turns: {
+        isOrdered: false,
+        isArriving: false,
+        progress: new Map(),
+        obstacles: new Map(),
+        handedOn: new Set(),
+        removalsOrdered: 0,
+        removalsChecked: 0,
+        hooks: new Set(),
+        version: 0,
+      },
       restored: new Set(),
     };
     this.bindings.set(placement, binding);
@@ -148,10 +179,12 @@ export class BindingStore extends EventEmitter<StoreEvents> {
     for (const delivered of objects) this.#deliver(binding, delivered, since);
     if (digest !== undefined || objects.length > 0) binding.digest = digest ?? "";
     if (digest !== undefined) this.#confirm(binding);
+    if (message.sequence ?? digest !== undefined) this.#declare(binding, message.sequence);
     this.emit("binding", binding);
   }
 
   remove(binding: Binding, keys: readonly string[]): void {
+    this.#noteRemoval(binding);
     for (const assignment of keys.flatMap((key) => binding.assignments.get(key) ?? [])) {
       const policy = binding.policy?.onRemove ?? "Keep";
       if (assignment.removal === policy) continue;
@@ -166,6 +199,7 @@ export class BindingStore extends EventEmitter<StoreEvents> {
     binding.withdrawal = { onRemove, spare: new Set(spare) };
     binding.policy = { ...binding.policy, onRemove };
     binding.orphaned = undefined;
+    this.#noteRemoval(binding);
     for (const assignment of binding.assignments.values()) {
       assignment.removal = undefined;
       this.emit("instructed", assignment);
@@ -222,6 +256,7 @@ export class BindingStore extends EventEmitter<StoreEvents> {
     const assignment = known ?? this.#assign(binding, key, since);
     assignment.delivered = delivered;
     assignment.origin = delivered.origin || undefined;
+    this.#noteHook(assignment, delivered);
     binding.restored.add(key);
     this.#changed(assignment, known !== undefined);
   }
@@ -229,11 +264,27 @@ export class BindingStore extends EventEmitter<StoreEvents> {
   distrust(assignment: Assignment): void {
     assignment.delivered = assignment.removal = undefined;
     assignment.binding.restored.delete(assignment.key);
+    // Without its manifest the object would pass for up to date, and let later ones go ahead.
+    if (assignment.binding.turns.isOrdered) this.setTurns(assignment.binding, { isArriving: true });
     // The hub may have ordered another placement's removal because this one had the manifest, so it must be asked again.
     delete this.objects.get(assignment.key)?.overrulable;
     this.#changed(assignment, true);
     this.emit("binding", assignment.binding);
     this.emit("distrusted", assignment.binding);
+  }
+
+  /** Changes what decides a binding's turns. Its hooks are looked at again. */
+  setTurns(binding: Binding, change: Partial<Turns>): void {
+    Object.assign(binding.turns, change);
+    binding.turns.version++;
+    for (const hook of binding.turns.hooks) this.#changed(hook, true);
+    this.emit("binding", binding);
+  }
+
+  /** Has an object that waited for its turn looked at again. A result that is under way is dropped. */
+  resume(assignment: Assignment, outcome: Outcome): void {
+    this.settle(assignment, outcome);
+    this.#changed(assignment, true);
   }
 
   remember(assignment: Assignment, receipt: Receipt | undefined): void {
@@ -248,6 +299,7 @@ export class BindingStore extends EventEmitter<StoreEvents> {
     if (!tracked) return;
     Object.assign(tracked, facts);
     for (const assignment of tracked.assignments.values()) {
+      if (assignment.hook) this.emit("releases", assignment.binding);
       const outcome = assignment.binding.outcomes.outcome(key);
       if (outcome) this.settle(assignment, outcome);
     }
@@ -260,6 +312,8 @@ export class BindingStore extends EventEmitter<StoreEvents> {
     const changed = binding.outcomes.set(key, {
       outcome,
       removing: isRemoving(assignment),
+      wave: countedWave(assignment, tracked),
+      isHook: assignment.hook !== undefined,
       replicas: replicasOf(assignment, tracked),
       diagnosis: tracked?.diagnosis,
       warnings: tracked && warningsOf(assignment, tracked),
@@ -268,7 +322,9 @@ export class BindingStore extends EventEmitter<StoreEvents> {
     return changed;
   }
 
-  end({ binding, key }: Assignment): void {
+  end(assignment: Assignment): void {
+    const { binding, key } = assignment;
+    binding.turns.hooks.delete(assignment);
     binding.assignments.delete(key);
     binding.restored.delete(key);
     binding.outcomes.set(key, undefined);
@@ -285,6 +341,36 @@ export class BindingStore extends EventEmitter<StoreEvents> {
   #confirm({ restored, outcomes }: Binding): void {
     for (const key of restored) if (outcomes.outcome(key)?.state === "failed") this.emit("object", key);
     restored.clear();
+  }
+
+  #declare(binding: Binding, sequence: Sequence | undefined): void {
+    const { turns } = binding;
+    if (!sequence && !turns.isOrdered && turns.progress.size === 0) return turns.handedOn.clear();
+    if (sequence && !sequence.releases) return this.setTurns(binding, { isOrdered: true, isArriving: true });
+    const releases = new Map(sequence?.releases?.map((release) => [release.origin, release]));
+    for (const origin of releases.keys()) turns.handedOn.delete(origin);
+    // A report that is sent before the hooks have been looked at must not give their results under the last revision.
+    for (const hook of turns.hooks) {
+      const origin = releaseOf(hook);
+      const revision = releases.get(origin)?.revision;
+      if (revision && revision !== turns.progress.get(origin)?.revision) this.settle(hook, PENDING);
+    }
+    const declared = { ...sequence, link: this.link, releases };
+    this.setTurns(binding, { isOrdered: sequence !== undefined, isArriving: false, declared });
+  }
+
+  #noteRemoval(binding: Binding): void {
+    binding.turns.removalsOrdered++;
+    binding.turns.version++;
+    this.emit("releases", binding);
+  }
+
+  /** A dependency is part of no release, so it is an ordinary object whatever its annotations. */
+  #noteHook(assignment: Assignment, delivered: Delivered): void {
+    const hook = delivered.origin === DEPENDENCY ? undefined : hookOf(delivered.manifest);
+    assignment.hook = hook && { ...hook, delivered };
+    if (hook) assignment.binding.turns.hooks.add(assignment);
+    else assignment.binding.turns.hooks.delete(assignment);
   }
 
   /** New settings and health rules hold for the objects that are placed already. */
@@ -318,6 +404,8 @@ export class BindingStore extends EventEmitter<StoreEvents> {
       tracked.replaced = assignment.delivered;
     assignment.delivered = { ...delivered, manifest: completed(delivered.manifest) };
     assignment.arrived = tracked?.revision;
+    if (known && releaseOf(known) !== (delivered.origin ?? "")) binding.turns.handedOn.add(releaseOf(known));
+    this.#noteHook(assignment, assignment.delivered);
     assignment.origin = delivered.origin || undefined;
     assignment.removal = undefined;
     assignment.brokenRule = brokenRule(binding.placement, key, this.#agentNamespace);

@@ -1,4 +1,6 @@
+import { hookOf } from "@fleetward/shared/kinds/helm-hooks";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
+import { DEPENDENCY } from "@fleetward/shared/link/protocol";
 import type { Intent } from "../bindings/plan.ts";
 import type { BindingState } from "../bindings/records.ts";
 import type { Binding, CopyEntry, TrackedObject } from "../bindings/state.ts";
@@ -81,6 +83,11 @@ export class Restorer {
     const isCurrent = this.#fits(binding, records.copyDigest(binding));
     for (const entry of entries) {
       const ours = live.get(entry.key);
+      // A hook's manifest repairs nothing, so it need not fit the cluster.
+      if (entry.delivered.origin !== DEPENDENCY && hookOf(entry.delivered.manifest)) {
+        store.restore(binding, entry);
+        continue;
+      }
       if (ours && !runs(ours.marks, binding.placement, entry.delivered.digest)) {
         if (isCurrent) onStale(binding);
         continue;

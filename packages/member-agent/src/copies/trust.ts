@@ -33,7 +33,9 @@ export function entriesOf(
   binding: Binding,
   stored: ReadonlyMap<string, string>,
 ): CopyEntry[] {
-  const entryOf = ({ key, since, delivered, removal, brokenRule }: Assignment): CopyEntry[] => {
+  const entryOf = ({ key, since, delivered, hook, removal, brokenRule }: Assignment): CopyEntry[] => {
+    // A hook runs only when the AppliedBinding says that it is due, and a delete hook when the hub no longer has it.
+    if (hook && !brokenRule) return [{ key, since, delivered: hook.delivered }];
     if (!delivered || removal || brokenRule || binding.withdrawal) return [];
     const seen = store.objects.get(key)?.seen;
     const taken = seen

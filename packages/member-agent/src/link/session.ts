@@ -2,13 +2,20 @@ import { messageOf, truncate } from "@fleetward/shared/errors";
 import { describeKind } from "@fleetward/shared/kube/object-key";
 import { listen } from "@fleetward/shared/link/channel";
 import { INVENTORY_FEATURE } from "@fleetward/shared/link/inventory";
-import { LIMITS, toMember, type Held, type ToHub, type ToMember } from "@fleetward/shared/link/protocol";
+import {
+  LIMITS,
+  ORDER_FEATURE,
+  toMember,
+  type Held,
+  type ToHub,
+  type ToMember,
+} from "@fleetward/shared/link/protocol";
 import type { Channel } from "@fleetward/shared/runtime/channel";
 import { every } from "@fleetward/shared/runtime/wait";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { confirmIfNew } from "../apply/overtaken.ts";
 import type { Workloads } from "../apply/workloads.ts";
-import { orderOf, type Binding, type Assignment, type Order } from "../bindings/state.ts";
+import { isPending, orderOf, type Binding, type Assignment, type Order } from "../bindings/state.ts";
 import { shareInventory, type Sharing } from "../inventory/source.ts";
 import type { Facts } from "./facts.ts";
 
@@ -28,9 +35,12 @@ export interface SessionOptions extends Workloads, Sharing {
   facts: Facts;
 }
 
-function held({ key, since, origin, delivered, removal }: Assignment): Held {
+function held(assignment: Assignment): Held {
+  const { binding, key, since, origin, delivered, removal } = assignment;
+  // A change that waits for its turn may be made only on an order from the present link, so it is asked for again.
+  const isWaiting = binding.turns.isOrdered && isPending(assignment);
   // An object that is being removed has no digest, so that the hub sends it again if it wants it after all.
-  return { key, since, origin, digest: removal ? "" : (delivered?.digest ?? "") };
+  return { key, since, origin, digest: removal || isWaiting ? "" : (delivered?.digest ?? "") };
 }
 
 /** Holds the conversation on one open link, until it closes. */
@@ -203,6 +213,6 @@ export function startSession(channel: Channel, options: SessionOptions): void {
   store.link = { heard, roundTrip: listen(options, channel, toMember, handle) };
   for (const key of store.awaitingLink) store.emit("object", key);
   store.awaitingLink.clear();
-  send({ type: "hello", features: [INVENTORY_FEATURE], placements: [...announced] });
+  send({ type: "hello", features: [INVENTORY_FEATURE, ORDER_FEATURE], placements: [...announced] });
   flush(FACTS);
 }

@@ -8,6 +8,7 @@ import { rulesFor } from "@fleetward/shared/kinds/index";
 import { replicaCountOf } from "@fleetward/shared/kinds/replica-count";
 import { hasVolume } from "@fleetward/shared/kinds/storage";
 import type { HealthVerdict } from "@fleetward/shared/kinds/verdict";
+import { waveOf } from "@fleetward/shared/kinds/waves";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { controllersOf, isOurs, otherWriters, ownEntry } from "../fields/ownership.ts";
@@ -40,6 +41,9 @@ export interface Observation extends KubeObject {
   judgedBy: string;
   /** Set for an object that has run to its end, or that will delete itself when it has. */
   run: "finished" | "expiring" | undefined;
+  wave: number | undefined;
+  /** Set for an object that was made as a hook. No health rule has a say in whether it failed. */
+  hook: { run: string; failure: string | undefined; expires: boolean } | undefined;
   /** Set for a PVC that has been bound. */
   hasVolume: boolean;
   count: Count | undefined;
@@ -83,6 +87,16 @@ function runOf(object: KubeObject): Observation["run"] {
   return expires(object) ? "expiring" : undefined;
 }
 
+function hookRunOf(object: KubeObject): Observation["hook"] {
+  const run = object.metadata.annotations?.[ANNOTATION.hookRun];
+  if (run === undefined) return undefined;
+  return {
+    run,
+    expires: expires(object),
+    failure: runOf(object) === "finished" ? whyUnhealthy(object, [])?.message : undefined,
+  };
+}
+
 export function toObservation(
   object: KubeObject,
   marks: Marks,
@@ -110,6 +124,8 @@ export function toObservation(
     replicas: replicaCountOf(object),
     judgedBy: digestOfRules(rules),
     run: runOf(object),
+    wave: waveOf(object),
+    hook: hookRunOf(object),
     hasVolume: hasVolume(object),
     count: countOf(object, marks.autoscaled),
     provenance: provenanceOf(object, marks),

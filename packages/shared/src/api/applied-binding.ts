@@ -4,6 +4,7 @@ import { conditions, MAX_MESSAGE, problemList } from "./conditions.ts";
 import { CONDITION } from "./names.ts";
 import { podSecurityLabels } from "./pod-security.ts";
 import { policy } from "./policy.ts";
+import { releaseProgress } from "./release-progress.ts";
 import { conditionColumn, count, defineKind, text, type CustomObject } from "./schema.ts";
 
 const receiptEntry = z.object({
@@ -34,6 +35,10 @@ const spec = z.object({
   receipts: z
     .array(receiptEntry)
     .describe("The objects that are not created again when they are gone, unless their manifest changes.")
+    .optional(),
+  releases: z
+    .array(releaseProgress)
+    .describe("How far each release with Helm hooks has got, so that no hook runs twice.")
     .optional(),
   namespaces: z
     .array(z.object({ name: text("The namespace."), podSecurity: podSecurityLabels.describe("The labels.") }))

@@ -57,6 +57,12 @@ export const ANNOTATION = {
   /** On a released object: the hub and placements that may take it back, and its provenance. */
   released: `${GROUP}/released`,
   keep: `${GROUP}/keep`,
+  /** On an object: a whole number. It is applied once the placement's objects with lower ones are healthy. */
+  wave: `${GROUP}/wave`,
+  /** On a hook's object on a member: the run of hooks that made it. */
+  hookRun: `${GROUP}/hook-run`,
+  /** On a placement: a new value has its failed hooks run again. */
+  retry: `${GROUP}/retry`,
   /** On an AppliedBinding: the digest of its stored copy while that is current, and else `behind`. */
   seal: `${GROUP}/seal`,
   /** On an envelope: the kinds that it may carry, as `Deployment.apps`, separated by commas. */
@@ -117,6 +123,8 @@ export const MANAGER = {
   /** A member's stored copies, and the digests that mark them as current. */
   copies: "fleetward-copies",
   cli: "fleetward-cli",
+  /** How far a member's releases have got with their hooks. */
+  hooks: "fleetward-hooks",
   /** `fleetward hub release`, which the hub guard knows by this name. */
   release: "fleetward-release",
 } as const;
@@ -215,6 +223,8 @@ export const REASON = {
   rewritten: "Rewritten",
   unknownField: "UnknownField",
   immutable: "Immutable",
+  invalidWave: "InvalidWave",
+  hookFailed: "HookFailed",
   resultUnknown: "ResultUnknown",
   controllerDenied: "ControllerDenied",
   fieldsAdded: "FieldsAdded",

@@ -26,6 +26,12 @@ export const LIMITS = {
   problemLength: 1000,
 } as const;
 
+/** In `hello`: the member keeps to waves, and runs hooks. Any other would apply a hook as soon as it came. */
+export const ORDER_FEATURE = "order";
+
+/** The origin of an object that is placed because another one names it. */
+export const DEPENDENCY = "dependency";
+
 /** WebSocket close codes, besides the standard ones. */
 export const CLOSE = { malformed: 4400, removed: 4403, replaced: 4409 } as const;
 
@@ -46,6 +52,25 @@ const origin = z.string().max(900).optional();
 
 export const delivered = z.object({ digest, origin, manifest: kubeObject });
 export type Delivered = z.infer<typeof delivered>;
+
+/** The objects of one placement that share an origin, which is empty for the hub's own, if some of them are hooks. */
+const release = z.object({
+  origin: z.string().max(900),
+  /** Changes with any of those objects, but not with a member's share of their replicas. */
+  revision: digest,
+  hooks: z.array(key),
+});
+export type Release = z.infer<typeof release>;
+
+const sequence = z.object({
+  /** Absent while more objects are to come. The member changes nothing until it has them all. */
+  releases: z.array(release).optional(),
+  /** Changes when a person asks for failed hooks to run again. */
+  retry: digest.optional(),
+  /** Set while a rollout gives the member something other than the hub's present objects. */
+  reverts: z.boolean().optional(),
+});
+export type Sequence = z.infer<typeof sequence>;
 
 const held = z.object({
   key,
@@ -77,6 +102,8 @@ const report = z.object({
   /** Absent from an earlier agent's report. */
   warnings: problemList("").optional(),
   notes: problemList(""),
+  /** What some of the pending objects wait for, if that is a wave or a hook. */
+  waiting: z.string().max(LIMITS.problemLength).optional(),
   /** Set while the member cannot watch some of these objects, so that the rest is only what it last saw. */
   watchProblem: z.string().max(LIMITS.problemLength).optional(),
 });
@@ -140,6 +167,8 @@ export const toMember = z.discriminatedUnion("type", [
     /** Set beside a policy whose `apply.existing` is Share. */
     share: z.boolean().optional(),
     objects: z.array(delivered),
+    /** With every `put` of objects or a digest, if the placement has waves or hooks. */
+    sequence: sequence.optional(),
     digest: digest.optional(),
   }),
   /** Removes these objects, as the policy says. */

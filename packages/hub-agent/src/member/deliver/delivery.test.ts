@@ -16,6 +16,7 @@ function stampOf(selectedAt) {
   const manifest = { key: KEY, digest: "d", json: "{}" };
   const manifests = Object.assign(new Map([[KEY, manifest]]), {
     lastAddedAt: selectedAt,
+    ordered: new Set(),
     listeners: new Set(),
     whenWhole: new Set(),
   });

@@ -6,7 +6,7 @@ import { sameJson } from "@fleetward/shared/data/json";
 import { parseObjectKey } from "@fleetward/shared/kube/object-key";
 import { parseNameKey } from "@fleetward/shared/kube/resource";
 import { ProtocolError } from "@fleetward/shared/link/channel";
-import { LIMITS, type Held, type Report } from "@fleetward/shared/link/protocol";
+import { LIMITS, type Held, type Report, type Sequence } from "@fleetward/shared/link/protocol";
 import { secondsHistogram } from "@fleetward/shared/runtime/metrics";
 import type { Clock } from "@fleetward/shared/runtime/clock";
 import type { Job, Steps } from "@fleetward/shared/runtime/slices";
@@ -16,6 +16,7 @@ import type { Link } from "../../tables/links.ts";
 import { inStageOrder, type Manifest } from "@fleetward/engine/objects/manifest-set";
 import type { Put } from "./frames.ts";
 import { concessions } from "@fleetward/engine/removal/concessions";
+import { needsHookSupport } from "./sequence.ts";
 import { MemberObjects } from "@fleetward/engine/removal/member-objects";
 import type { HoldCause } from "@fleetward/engine/removal/removal";
 import type { Target } from "@fleetward/engine/render/target";
@@ -43,8 +44,11 @@ export interface DeliveryHost {
   usesNamespace: (link: Link, namespace: string) => void;
   /** The other placement that a delivery's changes have to wait for, if there is one. */
   prerequisiteOf: (delivery: Delivery) => Problem | undefined;
-  /** Told when a delivery's `waitsFor` has changed. */
+  /** Told when a delivery has begun or ceased to wait. */
   waitChanged: (delivery: LiveDelivery) => void;
+  /** Whether a member's agent keeps to waves and runs hooks. */
+  keepsOrder: (member: string) => boolean;
+  sequenceOf: (delivery: Delivery, target: Target) => Sequence;
   rereadRecord: (memberObjects: MemberObjects, binding: ResourceBinding) => Promise<void>;
 }
 
@@ -87,6 +91,7 @@ export class LiveDelivery implements Delivery {
   #changedAt: number | undefined;
   #sentPolicy: Policy | undefined;
   #sentDigest: string | undefined;
+  #sentSequence: Sequence | undefined;
 
   constructor(placement: string, member: string, host: DeliveryHost) {
     this.placement = placement;
@@ -118,6 +123,12 @@ export class LiveDelivery implements Delivery {
     return !this.target.isFinished || (this.isOpen && (this.#owesComparison || this.#comparison.isRunning));
   }
 
+  /** Whether it waits for something that does not announce itself: another placement, or the rest of its own objects. */
+  get isWaiting(): boolean {
+    const isPartial = this.#sentSequence !== undefined && this.#sentSequence.releases === undefined;
+    return this.target !== undefined && (this.waitsFor !== undefined || isPartial);
+  }
+
   get isFrozen(): boolean {
     return this.#isStopped || this.waitsFor !== undefined;
   }
@@ -140,7 +151,7 @@ export class LiveDelivery implements Delivery {
     this.link = link;
     this.#incoming = link && [];
     this.#sentPolicy = this.#sentDigest = this.report = this.withdrawing = undefined;
-    this.#changedAt = this.waitsFor = undefined;
+    this.#changedAt = this.#sentSequence = this.waitsFor = undefined;
     this.#isMidway = false;
     this.#dirty.clear();
     if (link && this.#namespace) this.#host.usesNamespace(link, this.#namespace);
@@ -195,7 +206,7 @@ export class LiveDelivery implements Delivery {
       if (bytes >= BATCH_BYTES || keys++ >= BATCH_KEYS) break;
       this.#dirty.delete(key);
       const manifest = target.manifests.get(key);
-      if (!manifest) continue;
+      if (!manifest || (this.#lacks(manifest) && this.#isUnfit(manifest))) continue;
       if (this.#lacks(manifest)) {
         manifests.push(manifest);
         bytes += manifest.json.length;
@@ -206,10 +217,15 @@ export class LiveDelivery implements Delivery {
     this.#isMidway = more && (this.#isMidway || manifests.length > 0);
     const digest = more ? undefined : target.digest;
     const policy = this.#sentPolicy === target.policy ? undefined : target.policy;
-    if (manifests.length > 0 || policy || (!more && digest !== this.#sentDigest)) {
-      link.sendFrame(this.#host.putFrame({ placement: this.placement, since, policy, digest, manifests }));
+    const sequence = this.#sequence(target, more);
+    const isNews = !more && (digest !== this.#sentDigest || !sameJson(sequence, this.#sentSequence));
+    if (manifests.length > 0 || policy || isNews) {
+      const { placement } = this;
+      link.sendFrame(this.#host.putFrame({ placement, since, policy, digest, sequence, manifests }));
+      this.#sentSequence = sequence;
       this.#sentPolicy = target.policy;
       this.#sentDigest = digest;
+      if (!more && sequence && !sequence.releases) this.#host.waitChanged(this);
     }
     if (!more && this.#moved) {
       this.#moved = false;
@@ -243,6 +259,15 @@ export class LiveDelivery implements Delivery {
     }
   }
 
+  #sequence(target: Target, more: boolean): Sequence | undefined {
+    if (target.manifests.ordered.size === 0 || !this.#host.keepsOrder(this.member)) return undefined;
+    return more ? {} : this.#host.sequenceOf(this, target);
+  }
+
+  #isUnfit(manifest: Manifest): boolean {
+    return manifest.order === "hook" && !this.#host.keepsOrder(this.member) && needsHookSupport(manifest);
+  }
+
   #lacks({ key, digest, origin }: Manifest): boolean {
     const sent = this.memberObjects.get(key);
     return sent?.digest !== digest || sent.origin !== origin;
@@ -253,7 +278,7 @@ export class LiveDelivery implements Delivery {
     const problem = this.#isMidway ? undefined : this.#host.prerequisiteOf(this);
     const isChange = (key: string): boolean => {
       const manifest = manifests.get(key);
-      return manifest !== undefined && this.#lacks(manifest);
+      return manifest !== undefined && this.#lacks(manifest) && !this.#isUnfit(manifest);
     };
     const waitsFor = problem && this.#dirty.values().some(isChange) ? problem : undefined;
     if (!sameJson(waitsFor, this.waitsFor)) {

@@ -1,4 +1,6 @@
 import type { Policy } from "@fleetward/shared/api/policy";
+import { sameJson } from "@fleetward/shared/data/json";
+import type { Sequence } from "@fleetward/shared/link/protocol";
 import { policyToLink } from "@fleetward/shared/link/share";
 import type { Clock } from "@fleetward/shared/runtime/clock";
 import type { Manifest } from "@fleetward/engine/objects/manifest-set";
@@ -9,6 +11,7 @@ export interface Put {
   since: number;
   policy: Policy | undefined;
   digest: string | undefined;
+  sequence?: Sequence | undefined;
   manifests: Manifest[];
 }
 
@@ -18,14 +21,15 @@ function samePut(a: Put, b: Put): boolean {
     a.since === b.since &&
     a.policy === b.policy &&
     a.digest === b.digest &&
+    sameJson(a.sequence, b.sequence) &&
     a.manifests.length === b.manifests.length &&
     a.manifests.every((manifest, i) => manifest === b.manifests[i])
   );
 }
 
 /** A `put` message, assembled from the manifests' own text. */
-function assemble({ placement, since, digest, manifests, policy }: Put): Buffer {
-  const header = { type: "put", placement, stamp: since, digest, ...policyToLink(policy) };
+function assemble({ placement, since, digest, sequence, manifests, policy }: Put): Buffer {
+  const header = { type: "put", placement, stamp: since, digest, sequence, ...policyToLink(policy) };
   const objects = manifests.map(
     ({ digest, origin, json }) => `${JSON.stringify({ digest, origin }).slice(0, -1)},"manifest":${json}}`,
   );

@@ -4,7 +4,7 @@ import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import { sentRecord, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { Index } from "@fleetward/shared/data/index";
 import { INVENTORY_FEATURE } from "@fleetward/shared/link/inventory";
-import type { ToHub } from "@fleetward/shared/link/protocol";
+import { ORDER_FEATURE, type ToHub } from "@fleetward/shared/link/protocol";
 import { controller, reads } from "@fleetward/shared/runtime/controller";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import type { Notifier, WritableTable } from "@fleetward/shared/runtime/table";
@@ -21,10 +21,11 @@ import { putFrames } from "./frames.ts";
 import { feedPodSecurity } from "./pod-security.ts";
 import { prerequisiteOf } from "./prerequisites.ts";
 import { rereadRecord } from "./sent-record.ts";
+import { sequenceOf } from "./sequence.ts";
 
 /** A link logs this many refused messages, so that a faulty member cannot flood the log. */
 const LOGGED_REFUSALS = 20;
-/** How often a delivery that waits for another placement looks again. A report from its member is acted on at once. */
+/** How often a delivery that waits looks again. A report from its member is acted on at once. */
 const WAIT_RECHECK_MS = 1000;
 const CONFLICT_RECHECK_MS = 5000;
 
@@ -43,7 +44,7 @@ function hasConflict({ report }: LiveDelivery): boolean {
 /** Keeps a delivery for every binding, and joins it to its member's link. It acts on each change at once. */
 export function startDeliver(
   ports: Ports,
-  tables: Reads<"selections" | "omissions" | "targets" | "links" | "reviews">,
+  tables: Reads<"selections" | "omissions" | "records" | "targets" | "links" | "reviews">,
   writes: Writes,
 ): void {
   const { placements, bindings, members, omissions, targets, links, reviews } = tables;
@@ -51,8 +52,8 @@ export function startDeliver(
   const { clock, log } = ports;
   const live = new Map<string, LiveDelivery>();
   /** By member: the link that has been welcomed. */
-  const sessions = new Map<string, { link: Link; refusals: number }>();
-  /** By member: the deliveries that have waited for another placement. */
+  const sessions = new Map<string, { link: Link; refusals: number; keepsOrder: boolean }>();
+  /** By member: the deliveries that wait. */
   const waiting = new Index<LiveDelivery>();
   const withDeliveries = { ...tables, deliveries };
   const host: DeliveryHost = {
@@ -62,20 +63,22 @@ export function startDeliver(
     usesNamespace: feedPodSecurity(ports, links),
     prerequisiteOf: ({ placement, member }) => prerequisiteOf(withDeliveries, placement, member),
     waitChanged: (delivery) => {
-      waiting.set(delivery.member, delivery, delivery.waitsFor !== undefined);
+      waiting.set(delivery.member, delivery, delivery.isWaiting);
       waits.addAfter(delivery.member, WAIT_RECHECK_MS);
       deliveries.notify(delivery);
     },
+    keepsOrder: (member) => sessions.get(member)?.keepsOrder === true,
+    sequenceOf: (delivery, target) => sequenceOf(tables, delivery, target),
     rereadRecord: (memberObjects, binding) => rereadRecord(ports.kube, bindings, memberObjects, binding),
   };
 
   const waits = controller(ports, {
-    name: "depends_on",
-    task: "look at the placements that others wait for",
+    name: "waiting",
+    task: "look at what its deliveries wait for",
     inputs: [reads(deliveries, ({ member }) => waiting.get(member).size > 0 && member)],
     reconcile: (member) => {
       for (const delivery of waiting.get(member)) {
-        if (delivery.waitsFor && delivery.target) delivery.link?.wake(delivery);
+        if (delivery.isWaiting) delivery.link?.wake(delivery);
         else waiting.set(member, delivery, false);
       }
       if (waiting.get(member).size > 0) waits.addAfter(member, WAIT_RECHECK_MS);
@@ -145,9 +148,9 @@ export function startDeliver(
     deliveries.notify(delivery);
   }
 
-  function connected(link: Link, running: readonly string[]): void {
+  function connected(link: Link, running: readonly string[], features: readonly string[]): void {
     memberPlacements.set(link.member, running);
-    sessions.set(link.member, { link, refusals: 0 });
+    sessions.set(link.member, { link, refusals: 0, keepsOrder: features.includes(ORDER_FEATURE) });
     const bound = on(link.member);
     link.send({
       type: "welcome",
@@ -216,7 +219,7 @@ export function startDeliver(
   });
   links.onChange(({ before }) => before && disconnected(before));
   links.onMessage((link, message) => {
-    if (message.type === "hello") connected(link, message.placements);
+    if (message.type === "hello") connected(link, message.placements, message.features);
     else if ("placement" in message) heard(link, message);
   });
   actOnApprovals(ports, tables, deliveries, writes.withheldApprovals);

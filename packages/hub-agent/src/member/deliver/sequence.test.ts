@@ -1,0 +1,63 @@
+import { ManifestSet, toManifest, withOrder } from "@fleetward/engine/objects/manifest-set";
+import { releasesOf } from "@fleetward/engine/order/releases";
+import { VirtualClock } from "@fleetward/shared/testing/virtual-clock";
+import { expect, test } from "vitest";
+import { LiveDelivery } from "./delivery.ts";
+import { putFrames } from "./frames.ts";
+
+const clock = new VirtualClock();
+
+function manifestOf(name, hook?) {
+  const metadata = { name, namespace: "shop", annotations: hook && { "helm.sh/hook": hook } };
+  return toManifest({ apiVersion: "v1", kind: "ConfigMap", metadata }, 0);
+}
+
+/** The one `put` that a member with nothing gets. */
+function putOf(keepsOrder, ...objects) {
+  const manifests = new ManifestSet();
+  for (const manifest of objects) manifests.set(manifest.key, manifest);
+  const rendering = { renderInputs: {}, awaitingShare: new Set() };
+  const target = { manifests, rendering, isFinished: true, digest: "all", policy: {} };
+  const host = {
+    clock,
+    putFrame: putFrames(clock),
+    reviewDue() {},
+    prerequisiteOf() {},
+    keepsOrder: () => keepsOrder,
+  };
+  const sequenceOf = () => ({ releases: releasesOf(target, new Map()) });
+  const delivery = new LiveDelivery("shop/app", "eu-1", { ...host, sequenceOf, usesNamespace() {} });
+  const frames = [];
+  delivery.open({ send() {}, wake() {}, sendFrame: (frame) => frames.push(JSON.parse(String(frame))) });
+  delivery.takeHolding([], false);
+  delivery.setTarget(target);
+  delivery.sendNext();
+  const [{ objects: sent, sequence, digest }] = frames;
+  return { names: sent.map(({ manifest }) => manifest.metadata.name), sequence, digest };
+}
+
+const CHART = [
+  manifestOf("plain"),
+  manifestOf("migrate", "pre-upgrade,pre-delete"),
+  manifestOf("wipe", "pre-delete"),
+];
+
+test("an earlier agent is not sent a delete hook, which it would run at once", () => {
+  expect(putOf(false, ...CHART)).toEqual({ names: ["plain", "migrate"], digest: "all" });
+});
+
+test("a present one gets all hooks, and the release that they belong to", () => {
+  expect(putOf(true, ...CHART)).toMatchObject({
+    names: ["plain", "migrate", "wipe"],
+    sequence: { releases: [{ origin: "", hooks: ["/ConfigMap/shop/migrate", "/ConfigMap/shop/wipe"] }] },
+  });
+});
+
+test("a placement without waves or hooks is sent nothing about them", () => {
+  expect(putOf(true, manifestOf("plain")).sequence).toBeUndefined();
+});
+
+test("a hook in a revision that an earlier version stored is known for one", () => {
+  const stored = CHART.map((manifest) => withOrder({ ...manifest, order: undefined }));
+  expect(stored).toEqual(CHART);
+});
