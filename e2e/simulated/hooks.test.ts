@@ -274,6 +274,20 @@ describe.concurrent("under a rollout", () => {
     await completes(app, 3);
   });
 
+  test("a failed revision goes on after a retry and a request for it", async ({ ns }) => {
+    const migrate = slowHook(ns, "migrate", "pre-upgrade");
+    const app = await place(staged(ns, {}, BY_NAME), chart(ns, 1, migrate));
+    await hub.apply(chart(ns, 2, migrate));
+    await finish(migrate, "Failed");
+    await rollsTo(app, { phase: "Failed", revision: 2 });
+    await askToRetry(app);
+    await finish(migrate, "Complete");
+    await hub.seesCondition(bindingOf(app), "Healthy");
+    expect(await rolloutCommand("undo", app, "--to-revision=2")).toMatchObject({ status: 0 });
+    await finish(migrate, "Complete", member2);
+    await completes(app, 2);
+  });
+
   test("an undo runs the rollback hooks, and an edit back the upgrade hooks", async ({ ns }) => {
     const hooks = onEach(ns, "pre-upgrade", "pre-rollback", "post-rollback");
     const app = await place(staged(ns, {}, BY_NAME), chart(ns, 1, ...hooks));

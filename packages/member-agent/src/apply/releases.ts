@@ -2,6 +2,7 @@ import type { ReleaseProgress } from "@fleetward/shared/api/release-progress";
 import { sameJson } from "@fleetward/shared/data/json";
 import { messageOf } from "@fleetward/shared/errors";
 import { hasStatus } from "@fleetward/shared/kube/api-error";
+import { describeKey } from "@fleetward/shared/kube/object-key";
 import type { Runtime } from "@fleetward/shared/runtime/ports";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import {
@@ -118,6 +119,9 @@ export function startReleases({ clock, log, signal }: Runtime, context: Context)
         if (!hasStatus(error, 404, 409)) throw error;
         return queue.addAfter(placement, GATHER_MS);
       }
+      for (const { action, failure } of releases)
+        if (action === "Delete" && failure && !binding.assignments.has(failure.object))
+          log.warn({ placement }, `cannot run the hook ${describeKey(failure.object)}: ${failure.message}`);
       if (removalsChecked !== turns.removalsChecked) store.setTurns(binding, { removalsChecked });
     }
     for (const { action, failure } of turns.progress.values())
