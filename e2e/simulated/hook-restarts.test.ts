@@ -69,6 +69,24 @@ test("a hook runs on through a restart of the hub, and the objects follow on the
   expect(log()).not.toContain("connected to the hub");
 });
 
+test.for(["hub", "member"])(
+  "the delete hooks of an envelope go on after a restart of the %s",
+  async (which, { ns }) => {
+    const backup = slowHook(ns, "backup", "pre-delete");
+    const envelope = chart(ns, 1, backup, fleeting(ns, "report", "post-delete"));
+    await place(chartPlacement(ns), envelope);
+    await atRest();
+    const journal = recordJournal(ns);
+    await hub.delete(envelope);
+    await running(backup);
+    await (which === "hub" ? hub : member1).restartAgent();
+    await restoreFleet();
+    await finish(backup, "Complete");
+    await member1.loses(deployment(ns), backup);
+    expect(journal().slice(0, 3)).toEqual(["+backup", "-web", "+report"]);
+  },
+);
+
 test("a failed delete hook runs again after five minutes, from the stored copy", async ({ ns }) => {
   const backup = slowHook(ns, "backup", "pre-delete");
   const app = await place(chartPlacement(ns), chart(ns, 1, backup));

@@ -1,5 +1,5 @@
 import { members } from "../../harness/fleet.ts";
-import { appliedBindingOf, configMap, deployment } from "../../harness/objects.ts";
+import { appliedBindingOf, deployment, serviceAccount } from "../../harness/objects.ts";
 import { asHook, job } from "../../harness/ordering.ts";
 import { ready } from "../../harness/steps.ts";
 import { arrive, BOTH_MEMBERS, kubectlApply, releasedObject, type Scenario } from "../scenario.ts";
@@ -15,7 +15,7 @@ export function placedHooks(): Scenario {
   const contents = [
     deployment(ns),
     asHook("pre-install,pre-upgrade", job(ns, "migrate"), { policy: "hook-succeeded" }),
-    asHook("post-install", configMap(ns, "seed"), { policy: "hook-succeeded" }),
+    asHook("post-install", serviceAccount(ns, "seed"), { policy: "hook-succeeded" }),
   ];
   async function pack(command: Command, objects: object[]): Promise<void> {
     const input = objects.map((item) => JSON.stringify(item)).join("\n");

@@ -115,7 +115,7 @@ async function running() {
   };
   const say = (message) => tables.links.received(link, { placement: APP, ...message });
   tables.links.set("paris", link);
-  say({ type: "hello", placements: [APP] });
+  say({ type: "hello", features: [], placements: [APP] });
   say({ type: "holding", objects: [], more: false });
   await clock.advance(1000);
   expect(sent.splice(0).flatMap(({ objects = [] }) => objects)).toHaveLength(2);

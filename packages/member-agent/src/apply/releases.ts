@@ -86,13 +86,13 @@ export function startReleases({ clock, log, signal }: Runtime, context: Context)
     });
   }
 
-  /** An order to remove counts only on the link that brought it. One from an earlier link is dropped, and given anew. */
+  /** An order to remove counts only on the link that brought it. Otherwise they are dropped, and the hub gives them anew. */
   function areOrdersPresent(binding: Binding): boolean {
-    const earlier = [...binding.assignments.values()].filter(
-      (one) => isRemoving(one) && !store.link?.heard.has(orderOf(one)),
-    );
-    if (!binding.withdrawal) for (const assignment of earlier) store.distrust(assignment);
-    return earlier.length === 0;
+    const removing = [...binding.assignments.values()].filter(isRemoving);
+    if (removing.every((one) => store.link?.heard.has(orderOf(one)))) return true;
+    // This ends the link, so an order that stayed would be an earlier one on the next.
+    if (!binding.withdrawal) for (const assignment of removing) store.distrust(assignment);
+    return false;
   }
 
   async function reconcile(placement: string): Promise<void> {
