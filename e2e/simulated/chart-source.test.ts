@@ -17,6 +17,7 @@ import {
   widgetCrd,
   withMetadata,
 } from "../harness/objects.ts";
+import { asHook, job, recordJournal } from "../harness/ordering.ts";
 import { only, override } from "../harness/overriding.ts";
 import { approve, naming } from "../harness/reports.ts";
 import { awaitsApproval, completes, letThrough, staged } from "../harness/rollouts.ts";
@@ -63,6 +64,26 @@ test("members with equal inputs share one rendering, and a member's values reach
   await has(member2, ns, "for member-2");
   await has(member1, ns, "1");
   expect(world.charts.renderings - before).toBe(2);
+});
+
+test("a chart's hooks run where its objects change, and not after a restart of the hub", async ({ ns }) => {
+  const hooks = Object.fromEntries(
+    ["pre-install", "pre-upgrade", "pre-delete"].map((event) => [event, asHook(event, job(ns, event))]),
+  );
+  const journals = members.map((site) => recordJournal(ns, site));
+  const applied = () => journals.map((journal) => journal().filter((entry) => entry.startsWith("+")));
+  const by = await place(app(ns), chart(ns, { settings: configMap(ns), ...hooks }));
+  const values = { objects: { settings: { data: { value: "2" } } } };
+  await hub.apply(override(ns, [{ clusters: only(member2), values }]));
+  await has(member2, ns, "2");
+  await restartHub();
+  await ready(by);
+  await hub.delete(by);
+  for (const site of members) await site.loses(configMap(ns));
+  expect(applied()).toEqual([
+    ["+pre-install", "+settings", "+pre-delete"],
+    ["+pre-install", "+settings", "+pre-upgrade", "+settings", "+pre-delete"],
+  ]);
 });
 
 test("a chart is rendered again when its member serves another API", async ({ ns }) => {
