@@ -237,9 +237,11 @@ export class LiveDelivery implements Delivery {
   /** While frozen, lets the objects that it shares with another placement follow that one's version. */
   concedeTo(other: Delivery): void {
     if (!this.#frozen || !this.isOpen || this.isPreparing) return;
+    // A digest without a sequence would tell the member that its objects no longer wait for any wave or hook.
+    const sequence = this.#sentSequence ?? (this.target && this.#sequence(this.target, true));
     for (const manifest of concessions(this, other)) {
       const put = { placement: this.placement, since: this.boundAt, policy: undefined, digest: CONCEDED };
-      this.link?.sendFrame(this.#host.putFrame({ ...put, manifests: [manifest] }));
+      this.link?.sendFrame(this.#host.putFrame({ ...put, sequence, manifests: [manifest] }));
       this.#sentDigest = CONCEDED;
       this.memberObjects.changed(manifest);
       this.#mark(manifest.key);

@@ -12,8 +12,8 @@ function manifestOf(name, hook?) {
   return toManifest({ apiVersion: "v1", kind: "ConfigMap", metadata }, 0);
 }
 
-/** The one `put` that a member with nothing gets. */
-function putOf(keepsOrder, ...objects) {
+/** A delivery that has sent these objects to a member with nothing. */
+function delivered(keepsOrder, ...objects) {
   const manifests = new ManifestSet();
   for (const manifest of objects) manifests.set(manifest.key, manifest);
   const rendering = { renderInputs: {}, awaitingShare: new Set() };
@@ -32,7 +32,11 @@ function putOf(keepsOrder, ...objects) {
   delivery.takeHolding([], false);
   delivery.setTarget(target);
   delivery.sendNext();
-  const [{ objects: sent, sequence, digest }] = frames;
+  return { delivery, frames };
+}
+
+function putOf(keepsOrder, ...objects) {
+  const [{ objects: sent, sequence, digest }] = delivered(keepsOrder, ...objects).frames;
   return { names: sent.map(({ manifest }) => manifest.metadata.name), sequence, digest };
 }
 
@@ -55,6 +59,15 @@ test("a present one gets all hooks, and the release that they belong to", () => 
 
 test("a placement without waves or hooks is sent nothing about them", () => {
   expect(putOf(true, manifestOf("plain")).sequence).toBeUndefined();
+});
+
+test("giving way on a shared object does not end the wait for hooks", () => {
+  const { delivery, frames } = delivered(true, ...CHART);
+  const newer = { ...CHART[0], digest: "f".repeat(32) };
+  delivery.freeze(true);
+  delivery.target.manifests.set(newer.key, newer);
+  delivery.concedeTo(delivered(true, newer).delivery);
+  expect(frames.map(({ sequence }) => sequence)).toEqual([frames[0].sequence, frames[0].sequence]);
 });
 
 test("a hook in a revision that an earlier version stored is known for one", () => {
