@@ -36,7 +36,7 @@ export interface Seen {
   affects: readonly Place[];
 }
 
-export interface Tier {
+interface Tier {
   ids: string[];
   /** If not, it yields to another call that has the same value already. */
   isSure: boolean;
