@@ -85,6 +85,23 @@ test("a cache lists again after its server was down, when requests time out inst
   expect(cache.get("a").metadata.resourceVersion).toBe("3");
 });
 
+test("a list from a restored server replaces what was held, though an answer showed the same first", async () => {
+  const runtime = testRuntime();
+  const [list, watch] = [Promise.withResolvers(), new PassThrough({ encoding: "utf8" })];
+  const at = (resourceVersion) => ({ metadata: { name: "one", resourceVersion } });
+  const lists = [{ items: [at("9")], metadata: { resourceVersion: "9" } }, list.promise];
+  const watches = [watch, new PassThrough({ encoding: "utf8" })];
+  const kube = new KubeClient({ request: async () => lists.shift(), stream: async () => watches.shift() });
+  const cache = new WatchCache(kube, CRDS, runtime);
+  await cache.ready;
+  watch.write(`${JSON.stringify({ type: "ERROR", object: { code: 410 } })}\n`);
+  await runtime.clock.advance(1000);
+  cache.observe(at("4"));
+  list.resolve({ items: [at("4")], metadata: { resourceVersion: "1009" } });
+  await runtime.clock.settle();
+  expect(cache.get("one").metadata.resourceVersion).toBe("4");
+});
+
 test("a list drops what an answer showed meanwhile, unless that is newer than the list", async () => {
   const runtime = testRuntime();
   const list = Promise.withResolvers();

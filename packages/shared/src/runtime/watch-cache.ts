@@ -121,9 +121,9 @@ export class WatchCache<T extends KubeObject = KubeObject> extends Rows<T, Chang
     const key = nameKey(object.metadata);
     const held = this.rows.get(key)?.metadata;
     const { resourceVersion, uid } = object.metadata;
+    if (!authoritative && isOlder(resourceVersion, held?.resourceVersion)) return;
     this.#unseen.delete(key);
     if (held && held.resourceVersion === resourceVersion && held.uid === uid) return;
-    if (!authoritative && isOlder(resourceVersion, held?.resourceVersion)) return;
     this.#set(key, this.#keep(object));
   }
 
