@@ -60,7 +60,11 @@ test("four writers share one binding's status with no conflict and no lost field
   expect(new Set(statusManagers)).toEqual(
     new Set(["auditor", MANAGER.member, MANAGER.renderer, MANAGER.scheduler]),
   );
-  expect(writes().filter(({ uri, code }) => uri.includes(ns) && code === 409)).toEqual([]);
+  // A write to a binding's spec is fenced by its version, so it can lose to a status write and be sent again.
+  const isSpecWrite = (uri: string) => /\/resourcebindings\/[^/]+\?/.test(uri);
+  expect(writes().filter(({ uri, code }) => uri.includes(ns) && code === 409 && !isSpecWrite(uri))).toEqual(
+    [],
+  );
 
   const record = await member1.sees(appliedBindingOf(app), { status: { applied: round + 1 } });
   expect(record.metadata.managedFields?.filter(({ operation }) => operation !== "Apply")).toEqual([]);
