@@ -17,7 +17,7 @@ import {
   withMetadata,
 } from "./harness/objects.ts";
 import { only, override, clusterOverride, impose } from "./harness/overriding.ts";
-import { naming } from "./harness/reports.ts";
+import { naming, statusSays } from "./harness/reports.ts";
 import { place, ready, restoreFleet } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
 import { lacks, userWith } from "./harness/users.ts";
@@ -211,6 +211,29 @@ test("releases that Helm installed are taken over with their own passwords, and 
     expect([leaf.subject, leaf.verify(ca.publicKey)]).toEqual(["CN=new.example.com", true]);
   });
   expect((await state(member1))[1]).toEqual(before[0][1]);
+});
+
+test("a chart's migration runs on each member before its upgrade, and a broken one holds only its member", async ({
+  ns,
+}) => {
+  const at = (version, migrate) => wide(chart(ns, { source: fromRegistry(version), values: { migrate } }));
+  const runs = (image) => ({ spec: { template: { spec: { containers: [{ image }] } } } });
+  const migration = object("batch/v1", "Job", `${ns}/shop-migrate`);
+  const own = clusterOverride(ns, ns, [{ clusters: only(member2), values: { migrate: "broken" } }]);
+  await impose(own);
+  const by = await place(everywhere(ns), servers.credentials(ns), at("1.0.0", "task:1"));
+  for (const site of members) expect(await site.find(migration)).toBeUndefined();
+
+  await hub.apply(at("2.0.0", "task:2"));
+  await member1.sees(deployment(ns, "shop"), runs("shop:2.0.0"));
+  expect(await member1.get(migration)).toMatchObject({ ...runs("task:2"), status: { succeeded: 1 } });
+  await statusSays(by, ["Unhealthy", `Job ${ns}/shop-migrate`, "image"]);
+  expect(await member2.get(deployment(ns, "shop"))).toMatchObject(runs("shop:1.0.0"));
+
+  await hub.delete(own);
+  await member2.sees(deployment(ns, "shop"), runs("shop:2.0.0"));
+  expect(await member2.get(migration)).toMatchObject({ ...runs("task:2"), status: { succeeded: 1 } });
+  await ready(by);
 });
 
 test("diff shows what a new version would change, without Secrets' data", async ({ ns }) => {
