@@ -16,29 +16,28 @@ import { withinReachOf } from "./reach.ts";
 
 /** Whether a placement whose objects are not known yet could turn out to have this one. `kinds` are those it reads. */
 export function couldSelect({ metadata, spec }: Placement, kinds: readonly string[], key: string): boolean {
-  const { group, kind, namespace, name } = parseObjectKey(key);
+  const { namespace, name } = parseObjectKey(key);
   if (metadata.namespace !== undefined && metadata.namespace !== namespace) return false;
   if (kinds.some((one) => ENVELOPE_KINDS.includes(one))) return true;
   const follows = spec.dependencies !== false && kinds.some((one) => rulesFor(one).needs);
   if (follows && DEPENDENCY_KINDS.includes(kindOfKey(key))) return true;
-  return spec.resources.some(
+  return entriesForKindOf(spec, key).some(
     (selector) =>
-      matchesKind(selector, { apiVersion: group ? `${group}/any` : "v1", kind }) &&
-      matchesGlob(selector.name ?? "*", name) &&
-      matchesGlob(selector.namespace ?? "*", namespace),
+      matchesGlob(selector.name ?? "*", name) && matchesGlob(selector.namespace ?? "*", namespace),
   );
 }
 
 /** Whether a new label could bring an object of this kind and namespace into a placement. */
 export function selectsByLabel({ metadata, spec }: Placement, key: string): boolean {
-  const { group, kind, namespace } = parseObjectKey(key);
-  const type = { apiVersion: group ? `${group}/any` : "v1", kind };
-  return spec.resources.some(
-    (one) =>
-      one.labelSelector &&
-      matchesKind(one, type) &&
-      matchesGlob(metadata.namespace ?? one.namespace ?? "*", namespace),
+  const { namespace } = parseObjectKey(key);
+  return entriesForKindOf(spec, key).some(
+    (one) => one.labelSelector && matchesGlob(metadata.namespace ?? one.namespace ?? "*", namespace),
   );
+}
+
+function entriesForKindOf({ resources }: Placement["spec"], key: string): Placement["spec"]["resources"] {
+  const { group, kind } = parseObjectKey(key);
+  return resources.filter((one) => matchesKind(one, { apiVersion: group ? `${group}/any` : "v1", kind }));
 }
 
 /** Whether a placement that has this object has yet to send it. Without a delivery, it has sent nothing. */
