@@ -145,6 +145,29 @@ describe.concurrent("install and upgrade hooks", () => {
     expect(journal()).toEqual(["+migrate", "-migrate", "+migrate", "+web"]);
   });
 
+  test.for(["Complete", "Failed"] as const)(
+    "that ended as %s run again when they come back after a revision without hooks",
+    async (end, { ns }) => {
+      const migrate = slowHook(ns, "migrate", "pre-upgrade");
+      const app = await place(chartPlacement(ns), chart(ns, 1));
+      await hub.apply(chart(ns, 2, migrate));
+      await finish(migrate, end);
+      await (end === "Failed"
+        ? hub.seesCondition(app, "Ready", { reason: "HookFailed" })
+        : member1.sees(deployment(ns), { spec: deployment(ns, "web", "shop:2").spec }));
+      await hub.apply(chart(ns, 1));
+      await member1.loses(migrate);
+      await barrier(ns);
+      const journal = recordJournal(ns);
+      await hub.apply(chart(ns, 2, migrate));
+      await running(migrate);
+      await hub.seesCondition(app, "Ready", { status: "False" });
+      await finish(migrate, "Complete");
+      await ready(app);
+      expect(started(journal)).toEqual(["+migrate", "+web"]);
+    },
+  );
+
   test("do not run for a repair, a setting, another envelope or a new share of replicas", async ({ ns }) => {
     const sized = (replicas: number) =>
       envelopeOf(ns, "chart", withSpec(deployment(ns), { replicas }), ...onEach(ns, "pre-upgrade"));

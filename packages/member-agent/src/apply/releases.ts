@@ -73,12 +73,19 @@ export function startReleases({ clock, log, signal }: Runtime, context: Context)
     return findings;
   }
 
+  /** Whether a release runs on without hooks. If they come back, even with the same revision, that is an upgrade. */
+  function hasLostHooks(binding: Binding, origin: string, all: Assignment[]): boolean {
+    const isUndeclared = presentDeclaration(store, binding)?.releases.has(origin) === false;
+    return isUndeclared && all.every((one) => one.delivered && !one.hook && !isRemoving(one));
+  }
+
   function plan(binding: Binding, findings: ReadonlyMap<string, Finding>): ReleaseProgress[] {
     const releases = byRelease(binding);
     const origins = new Set([...binding.turns.progress.keys(), ...findings.keys()]);
     return [...origins].sort().flatMap((origin) => {
       const [all, stored] = [releases.get(origin), binding.turns.progress.get(origin)];
       if (!all) return stored && live.hasKind(binding, "failing") ? stored : [];
+      if (hasLostHooks(binding, origin, all)) return [];
       const [situation, finding] = [situationOf(context, binding, origin, all), findings.get(origin)];
       const first = finding && situation.wanted && initialProgress(origin, situation.wanted, finding);
       const progress = storedProgress(binding, origin, all) ?? first;
