@@ -70,6 +70,16 @@ describe.concurrent("waves", () => {
     expect(journal()[0]).toBe("+db");
   });
 
+  test("hold while the first to have one has yet to get its share of replicas", async ({ ns }) => {
+    const app = placement(ns, { replicas: { mode: "Divide" } });
+    await place(app, envelopeOf(ns, "chart", configMap(ns)));
+    const journal = recordJournal(ns);
+    const edited = configMap(ns, "settings", { value: "2" });
+    await hub.apply(envelopeOf(ns, "chart", edited, inWave(-1, deployment(ns, "db"))));
+    await member1.sees(edited, { data: edited.data });
+    expect(journal()).toEqual(["+db", "+settings"]);
+  });
+
   test("that are no number are reported, and hold up later ones", async ({ ns }) => {
     const [app, later] = [placement(ns), inWave(1, configMap(ns, "later"))];
     await hub.apply(inWave("first", settings(ns)), later, app);

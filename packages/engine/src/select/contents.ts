@@ -2,6 +2,7 @@ import { isChart } from "@fleetward/shared/api/chart";
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import { brokenRule, privilegeRule } from "@fleetward/shared/api/tenancy";
+import { hookOf } from "@fleetward/shared/kinds/helm-hooks";
 import type { Catalog } from "@fleetward/shared/kube/discovery";
 import { describeKey, kindOfKey } from "@fleetward/shared/kube/object-key";
 import type { Steps } from "@fleetward/shared/runtime/slices";
@@ -11,7 +12,7 @@ import type { Unpacked } from "../objects/unpack.ts";
 import type { Charts } from "./charts.ts";
 import type { HubRules } from "../objects/envelope-rules.ts";
 import { Envelopes, type Offer } from "./envelopes.ts";
-import { DEPENDENCY, inStageOrder, ManifestSet, type Manifest } from "../objects/manifest-set.ts";
+import { DEPENDENCY, inStageOrder, ManifestSet, objectOf, type Manifest } from "../objects/manifest-set.ts";
 import type { Match } from "./query.ts";
 import type { Content } from "./source.ts";
 import { isWorkload, labelMissing } from "./templates.ts";
@@ -37,6 +38,13 @@ function ranked(plain: Taken | undefined, packed: readonly Offer[]): Manifest[] 
   return [...first, ...by("tenant")];
 }
 
+const AWAITED = "since it is a hook, none of the placement's objects changes until then";
+
+function comesFirst(manifest: Manifest | undefined): boolean {
+  if (manifest?.order !== "hook" || manifest.origin === DEPENDENCY) return false;
+  return hookOf(objectOf(manifest))?.events.some((event) => /^pre-(install|upgrade)$/.test(event)) === true;
+}
+
 function describeConflict(...versions: [Manifest, Manifest]): string {
   const [first, second] = versions.map(({ origin }) =>
     origin && origin !== DEPENDENCY ? describeKey(origin) : "the hub's own object",
@@ -59,6 +67,8 @@ export class Contents {
   readonly #stale = new Map<string, boolean>();
   /** The selected objects that would start pods on the hub. */
   readonly #workloads = new Set<string>();
+  /** The hooks before an install or upgrade that may not be sent. */
+  readonly #refusedHooks = new Set<string>();
   #sendsWorkloads = true;
   /** Set when something has changed that bears on every object. */
   #isAllStale = false;
@@ -137,6 +147,10 @@ export class Contents {
     return reason === REASON.notAllowed || reason === REASON.overLimit;
   }
 
+  get lacksHook(): boolean {
+    return this.#refusedHooks.size > 0;
+  }
+
   refusesWorkload(): boolean {
     return this.#problems.keys().some((key) => this.isRefused(key) && isWorkload(kindOfKey(key)));
   }
@@ -181,14 +195,17 @@ export class Contents {
     const passedOver = privilege && plain?.match === "wildcard" && offers.length === 1;
     const message = (!passedOver && rule) || refusal;
     const unfit = chosen?.digest === plain?.content.manifest.digest ? plain?.content.refusal : undefined;
+    const isSent = chosen && !rule && !unfit;
+    const isAwaited = !isSent && Boolean(message ?? unfit) && comesFirst(chosen ?? packed[0]?.manifest);
+    this.#refusedHooks[isAwaited ? "add" : "delete"](key);
     const note = (reason: string, text: string): unknown =>
-      this.#problems.set(key, problemWith(key, reason, text));
+      this.#problems.set(key, problemWith(key, reason, isAwaited ? `${text}; ${AWAITED}` : text));
     if (message) note(REASON.notAllowed, message);
     else if (unfit && !rule)
       note(REASON.overLimit, `it is not sent, and members keep the version that they have: ${unfit}`);
     else if (chosen && rival) note(REASON.conflict, describeConflict(chosen, rival));
     else this.#problems.delete(key);
-    if (chosen && !rule && !unfit) this.intended.set(key, chosen);
+    if (isSent) this.intended.set(key, chosen);
     else this.intended.delete(key);
     this.manifests.set(key, this.isWaiting ? undefined : this.intended.get(key), vanished);
   }

@@ -141,6 +141,11 @@ export class Selection implements Reader {
     return this.#contents.envelopes.hasUnknown || this.#charts.hasUnknown;
   }
 
+  /** Whether a hook that has to come before other objects is refused, so that none of them may change. */
+  get lacksHook(): boolean {
+    return this.#contents.lacksHook;
+  }
+
   /** Stops waiting for the first renderings, so that the placement's other objects go ahead. */
   losePatience(): void {
     if (this.#hasSettled || !this.#reviewed) return;

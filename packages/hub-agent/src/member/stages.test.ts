@@ -48,6 +48,7 @@ async function running() {
     bindings: new Bindings(ports, "hub"),
     members: Object.assign(new WritableTable(log), { resource: { plural: "members" } }),
     selections: table({
+      peek: () => selection,
       current: () => selection,
       unsettled: () => new Set(),
       catchingUp: () => new Set(),

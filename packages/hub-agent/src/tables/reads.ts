@@ -47,7 +47,7 @@ type View<Writable extends Notices<unknown>, Name extends keyof Writable> = Pick
 interface Written {
   selections: View<
     SelectionTable,
-    "failures" | "current" | "isFailing" | "unsettled" | "catchingUp" | "watches"
+    "failures" | "current" | "peek" | "isFailing" | "unsettled" | "catchingUp" | "watches"
   >;
   omissions: View<OmissionTable, "of" | "lost" | "holds" | "freezes" | "problems">;
   schedules: View<WritableSchedules, "isDue" | "undecided" | "failure" | "picks" | "orphans">;

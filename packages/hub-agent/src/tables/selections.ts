@@ -36,6 +36,11 @@ export class SelectionTable extends Notifier<string> {
       : undefined;
   }
 
+  /** A placement's selection, even while it is catching up. */
+  peek(key: string): Selection | undefined {
+    return this.rows.get(key);
+  }
+
   /** Whether a fault is why a placement has no current selection. */
   isFailing(key: string): boolean {
     return this.#failing.has(key) && !this.current(key);

@@ -345,7 +345,8 @@ export class BindingStore extends EventEmitter<StoreEvents> {
 
   #declare(binding: Binding, sequence: Sequence | undefined): void {
     const { turns } = binding;
-    if (!sequence && !turns.isOrdered && turns.progress.size === 0) return turns.handedOn.clear();
+    const hasOrder = turns.isOrdered || turns.progress.size > 0 || (sequence && !sequence.ifOrdered);
+    if (!hasOrder) return turns.handedOn.clear();
     if (sequence && !sequence.releases) return this.setTurns(binding, { isOrdered: true, isArriving: true });
     const releases = new Map(sequence?.releases?.map((release) => [release.origin, release]));
     for (const origin of releases.keys()) turns.handedOn.delete(origin);

@@ -65,6 +65,11 @@ export type Release = z.infer<typeof release>;
 const sequence = z.object({
   /** Absent while more objects are to come. The member changes nothing until it has them all. */
   releases: z.array(release).optional(),
+  /**
+   * Set when the hub knows of no wave or hook, but has never read some of the placement's objects. A member that knows
+   * of none either ignores the sequence.
+   */
+  ifOrdered: z.boolean().optional(),
   /** Changes when a person asks for failed hooks to run again. */
   retry: digest.optional(),
   /** Set while a rollout gives the member something other than the hub's present objects. */

@@ -5,7 +5,14 @@ import { LiveDelivery } from "./delivery.ts";
 import { putFrames } from "./frames.ts";
 
 const clock = new VirtualClock();
-const host = { clock, putFrame: putFrames(clock), reviewDue() {}, prerequisiteOf() {}, usesNamespace() {} };
+const host = {
+  clock,
+  putFrame: putFrames(clock),
+  reviewDue() {},
+  prerequisiteOf() {},
+  keepsOrder() {},
+  usesNamespace() {},
+};
 
 const KEY = "/ConfigMap/shop/settings";
 const CREATED = "2026-01-01T00:00:10Z";

@@ -48,7 +48,8 @@ export interface DeliveryHost {
   waitChanged: (delivery: LiveDelivery) => void;
   /** Whether a member's agent keeps to waves and runs hooks. */
   keepsOrder: (member: string) => boolean;
-  sequenceOf: (delivery: Delivery, target: Target) => Sequence;
+  /** `more` says that some of the target is yet to be sent. */
+  sequenceOf: (delivery: Delivery, target: Target, more: boolean) => Sequence | undefined;
   rereadRecord: (memberObjects: MemberObjects, binding: ResourceBinding) => Promise<void>;
 }
 
@@ -262,8 +263,7 @@ export class LiveDelivery implements Delivery {
   }
 
   #sequence(target: Target, more: boolean): Sequence | undefined {
-    if (target.manifests.ordered.size === 0 || !this.#host.keepsOrder(this.member)) return undefined;
-    return more ? {} : this.#host.sequenceOf(this, target);
+    return this.#host.keepsOrder(this.member) ? this.#host.sequenceOf(this, target, more) : undefined;
   }
 
   #isUnfit(manifest: Manifest): boolean {

@@ -1,11 +1,17 @@
 import { ManifestSet, toManifest, withOrder } from "@fleetward/engine/objects/manifest-set";
-import { releasesOf } from "@fleetward/engine/order/releases";
 import { VirtualClock } from "@fleetward/shared/testing/virtual-clock";
 import { expect, test } from "vitest";
 import { LiveDelivery } from "./delivery.ts";
 import { putFrames } from "./frames.ts";
+import { sequenceOf } from "./sequence.ts";
 
 const clock = new VirtualClock();
+const TABLES = {
+  placements: new Map(),
+  bindings: new Map(),
+  selections: { peek() {}, current: () => ({ problems: () => [] }) },
+  records: { peek() {} },
+};
 
 function manifestOf(name, hook?) {
   const metadata = { name, namespace: "shop", annotations: hook && { "helm.sh/hook": hook } };
@@ -23,10 +29,11 @@ function delivered(keepsOrder, ...objects) {
     putFrame: putFrames(clock),
     reviewDue() {},
     prerequisiteOf() {},
+    usesNamespace() {},
     keepsOrder: () => keepsOrder,
+    sequenceOf: (...all) => sequenceOf(TABLES, ...all),
   };
-  const sequenceOf = () => ({ releases: releasesOf(target, new Map()) });
-  const delivery = new LiveDelivery("shop/app", "eu-1", { ...host, sequenceOf, usesNamespace() {} });
+  const delivery = new LiveDelivery("shop/app", "eu-1", host);
   const frames = [];
   delivery.open({ send() {}, wake() {}, sendFrame: (frame) => frames.push(JSON.parse(String(frame))) });
   delivery.takeHolding([], false);

@@ -10,12 +10,24 @@ import type { Sequence } from "@fleetward/shared/link/protocol";
 import type { Delivery } from "../../tables/deliveries.ts";
 import type { Reads } from "../../tables/reads.ts";
 
-/** What a member needs to know, once it has all of a target, to apply that in order. */
+function hasOrder({ manifests, rendering, source }: Target): boolean {
+  return (
+    manifests.ordered.size > 0 || rendering.awaitingShare.values().some((key) => source.ordered.has(key))
+  );
+}
+
+/** What a member needs to know to apply a target in order. Undefined if there is no order to keep. */
 export function sequenceOf(
   { placements, bindings, selections, records, scalableKinds }: Reads<"selections" | "records">,
   { placement, member }: Delivery,
   target: Target,
-): Sequence {
+  more: boolean,
+): Sequence | undefined {
+  const live = target.revisionCreated === undefined ? selections.peek(placement) : undefined;
+  if (live?.lacksHook) return {};
+  // After a restart, the member may be holding back objects of a Chart or envelope of which the hub knows nothing.
+  if (!hasOrder(target)) return live?.hasUnknown ? { ifOrdered: true } : undefined;
+  if (more) return {};
   const retry = placements.get(placement)?.metadata.annotations?.[ANNOTATION.retry];
   const [pin, source] = [bindings.get(placement, member)?.spec.revision, records.peek(placement)?.source];
   const isStaged = target.revisionCreated !== undefined && pin !== undefined && source !== undefined;

@@ -14,7 +14,14 @@ import { renderInputsFor } from "@fleetward/engine/render/rendering";
 import { SharedTargets } from "@fleetward/engine/render/shared-targets";
 
 const clock = new VirtualClock({ sliceMs: 0 });
-const host = { clock, putFrame: putFrames(clock), reviewDue() {}, prerequisiteOf() {}, usesNamespace() {} };
+const host = {
+  clock,
+  putFrame: putFrames(clock),
+  reviewDue() {},
+  prerequisiteOf() {},
+  keepsOrder() {},
+  usesNamespace() {},
+};
 
 const keyOf = (name) => `/ConfigMap/shop/${name}`;
 const manifestOf = (name, value = "1") =>

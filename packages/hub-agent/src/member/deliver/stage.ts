@@ -68,7 +68,7 @@ export function startDeliver(
       deliveries.notify(delivery);
     },
     keepsOrder: (member) => sessions.get(member)?.keepsOrder === true,
-    sequenceOf: (delivery, target) => sequenceOf(tables, delivery, target),
+    sequenceOf: (delivery, target, more) => sequenceOf(tables, delivery, target, more),
     rereadRecord: (memberObjects, binding) => rereadRecord(ports.kube, bindings, memberObjects, binding),
   };
 

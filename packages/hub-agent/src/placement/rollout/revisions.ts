@@ -137,7 +137,8 @@ export class RevisionWriter {
     if (!selection && placement && !placement.metadata.deletionTimestamp)
       return this.#captures.addAfter(key, RETRY_MS);
     row.burst = row.live = undefined;
-    if (selection && omissions.holds(key).length === 0 && !isIncomplete(selection.problems())) {
+    const isWhole = selection && !selection.lacksHook && !isIncomplete(selection.problems());
+    if (isWhole && omissions.holds(key).length === 0) {
       // The selection may move on from here, so the rest works on a copy.
       const objects = [...selection.manifests.values()];
       const divided = isDivided(selection.evaluated?.spec ?? {});
