@@ -1,8 +1,11 @@
-import { describe, expect } from "vitest";
+import { describe, expect, onTestFinished } from "vitest";
 import { withSpec } from "../harness/applying.ts";
+import { FaultProxy } from "../harness/fault-proxy.ts";
 import { hub, member1, member2 } from "../harness/fleet.ts";
 import { bindingOf, configMap, deployment, placement, selecting } from "../harness/objects.ts";
+import { recordJournal } from "../harness/ordering.ts";
 import { statusSays } from "../harness/reports.ts";
+import { awaitsApproval, completes, letThrough, rolloutCommand, staged } from "../harness/rollouts.ts";
 import { place, ready, restoreFleet, SETTLING_MS } from "../harness/steps.ts";
 import { test } from "../harness/test.ts";
 import { throughout } from "../harness/waiting.ts";
@@ -55,6 +58,32 @@ describe.concurrent("a placement with dependsOn", () => {
     await ready(app);
   });
 
+  test("waits on each member for the other's rollout to reach it, but not for what was undone", async ({
+    ns,
+  }) => {
+    const { server, settings } = pair(ns);
+    const db = staged(ns, { rest: { approval: true } }, { resources: selecting(server) });
+    const app = placement(ns, { dependsOn: [db.metadata.name], clusters: { names: ["member-?"] } }, "shop");
+    await hub.apply(server, db);
+    await letThrough(db, 1);
+    await place(app, settings);
+    const [first, second] = [recordJournal(ns), recordJournal(ns, member2)];
+    await hub.apply(deployment(ns, "db", "db:2"));
+    await hub.apply(configMap(ns, "settings", { value: "2" }));
+    await awaitsApproval(db, 2);
+    await member1.sees(settings, { data: { value: "2" } });
+    expect([first(), second()]).toEqual([["+db", "+settings"], []]);
+    await letThrough(db, 2);
+    await ready(app);
+    expect(second()).toEqual(["+db", "+settings"]);
+
+    await completes(db, 2);
+    expect(await rolloutCommand("undo", db)).toMatchObject({ status: 0 });
+    await letThrough(db, 1);
+    await hub.apply(configMap(ns, "settings", { value: "3" }));
+    await member2.sees(settings, { data: { value: "3" } });
+  });
+
   test("reports a cycle on all who are in it, which holds up no deletion", async ({ ns }) => {
     const { server, db, settings, app } = pair(ns);
     await place(db, server);
@@ -99,4 +128,31 @@ test("removal goes in reverse, also across a restart of the hub agent", async ({
   await member1.exempt.patch(settings, { metadata: { finalizers: null } });
   await member1.loses(settings, server);
   await hub.loses(bindingOf(db), bindingOf(app));
+});
+
+test("a placement waits for a workload of the other that has yet to get its share", async ({ ns }) => {
+  const proxy = await FaultProxy.before(hub);
+  onTestFinished(async () => {
+    await hub.agent.stop();
+    proxy[Symbol.dispose]();
+    await restoreFleet();
+  });
+  await hub.restartAgent({ server: proxy.url });
+  await restoreFleet();
+  const { server, settings, app } = pair(ns);
+  await place(
+    placement(ns, { resources: [{ kind: "Deployment" }], replicas: { mode: "Divide" } }, "db"),
+    server,
+  );
+  await place(app, settings);
+  const journal = recordJournal(ns);
+  proxy.inject(({ method, url }) =>
+    method !== "GET" && url.includes("/resourcebindings/") ? { status: 500 } : undefined,
+  );
+  await hub.apply(deployment(ns, "cache"));
+  await hub.apply(configMap(ns, "settings", { value: "2" }));
+  await stays(async () => expect(journal()).toEqual([]));
+  proxy.heal();
+  await member1.sees(settings, { data: { value: "2" } });
+  expect(journal()).toEqual(["+cache", "+settings"]);
 });

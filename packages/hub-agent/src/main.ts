@@ -141,7 +141,7 @@ export async function startLeader(
   startRender(ports, { ...selected, revisions, records, ...settings }, { targets });
   startDeliver(
     ports,
-    { ...selected, records, targets, links, reviews },
+    { ...selected, revisions, records, targets, links, reviews },
     { deliveries, ...heard, withheldApprovals },
   );
   startRemove(ports, { ...watched, selections, schedules, deliveries }, { reviews });

@@ -20,7 +20,12 @@ test.each([
   expect(cycleProblem("a", graph(edges))?.message).toEqual(expected && expect.stringContaining(expected));
 });
 
-const TARGET = { digest: "new", blocked: false, manifests: { size: 2 } };
+const TARGET = {
+  digest: "new",
+  blocked: false,
+  manifests: { size: 2 },
+  rendering: { awaitingShare: new Set() },
+};
 const REPORT = { digest: "new", objects: 2, healthy: 2, pending: 0, failed: 0 };
 const having = (fields) => ({ delivery: { target: TARGET, report: REPORT, isHeard: true, ...fields } });
 const BEHIND = "is not up to date and healthy";
@@ -30,6 +35,7 @@ test.each([
   ["is missing", { exists: false }, "does not exist"],
   ["is elsewhere", { delivery: undefined }, "is not placed on this member"],
   ["is partly read", { isSelected: false }, BEHIND],
+  ["is being rolled out", { awaitsRollout: true }, BEHIND],
   ["has no objects", having({ target: { ...TARGET, manifests: { size: 0 } } }), BEHIND],
   ["fails to render", having({ target: { ...TARGET, blocked: true } }), BEHIND],
   ["is being rendered", having({ isStale: true }), BEHIND],

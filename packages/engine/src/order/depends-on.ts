@@ -46,14 +46,17 @@ export interface Prerequisite {
   delivery: Pick<DeliveryState, "target" | "report" | "isHeard" | "isStale"> | undefined;
   /** Whether the hub has read all of its objects. */
   isSelected: boolean;
+  /** Whether its rollout has yet to bring the member a change. */
+  awaitsRollout: boolean;
 }
 
-function whyNotReady({ exists, delivery, isSelected }: Prerequisite): string | undefined {
+function whyNotReady({ exists, delivery, isSelected, awaitsRollout }: Prerequisite): string | undefined {
   if (!exists) return "does not exist; create it, or correct spec.dependsOn";
   if (!delivery) return "is not placed on this member; have its spec.clusters pick the member";
   const { target, report, isHeard, isStale } = delivery;
   const isKnown = isSelected && !isStale && target && !target.blocked && target.manifests.size > 0;
-  const isCurrent = isKnown && isHeard && report?.digest === target.digest;
+  const isAllSent = isKnown && !awaitsRollout && target.rendering.awaitingShare.size === 0;
+  const isCurrent = isAllSent && isHeard && report?.digest === target.digest;
   const isHealthy = isCurrent && report.pending + report.failed === 0 && report.healthy === report.objects;
   return isHealthy ? undefined : "is not up to date and healthy on this member; see its status";
 }

@@ -51,7 +51,7 @@ interface Written {
   >;
   omissions: View<OmissionTable, "of" | "lost" | "holds" | "freezes" | "problems">;
   schedules: View<WritableSchedules, "isDue" | "undecided" | "failure" | "picks" | "orphans">;
-  revisions: View<RevisionTable, "get" | "isRead" | "problems">;
+  revisions: View<RevisionTable, "get" | "isRead" | "current" | "problems">;
   records: View<RecordTable, "values" | "has" | "peek">;
   rollouts: View<RolloutTable, "isClearing" | "report">;
   shareBases: ShareBases;

@@ -44,7 +44,7 @@ function hasConflict({ report }: LiveDelivery): boolean {
 /** Keeps a delivery for every binding, and joins it to its member's link. It acts on each change at once. */
 export function startDeliver(
   ports: Ports,
-  tables: Reads<"selections" | "omissions" | "records" | "targets" | "links" | "reviews">,
+  tables: Reads<"selections" | "omissions" | "revisions" | "records" | "targets" | "links" | "reviews">,
   writes: Writes,
 ): void {
   const { placements, bindings, members, omissions, targets, links, reviews } = tables;
