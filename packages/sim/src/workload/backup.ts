@@ -77,10 +77,11 @@ export function backUp(rig: Rig): Rig["restore"] {
     PLACEMENT_NAMES.some(
       (name) => planOf(name).namespace === namespace && bindingOf(world, name, member)?.spec.withdraw,
     );
-  const [tellReferee, { isShopNew }] = [referee.backedUp(isWithdrawing), rig.round];
+  const [tellReferee, { isShopNew, isUndone }] = [referee.backedUp(isWithdrawing), rig.round];
   return (how) => {
     tellReferee();
     rig.round.isShopNew ||= isShopNew;
+    rig.round.isUndone ||= isUndone;
     rig.round.isRestored = true;
     user.goBackTo(wishesAfter(user.wishes, wishes));
     if (how === "objects") return restoreObjects(world, snapshot);
