@@ -23,6 +23,8 @@ export class Process implements Runtime {
   beforeWaking: (() => void) | undefined;
   readonly #stopping = new AbortController();
   readonly #ended = new AbortController();
+  /** What waits for a turn of the event loop. As with `setImmediate`, the order holds even through a freeze. */
+  readonly #turns: (() => void)[] = [];
   /** What has come due while the process was frozen. */
   #overdue: (() => void)[] | undefined;
 
@@ -41,7 +43,10 @@ export class Process implements Runtime {
           cancel();
         };
       },
-      nextTurn: (task) => void world.after(0, () => this.#wake(task)),
+      nextTurn: (task) => {
+        this.#turns.push(task);
+        world.after(0, () => this.#wake(() => this.#turns.shift()?.()));
+      },
       random: () => world.random(),
       randomBytes: (count) => world.randomBytes(count),
     };
