@@ -33,7 +33,7 @@ beforeAll(async () => {
   await hub.agent.install({ charts: { repositories: [servers.oci, servers.repository] } });
   await hub.restartAgent();
   await restoreFleet();
-}, 120_000);
+});
 
 afterAll(() => servers.close());
 

@@ -97,7 +97,7 @@ describe.concurrent("the hub's guards", () => {
       await hub.cluster.serviceAccountKubeconfig(HUB_NAMESPACE, "fleetward-hub"),
     );
     const crds = await agent.client.list(CRDS, { labelSelector: LABEL.component });
-    expect(crds).toHaveLength(6);
+    expect(crds).toHaveLength(7);
     for (const item of [...crds, ...HUB_GUARDS]) {
       // The wrong UID keeps a mistake in the chart from wrecking the fleet: the answer would then be 409.
       const refusal = { status: 403, message: expect.stringContaining("cannot delete resource") };

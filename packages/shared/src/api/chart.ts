@@ -84,7 +84,6 @@ export type Chart = CustomObject<z.infer<typeof spec>, z.infer<typeof status>>;
 export const CHARTS = defineKind({
   kind: "Chart",
   plural: "charts",
-  shortNames: [],
   namespaced: true,
   description:
     "A Helm chart and its values. A placement that selects it sends what it renders for each member.",

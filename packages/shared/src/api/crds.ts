@@ -63,7 +63,13 @@ function toCrd(definition: KindDefinition): KubeObject {
   const crdSpec = {
     group: GROUP,
     scope: namespaced ? "Namespaced" : "Cluster",
-    names: { kind, plural, singular: kind.toLowerCase(), shortNames, categories: ["fleetward"] },
+    names: {
+      kind,
+      plural,
+      singular: kind.toLowerCase(),
+      ...(shortNames && { shortNames }),
+      categories: ["fleetward"],
+    },
     versions: [
       {
         name: "v1",

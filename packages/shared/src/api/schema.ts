@@ -53,7 +53,7 @@ export interface KindDefinition<Spec = unknown, Status = unknown> extends Resour
   CustomObject<Spec, Status>
 > {
   readonly description: string;
-  readonly shortNames: string[];
+  readonly shortNames?: string[];
   readonly spec: z.ZodType<Spec>;
   readonly status: z.ZodType<Status>;
   readonly columns: Column[];
