@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { download } from "@fleetward/shared/charts/download";
+import { download, trusting } from "@fleetward/shared/charts/download";
 import { ChartRepository } from "./charts/repository.ts";
 import { identify } from "./processes/identity.ts";
 import { run } from "./processes/run.ts";
@@ -75,7 +75,11 @@ test.for([
 test("the repository serves its index, and not its key", async ({ signal }) => {
   const ca = readFileSync(new ChartRepository(sandbox.layout).caFile, "utf8");
   const get = (path: string) =>
-    download(new URL(path, url), { maxBytes: 10_000 }, { check: () => undefined, ca, signal });
+    download(
+      new URL(path, url),
+      { maxBytes: 10_000 },
+      { check: () => undefined, secureContext: trusting(ca), signal },
+    );
   expect(String(await get("/index.yaml"))).toContain("hello-1.1.0.tgz");
   for (const path of ["/tls.key", "/..%2ftls.key", "/hello-9.0.0.tgz"])
     await expect(get(path)).rejects.toThrow("status 404");

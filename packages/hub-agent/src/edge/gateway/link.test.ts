@@ -44,6 +44,7 @@ async function delivering(source) {
     putFrame: putFrames(systemClock),
     reviewDue() {},
     prerequisiteOf() {},
+    keepsOrder: () => false,
     usesNamespace() {},
   };
   const delivery = new LiveDelivery("shop/app", "member", host);
