@@ -16,6 +16,7 @@ import { test } from "./harness/test.ts";
 import { eventually, throughout } from "./harness/waiting.ts";
 
 const STANDING_BY = "standing by";
+const LINKED = "connected to the hub";
 
 afterEach(resetSpare);
 
@@ -41,6 +42,8 @@ async function startAgent(name: string) {
     name,
     daemon,
     isReady: () => answers(`http://${health}/readyz`),
+    standsBy: () => daemon.log().lastIndexOf(STANDING_BY) > daemon.log().lastIndexOf(LINKED),
+    links: () => daemon.log().split(LINKED).length - 1,
     writes: () => proxy.requests.filter(({ method }) => method !== "GET").map(({ url }) => url),
     async [Symbol.asyncDispose]() {
       await daemon.stop("SIGKILL");
@@ -50,22 +53,41 @@ async function startAgent(name: string) {
 }
 type Agent = Awaited<ReturnType<typeof startAgent>>;
 
-async function guardIsOf({ name }: Agent) {
+/** Waits until one agent has the link and the other stands by, and gives them in that order. */
+function roles(agents: Agent[]) {
+  return eventually(() => {
+    const [active, standby] = agents.toSorted((a, b) => Number(a.standsBy()) - Number(b.standsBy()));
+    expect([active.standsBy(), standby.standsBy()]).toEqual([false, true]);
+    return [active, standby];
+  });
+}
+
+async function guardIsOf(active: () => Agent) {
   await eventually(async () =>
-    expect(JSON.stringify((await spare.get(MEMBER_GUARD[0])).spec)).toContain(name),
+    expect(JSON.stringify((await spare.get(MEMBER_GUARD[0])).spec)).toContain(active().name),
   );
 }
 
-/** Gives the active agent a change to apply, drift to repair and a guard to restore, and the other does none of it. */
-async function expectOnlyOneToWrite(ns: string, active: Agent, standby: Agent) {
-  const before = standby.writes().length;
+/**
+ * Gives the active agent a change to apply, drift to repair and a guard to restore, and the other does none of it. The
+ * other may rightly take over when the active one dials anew, as it does on finding an earlier test's objects. The
+ * check then starts again.
+ */
+async function expectOnlyOneToWrite(ns: string, agents: Agent[], takeoversLeft = 2) {
+  const [active, standby] = await roles(agents);
+  const [links, writes] = [standby.links(), standby.writes().length];
   const probe = await reaches(ns);
   await spare.exempt.delete(probe);
   await spare.sees(probe, { data: probe.data });
   await spare.exempt.delete(MEMBER_GUARD[0]);
-  await guardIsOf(active);
-  await throughout(1500, () => expect(standby.writes().slice(before)).toEqual([]));
+  await guardIsOf(() => (standby.standsBy() ? active : standby));
+  await throughout(1500, () => {
+    if (standby.links() === links) expect(standby.writes().slice(writes)).toEqual([]);
+  });
   expect(await standby.isReady()).toBe(true);
+  if (standby.links() === links) return [active, standby];
+  expect(takeoversLeft).toBeGreaterThan(0);
+  return expectOnlyOneToWrite(ns, agents, takeoversLeft - 1);
 }
 
 test("two agents of one member share one key, and only the one with the link writes", async ({ ns }) => {
@@ -77,8 +99,7 @@ test("two agents of one member share one key, and only the one with the link wri
   await eventually(() => expect(logged("there is no join token")).toHaveLength(2));
   await spare.apply(secret(MEMBER_NAMESPACE, "e2e-token", { token }));
 
-  await eventually(() => expect(logged(STANDING_BY)).toHaveLength(1));
-  const [second, first] = logged(STANDING_BY)[0] === one ? [one, two] : [two, one];
+  await roles(agents);
   const identity = await spare.client.get(SECRETS, {
     namespace: MEMBER_NAMESPACE,
     name: "fleetward-member-identity",
@@ -86,16 +107,15 @@ test("two agents of one member share one key, and only the one with the link wri
   expect(stringAt(await hub.get(memberCluster("spare")), "spec", "publicKey")).toBe(
     publicKeyOf(secretValue(identity, "key")!),
   );
-  await expectOnlyOneToWrite(ns, first, second);
+  const [first, second] = await expectOnlyOneToWrite(ns, agents);
 
   // An agent that freezes loses its link to the other, and wakes up holding objects that are no longer its own.
   process.kill(first.daemon.pid!, "SIGSTOP");
-  await guardIsOf(second);
+  await guardIsOf(() => second);
   process.kill(first.daemon.pid!, "SIGCONT");
-  await eventually(() => expect(first.daemon.log()).toContain(STANDING_BY));
-  await expectOnlyOneToWrite(ns, second, first);
+  const [active, standby] = await expectOnlyOneToWrite(ns, agents);
 
-  await second.daemon.stop();
-  await guardIsOf(first);
+  await active.daemon.stop();
+  await guardIsOf(() => standby);
   await reaches(ns);
 });
