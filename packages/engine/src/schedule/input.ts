@@ -82,10 +82,14 @@ export interface LeaderView {
   held?: Move | undefined;
 }
 
-/** How much longer a binding waits for its member. A backup drops status, so one without any may be restored. */
-export function restoreWait(binding: ResourceBinding, now: number): number {
+/**
+ * How much longer a binding waits for its member. A backup drops status and UIDs, so a binding may be restored if it
+ * has no status, and was not made for the placement that is there now.
+ */
+export function restoreWait(binding: ResourceBinding, placement: Placement | undefined, now: number): number {
   const { creationTimestamp = "", deletionTimestamp } = binding.metadata;
-  if (deletionTimestamp || findCondition(binding, CONDITION.scheduled)) return 0;
+  const isOriginal = placement !== undefined && binding.spec.placement.uid === placement.metadata.uid;
+  if (deletionTimestamp || isOriginal || findCondition(binding, CONDITION.scheduled)) return 0;
   return Math.max(0, Date.parse(creationTimestamp) + RESTORE_MS - now) || 0;
 }
 
@@ -161,7 +165,7 @@ export function pickInput(
   });
   const known = new Set(candidates.map(({ name }) => name));
   const awaited = own
-    .filter((binding) => !known.has(binding.spec.member) && restoreWait(binding, now) > 0)
+    .filter((binding) => !known.has(binding.spec.member) && restoreWait(binding, placement, now) > 0)
     .filter(({ spec }) => !spec.held && (spec.replacedFor ?? "None") === "None")
     .map(({ spec }) => spec.member);
   const awaitedUntil = Date.parse(placement.metadata.creationTimestamp ?? "") + RESTORE_MS;

@@ -114,6 +114,7 @@ describe("picking members", () => {
     ["replaces a member that stops matching", { count: 1, exclude: ["a"] }, { a: { bound }, b: {} }, "b"],
     ["does not return to a member that was ordered away", one, { a: { bound: { withdraw: true } }, b: { bound } }, "b"],
     ["keeps the place of a binding restored before its member", one, { a: { bound, absent: true }, b: {} }, ""],
+    ["gives up the place of a binding that is only too new for a status", one, { a: { bound: { placement: { kind: "ClusterPlacement", name: "web", uid: "now" } }, absent: true }, b: {} }, "b"],
     ["moves off a drained member", one, { a: { bound, taint: DRAIN }, b: {} }, "b a:Drain"],
     ["stays on a drained member with no room elsewhere", one, { a: { bound, taint: DRAIN }, b: { away: 1 } }, "a Unschedulable"],
     ["drains a duplicate when another member has it", {}, { a: { bound, taint: DRAIN }, b: { bound } }, "b a:Drain"],

@@ -19,6 +19,7 @@ const spec = z.object({
     .object({
       kind: z.enum(["Placement", "ClusterPlacement"]).describe("The placement's kind."),
       name: text("The placement's name. A Placement is in the binding's namespace."),
+      uid: text("The placement's UID when the binding was made. Another one shows a restore.", 64).optional(),
     })
     .describe("The placement."),
   member: text("The member.", 63),

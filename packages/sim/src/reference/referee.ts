@@ -54,6 +54,7 @@ export class Referee {
   #generated: string | undefined;
   #approvedVersion = 0;
   #isOmissionLifted = false;
+  #wasRestored = false;
 
   constructor(survey: Survey, breach: Breach) {
     this.#survey = survey;
@@ -103,6 +104,7 @@ export class Referee {
         (this.#survey(member, id)?.isManaged || isWithdrawing(member, namespaceOf(id))),
     );
     return () => {
+      this.#wasRestored = true;
       for (const { place } of underWay) this.#deletable.add(place);
       this.askedToGoBack(...OBJECTS.map(namespaceOf));
       for (const member of MEMBERS) this.#mayRelease.add(member);
@@ -122,6 +124,12 @@ export class Referee {
       this.#teams.set(place, new Set([copy.team]));
     }
     this.wished(wishes);
+  }
+
+  /** For the text of each status that the hub writes. */
+  said(status: string): void {
+    if (!this.#wasRestored && status.includes("before it was restored"))
+      this.#breach("no restore is imagined", "a placement waits for the rest of a restore that never was");
   }
 
   sent(member: string, id: string): void {

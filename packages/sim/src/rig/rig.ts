@@ -152,6 +152,7 @@ export class Rig {
       const crash = this.#crashes.get(program);
       this.writes.set(program, count);
       if (!path.includes("/secrets")) this.#checkSecrecy(body, `a write to ${path}`);
+      if (path.endsWith("/status")) this.referee.said(body);
       if (crash?.atWrite === count && current()?.ended.aborted === false) {
         this.fault("crash", program, `${crash.when} its next write`);
         current()?.kill();

@@ -32,6 +32,15 @@ export const RACES: Step[][] = [
     step("correct-placement", "packed", 2),
     step("delete-placement", "packed", 0),
   ],
+  // The hub agent dies before it has written a new binding's status, and that binding's member is removed.
+  [
+    step("delete-placement", "packed", 5),
+    step("crash-after-write", "hub", 0, 2),
+    step("create-placement", "packed", 0.1),
+    step("leave", "b", 0),
+    step("partition", "b", 0, 25_000),
+    step("join", "b", 5),
+  ],
   // The hub's clock is put right during a soak.
   [step("skew-clock", "hub", 29, HOUR), step("edit", "staged/web", 2)],
 ];

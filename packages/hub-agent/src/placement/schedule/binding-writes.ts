@@ -48,6 +48,7 @@ export async function writeBinding(
 ): Promise<ResourceBinding> {
   const existing = hub.bindings.get(placement, member);
   const { name } = parseNameKey(placement);
+  const { uid } = existing?.spec.placement ?? hub.placements.get(placement)?.metadata ?? {};
   const ending = existing?.metadata.deletionTimestamp && !existing.metadata.finalizers?.includes(FINALIZER);
   const body = {
     metadata: {
@@ -56,7 +57,7 @@ export async function writeBinding(
       finalizers: ending ? undefined : [FINALIZER],
     },
     spec: {
-      placement: { kind: placementKind(placement).kind, name },
+      placement: { kind: placementKind(placement).kind, name, uid },
       member,
       ...fieldsToApply(existing?.spec, choice),
     },

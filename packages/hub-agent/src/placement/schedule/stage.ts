@@ -218,7 +218,7 @@ export function startSchedule(
       if (spec.withdraw && withdrawn.get(bindingId(key, spec.member)) === metadata.uid)
         return dropBinding(hub, binding);
       if (members.get(spec.member)) return void remaining.push(binding);
-      const wait = restoreWait(binding, clock.now());
+      const wait = restoreWait(binding, placements.get(key), clock.now());
       return wait > 0 ? queue.addAfter(key, wait) : dropBinding(hub, binding);
     });
     return remaining;
