@@ -107,7 +107,10 @@ export async function run(): Promise<Row[]> {
     const template = (values: object) => runProgram(program, args, { input: JSON.stringify(values) });
     const rows = await agent.cluster.withClient(async (client) => {
       const identity = await ensureIdentity({ kube: client, clock: systemClock }, agent.namespace);
-      using crowd = new Crowd(MEMBERS, identity, { ...FACTS, apis: apisIn(await discover(client)) });
+      using crowd = new Crowd(MEMBERS, identity, {
+        ...FACTS,
+        apis: apisIn(await discover(client), () => []),
+      });
       const [hub, chart] = [new CrowdedHub(agent, client, crowd), new PlacedChart(client, crowd, url)];
       await hub.register();
       await hub.write("other-0", "first");

@@ -19,6 +19,7 @@ import { INVENTORY_FEATURE } from "@fleetward/shared/link/inventory";
 import { publicKeyOf } from "@fleetward/shared/link/member-key";
 import { eventually } from "../../harness/waiting.ts";
 import { runningPod } from "../pods.ts";
+import { FACTS } from "../../harness/pretence.ts";
 import { SimulatedMember } from "../scale/simulated-member.ts";
 
 const [BATCHES, PODS_EACH, READERS] = [10, 500, 16];
@@ -36,6 +37,7 @@ const member = new SimulatedMember("greedy", {
   hubId: (await findHubInfo(client)).hubId,
   trust: createSecureContext({ ca: hub.ca }),
   signal: new AbortController().signal,
+  facts: FACTS,
   onPut: () => undefined,
   inTurn: () => undefined,
 });
