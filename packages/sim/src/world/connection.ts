@@ -135,7 +135,8 @@ export class Connection implements Transport {
       for (const one of signals) one?.removeEventListener("abort", cut);
     };
     interference?.on("cut", cut);
-    for (const one of signals) one?.addEventListener("abort", cut);
+    // A killed process never gets to `stop`, and Node keeps a combined signal for as long as it has a listener.
+    for (const one of signals) one?.addEventListener("abort", cut, { once: true });
     return stop;
   }
 

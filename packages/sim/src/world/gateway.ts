@@ -104,7 +104,7 @@ export class ModelGateway implements Gateway {
     const { promise, resolve, reject } = Promise.withResolvers<Closed>();
     const stop = (): void => channel.close(GOING_AWAY, "the agent is stopping");
     if (signal.aborted) stop();
-    signal.addEventListener("abort", stop);
+    signal.addEventListener("abort", stop, { once: true });
     channel.once("close", (code, reason) => resolve({ code, reason: reason || `code ${code}` }));
     onOpen(channel).catch((error: unknown) => {
       reject(explainFailure(HUB_ADDRESS, error));
