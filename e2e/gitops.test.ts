@@ -9,6 +9,7 @@ import {
   bindingOf,
   clusterPlacement,
   configMap,
+  declaration,
   deployment,
   memberCluster,
   namespace,
@@ -100,6 +101,15 @@ test("the health checks follow a running fleet", async ({ ns, onTestFinished }) 
   const empty = clusterPlacement(ns, { resources: [{ kind: "Secret", namespace: ns }] });
   await hub.apply(empty);
   await shows("a ClusterPlacement of nothing", await because(empty, "NoObjects"), "Degraded", "failed");
+  onTestFinished(async () => void (await hub.delete(memberCluster(ns))));
+  const early = placement(ns, { clusters: { names: [ns] } }, "early");
+  await hub.apply(declaration(ns), early);
+  await shows(
+    "a placement ahead of its member",
+    await because(early, "NotJoined"),
+    "Suspended",
+    "inProgress",
+  );
   await hub.delete(tuning);
   const gated = staged(ns, { rest: { approval: true } }, { resources: [{ kind: "ConfigMap" }] });
   await hub.loses(app);
@@ -198,7 +208,7 @@ describe.concurrent("the folder", () => {
   });
 });
 
-test("a MemberCluster from Git keeps its key and its cordon, and cannot come before the join", async ({
+test("a MemberCluster from Git keeps its key and its cordon, and may come before the join", async ({
   ns,
   onTestFinished,
 }) => {
@@ -214,7 +224,9 @@ test("a MemberCluster from Git keeps its key and its cordon, and cannot come bef
   expect(await hub.get(memberCluster("member-1"))).toMatchObject({
     spec: { ...(spec as object), variables: { domain: "example.net" } },
   });
-  await expect(sync("kustomize-controller", manifest.replace("member-1", ns))).rejects.toThrow("clusterId");
+  onTestFinished(async () => void (await hub.delete(memberCluster(ns))));
+  await sync("kustomize-controller", manifest.replace("member-1", ns));
+  await hub.seesCondition(memberCluster(ns), "Joined", { status: "False", reason: "NotJoined" });
 });
 
 test("a prune removes everything from the members, and nothing is held", async ({ ns }) => {

@@ -109,6 +109,15 @@ export function appliedBindingOf({ metadata: { namespace: ns, name } }: KubeObje
   return object(API_VERSION, "AppliedBinding", ns ? `${ns}.${name}` : name);
 }
 
+/** A MemberCluster as it would be in Git. */
+export function declaration(
+  name: string,
+  labels: Record<string, string> = {},
+  spec?: JsonRecord,
+): KubeObject {
+  return withMetadata(object(API_VERSION, "MemberCluster", name, spec && { spec }), { labels });
+}
+
 export function memberCluster(name: string): KubeObject {
   return object(API_VERSION, "MemberCluster", name);
 }

@@ -1,13 +1,11 @@
 import { ChartService } from "@fleetward/engine/charts/service";
 import { EventRecorder } from "@fleetward/shared/api/events";
 import type { HealthRule } from "@fleetward/shared/api/health-rule";
-import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
 import type { Takeover } from "@fleetward/shared/api/takeover";
 import type { ChartTools } from "@fleetward/shared/charts/tools";
 import type { Exemptions } from "@fleetward/shared/guard/policy";
 import { clusterId } from "@fleetward/shared/kube/cluster-facts";
 import { LiveCatalog } from "@fleetward/shared/runtime/live-catalog";
-import { WatchCache } from "@fleetward/shared/runtime/watch-cache";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import { Notifier, WritableTable } from "@fleetward/shared/runtime/table";
 import { Routes } from "./edge/gateway/routes.ts";
@@ -30,7 +28,7 @@ import { Confirmations } from "./tables/confirmations.ts";
 import { DeliveryTable, type Review } from "./tables/deliveries.ts";
 import { ScalableKinds } from "./tables/hub-kinds.ts";
 import { WritableLinks, type Links } from "./tables/links.ts";
-import type { Members } from "./tables/members.ts";
+import { Members } from "./tables/members.ts";
 import { OmissionTable, type WithheldApproval } from "./tables/omissions.ts";
 import { Overrides } from "./tables/overrides.ts";
 import { Placements } from "./tables/placements.ts";
@@ -69,7 +67,7 @@ export async function startLeader(
   { takeover, stepDown }: { takeover: Takeover; stepDown: () => void },
 ): Promise<Leader> {
   const { namespace, exemptions, healthRules, tenantKinds = [] } = options;
-  const { kube, clock, log, signal } = ports;
+  const { kube, log, signal } = ports;
   const [catalog, ownCluster] = await Promise.all([LiveCatalog.start(ports), clusterId(kube)]);
   await keepHubGuards(ports, namespace, exemptions, catalog);
   const identity = await ensureIdentity(ports, namespace);
@@ -79,7 +77,7 @@ export async function startLeader(
   });
 
   // The tables that follow the hub's API server. No stage starts until they are whole, since absence would mislead it.
-  const members = new WatchCache(kube, MEMBER_CLUSTERS, { clock, log, signal });
+  const members = new Members(ports);
   const bindings = new Bindings(ports, namespace);
   const placements = new Placements(ports);
   const overrides = new Overrides(ports, placements);
@@ -89,7 +87,7 @@ export async function startLeader(
     findStored(kube, namespace),
     keepUnchecked(ports, namespace, placements),
     overrides.synced().then(() => keepOverrideGuard(ports, exemptions, overrides)),
-    ...[members, bindings.cache, placements, scalableKinds, records.cache].map(({ ready }) => ready),
+    ...[members.cache, bindings.cache, placements, scalableKinds, records.cache].map(({ ready }) => ready),
   ]);
   signal.throwIfAborted();
   const watched = { placements, bindings, members, overrides, scalableKinds, catalog };

@@ -33,6 +33,7 @@ export function addTokenCommands(program: Command): void {
       1,
     )
     .option("--label <key=value>", "a label that its members start with; repeatable", collectLabel)
+    .option("--declared", "admit only declared members; without it, a pattern admits only names that are not")
     .option("--system-trust", "have members verify the hub by public CAs, for a proxy that ends TLS")
     .addOption(outputOption())
     .action(onHub(async () => (await import("../tokens/tokens.ts")).createToken));

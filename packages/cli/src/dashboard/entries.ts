@@ -23,6 +23,7 @@ const TONES = new Map<string, Tone>([
   [REASON.pending, "busy"],
   [REASON.progressing, "busy"],
   [REASON.waiting, "busy"],
+  [REASON.notJoined, "busy"],
   [REASON.rollingOut, "busy"],
   [REASON.withdrawing, "busy"],
   [REASON.failingOver, "busy"],

@@ -1,7 +1,7 @@
 import { conditionHolds } from "@fleetward/shared/api/conditions";
 import { findHubInfo } from "@fleetward/shared/api/hub-info";
 import { qualifiedPlural } from "@fleetward/shared/api/inventory-reading";
-import { MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
+import { hasJoined, MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { ANNOTATION, CONDITION, RIGHTS_GUARD } from "@fleetward/shared/api/names";
 import { stringAt } from "@fleetward/shared/data/json";
 import { counted } from "@fleetward/shared/data/plural";
@@ -22,7 +22,7 @@ import { checkRights } from "./rights.ts";
 const EXPOSE = "upgrade the chart with service.type=LoadBalancer or NodePort, an ingress, or addresses";
 
 async function listMembers({ kube }: Installation): Promise<MemberCluster[]> {
-  return (await unless([404], kube.list(MEMBER_CLUSTERS))) ?? [];
+  return (await unless([404], kube.list(MEMBER_CLUSTERS)))?.filter(hasJoined) ?? [];
 }
 
 async function checkAgent(hub: Installation): Promise<Verdict> {

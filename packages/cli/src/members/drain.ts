@@ -1,4 +1,5 @@
-import { MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
+import { howToJoin } from "@fleetward/shared/api/declared-member";
+import { hasJoined, MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { TAINT } from "@fleetward/shared/api/names";
 import { CLUSTER_PLACEMENTS, describePlacement, PLACEMENTS } from "@fleetward/shared/api/placement";
 import { RESOURCE_BINDINGS } from "@fleetward/shared/api/resource-binding";
@@ -19,14 +20,16 @@ interface DrainFlags extends ResultFlags {
   dryRun?: boolean;
 }
 
-async function readFleet(kube: Kube): Promise<Fleet> {
+async function readFleet(kube: Kube, drained: string): Promise<Fleet> {
   const [members, own, clusterWide, bindings] = await Promise.all([
     kube.list(MEMBER_CLUSTERS),
     kube.list(PLACEMENTS),
     kube.list(CLUSTER_PLACEMENTS),
     kube.list(RESOURCE_BINDINGS),
   ]);
-  return { members, placements: [...own, ...clusterWide], bindings };
+  const declared = members.find((member) => member.metadata.name === drained && !hasJoined(member));
+  if (declared) throw new UserError(`there is nothing to drain: ${howToJoin(declared)}`);
+  return { members: members.filter(hasJoined), placements: [...own, ...clusterWide], bindings };
 }
 
 function memberIn({ members }: Fleet, name: string): MemberCluster {
@@ -37,7 +40,7 @@ function memberIn({ members }: Fleet, name: string): MemberCluster {
 
 async function look(kube: Kube, probe: AgentProbe, name: string): Promise<Outcome<DrainState>> {
   const agent = await probe.look();
-  const fleet = await readFleet(kube);
+  const fleet = await readFleet(kube, name);
   const member = memberIn(fleet, name);
   if (!member.spec.taints?.some(({ key }) => key === TAINT.draining))
     throw new UserError(`${name} was uncordoned meanwhile, which ends the drain`);
@@ -50,7 +53,7 @@ async function look(kube: Kube, probe: AgentProbe, name: string): Promise<Outcom
 export async function drain(kube: Kube, name: string, flags: DrainFlags): Promise<void> {
   await requireHub(kube);
   // Someone who may not follow the drain is refused before it starts.
-  const fleet = await readFleet(kube);
+  const fleet = await readFleet(kube, name);
   if (flags.dryRun) return forecastDrain(kube, memberIn(fleet, name), fleet, flags);
   await addTaint(kube, name, DRAINING);
   const probe = new AgentProbe(kube);

@@ -1,4 +1,5 @@
-import { MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
+import { endMembership } from "@fleetward/shared/api/declared-member";
+import { hasJoined, MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { LABEL, MANAGER, TAINT } from "@fleetward/shared/api/names";
 import { describePlacement } from "@fleetward/shared/api/placement";
 import { placementKeyOf, RESOURCE_BINDINGS } from "@fleetward/shared/api/resource-binding";
@@ -66,12 +67,21 @@ export async function uncordon(kube: Kube, name: string): Promise<void> {
 export async function removeMember(kube: Kube, name: string, flags: OutputFlags): Promise<void> {
   await requireHub(kube);
   const member = await getMember(kube, name);
+  if (!hasJoined(member)) {
+    await kube.delete(MEMBER_CLUSTERS, { name }, member.metadata);
+    const line = `Removed the declaration of ${name}, which had not joined. If it is in Git, remove it there too.`;
+    return printResult(flags, { removed: name, abandoned: [], declared: false }, [line]);
+  }
   // Read first: the hub drops a member's bindings as soon as the member is gone.
   const bindings = await kube.list(RESOURCE_BINDINGS, { labelSelector: `${LABEL.member}=${name}` });
   const abandoned = bindings.map((binding) => describePlacement(placementKeyOf(binding))).sort();
-  await kube.delete(MEMBER_CLUSTERS, { name }, { uid: member.metadata.uid });
-  await printResult(flags, { removed: name, abandoned }, [
+  await endMembership(kube, member, MANAGER.cli);
+  const declared = member.spec.declaration !== undefined;
+  await printResult(flags, { removed: name, abandoned, declared }, [
     `Removed ${name}. Its key no longer works.`,
+    ...(declared
+      ? ["It stays declared, for the next cluster of that name. Run this again to remove that too."]
+      : []),
     ...(abandoned.length > 0 ? ["Abandoned there, and left running:"] : ["Nothing was placed there."]),
     ...indented(abandoned),
   ]);

@@ -1,6 +1,7 @@
 import { findCondition, type Condition } from "@fleetward/shared/api/conditions";
-import { MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
-import { CONDITION, LABEL } from "@fleetward/shared/api/names";
+import { howToJoin } from "@fleetward/shared/api/declared-member";
+import { hasJoined, MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
+import { CONDITION, LABEL, REASON } from "@fleetward/shared/api/names";
 import { roughDuration } from "@fleetward/shared/data/display";
 import type { Kube } from "@fleetward/shared/runtime/ports";
 import { ago, doubtAbout, UNKNOWN, type HubAgent } from "../cluster/agent-state.ts";
@@ -24,6 +25,11 @@ export function taintList({ spec }: MemberCluster): string {
 
 /** A member as far as its status is known to be current. Otherwise, a condition that holds shows as Unknown. */
 export function asKnown(member: MemberCluster, agent: HubAgent): MemberCluster {
+  // The spec says so even while no hub agent runs to clear the status of a cluster that was removed.
+  if (!hasJoined(member)) {
+    const waits = { reason: REASON.notJoined, message: howToJoin(member) };
+    return { ...member, status: { conditions: [{ type: CONDITION.joined, status: "False", ...waits }] } };
+  }
   const doubt = doubtAbout("members", agent);
   const seen =
     agent.state === "absent" && agent.lastSeen !== undefined ? ` ${ago(agent.lastSeen, agent)}` : "";
@@ -40,6 +46,7 @@ export function asKnown(member: MemberCluster, agent: HubAgent): MemberCluster {
 
 /** The first of a member's conditions that does not hold. */
 export function memberTrouble(member: MemberCluster): Condition | undefined {
+  if (!hasJoined(member)) return findCondition(member, CONDITION.joined);
   return SHOWN.map((type) => findCondition(member, type)).find((item) => item && item.status !== "True");
 }
 
@@ -48,7 +55,9 @@ function memberLines(members: readonly MemberCluster[], now: number): string[] {
   if (members.length === 0) return [];
   const rows = members.map((member) => [
     member.metadata.name,
-    ...SHOWN.map((type) => findCondition(member, type)?.status ?? "Unknown"),
+    ...(hasJoined(member)
+      ? SHOWN.map((type) => findCondition(member, type)?.status ?? "Unknown")
+      : [REASON.notJoined, undefined]),
     member.status?.kubernetesVersion,
     member.status?.nodes,
     member.status?.agentVersion,
@@ -72,6 +81,7 @@ export async function listMembers(kube: Kube, flags: OutputFlags): Promise<void>
     name: member.metadata.name,
     labels: member.metadata.labels ?? {},
     taints: member.spec.taints ?? [],
+    joined: hasJoined(member),
     ready: findCondition(member, CONDITION.ready)?.status === "True",
     ...member.status,
   }));

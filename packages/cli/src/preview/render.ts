@@ -1,5 +1,6 @@
 import { inStageOrder } from "@fleetward/engine/objects/manifest-set";
 import { isFailure, problemsOf } from "@fleetward/engine/preview/problems";
+import { howToJoin } from "@fleetward/shared/api/declared-member";
 import { describePlacement } from "@fleetward/shared/api/placement";
 import { UserError } from "@fleetward/shared/errors";
 import type { Kube } from "@fleetward/shared/runtime/ports";
@@ -20,6 +21,8 @@ export async function printRendering(kube: Kube, name: string, flags: RenderFlag
   const key = await resolveOnHub(kube, name, flags);
   const [hub, placement] = await Promise.all([takeSnapshot(kube), getPlacement(kube, key)]);
   if (!placement) throw new UserError(`${describePlacement(key)} has just been deleted`);
+  const declared = hub.declared.find(({ metadata }) => metadata.name === member);
+  if (declared) throw new UserError(`nothing is rendered before the join: ${howToJoin(declared)}`);
   if (!hub.members.some(({ metadata }) => metadata.name === member))
     throw new UserError(`there is no member ${member}; see \`fleetward member list\``);
   const plan = await readPlan(hub, placement);

@@ -1,7 +1,7 @@
 import { needsBindings, planOf, type Plan } from "@fleetward/engine/preview/plan";
 import { UNCHECKED_SECRET, uncheckedIn } from "@fleetward/engine/select/unchecked";
 import { HUB_INFO } from "@fleetward/shared/api/hub-info";
-import { MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
+import { hasJoined, MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CLUSTER_OVERRIDES } from "@fleetward/shared/api/override";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
@@ -25,7 +25,9 @@ import { readLiveHub, readSelection, type LiveHub } from "./live-hub.ts";
 
 /** The hub with all that a plan needs. */
 export interface Snapshot extends LiveHub {
+  /** Those that have joined. */
   members: MemberCluster[];
+  declared: MemberCluster[];
   ownCluster: string;
   /** What the caller may not read, or what did not answer. */
   unread: Set<string>;
@@ -57,7 +59,8 @@ export async function takeSnapshot(kube: Kube): Promise<Snapshot> {
     charts,
     tenantKinds,
     unchecked,
-    members,
+    members: members.filter(hasJoined),
+    declared: members.filter((member) => !hasJoined(member)),
     ownCluster: ownCluster ?? "",
     unread,
     readAs: new Map(),
@@ -93,7 +96,7 @@ export function overlay(hub: Snapshot, proposed: readonly KubeObject[], catalog:
   return {
     ...hub,
     catalog,
-    members: over(hub.members, MEMBER_CLUSTERS),
+    members: over(hub.members, MEMBER_CLUSTERS).filter(hasJoined),
     list: async (resource, namespace) => {
       const live = hub.catalog.find(resource) ? await hub.list(resource, namespace) : [];
       return live && over(live, resource, namespace);

@@ -3,6 +3,7 @@ import { autoscalersIn } from "@fleetward/engine/render/bounds";
 import { claimsIn } from "@fleetward/engine/schedule/data-move";
 import { pickInput } from "@fleetward/engine/schedule/input";
 import { pickMembers, type Decision } from "@fleetward/engine/schedule/pick";
+import { unjoinedFor } from "@fleetward/engine/schedule/unjoined";
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import { describePlacement, type Placement } from "@fleetward/shared/api/placement";
@@ -91,7 +92,12 @@ function boundsNotes(plan: Plan | undefined): (member: string, workload: string)
 
 /** Runs the hub agent's own picking and dividing on what was read, and warns of what could not be. */
 export async function explanationOf({ hub, placement, bindings }: Subject): Promise<Explanation> {
-  const { decisions, problems } = pickMembers(pickInput(placement, hub.members, bindings, systemClock.now()));
+  const unjoined = unjoinedFor(placement, hub.declared);
+  const { decisions, problems } = pickMembers(
+    pickInput(placement, hub.members, bindings, systemClock.now(), { unjoined }),
+  );
+  for (const member of unjoined)
+    decisions.push({ member, picked: false, why: "is declared, and has not joined" });
   const plan = isDivided(placement.spec) ? await readPlan(hub, placement) : undefined;
   const mode = placement.spec.replicas?.mode ?? "Duplicate";
   // The picks depend on nothing that may be unread, but the shares do.

@@ -1,5 +1,5 @@
 import { changedInputs } from "@fleetward/engine/preview/changed-inputs";
-import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
+import { hasJoined, MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
 import { LABEL } from "@fleetward/shared/api/names";
 import { CLUSTER_PLACEMENTS, PLACEMENTS, type Placement } from "@fleetward/shared/api/placement";
 import {
@@ -22,7 +22,7 @@ export interface Snapshot {
 }
 
 async function whyOutdated(hub: LiveHub, placement: Placement): Promise<string | undefined> {
-  const members = await hub.list(MEMBER_CLUSTERS);
+  const members = (await hub.list(MEMBER_CLUSTERS))?.filter(hasJoined);
   const kinds = changedInputs(placement, members, await readSelection(hub, placement, members ?? []));
   return kinds.length > 0
     ? `its status does not yet cover the latest change to ${kinds.join(", ")}`

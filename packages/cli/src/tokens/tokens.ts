@@ -1,3 +1,4 @@
+import { labelConflict } from "@fleetward/shared/api/declared-member";
 import { findHubInfo } from "@fleetward/shared/api/hub-info";
 import {
   hashSecret,
@@ -7,6 +8,8 @@ import {
   readJoinSecret,
   type StoredToken,
 } from "@fleetward/shared/api/join-secret";
+import { matchesGlob } from "@fleetward/shared/api/matching";
+import { hasJoined, MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
 import { MANAGER } from "@fleetward/shared/api/names";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { counted } from "@fleetward/shared/data/plural";
@@ -31,6 +34,7 @@ interface CreateFlags extends ResultFlags {
   ttl: number;
   uses: number;
   label?: Record<string, string>;
+  declared?: boolean;
   systemTrust?: boolean;
 }
 
@@ -42,40 +46,71 @@ async function pruneExpired(kube: Kube, namespace: string): Promise<void> {
   }
 }
 
+/** Says now what the hub would say at the join, as far as the caller may read the declarations. */
+async function checkDeclarations(kube: Kube, { name, label = {}, declared }: CreateFlags): Promise<void> {
+  const members = (await unless([403], kube.list(MEMBER_CLUSTERS))) ?? [];
+  const matching = members.filter((member) => !hasJoined(member) && matchesGlob(name, member.metadata.name));
+  const admitted = matching.filter(({ metadata }) => declared ?? metadata.name === name);
+  const conflict = admitted.map((member) => labelConflict(label, member)).find(Boolean);
+  if (conflict)
+    throw new UserError(`the token ${conflict}; leave out that --label, or change the declaration`);
+  if (admitted.length < matching.length)
+    progress(
+      `${name} matches ${counted(matching.length, "declared member")}, which only a token made with --declared admits.`,
+    );
+}
+
 export async function createToken(kube: Kube, flags: CreateFlags): Promise<void> {
-  const { name, ttl, uses, label: labels = {}, systemTrust } = flags;
+  const { name, ttl, uses, label: labels = {}, declared, systemTrust } = flags;
   const hub = await findHubInfo(kube, flags.namespace);
   const address = flags.address ?? hub.address;
   if (!address) {
     throw new UserError("the hub has no address that members can reach yet; pass --address HOST:PORT");
   }
+  await checkDeclarations(kube, flags);
   // Someone who may only create Secrets can still make a token.
   await unless([403, 409], pruneExpired(kube, hub.namespace));
 
   const id = systemClock.randomBytes(5).toString("hex");
   const secret = systemClock.randomBytes(32).toString("base64url");
   const expires = new Date(systemClock.now() + ttl).toISOString();
-  const stored = joinSecret(id, hub.namespace, { name, hash: hashSecret(secret), expires, uses, labels });
+  const stored = joinSecret(id, hub.namespace, {
+    name,
+    hash: hashSecret(secret),
+    expires,
+    uses,
+    labels,
+    declared,
+  });
   await kube.create(SECRETS, stored, { manager: MANAGER.cli });
 
   const token = encodeToken({ address, pin: systemTrust ? undefined : hub.pin, id, secret });
-  await printResult(flags, { token, id, name, address, expires, uses, labels }, [token]);
+  await printResult(flags, { token, id, name, address, expires, uses, labels, declared }, [token]);
   progress(
     `Token ${id} lets ${counted(uses, "cluster")} join as ${name} at ${address} until ${expires}. It cannot be shown again.`,
   );
 }
 
-interface TokenSummary extends Pick<StoredToken, "id" | "name" | "expires" | "uses" | "labels"> {
+interface TokenSummary extends Pick<StoredToken, "id" | "name" | "expires" | "uses" | "labels" | "declared"> {
   state: "Active" | "Used" | "Expired";
   usedBy: string[];
 }
 
 /** What may be shown of a token. */
 export function summarise(token: StoredToken, now: number): TokenSummary {
-  const { id, name, expires, uses, labels, usedBy } = token;
+  const { id, name, expires, uses, labels, declared, usedBy } = token;
   const unused = Date.parse(expires) <= now ? "Expired" : "Active";
   const state = usedBy.length >= uses ? "Used" : unused;
-  return { id, name, state, expires, uses, usedBy: usedBy.map((use) => use.name), labels };
+  return {
+    id,
+    name,
+    state,
+    expires,
+    uses,
+    usedBy: usedBy.map((use) => use.name),
+    labels,
+    ...(declared && { declared }),
+  };
 }
 
 export async function listTokens(kube: Kube, flags: ResultFlags): Promise<void> {
@@ -89,6 +124,7 @@ export async function listTokens(kube: Kube, flags: ResultFlags): Promise<void> 
   const tokens = sortedBy(found, ({ expires, id }) => `${expires} ${id}`);
   const rows = tokens.map((token) => ({
     ...token,
+    name: token.declared ? `${token.name} (declared)` : token.name,
     expires: timestamp(Date.parse(token.expires)),
     uses: `${token.usedBy.length}/${token.uses}`,
     "used-by": token.usedBy.join(","),

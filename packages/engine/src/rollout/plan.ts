@@ -17,7 +17,7 @@ export interface PlanInput extends Omit<Situation, "stages"> {
   live: LiveValues;
   undo: string | undefined;
   members: Omit<Participant, "runsTarget">[];
-  /** Every MemberCluster, whether or not the placement picks it. */
+  /** Every MemberCluster, whether or not it has joined or the placement picks it. */
   fleet: readonly FleetMember[];
   /** Whether a revision would change nothing on a member, were its shares to stay. */
   runs: (member: string, revision: string, values: MemberValues) => boolean;

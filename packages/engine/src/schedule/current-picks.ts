@@ -44,7 +44,7 @@ export interface Schedule {
   hasCurrentShares: boolean;
 }
 
-export interface Leader extends Pick<LeaderView, "countFrom" | "mayFailOver" | "orphans"> {
+export interface Leader extends Pick<LeaderView, "countFrom" | "mayFailOver" | "orphans" | "unjoined"> {
   now: number;
   schedule: Schedule | undefined;
 }

@@ -62,6 +62,8 @@ export interface PickInput {
   awaited: string[];
   /** When a restored placement stops waiting for them. */
   awaitedUntil?: number | undefined;
+  /** The declared members that could be picked, had they joined. */
+  unjoined?: readonly string[] | undefined;
   /** The move that may not begin. */
   held?: Move | undefined;
   now: number;
@@ -72,6 +74,7 @@ export interface LeaderView {
   /** No member counts as unreachable before this time. */
   countFrom?: number;
   mayFailOver?: boolean;
+  unjoined?: readonly string[] | undefined;
   /** The members that run the placement without a binding. */
   orphans?: ReadonlySet<string>;
   /** By member: how many of the placement's objects other placements have brought to it. */
@@ -181,6 +184,7 @@ export function pickInput(
     candidates,
     awaited: [...new Set([...awaited, ...missing])].sort(),
     awaitedUntil: missing.length > 0 ? awaitedUntil : undefined,
+    unjoined: leader.unjoined,
     held: leader.held ?? placement.status?.heldMove,
     now,
   };

@@ -7,6 +7,7 @@ import type { Selected } from "./choose.ts";
 import type { Candidate, PickInput } from "./input.ts";
 import { failoverTime, isFailoverPaused, isOverdue, unreachableCount } from "./moves.ts";
 import { groupOf } from "./spread.ts";
+import { notJoined } from "./unjoined.ts";
 
 const BARRED = {
   unmatched: "does not match spec.clusters",
@@ -73,6 +74,12 @@ export function nameMembers(members: readonly { name: string }[]): string {
   return shown.join(", ") + (more > 0 ? ` and ${more} more` : "");
 }
 
+/** Whether too few members are picked, and declared ones will make up for that. */
+function awaitsJoins({ awaited, count = 1, unjoined = [] }: PickInput, { chosen }: Selected): boolean {
+  const missing = count - chosen.size - awaited.length;
+  return missing > 0 && missing <= unjoined.length;
+}
+
 function lackOfRoom(input: PickInput, { chosen, movers }: Selected): string[] {
   const stuck = [...movers]
     .filter(([member, cause]) => chosen.has(member) && cause !== "Rebalance")
@@ -80,7 +87,11 @@ function lackOfRoom(input: PickInput, { chosen, movers }: Selected): string[] {
   const [have, want] = [chosen.size + input.awaited.length, input.count ?? 1];
   const lacks: string[] = [];
   // A placement that matches nothing has a reason of its own.
-  if (have < want && input.candidates.some(({ barred }) => !barred))
+  if (
+    have < want &&
+    !awaitsJoins(input, { chosen, movers }) &&
+    input.candidates.some(({ barred }) => !barred)
+  )
     lacks.push(`${have} of ${counted(want, "member")} could be picked`);
   if (stuck.length > 0)
     lacks.push(`no member can take over from ${nameMembers(stuck)}, so the objects stay there`);
@@ -88,7 +99,7 @@ function lackOfRoom(input: PickInput, { chosen, movers }: Selected): string[] {
 }
 
 export function problemsOf(input: PickInput, selected: Selected): Problem[] {
-  const problems: Problem[] = [];
+  const problems = awaitsJoins(input, selected) ? [notJoined(input.unjoined ?? [])] : [];
   const lacks = lackOfRoom(input, selected);
   if (lacks.length > 0) {
     const message = `${lacks.join("; ")} (${census(input)}); add a member, widen spec.clusters or tolerate a taint`;

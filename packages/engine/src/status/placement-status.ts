@@ -41,6 +41,8 @@ export interface PlacementView {
   bindings: BindingView[];
   /** The members that have the placement without a binding. */
   orphans?: string[];
+  /** A warning of the declared members that it matches. */
+  unjoined?: Problem | undefined;
   /** Why members could not be picked or bound. */
   schedulingProblems: Problem[];
   /** Why objects could not be selected. */
@@ -124,7 +126,9 @@ function judgeLeaving({ binding, reachable }: BindingView): MemberProblem[] {
 export function isTransient(reason: string): boolean {
   return (
     NO_PROBLEM.has(reason) ||
-    [REASON.rollingOut, REASON.waiting, REASON.withdrawing, REASON.unhealthy].some((one) => one === reason)
+    [REASON.rollingOut, REASON.waiting, REASON.withdrawing, REASON.unhealthy, REASON.notJoined].some(
+      (one) => one === reason,
+    )
   );
 }
 
@@ -198,7 +202,12 @@ export function failingPart(placement: Placement): StatusPart<PlacementStatus> {
 }
 
 /** The members' warnings. One that many members share gets one entry before it gets a second, so it hides no other. */
-function warningsOf({ bindings, orphans = [], picked }: PlacementView): MemberProblem[] | undefined {
+function warningsOf({
+  bindings,
+  orphans = [],
+  picked,
+  unjoined,
+}: PlacementView): MemberProblem[] | undefined {
   const all: MemberProblem[] = sortedBy(
     bindings.filter(({ binding }) => binding.status?.warnings),
     ({ binding }) => binding.spec.member,
@@ -206,6 +215,7 @@ function warningsOf({ bindings, orphans = [], picked }: PlacementView): MemberPr
     (status?.warnings ?? []).map((item) => ({ member: spec.member, ...item })),
   );
   for (const member of orphans.toSorted()) if (!picked.includes(member)) all.push({ member, ...ORPHANED });
+  if (unjoined) all.push(unjoined);
   const alike = [...Map.groupBy(all, describeProblem).values()];
   const turns = Array.from({ length: MAX_PROBLEMS }, (_, turn) =>
     alike.flatMap((group) => group[turn] ?? []),

@@ -1,5 +1,5 @@
 import type { InventoryRule, InventorySettings } from "@fleetward/shared/api/inventory";
-import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
+import type { JoinedMember } from "@fleetward/shared/api/member-cluster";
 import { REASON } from "@fleetward/shared/api/names";
 import { sameJson } from "@fleetward/shared/data/json";
 import { messageOf } from "@fleetward/shared/errors";
@@ -134,7 +134,7 @@ export class Inventory {
       link.send({ type: "inventory", rules: member.spec.inventory ?? this.#defaultRules, parts: true });
   }
 
-  #admitted(member: MemberCluster | undefined): Admitted | undefined {
+  #admitted(member: JoinedMember | undefined): Admitted | undefined {
     if (!member || member.metadata.deletionTimestamp) return undefined;
     const { clusterId, inventory = this.#defaultRules } = member.spec;
     return { name: member.metadata.name, clusterId, rules: inventory };

@@ -46,7 +46,7 @@ async function running() {
   const tables = {
     placements,
     bindings: new Bindings(ports, "hub"),
-    members: Object.assign(new WritableTable(log), { resource: { plural: "members" } }),
+    members: Object.assign(new WritableTable(log), { cache: { resource: { plural: "members" } } }),
     selections: table({
       peek: () => selection,
       current: () => selection,

@@ -49,9 +49,9 @@ export class WritableSchedules extends Notifier<string> {
   }
 
   /** The members that a placement is meant to be on as of now, and what is in the way. */
-  picks(placement: Placement): CurrentPicks {
+  picks(placement: Placement, unjoined?: readonly string[]): CurrentPicks {
     const key = nameKey(placement.metadata);
-    return currentPicks(this.#fleet, placement, this.leader(key), this.isDue(key));
+    return currentPicks(this.#fleet, placement, { ...this.leader(key), unjoined }, this.isDue(key));
   }
 
   /** What only the leader knows of a placement. */

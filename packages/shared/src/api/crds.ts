@@ -47,12 +47,13 @@ function openApi(schema: z.ZodType, description: string): JsonRecord {
 
 function toCrd(definition: KindDefinition): KubeObject {
   const { kind, plural, shortNames, namespaced, description, spec, status, columns } = definition;
+  const needsSpec = kind !== MEMBER_CLUSTERS.kind;
   const openAPIV3Schema = {
     type: "object",
     description,
-    required: ["spec"],
+    ...(needsSpec && { required: ["spec"] }),
     properties: {
-      spec: openApi(spec, `What the ${kind} asks for.`),
+      spec: { ...openApi(spec, `What the ${kind} asks for.`), ...(!needsSpec && { default: {} }) },
       // Flux and other kstatus readers take an object with no observedGeneration to be up to date.
       status: {
         ...openApi(status, "What the agents have observed."),

@@ -17,6 +17,8 @@ const terms = z.object({
   expires: z.iso.datetime({ offset: true }),
   uses: z.int().min(1),
   labels: z.record(z.string(), z.string()),
+  /** It admits declared members, also by a wildcard, and no others. */
+  declared: z.boolean().optional(),
 });
 
 /**

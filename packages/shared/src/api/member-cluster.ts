@@ -32,7 +32,18 @@ const spec = z.object({
   clusterId: withRules(text("The UID of the member's kube-system namespace. Set at join.", 64), {
     rule: "self == oldSelf",
     message: "a name belongs to one cluster; run `fleetward member remove` to free it",
-  }),
+  }).optional(),
+  declaration: z
+    .object({
+      addedLabels: z
+        .array(text("A label's key.", 317))
+        .describe("The labels that came from the join token, and go with the key.")
+        .optional(),
+    })
+    .describe(
+      "Set at join if the member was declared. A leave or `member remove` then keeps the declaration.",
+    )
+    .optional(),
   namespaces: z
     .array(z.string().regex(/^[-a-z0-9*?]{1,63}$/))
     .max(1000)
@@ -51,8 +62,25 @@ const spec = z.object({
       "The kinds that the hub's inventory asks this member for. Omitted: the hub's default. Empty: none.",
     )
     .optional(),
-  publicKey: text("The Ed25519 key that the member authenticates with, in base64url. Set at join.", 128),
+  publicKey: text(
+    "The Ed25519 key that the member authenticates with, in base64url. Set at join.",
+    128,
+  ).optional(),
 });
+
+const checkedSpec = withRules(
+  spec,
+  {
+    rule: "has(self.clusterId) == has(self.publicKey)",
+    message: "clusterId and publicKey are set together, by the join; leave out both to declare a member",
+  },
+  {
+    // Replacing the object with its manifest from Git drops `declaration` too, and so is refused, whoever does it.
+    rule: "has(self.clusterId) || !has(oldSelf.clusterId) || has(self.declaration)",
+    message:
+      "this would erase the member's key; apply the manifest, with at least `spec: {}`, instead of replacing the object, or run `fleetward member remove`",
+  },
+);
 
 const status = memberFacts.partial().extend({
   observedGeneration: count("The generation that this status describes.").optional(),
@@ -62,14 +90,21 @@ const status = memberFacts.partial().extend({
 
 type MemberStatus = z.infer<typeof status>;
 export type MemberCluster = CustomObject<z.infer<typeof spec>, MemberStatus>;
+export type JoinedMember = MemberCluster & { spec: { clusterId: string; publicKey: string } };
+
+/** One that has not joined is only declared. It is no part of the fleet, so nothing picks it, counts it or waits for it. */
+export function hasJoined(member: MemberCluster | undefined): member is JoinedMember {
+  return member?.spec.clusterId !== undefined;
+}
 
 export const MEMBER_CLUSTERS = defineKind({
   kind: "MemberCluster",
   plural: "memberclusters",
   shortNames: ["member", "members"],
   namespaced: false,
-  description: "A cluster that has joined this hub. Placements pick members by its name and labels.",
-  spec,
+  description:
+    "A cluster that has joined this hub, or is declared ahead of its join. Placements pick members by its name and labels.",
+  spec: checkedSpec,
   status,
   columns: [
     conditionColumn(CONDITION.joined),

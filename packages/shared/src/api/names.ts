@@ -163,6 +163,7 @@ export const CONDITION = {
 export const REASON = {
   // Membership
   joined: "Joined",
+  notJoined: "NotJoined",
   joinRefused: "JoinRefused",
   keyRotated: "KeyRotated",
   left: "Left",

@@ -8,6 +8,8 @@ const TOUCHES_SECRETS = "has(e.omit) || has(e.merge) || has(e.patches) || has(e.
 /** CEL: an entry `e` could name another dependency, which the hub then sends. */
 const EDITS_REFERENCES = "has(e.merge) || has(e.patches) || has(e.values)";
 const IS_MEMBER = "request.kind.kind == 'MemberCluster'";
+/** CEL: the request gives a declared member its key, as a join or a restore does. The key's holder gets its Secrets. */
+const GIVES_KEY = "oldObject != null && has(object.spec.publicKey) && !has(oldObject.spec.publicKey)";
 const IS_PLACEMENT = "request.kind.kind.endsWith('Placement')";
 const IS_OVERRIDE = "request.kind.kind.endsWith('Override')";
 const OTHER_DEPENDENCIES = ["configmaps", "serviceaccounts", "persistentvolumeclaims"];
@@ -100,12 +102,17 @@ export function overrideGuard(exemptions: Exemptions, keys: GuardedKeys): Guard 
       { groups: [GROUP], plurals: ["placements", "clusterplacements"], operations: ["UPDATE"] },
     ],
     conditions: {
-      "changes-what-is-sent": `${IS_MEMBER} ? (${setsValue(keys.members)}) : ${IS_PLACEMENT} ? (${relabels(keys.placements)}) : (${writesOrRemoves(["spec"], exemptions)})`,
+      "changes-what-is-sent": `${IS_MEMBER} ? (${GIVES_KEY} || ${setsValue(keys.members)}) : ${IS_PLACEMENT} ? (${relabels(keys.placements)}) : (${writesOrRemoves(["spec"], exemptions)})`,
     },
     variables: { after: placementOf("object"), before: placementOf("oldObject") },
     validations: [
       ...rulesFor("object", "variables.after"),
       ...rulesFor("oldObject", "variables.before"),
+      {
+        expression: `!(${IS_MEMBER}) || !(${GIVES_KEY}) || ${may("list", "''", "'secrets'")}`,
+        message:
+          "you need the right to list secrets in all namespaces to give a declared member a key: its holder gets the Secrets that are placed there",
+      },
       {
         expression: `!(${IS_MEMBER}) || ${may("list", "''", "'secrets'")}`,
         message:

@@ -5,11 +5,11 @@ import { CLUSTER_PLACEMENTS } from "@fleetward/shared/api/placement";
 import { bindingName, RESOURCE_BINDINGS } from "@fleetward/shared/api/resource-binding";
 import { KubeClient } from "@fleetward/shared/kube/client";
 import { SECRETS } from "@fleetward/shared/kube/resource";
-import { WatchCache } from "@fleetward/shared/runtime/watch-cache";
 import { Notifier } from "@fleetward/shared/runtime/table";
 import { testRuntime } from "@fleetward/shared/testing/virtual-clock";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Bindings } from "@fleetward/hub-agent/tables/bindings";
+import { Members } from "@fleetward/hub-agent/tables/members";
 import { Placements } from "@fleetward/hub-agent/tables/placements";
 import { RevisionTable } from "@fleetward/hub-agent/tables/revisions";
 import { RecordTable } from "@fleetward/hub-agent/tables/rollout-records";
@@ -37,7 +37,7 @@ async function tablesOver(ports, state) {
     new Bindings(ports, "hub"),
     new RecordTable(ports, "hub"),
   ];
-  const members = new WatchCache(ports.kube, MEMBER_CLUSTERS, ports);
+  const members = new Members(ports);
   const revisions = new RevisionTable(ports.log, bindings, selections);
   await ports.clock.settle();
   return {
@@ -97,7 +97,7 @@ async function startPinned() {
     0,
   );
   state.manifests.set(settings.key, settings);
-  await kube.create(MEMBER_CLUSTERS, { metadata: { name: "a" }, spec: {} });
+  await kube.create(MEMBER_CLUSTERS, { metadata: { name: "a" }, spec: { clusterId: "a" } });
   await kube.create(RESOURCE_BINDINGS, {
     metadata: bindingName("app", "a", "hub"),
     spec: { member: "a", placement: { kind: "ClusterPlacement", name: "app" } },

@@ -74,6 +74,7 @@ export function Overview({ fleet }: { fleet: Fleet }): VNode {
   const ready = (all: { tone: Tone }[], access: string): number | undefined =>
     all.length > 0 || access === "read" ? all.filter((item) => item.tone === "ok").length : undefined;
   const known = placements.length > 0 || hub.placements === "read";
+  const joined = members.filter(({ state }) => state !== "NotJoined");
   const isUnjoined = members.length === 0 && hub.members === "read";
   return (
     <>
@@ -81,7 +82,7 @@ export function Overview({ fleet }: { fleet: Fleet }): VNode {
         <Icon tone={tone} /> {text}
       </h1>
       <dl class="tiles">
-        <Tile label="Members ready" value={ready(members, hub.members)} of={members.length} />
+        <Tile label="Members ready" value={ready(members, hub.members)} of={joined.length} />
         <Tile label="Placements ready" value={ready(placements, hub.placements)} of={placements.length} />
         <Tile label="Unfinished rollouts" value={known && !hub.stale ? rollouts.length : undefined} />
         <Tile label="Waiting for approval" value={known ? approvals.length : undefined} />

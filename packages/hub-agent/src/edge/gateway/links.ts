@@ -1,4 +1,4 @@
-import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
+import type { JoinedMember } from "@fleetward/shared/api/member-cluster";
 import { listen, ProtocolError } from "@fleetward/shared/link/channel";
 import { CLOSE, toHub, type ToHub } from "@fleetward/shared/link/protocol";
 import { REFUSAL } from "@fleetward/shared/link/routes";
@@ -56,7 +56,7 @@ export class LinkKeeper {
     }
   }
 
-  accept(member: MemberCluster, instance: string, channel: Channel): void {
+  accept(member: JoinedMember, instance: string, channel: Channel): void {
     const { name } = member.metadata;
     const { clock } = this.#runtime;
     const log = this.#runtime.log.child({ member: name });
@@ -89,7 +89,7 @@ export class LinkKeeper {
     log.info("connected");
   }
 
-  #isCurrent(was: MemberCluster, now: MemberCluster | undefined): boolean {
+  #isCurrent(was: JoinedMember, now: JoinedMember | undefined): boolean {
     return now?.spec.publicKey === was.spec.publicKey && !now.metadata.deletionTimestamp;
   }
 

@@ -1,5 +1,6 @@
-import { MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
-import { REASON } from "@fleetward/shared/api/names";
+import { endMembership } from "@fleetward/shared/api/declared-member";
+import type { JoinedMember } from "@fleetward/shared/api/member-cluster";
+import { MANAGER, REASON } from "@fleetward/shared/api/names";
 import { messageOf } from "@fleetward/shared/errors";
 import { SUBPROTOCOL } from "@fleetward/shared/link/protocol";
 import { joinRequest, REFUSAL, rotateRequest, ROUTE } from "@fleetward/shared/link/routes";
@@ -103,7 +104,7 @@ export class Routes {
     return { status, body: { reason, message }, retryAfterSeconds };
   }
 
-  async #authenticate({ authorization, onAuthenticated }: Caller): Promise<MemberCluster> {
+  async #authenticate({ authorization, onAuthenticated }: Caller): Promise<JoinedMember> {
     const member = await authenticate(
       this.#tables.members,
       this.#hubId,
@@ -127,7 +128,7 @@ export class Routes {
     }
     if (route === `POST ${ROUTE.leave}`) {
       const member = await this.#authenticate(caller);
-      await this.#ports.kube.delete(MEMBER_CLUSTERS, member.metadata, { uid: member.metadata.uid });
+      await endMembership(this.#ports.kube, member, MANAGER.hub);
       this.#tables.events.record(member, "Normal", REASON.left, `${member.metadata.name} left the fleet`);
       return {};
     }

@@ -20,7 +20,7 @@ function outcome(name: string, terms: Partial<StoredToken>, existing?: MemberClu
   const member = existing && {
     apiVersion: "fleetward.dev/v1",
     kind: "MemberCluster",
-    metadata: { name },
+    metadata: { name, labels: { env: "prod" } },
     spec: existing,
   };
   try {
@@ -59,4 +59,25 @@ test("a use that was reserved under one name cannot be spent on another, or agai
   expect(outcome("eu-1", { name: "eu-*", usedBy: [use] })).toBe("admitted");
   expect(outcome("eu-2", { name: "eu-*", usedBy: [use] })).toBe("TokenUsed");
   expect(outcome("eu-1", { name: "eu-*", usedBy: [{ ...use, joined: true }] })).toBe("TokenUsed");
+});
+
+test.each([
+  ["names it", { name: "eu-1" }, "admitted"],
+  ["is for a pattern", { name: "eu-*" }, "NameNotAllowed"],
+  ["is for any name", { name: "*" }, "NameNotAllowed"],
+  ["is for a pattern's declared members", { name: "eu-*", declared: true }, "admitted"],
+  ["is for other declared members", { name: "us-*", declared: true }, "NameNotAllowed"],
+  ["repeats a label and adds one", { name: "eu-1", labels: { env: "prod", rack: "7" } }, "admitted"],
+  ["contradicts a label", { name: "eu-1", labels: { env: "dev" } }, "NameNotAllowed"],
+  ["gives a label no value", { name: "eu-1", labels: { env: "" } }, "NameNotAllowed"],
+])("a declared member, and a token that %s", (_what, terms, expected) => {
+  expect(outcome("eu-1", terms, {})).toBe(expected);
+});
+
+test("a token for declared members admits no other name, and displaces none that has joined", () => {
+  const terms = { name: "eu-*", declared: true };
+  expect(outcome("eu-1", terms)).toBe("NameNotAllowed");
+  expect(outcome("eu-1", terms, { clusterId: "other", publicKey: "other", declaration: {} })).toBe(
+    "NameTaken",
+  );
 });

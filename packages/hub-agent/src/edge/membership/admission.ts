@@ -1,4 +1,5 @@
 import { timingSafeEqual } from "node:crypto";
+import { labelConflict } from "@fleetward/shared/api/declared-member";
 import {
   hashSecret,
   readJoinSecret,
@@ -6,7 +7,7 @@ import {
   type TokenUse,
 } from "@fleetward/shared/api/join-secret";
 import { matchesGlob } from "@fleetward/shared/api/matching";
-import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
+import { hasJoined, type MemberCluster } from "@fleetward/shared/api/member-cluster";
 import type { DataObject } from "@fleetward/shared/kube/resource";
 import { REFUSAL, type JoinRequest } from "@fleetward/shared/link/routes";
 import { Refusal } from "./refusal.ts";
@@ -53,11 +54,30 @@ function nameClash(
   members: IteratorObject<MemberCluster>,
 ): string | undefined {
   const free = (taken: string): string => `run \`fleetward member remove ${taken}\` on the hub`;
-  if (existing && existing.spec.clusterId !== clusterId)
+  const isTaken = hasJoined(existing);
+  if (isTaken && existing.spec.clusterId !== clusterId)
     return `the name ${name} is taken by another cluster; choose another name or, if that cluster is gone, ${free(name)}`;
   // Any caller can claim a cluster id, so a matching id does not let it replace the member's key.
-  const earlier = existing ? name : members.find(({ spec }) => spec.clusterId === clusterId)?.metadata.name;
+  if (existing?.metadata.deletionTimestamp)
+    return `the MemberCluster ${name} is being deleted; wait until it has gone, or remove its finalizers`;
+  const earlier = isTaken ? name : members.find(({ spec }) => spec.clusterId === clusterId)?.metadata.name;
   return earlier && `this cluster is already the member ${earlier}, with another key; ${free(earlier)}`;
+}
+
+/**
+ * Why a token may not take a name that no cluster has, if it may not. A declaration's labels decide which Secrets the
+ * member gets, so they go only to a token whose maker chose that member, or chose declared members.
+ */
+function declarationClash(
+  token: StoredToken,
+  name: string,
+  declared: MemberCluster | undefined,
+): string | undefined {
+  if (!declared)
+    return token.declared ? `is only for declared members, and ${name} is not declared` : undefined;
+  if (token.name !== name && !token.declared)
+    return `is for ${token.name} and was made without --declared, so it cannot take the declared member ${name}`;
+  return labelConflict(token.labels, declared);
 }
 
 /** Throws a refusal unless the token admits this member. `existing` is the member that has the name now. */
@@ -83,5 +103,7 @@ export function checkAdmission(
     throw badToken(REFUSAL.tokenUsed, request, "is already used");
   const clash = nameClash(request, existing, members);
   if (clash) throw new Refusal(409, REFUSAL.nameTaken, clash);
+  const cause = declarationClash(token, name, existing);
+  if (cause) throw badToken(REFUSAL.nameNotAllowed, request, cause);
   return { others, earlier, repeated: false };
 }

@@ -1,7 +1,8 @@
 import { JOIN_SECRET_SELECTOR, joinSecretName, type TokenUse } from "@fleetward/shared/api/join-secret";
-import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
+import { MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { LABEL, MANAGER, REASON } from "@fleetward/shared/api/names";
-import { ONLY_IF_ABSENT } from "@fleetward/shared/kube/client";
+import { hasStatus } from "@fleetward/shared/kube/api-error";
+import { ONLY_IF_ABSENT, type Body } from "@fleetward/shared/kube/client";
 import { encodeSecretData, nameKey, SECRETS, type DataObject } from "@fleetward/shared/kube/resource";
 import { WatchCache } from "@fleetward/shared/runtime/watch-cache";
 import { verifyAssertion } from "@fleetward/shared/link/member-key";
@@ -13,9 +14,24 @@ import { Allowance } from "@fleetward/shared/runtime/allowance";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 
 const FAILURES = { burst: 20, intervalMs: 1000 };
+const ATTEMPTS = 3;
 
 /** Calls `onValid` if the token is good, before the join waits for its turn. */
 export type Join = (request: JoinRequest, onValid: () => void) => Promise<void>;
+
+/** What the hub applies for a join. It is refused unless the MemberCluster is still as the admission saw it. */
+function joinedFields(
+  { name, clusterId, publicKey }: JoinRequest,
+  tokenLabels: Record<string, string>,
+  declared: MemberCluster | undefined,
+): Body {
+  const { uid, resourceVersion = ONLY_IF_ABSENT, labels: own = {} } = declared?.metadata ?? {};
+  // The hub must not own a declared label too, or it would stay when Git drops it.
+  const added = Object.entries(tokenLabels).filter(([key]) => !Object.hasOwn(own, key));
+  const labels = { ...Object.fromEntries(added), [LABEL.generated]: "true" };
+  const declaration = declared && { addedLabels: added.map(([key]) => key) };
+  return { metadata: { name, uid, resourceVersion, labels }, spec: { clusterId, publicKey, declaration } };
+}
 
 /**
  * Admits members that bring a valid token. Callers cannot be told apart by address, since replicas and
@@ -45,10 +61,10 @@ export function admitJoins(ports: Ports, { members, events }: MembershipTables, 
     const admission = turn.then(() => {
       // Those ahead may have used the token up.
       if (!doubted) screen(request);
-      return admit(request);
+      return admitAfresh(request);
     });
     turn = admission.catch((error: unknown) => {
-      const about = members.get(request.name) ?? cachedToken(request);
+      const about = members.cache.get(request.name) ?? cachedToken(request);
       if (!about || !(error instanceof Refusal) || error instanceof TooManyRequests) return;
       const message = `refused to join ${request.name}: ${error.message}`;
       events.record(about, "Warning", REASON.joinRefused, message);
@@ -62,7 +78,7 @@ export function admitJoins(ports: Ports, { members, events }: MembershipTables, 
     try {
       const { token } = checkToken(request, cachedToken(request));
       proven = true;
-      checkAdmission(request, token, members.get(request.name), members.values(), clock.now());
+      checkAdmission(request, token, members.cache.get(request.name), members.values(), clock.now());
       return false;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
@@ -84,23 +100,31 @@ export function admitJoins(ports: Ports, { members, events }: MembershipTables, 
     return kube.get(SECRETS, { name: joinSecretName(tokenId), namespace });
   }
 
+  /** A declaration that is written during the join makes its write conflict, and has to be judged in turn. */
+  async function admitAfresh(request: JoinRequest, attempt = 1): Promise<void> {
+    try {
+      await admit(request);
+    } catch (error) {
+      if (attempt === ATTEMPTS || !hasStatus(error, 409)) throw error;
+      await admitAfresh(request, attempt + 1);
+    }
+  }
+
   async function admit(request: JoinRequest): Promise<void> {
-    const { name, publicKey, clusterId } = request;
+    const { name, publicKey } = request;
     const { secret, token } = checkToken(request, await readToken(request));
     const existing = await kube.get(MEMBER_CLUSTERS, { name });
     const admission = checkAdmission(request, token, existing, members.values(), clock.now());
     const { others, earlier, repeated } = admission;
     if (repeated) {
-      members.observe(existing);
+      members.cache.observe(existing);
       if (earlier?.joined === false) await recordUses(secret, [...others, { ...earlier, joined: true }]);
       return;
     }
     const reserved = await recordUses(secret, [...others, { name, publicKey, joined: false }]);
-    const labels = { ...token.labels, [LABEL.generated]: "true" };
-    const metadata = { name, resourceVersion: ONLY_IF_ABSENT, labels };
-    const body = { metadata, spec: { clusterId, publicKey } };
+    const body = joinedFields(request, token.labels, existing);
     const member = await kube.apply(MEMBER_CLUSTERS, body, { manager: MANAGER.hub });
-    members.observe(member);
+    members.cache.observe(member);
     events.record(member, "Normal", REASON.joined, `${name} joined with token ${token.id}`);
     await recordUses(reserved, [...others, { name, publicKey, joined: true }]);
   }

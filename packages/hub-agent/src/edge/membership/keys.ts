@@ -1,4 +1,4 @@
-import { MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
+import { MEMBER_CLUSTERS, type JoinedMember } from "@fleetward/shared/api/member-cluster";
 import { MANAGER, REASON } from "@fleetward/shared/api/names";
 import { stringAt } from "@fleetward/shared/data/json";
 import { unless } from "@fleetward/shared/kube/api-error";
@@ -18,7 +18,7 @@ export async function authenticate(
   hubId: string,
   authorization: string | undefined,
   now: number,
-): Promise<MemberCluster> {
+): Promise<JoinedMember> {
   const jwt = /^Bearer (\S+)$/.exec(authorization ?? "")?.[1] ?? "";
   const name = claimedMember(jwt);
   if (name === undefined)
@@ -44,7 +44,7 @@ export async function authenticate(
 export async function rotateKey(
   { kube, clock }: Ports,
   { members, events }: MembershipTables,
-  member: MemberCluster,
+  member: JoinedMember,
   { publicKey, proof }: RotateRequest,
 ): Promise<void> {
   const { name } = member.metadata;
@@ -60,7 +60,7 @@ export async function rotateKey(
   const write = kube.patch(MEMBER_CLUSTERS, { name }, patch, { manager: MANAGER.hub });
   const rotated = await unless([404, 422], write);
   const now = rotated ?? (await kube.get(MEMBER_CLUSTERS, { name }));
-  members.observe(now);
+  members.cache.observe(now);
   if (now?.spec.publicKey !== publicKey) throw unknownMember();
   if (rotated) events.record(rotated, "Normal", REASON.keyRotated, `${name} replaced its key`);
 }

@@ -1,7 +1,9 @@
 import { findCondition, type Finding } from "@fleetward/shared/api/conditions";
+import { howToJoin } from "@fleetward/shared/api/declared-member";
 import type { InventoryStatus } from "@fleetward/shared/api/inventory";
+import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
-import { writeStatus } from "@fleetward/shared/api/status-writer";
+import { writeStatus, type StatusPart } from "@fleetward/shared/api/status-writer";
 import { Backlog, type Takeover } from "@fleetward/shared/api/takeover";
 import type { ToHub } from "@fleetward/shared/link/protocol";
 import type { Ports } from "@fleetward/shared/runtime/ports";
@@ -47,6 +49,20 @@ function findings(name: string, said: Said | undefined): Finding[] {
   ];
 }
 
+/**
+ * A declared member has no Ready condition. Tools such as Flux would wait for it, and a Ready that had long been False
+ * would make the member overdue for failover at the moment of its join.
+ */
+function declaredPart(member: MemberCluster): StatusPart<NonNullable<MemberCluster["status"]>> {
+  return {
+    manager: MANAGER.hub,
+    fields: { observedGeneration: member.metadata.generation },
+    findings: [
+      { type: CONDITION.joined, holds: false, reason: REASON.notJoined, message: howToJoin(member) },
+    ],
+  };
+}
+
 /** Keeps each MemberCluster's status true to its link. It writes on change only: heartbeats stay on the link. */
 export function keepPresence(
   ports: Ports,
@@ -64,6 +80,8 @@ export function keepPresence(
   let lullEnds = 0;
 
   const queue = statusController(ports, { name: "member_status", inputs: [], write });
+  for (const name of members.declared.keys()) queue.add(name);
+  members.declared.onChange(({ key }) => queue.addAfter(key, 0));
   for (const name of awaited) allow(name, GRACE_MS.start);
   members.onChange(({ key, before, after }) => {
     if (after && !before) allow(key, GRACE_MS.disconnect);
@@ -94,7 +112,8 @@ export function keepPresence(
     const member = members.get(name);
     if (!member) {
       backlog.done(name);
-      return false;
+      const declared = members.declared.get(name);
+      return declared !== undefined && writeStatus(ports, members.cache, declared, declaredPart(declared));
     }
     const said = connected.get(name);
     const grace = Math.max(graceEnds.get(name) ?? 0, awaited.has(name) ? lullEnds : 0) - clock.now();
@@ -106,7 +125,7 @@ export function keepPresence(
     const inventory = inventories.get(name) ?? last.inventory;
     const fields = { ...last, ...said?.facts, inventory, observedGeneration: member.metadata.generation };
     const part = { manager: MANAGER.hub, fields, findings: [JOINED, ...findings(name, said)] };
-    const wrote = await backlog.writing(name, writeStatus(ports, members, member, part));
+    const wrote = await backlog.writing(name, writeStatus(ports, members.cache, member, part));
     if (!said && findCondition(member, CONDITION.ready)?.status === "True")
       events.record(member, "Warning", REASON.disconnected, `${name} is no longer connected`);
     return wrote;

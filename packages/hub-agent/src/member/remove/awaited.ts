@@ -55,7 +55,7 @@ export function awaitedObjects(tables: RemoveReads, delivery: Delivery): Set<str
   if (!link?.drained || selections.unsettled().has(placement) || schedules.isDue(placement)) return undefined;
   // Each kind has a watch of its own, so one that is down may hide the claim that was made first.
   const behind = selections.catchingUp();
-  if (members.behindSince || placements.isBehind || overrides.watched.isBehind) return undefined;
+  if (members.cache.behindSince || placements.isBehind || overrides.watched.isBehind) return undefined;
   if (ENVELOPE_KINDS.some((kind) => behind.has(kind))) return undefined;
   const withdrawn = bindings.get(placement, member)?.spec.withdraw;
   const leaving = leavingOf(tables, delivery);

@@ -58,7 +58,7 @@ export function catchUpOnClaims({ kube, clock }: Ports, tables: RemoveReads): Ca
 
   return (delivery, time) =>
     Promise.all([
-      to(time, members),
+      to(time, members.cache),
       to(time, placements.clusterWide),
       to(time, placements.namespaced, parseNameKey(delivery.placement).namespace),
       to(time, overrides.watched.clusterWide),

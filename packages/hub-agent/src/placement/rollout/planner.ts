@@ -99,7 +99,7 @@ export class Planner {
       source,
       live,
       members: observation.members,
-      fleet: [...members.values()].map(({ metadata }) => metadata),
+      fleet: [...members.cache.values()].map(({ metadata }) => metadata),
       runs: (member, id, values) => this.#runs(placement, member, state.revision(contentOf(id)), values),
       changesBasis: (member, record) => changesBasis(state, member, record),
       divides: (id, object) => dividesWorkload(state, id, object),

@@ -61,6 +61,7 @@ export function startRollout(
       reads(placements, (change) => specChanged(change) && ifConcerned(change.key), gather),
       reads(bindings, ({ placement: key, after }) => (after?.spec.revision ? key : ifConcerned(key)), gather),
       reads(members, memberChanged, gather),
+      reads(members.declared, (change) => specChanged(change) && memberChanged(change), gather),
       reads(targets, ifConcerned, gather),
       reads(confirmations, ifConcerned, gather),
       reads(records, ifConcerned, gather),

@@ -18,7 +18,7 @@ function inherit({ isFailing = false, handedOver = false }) {
   const tables = {
     ...Object.fromEntries(quiet.map((name) => [name, table()])),
     placements,
-    members: new WritableTable(runtime.log),
+    members: Object.assign(new WritableTable(runtime.log), { declared: table() }),
     bindings: table({ placements: () => [] }),
     overrides: table({ placements: () => [], changes: table(), watched: { keys: () => [] } }),
     selections: table({ failures: table(), current: () => undefined, isFailing: () => isFailing }),

@@ -2,6 +2,8 @@ import type { MemberDigests } from "@fleetward/engine/select/inputs";
 import { deservesEvent, REDIAL_MS, redialEnds } from "@fleetward/engine/status/placement-rules";
 import { failingPart, inheritedPart, placementPart } from "@fleetward/engine/status/placement-status";
 import { conditionHolds } from "@fleetward/shared/api/conditions";
+import { matchesMember } from "@fleetward/shared/api/matching";
+import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CONDITION } from "@fleetward/shared/api/names";
 import type { Placement, PlacementStatus } from "@fleetward/shared/api/placement";
 import { writeStatus, type StatusPart } from "@fleetward/shared/api/status-writer";
@@ -13,7 +15,7 @@ import { reads } from "@fleetward/shared/runtime/controller";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import { GAP_MS, statusController } from "@fleetward/shared/runtime/status-controller";
 import type { Change } from "@fleetward/shared/runtime/table";
-import { showsInStatus } from "../../tables/changes.ts";
+import { showsInStatus, specChanged } from "../../tables/changes.ts";
 import { gatherMs } from "../../tables/members.ts";
 import type { Reads, Settings } from "../../tables/reads.ts";
 import { reportOnOverrides } from "./overrides.ts";
@@ -54,6 +56,7 @@ export function startStatus(
       reads(tables.reports, named, afterResult),
       reads(bindings, ({ placement }) => placement, afterResult),
       reads(members, (change) => showsInStatus(change) && bindings.placementsOn(change.key), afterResult),
+      reads(members.declared, (change) => specChanged(change) && matching(change), afterSource),
     ],
     write,
     gapMs: () => gatherMs(members, GAP_MS),
@@ -68,6 +71,13 @@ export function startStatus(
     return placements.keys().filter((key) => {
       const other = placements.get(key);
       return other?.spec.dependsOn && other.metadata.namespace === namespace;
+    });
+  }
+
+  function matching({ before, after }: Change<MemberCluster>): string[] {
+    return placements.keys().filter((key) => {
+      const clusters = placements.get(key)?.spec.clusters;
+      return [before, after].some((one) => one && clusters && matchesMember(clusters, one.metadata));
     });
   }
 

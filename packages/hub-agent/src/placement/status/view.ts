@@ -1,5 +1,6 @@
 import { cycleProblem } from "@fleetward/engine/order/depends-on";
 import { describeWithheld } from "@fleetward/engine/render/withheld";
+import { notJoined, unjoinedFor } from "@fleetward/engine/schedule/unjoined";
 import { refusingMembers } from "@fleetward/engine/select/member-eligibility";
 import {
   CHART_DEPENDENCIES,
@@ -53,7 +54,8 @@ export function placementView(
   const bindings = tables.bindings.of(key);
   const bound = bindings.flatMap(({ spec }) => (spec.withdraw ? [] : spec.member));
   const problems = bindingProblemsOf(placement, namespace, schedules.failure(key));
-  const picks = unscheduledMembers(placement, problems, bound) ?? schedules.picks(placement);
+  const unjoined = unjoinedFor(placement, members.declared.values());
+  const picks = unscheduledMembers(placement, problems, bound) ?? schedules.picks(placement, unjoined);
   const chartDependencies = selection.chartDependencies();
   const isPreparing = bound.some((member) => deliveries.get(key, member)?.isPreparing);
   const delivered = bindings.flatMap(({ spec }) => deliveries.get(key, spec.member) ?? []);
@@ -72,6 +74,11 @@ export function placementView(
     picked: picks.picked,
     bindings: bindings.map((binding) => bindingView(tables, key, binding)),
     orphans: [...schedules.orphans.get(key)].filter((member) => members.get(member)),
+    // Without a count, each of them will be picked. With none picked yet, it is among the problems.
+    unjoined:
+      unjoined.length > 0 && picks.picked.length > 0 && !placement.spec.clusters.count
+        ? notJoined(unjoined)
+        : undefined,
     schedulingProblems: [...problems, ...refusingMembers(placement, members.values()), ...picks.problems],
     sourceProblems: [
       ...(cycle ? [cycle] : []),
