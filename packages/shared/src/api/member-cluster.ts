@@ -5,6 +5,7 @@ import { CONDITION } from "./names.ts";
 import { taints } from "./scheduling.ts";
 import { servedApis } from "./served-apis.ts";
 import { conditionColumn, count, defineKind, text, withRules, type CustomObject } from "./schema.ts";
+import { forced, maintenance, suspension, windowStatus } from "./standstill.ts";
 
 const amounts = z.object({
   cpuMillis: count("CPU, in thousandths of a core."),
@@ -57,6 +58,9 @@ const spec = z.object({
     })
     .optional(),
   taints: taints.optional(),
+  suspend: suspension.optional(),
+  maintenance: maintenance.optional(),
+  forced: forced.optional(),
   inventory: inventoryRules
     .describe(
       "The kinds that the hub's inventory asks this member for. Omitted: the hub's default. Empty: none.",
@@ -85,6 +89,7 @@ const checkedSpec = withRules(
 const status = memberFacts.partial().extend({
   observedGeneration: count("The generation that this status describes.").optional(),
   conditions: conditions.optional(),
+  maintenance: windowStatus.optional(),
   inventory: inventoryStatus.describe("What the member last said about the kinds that it shares.").optional(),
 });
 

@@ -122,6 +122,8 @@ export const MANAGER = {
   member: "fleetward-member",
   /** A member's stored copies, and the digests that mark them as current. */
   copies: "fleetward-copies",
+  /** What status says of suspensions and maintenance windows. */
+  standstill: "fleetward-standstill",
   cli: "fleetward-cli",
   /** How far a member's releases have got with their hooks. */
   hooks: "fleetward-hooks",
@@ -157,6 +159,8 @@ export const CONDITION = {
   ready: "Ready",
   orphaned: "Orphaned",
   copyFailed: "CopyFailed",
+  suspended: "Suspended",
+  windowOpen: "WindowOpen",
 } as const;
 
 /** Every reason of a condition, a problem or an Event. */
@@ -210,6 +214,12 @@ export const REASON = {
   awaitingReport: "AwaitingReport",
   waiting: "Waiting",
   dependsOnCycle: "DependsOnCycle",
+  suspended: "Suspended",
+  resumed: "Resumed",
+  waitingForWindow: "WaitingForWindow",
+  invalidWindow: "InvalidWindow",
+  windowOpen: "WindowOpen",
+  forced: "Forced",
   ready: "Ready",
   // On a member
   pending: "Pending",

@@ -19,6 +19,7 @@ import {
   type KindDefinition,
 } from "./schema.ts";
 import { namespaceField, objectFields, type ObjectSelector } from "./selectors.ts";
+import { suspension } from "./standstill.ts";
 
 function resources<T extends z.ZodType>(selector: T): z.ZodArray<T> {
   return z
@@ -57,6 +58,7 @@ const commonFields = {
   failover: failover.optional(),
   rollout: rolloutSpec.optional(),
   replicas: replicas.optional(),
+  suspend: suspension.optional(),
   ...policyFields,
 };
 
