@@ -134,6 +134,7 @@ export const HUB_GUARDS = [
   "managed",
   "templates",
   "readers",
+  "suspensions",
   "envelopes",
   "placements",
   "overrides",

@@ -54,6 +54,7 @@ rules:
       - fleetward-hub-managed
       - fleetward-hub-templates
       - fleetward-hub-readers
+      - fleetward-hub-suspensions
       - fleetward-hub-envelopes
       - fleetward-hub-placements
       - fleetward-hub-overrides

@@ -17,6 +17,7 @@ import { startDeliver } from "./member/deliver/stage.ts";
 import { startRemove } from "./member/remove/stage.ts";
 import { startRender } from "./member/render/stage.ts";
 import { startReport } from "./member/report/stage.ts";
+import { startStandstill } from "./member/standstill/stage.ts";
 import { startCharts } from "./placement/charts/stage.ts";
 import { findStored } from "./placement/rollout/revision-store.ts";
 import { startRollout } from "./placement/rollout/stage.ts";
@@ -152,6 +153,7 @@ export async function startLeader(
     { events },
     { ...settings, takeover },
   );
+  startStandstill(ports, watched);
 
   // The edge comes last, so that no member is heard before its readers listen.
   keepPresence(ports, { members, links, events }, takeover);

@@ -2,6 +2,7 @@
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import { describePlacement } from "@fleetward/shared/api/placement";
+import { isStandstill } from "@fleetward/shared/api/standstill";
 import { firstFew } from "@fleetward/shared/data/plural";
 import { nameKey, parseNameKey } from "@fleetward/shared/kube/resource";
 import type { DeliveryState } from "../removal/delivery-state.ts";
@@ -43,7 +44,7 @@ export function cycleProblem(placement: string, dependsOn: DependsOn): Problem |
 export interface Prerequisite {
   exists: boolean;
   /** Absent unless the member is picked for it. */
-  delivery: Pick<DeliveryState, "target" | "report" | "isHeard" | "isStale"> | undefined;
+  delivery: Pick<DeliveryState, "target" | "report" | "isHeard" | "isStale" | "waitsFor"> | undefined;
   /** Whether the hub has read all of its objects. */
   isSelected: boolean;
   /** Whether its rollout has yet to bring the member a change. */
@@ -53,7 +54,9 @@ export interface Prerequisite {
 function whyNotReady({ exists, delivery, isSelected, awaitsRollout }: Prerequisite): string | undefined {
   if (!exists) return "does not exist; create it, or correct spec.dependsOn";
   if (!delivery) return "is not placed on this member; have its spec.clusters pick the member";
-  const { target, report, isHeard, isStale } = delivery;
+  const { target, report, isHeard, isStale, waitsFor } = delivery;
+  if (isStandstill(waitsFor?.reason))
+    return "is held still on this member with a change to come; see its status";
   const isKnown = isSelected && !isStale && target && !target.blocked && target.manifests.size > 0;
   const isAllSent = isKnown && !awaitsRollout && target.rendering.awaitingShare.size === 0;
   const isCurrent = isAllSent && isHeard && report?.digest === target.digest;

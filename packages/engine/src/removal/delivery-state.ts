@@ -33,6 +33,6 @@ export interface DeliveryState {
   readonly heardUntil: number | undefined;
   /** The policy under which a withdrawal was sent on this link, if one was. */
   readonly withdrawing: OnRemove | undefined;
-  /** Set while a change, or the withdrawal, waits for another placement because of a `spec.dependsOn`. */
+  /** Set while a change, or the withdrawal, is held still, or waits for a placement in `spec.dependsOn`. */
   readonly waitsFor: Problem | undefined;
 }

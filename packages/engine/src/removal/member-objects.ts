@@ -8,6 +8,8 @@ const RESTORE_MS = 120_000;
 
 export interface MemberObject {
   digest: string;
+  /** While the member lacks the manifest: the version that it was last given, if its agent says. */
+  had?: string | undefined;
   since: number;
   origin: string | undefined;
   /** When its source was created, if this process has seen the object placed here. */
@@ -66,9 +68,9 @@ export class MemberObjects {
   replace(held: readonly Held[]): void {
     const known = this.#objects;
     this.#objects = new Map();
-    for (const { key, digest, since, origin } of held) {
+    for (const { key, digest, had, since, origin } of held) {
       const { sourceCreated, sentAt } = known.get(key) ?? {};
-      this.#objects.set(key, { digest, since, origin, sourceCreated, sentAt });
+      this.#objects.set(key, { digest, had, since, origin, sourceCreated, sentAt });
     }
     this.unwanted.clear();
     this.known = true;

@@ -5,6 +5,7 @@ import { REASON } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import type { Forced, Suspension } from "@fleetward/shared/api/standstill";
 import { nameKey, parseNameKey } from "@fleetward/shared/kube/resource";
+import type { FleetView } from "../schedule/view.ts";
 import { windowState } from "./windows.ts";
 
 /** Timers do not follow the time of day, so a long wait is made of short ones. */
@@ -71,6 +72,17 @@ export function standstillOf(
   key = placement && nameKey(placement.metadata),
 ): Standstill | undefined {
   return placementStandstill(placement) ?? memberStandstill(member, now, key);
+}
+
+/** The same by names, as a status gives it. */
+export function standstillProblem(
+  { placements, members }: Pick<FleetView, "placements" | "members">,
+  key: string,
+  member: string,
+  now: number,
+): Problem | undefined {
+  const standstill = standstillOf(placements.get(key), members.get(member), now, key);
+  return standstill && { reason: standstill.reason, message: `changes wait, since ${standstill.message}` };
 }
 
 /** When to ask about a member again, since time alone may have changed the answer. Undefined if it never does. */

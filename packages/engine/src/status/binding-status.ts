@@ -8,6 +8,7 @@ import {
 } from "@fleetward/shared/api/conditions";
 import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
 import type { BindingStatus, ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { isStandstill } from "@fleetward/shared/api/standstill";
 import type { StatusPart } from "@fleetward/shared/api/status-writer";
 import { counted } from "@fleetward/shared/data/plural";
 import type { Report } from "@fleetward/shared/link/protocol";
@@ -81,6 +82,13 @@ function silenced(part: Part, { reason, message, since }: Silence, last: Binding
   };
 }
 
+function healthOf({ objects, applied, healthy, unhealthy }: Report): Finding {
+  return findingFrom(CONDITION.healthy, firstProblems(unhealthy), applied - healthy, {
+    reason: REASON.healthy,
+    message: `${counted(objects, "object")} healthy`,
+  });
+}
+
 /** The member's part of the status. `desired` is undefined while the binding is being withdrawn. */
 export function memberPart(
   report: Report,
@@ -100,10 +108,7 @@ export function memberPart(
     reason: REASON.applied,
     message: `${all} applied`,
   });
-  const health = findingFrom(CONDITION.healthy, firstProblems(report.unhealthy), applied - healthy, {
-    reason: REASON.healthy,
-    message: `${all} healthy`,
-  });
+  const health = healthOf(report);
   const [notApplied, unknownHealth] =
     desired === undefined
       ? waiting(REASON.withdrawing, "objects are being removed")
@@ -128,14 +133,17 @@ export function memberPart(
   };
 }
 
-/** The member's part of the status while the hub holds back a change or the withdrawal for another placement. */
+/** The member's part of the status while the hub holds back a change or the withdrawal. */
 function waitingPart(cause: Problem, report: Report | undefined, last: BindingStatus | undefined): Part {
   const fields = report ? memberPart(report, undefined, last).fields : lastReported(last);
   const others = report ? (fields.problems ?? []) : [];
+  const [applied, unknownHealth] = waiting(cause.reason, cause.message);
+  // A standstill can last for days, and must not hide how the version that runs is doing.
+  const isKnown = report && report.objects > 0 && report.pending + report.failed === 0;
   return {
     manager: MANAGER.member,
     fields: { ...fields, problems: [cause, ...others].slice(0, MAX_PROBLEMS) },
-    findings: waiting(cause.reason, cause.message),
+    findings: [applied, isKnown && isStandstill(cause.reason) ? healthOf(report) : unknownHealth],
   };
 }
 

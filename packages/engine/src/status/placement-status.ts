@@ -13,10 +13,12 @@ import type { Withheld } from "@fleetward/shared/api/override-record";
 import type { MemberProblem, Placement, PlacementStatus } from "@fleetward/shared/api/placement";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { isSilence } from "@fleetward/shared/api/silence";
+import { isStandstill } from "@fleetward/shared/api/standstill";
 import type { StatusPart } from "@fleetward/shared/api/status-writer";
 import { counted } from "@fleetward/shared/data/plural";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { truncate } from "@fleetward/shared/errors";
+import { placementStandstill } from "../standstill/standstill.ts";
 import { unlessEmpty } from "./findings.ts";
 import { isUpToDate } from "./up-to-date.ts";
 
@@ -78,9 +80,10 @@ function fromCondition(binding: ResourceBinding, type: string): Problem {
   return { reason, message };
 }
 
-/** Whether a member's objects wait for their turn, which the first of its problems then says. */
+/** Whether a member's objects wait for their turn or are held still, which the first of its problems then says. */
 function waits({ status }: ResourceBinding): boolean {
-  return status?.problems?.[0]?.reason === REASON.waiting;
+  const reason = status?.problems?.[0]?.reason;
+  return reason === REASON.waiting || isStandstill(reason);
 }
 
 /** What keeps one picked member from being Applied, and from being Healthy. */
@@ -102,7 +105,9 @@ function judge(
   if (!isApplied) {
     const isExplained = (failed || waits(binding)) && problems.length > 0;
     const cause = desiredDigest === desired && isExplained ? on(problems) : pending;
-    return { applied: [...onHub, ...cause], healthy: cause };
+    // While a change is held still, the binding's health is that of the version that runs.
+    const knowsHealth = heard && isStandstill(cause[0]?.reason) && !isStandstill(health.reason);
+    return { applied: [...onHub, ...cause], healthy: knowsHealth ? cause.slice(1) : cause };
   }
   const applied = removing ? [...onHub, ...pending] : onHub;
   const holds = conditionHolds(binding, CONDITION.healthy);
@@ -126,6 +131,7 @@ function judgeLeaving({ binding, reachable }: BindingView): MemberProblem[] {
 export function isTransient(reason: string): boolean {
   return (
     NO_PROBLEM.has(reason) ||
+    (isStandstill(reason) && reason !== REASON.invalidWindow) ||
     [REASON.rollingOut, REASON.waiting, REASON.withdrawing, REASON.unhealthy, REASON.notJoined].some(
       (one) => one === reason,
     )
@@ -135,7 +141,8 @@ export function isTransient(reason: string): boolean {
 function rank({ reason }: Problem): number {
   if (reason === REASON.removalHeld || reason === REASON.moveHeld) return 0;
   if (reason === REASON.unhealthy) return 2;
-  if (reason === REASON.waiting) return 3;
+  if (reason === REASON.waiting || reason === REASON.suspended || reason === REASON.waitingForWindow)
+    return 3;
   if (reason === REASON.awaitingReport) return 5;
   return isTransient(reason) ? 4 : 1;
 }
@@ -199,6 +206,30 @@ export function failingPart(placement: Placement): StatusPart<PlacementStatus> {
     ...problem,
   });
   return { manager, fields: { ...fields, problems: [problem] }, findings: findings.map(fail) };
+}
+
+/** The same for a placement that is deleted while it is suspended, and stays until it is resumed. */
+export function deletedPart(placement: Placement): StatusPart<PlacementStatus> | undefined {
+  const standstill = placement.metadata.deletionTimestamp && placementStandstill(placement);
+  if (!standstill) return undefined;
+  const { manager, fields, findings } = inheritedPart(placement);
+  const problem = { reason: standstill.reason, message: `its deletion waits, since ${standstill.message}` };
+  const { generation: observedGeneration } = placement.metadata;
+  return {
+    manager,
+    fields: {
+      ...fields,
+      observedGeneration,
+      unheardMembers: undefined,
+      rollout: undefined,
+      problems: [problem],
+    },
+    findings: findings.map(({ type }) => ({
+      type,
+      holds: type === CONDITION.healthy ? undefined : false,
+      ...problem,
+    })),
+  };
 }
 
 /** The members' warnings. One that many members share gets one entry before it gets a second, so it hides no other. */

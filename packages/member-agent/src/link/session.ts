@@ -1,3 +1,4 @@
+import { digestJson } from "@fleetward/shared/data/digest";
 import { messageOf, truncate } from "@fleetward/shared/errors";
 import { describeKind } from "@fleetward/shared/kube/object-key";
 import { listen } from "@fleetward/shared/link/channel";
@@ -17,6 +18,8 @@ import { confirmIfNew } from "../apply/overtaken.ts";
 import type { Workloads } from "../apply/workloads.ts";
 import { isPending, orderOf, type Binding, type Assignment, type Order } from "../bindings/state.ts";
 import { shareInventory, type Sharing } from "../inventory/source.ts";
+import { isPlacedBy } from "../objects/marks.ts";
+import type { Observation } from "../objects/observation.ts";
 import type { Facts } from "./facts.ts";
 
 const REPORT_MS = 100;
@@ -35,12 +38,15 @@ export interface SessionOptions extends Workloads, Sharing {
   facts: Facts;
 }
 
-function held(assignment: Assignment): Held {
-  const { binding, key, since, origin, delivered, removal } = assignment;
+function held(assignment: Assignment, seen: Observation | undefined): Held {
+  const { binding, key, since, origin, delivered, removal, receipt } = assignment;
   // A change that waits for its turn may be made only on an order from the present link, so it is asked for again.
   const isWaiting = binding.turns.isOrdered && isPending(assignment);
   // An object that is being removed has no digest, so that the hub sends it again if it wants it after all.
-  return { key, since, origin, digest: removal || isWaiting ? "" : (delivered?.digest ?? "") };
+  if (delivered && !removal && !isWaiting) return { key, since, origin, digest: delivered.digest };
+  // While the placement is held still, the hub sends no other version than this.
+  const placed = isPlacedBy(seen?.marks, binding.placement) ? seen?.marks.digest : receipt?.digest;
+  return { key, since, origin, digest: "", had: removal ? "" : (delivered?.digest ?? placed ?? "") };
 }
 
 /** Holds the conversation on one open link, until it closes. */
@@ -117,10 +123,13 @@ export function startSession(channel: Channel, options: SessionOptions): void {
     if (phases.get(placement) !== "asked" || !binding || live.hasKind(binding, "listing")) return;
     phases.set(placement, "answered");
     binding.told = true;
-    const objects = [...binding.assignments.values()].map(held);
+    const objects = [...binding.assignments.values()].map((one) =>
+      held(one, store.objects.get(one.key)?.seen),
+    );
+    const policyDigest = binding.policy && digestJson(binding.policy);
     do {
       const part = objects.splice(0, KEYS_PER_MESSAGE);
-      send({ type: "holding", placement, objects: part, more: objects.length > 0 });
+      send({ type: "holding", placement, objects: part, more: objects.length > 0, policyDigest });
     } while (objects.length > 0);
   }
 

@@ -2,6 +2,7 @@ import { ANNOTATION, GROUP, HUB_GUARD, LABEL, MANAGER } from "../api/names.ts";
 import { celString, defineGuard, isExempt, type Exemptions, type Guard } from "./policy.ts";
 import { readersGuard } from "./readers-guard.ts";
 import { may, NAMESPACE } from "./rights.ts";
+import { suspensionGuard } from "./suspension-guard.ts";
 
 function unchanged(field: string): string {
   return `object.${field}.orValue(null) == oldObject.${field}.orValue(null)`;
@@ -70,5 +71,6 @@ export function hubGuards(exemptions: Exemptions, agentNamespace: string): Guard
     { ...managedGuard(exemptions), annotations: { [ANNOTATION.namespace]: agentNamespace } },
     templatesGuard,
     readersGuard,
+    suspensionGuard(exemptions),
   ];
 }

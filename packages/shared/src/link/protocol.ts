@@ -81,6 +81,8 @@ const held = z.object({
   key,
   /** Empty when the member has the object but not its manifest. */
   digest,
+  /** Beside an empty `digest`: the version that the member was last given. Empty if that is not known. */
+  had: digest.optional(),
   /** The `stamp` of the `put` that first brought the object. */
   since: amount,
   origin,
@@ -135,6 +137,8 @@ export const toHub = z.discriminatedUnion("type", [
     placement,
     objects: z.array(held).max(LIMITS.keysPerMessage),
     more: z.boolean(),
+    /** The digest of the policy that the member has. Absent from an earlier agent's answer. */
+    policyDigest: digest.optional(),
   }),
   report,
   /** The answer to `withdraw`, once every object is gone or released. */

@@ -44,6 +44,7 @@ async function delivering(source) {
     putFrame: putFrames(systemClock),
     reviewDue() {},
     prerequisiteOf() {},
+    standstillOf() {},
     keepsOrder: () => false,
     usesNamespace() {},
   };

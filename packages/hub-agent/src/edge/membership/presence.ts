@@ -121,7 +121,7 @@ export function keepPresence(
       queue.addAfter(name, grace);
       return false;
     }
-    const { conditions: _conditions, ...last } = member.status ?? {};
+    const { conditions: _conditions, maintenance: _maintenance, ...last } = member.status ?? {};
     const inventory = inventories.get(name) ?? last.inventory;
     const fields = { ...last, ...said?.facts, inventory, observedGeneration: member.metadata.generation };
     const part = { manager: MANAGER.hub, fields, findings: [JOINED, ...findings(name, said)] };

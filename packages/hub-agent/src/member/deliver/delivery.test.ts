@@ -10,6 +10,7 @@ const host = {
   putFrame: putFrames(clock),
   reviewDue() {},
   prerequisiteOf() {},
+  standstillOf() {},
   keepsOrder() {},
   usesNamespace() {},
 };

@@ -2,6 +2,8 @@ import type { Problem } from "@fleetward/shared/api/conditions";
 import type { Peak } from "@fleetward/shared/api/losses";
 import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { isStandstill } from "@fleetward/shared/api/standstill";
+import { digestJson } from "@fleetward/shared/data/digest";
 import { sameJson } from "@fleetward/shared/data/json";
 import { parseObjectKey } from "@fleetward/shared/kube/object-key";
 import { parseNameKey } from "@fleetward/shared/kube/resource";
@@ -20,6 +22,7 @@ import { needsHookSupport } from "./sequence.ts";
 import { MemberObjects } from "@fleetward/engine/removal/member-objects";
 import type { HoldCause } from "@fleetward/engine/removal/removal";
 import type { Target } from "@fleetward/engine/render/target";
+import { isNewManifest, isNewPolicy } from "@fleetward/engine/standstill/news";
 
 /** A message takes no more objects once it is this large. */
 const BATCH_BYTES = 256 << 10;
@@ -44,6 +47,10 @@ export interface DeliveryHost {
   usesNamespace: (link: Link, namespace: string) => void;
   /** The other placement that a delivery's changes have to wait for, if there is one. */
   prerequisiteOf: (delivery: Delivery) => Problem | undefined;
+  /** Why a delivery is held still at this moment, if it is. */
+  standstillOf: (delivery: Delivery) => Problem | undefined;
+  /** The digest of what the member last applied in full, by the binding's status. */
+  appliedDigest: (delivery: Delivery) => string | undefined;
   /** Told when a delivery has begun or ceased to wait. */
   waitChanged: (delivery: LiveDelivery) => void;
   /** Whether a member's agent keeps to waves and runs hooks. */
@@ -80,6 +87,8 @@ export class LiveDelivery implements Delivery {
   /** A Placement's namespace. */
   readonly #namespace: string | undefined;
   readonly #dirty = new Set<string>();
+  /** The keys of the changes that wait because the delivery is held still. */
+  readonly #postponed = new Set<string>();
   /** The parts of the member's answer to `open`, while more are due. */
   #incoming: Held[] | undefined;
   #moved = false;
@@ -91,6 +100,10 @@ export class LiveDelivery implements Delivery {
   /** When the oldest change that the member has not confirmed was made. */
   #changedAt: number | undefined;
   #sentPolicy: Policy | undefined;
+  /** The digest of the policy that the member had when this link opened. */
+  #formerPolicy: string | undefined;
+  /** Whether the member has had a `put` on this link, without which it does not report. */
+  #hasPut = false;
   #sentDigest: string | undefined;
   #sentSequence: Sequence | undefined;
 
@@ -127,11 +140,12 @@ export class LiveDelivery implements Delivery {
   /** Whether it waits for something that does not announce itself: another placement, or the rest of its own objects. */
   get isWaiting(): boolean {
     const isPartial = this.#sentSequence !== undefined && this.#sentSequence.releases === undefined;
-    return this.target !== undefined && (this.waitsFor !== undefined || isPartial);
+    const isDependent = this.waitsFor !== undefined && !isStandstill(this.waitsFor.reason);
+    return this.target !== undefined && (isDependent || isPartial);
   }
 
   get isFrozen(): boolean {
-    return this.#isStopped || this.waitsFor !== undefined;
+    return this.#isStopped || this.waitsFor !== undefined || this.#host.standstillOf(this) !== undefined;
   }
 
   get #isStopped(): boolean {
@@ -145,6 +159,12 @@ export class LiveDelivery implements Delivery {
     this.link?.wake(this);
   }
 
+  /** Call it when the delivery may have begun or ceased to be held still. */
+  followStandstill(): void {
+    if (isStandstill(this.waitsFor?.reason)) this.#waitFor(this.#host.standstillOf(this));
+    if (this.isOpen) this.link?.wake(this);
+  }
+
   /** Starts the binding on a link. With none, notes that the member is away. */
   open(link: Link | undefined): void {
     this.openedAt = this.#host.clock.now();
@@ -153,19 +173,21 @@ export class LiveDelivery implements Delivery {
     this.#incoming = link && [];
     this.#sentPolicy = this.#sentDigest = this.report = this.withdrawing = undefined;
     this.#changedAt = this.#sentSequence = this.waitsFor = undefined;
-    this.#isMidway = false;
+    this.#isMidway = this.#hasPut = false;
     this.#dirty.clear();
+    this.#postponed.clear();
     if (link && this.#namespace) this.#host.usesNamespace(link, this.#namespace);
     link?.send({ type: "open", placement: this.placement });
   }
 
-  takeHolding(objects: Held[], more: boolean): void {
+  takeHolding(objects: Held[], more: boolean, policyDigest?: string): void {
     const incoming = this.#incoming;
     if (!incoming) return;
     if (incoming.push(...objects) > LIMITS.objectsPerBinding)
       throw new ProtocolError(`a binding holds over ${LIMITS.objectsPerBinding} objects`);
     if (more) return;
     this.#incoming = undefined;
+    this.#formerPolicy = policyDigest;
     this.memberObjects.replace(incoming);
     this.#compareAll();
   }
@@ -194,35 +216,28 @@ export class LiveDelivery implements Delivery {
   }
 
   sendNext(): boolean {
-    const { link, target, memberObjects } = this;
-    if (!link || !target || !this.isOpen || this.#isStopped || this.#awaitsPrerequisite(target)) return false;
-    const now = this.#host.clock.now();
-    // A revision's objects are dated as they are sent, since a rollback can return to it long after it was made.
-    const made = target.revisionCreated === undefined ? target.manifests.lastAddedAt : now;
-    // Never earlier than the binding, or a withdrawal would spare the object as one that this hub did not send.
-    const since = Math.max(made, this.boundAt);
-    const manifests: Manifest[] = [];
-    let [bytes, keys] = [0, 0];
-    for (const key of this.#dirty) {
-      if (bytes >= BATCH_BYTES || keys++ >= BATCH_KEYS) break;
-      this.#dirty.delete(key);
-      const manifest = target.manifests.get(key);
-      if (!manifest || (this.#lacks(manifest) && this.#isUnfit(manifest))) continue;
-      if (this.#lacks(manifest)) {
-        manifests.push(manifest);
-        bytes += manifest.json.length;
-      }
-      memberObjects.placed(manifest, since, now);
-    }
+    const { link, target } = this;
+    if (!link || !target || !this.isOpen || this.#isStopped) return false;
+    const standstill = this.#host.standstillOf(this);
+    if (standstill) {
+      if (this.#holdsBack(target, standstill)) return this.#dirty.size > 0;
+    } else if (this.#postponed.size > 0) {
+      this.#compareAll();
+      return false;
+    } else if (this.#awaitsPrerequisite(target)) return false;
+    const { since, manifests } = this.#takeBatch(target);
     const more = this.#dirty.size > 0;
     this.#isMidway = more && (this.#isMidway || manifests.length > 0);
     const digest = more ? undefined : target.digest;
     const policy = this.#sentPolicy === target.policy ? undefined : target.policy;
     const sequence = this.#sequence(target, more);
+    // A request to run failed hooks again waits too.
+    if (standstill && sequence) sequence.retry = this.#sentSequence?.retry;
     const isNews = !more && (digest !== this.#sentDigest || !sameJson(sequence, this.#sentSequence));
     if (manifests.length > 0 || policy || isNews) {
       const { placement } = this;
       link.sendFrame(this.#host.putFrame({ placement, since, policy, digest, sequence, manifests }));
+      this.#hasPut = true;
       this.#sentSequence = sequence;
       this.#sentPolicy = target.policy;
       this.#sentDigest = digest;
@@ -237,7 +252,7 @@ export class LiveDelivery implements Delivery {
 
   /** While frozen, lets the objects that it shares with another placement follow that one's version. */
   concedeTo(other: Delivery): void {
-    if (!this.#frozen || !this.isOpen || this.isPreparing) return;
+    if (!this.#frozen || !this.isOpen || this.isPreparing || this.#host.standstillOf(this)) return;
     // A digest without a sequence would tell the member that its objects no longer wait for any wave or hook.
     const sequence = this.#sentSequence ?? (this.target && this.#sequence(this.target, true));
     for (const manifest of concessions(this, other)) {
@@ -262,6 +277,65 @@ export class LiveDelivery implements Delivery {
     }
   }
 
+  /** Takes keys off the list for one message, and gives the manifests that the member lacks, but for those that wait. */
+  #takeBatch(target: Target, waits?: (manifest: Manifest) => boolean): Pick<Put, "since" | "manifests"> {
+    const now = this.#host.clock.now();
+    // A revision's objects are dated as they are sent, since a rollback can return to it long after it was made.
+    const made = target.revisionCreated === undefined ? target.manifests.lastAddedAt : now;
+    // Never earlier than the binding, or a withdrawal would spare the object as one that this hub did not send.
+    const since = Math.max(made, this.boundAt);
+    const manifests: Manifest[] = [];
+    let [bytes, keys] = [0, 0];
+    for (const key of this.#dirty) {
+      if (bytes >= BATCH_BYTES || keys++ >= BATCH_KEYS) break;
+      this.#dirty.delete(key);
+      const manifest = target.manifests.get(key);
+      if (!manifest || (this.#lacks(manifest) && this.#isUnfit(manifest))) continue;
+      if (waits?.(manifest)) {
+        this.#postponed.add(key);
+        continue;
+      }
+      if (this.#lacks(manifest)) {
+        manifests.push(manifest);
+        bytes += manifest.json.length;
+      }
+      this.memberObjects.placed(manifest, since, now);
+    }
+    return { since, manifests };
+  }
+
+  /**
+   * Sends a member that is held still only the manifests that it had and has lost. Gives false once it is known that
+   * nothing waits, and so the member may be told that it has all.
+   */
+  #holdsBack(target: Target, standstill: Problem): boolean {
+    const { placement, memberObjects } = this;
+    const isApplied = this.#host.appliedDigest(this) === target.digest;
+    const batch = this.#takeBatch(target, (one) => isNewManifest(one, memberObjects.get(one.key), isApplied));
+    if (batch.manifests.length > 0 || !this.#hasPut) {
+      this.link?.sendFrame(
+        this.#host.putFrame({ placement, policy: undefined, digest: undefined, ...batch }),
+      );
+      this.#hasPut = true;
+      this.#sentDigest = undefined;
+    }
+    this.#isMidway = false;
+    this.#changedAt = undefined;
+    if (this.#dirty.size > 0) return true;
+    const policy = this.#sentPolicy ? digestJson(this.#sentPolicy) : this.#formerPolicy;
+    const waits =
+      this.#postponed.size + memberObjects.unwanted.size > 0 || isNewPolicy(target.policy, policy, isApplied);
+    this.#waitFor(waits ? standstill : undefined);
+    return waits;
+  }
+
+  #waitFor(problem: Problem | undefined): void {
+    if (sameJson(problem, this.waitsFor)) return;
+    this.waitsFor = problem;
+    this.#moved = true;
+    this.#host.waitChanged(this);
+  }
+
   #sequence(target: Target, more: boolean): Sequence | undefined {
     return this.#host.keepsOrder(this.member) ? this.#host.sequenceOf(this, target, more) : undefined;
   }
@@ -283,11 +357,7 @@ export class LiveDelivery implements Delivery {
       return manifest !== undefined && this.#lacks(manifest) && !this.#isUnfit(manifest);
     };
     const waitsFor = problem && this.#dirty.values().some(isChange) ? problem : undefined;
-    if (!sameJson(waitsFor, this.waitsFor)) {
-      this.waitsFor = waitsFor;
-      this.#moved = true;
-      this.#host.waitChanged(this);
-    }
+    this.#waitFor(waitsFor);
     if (waitsFor && this.#sentPolicy !== policy) {
       // A member reports on what it runs only after a `put`.
       const put = { placement: this.placement, since: this.boundAt, policy, digest: undefined };
@@ -308,6 +378,7 @@ export class LiveDelivery implements Delivery {
   #mark(key: string): void {
     const { unwanted } = this.memberObjects;
     const wanted = this.target?.manifests.get(key) !== undefined;
+    this.#postponed.delete(key);
     if (wanted) this.#dirty.add(key);
     if (wanted && this.link && !this.#namespace)
       this.#host.usesNamespace(this.link, parseObjectKey(key).namespace);
@@ -339,6 +410,7 @@ export class LiveDelivery implements Delivery {
     const { target, memberObjects } = this;
     if (!this.isOpen || !target?.isFinished) return;
     this.#owesComparison = false;
+    this.#postponed.clear();
     for (const keys of [inStageOrder(target.manifests.keys()), memberObjects.keys()]) {
       for (const key of keys) {
         this.#mark(key);

@@ -29,6 +29,7 @@ function delivered(keepsOrder, ...objects) {
     putFrame: putFrames(clock),
     reviewDue() {},
     prerequisiteOf() {},
+    standstillOf() {},
     usesNamespace() {},
     keepsOrder: () => keepsOrder,
     sequenceOf: (...all) => sequenceOf(TABLES, ...all),

@@ -19,6 +19,7 @@ const host = {
   putFrame: putFrames(clock),
   reviewDue() {},
   prerequisiteOf() {},
+  standstillOf() {},
   keepsOrder() {},
   usesNamespace() {},
 };

@@ -1,4 +1,5 @@
 import { isEligible } from "@fleetward/engine/select/member-eligibility";
+import { standstillProblem } from "@fleetward/engine/standstill/standstill";
 import { findCondition } from "@fleetward/shared/api/conditions";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import { sentRecord, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
@@ -22,6 +23,7 @@ import { feedPodSecurity } from "./pod-security.ts";
 import { prerequisiteOf } from "./prerequisites.ts";
 import { rereadRecord } from "./sent-record.ts";
 import { sequenceOf } from "./sequence.ts";
+import { followWindows } from "./windows.ts";
 
 /** A link logs this many refused messages, so that a faulty member cannot flood the log. */
 const LOGGED_REFUSALS = 20;
@@ -62,6 +64,8 @@ export function startDeliver(
     reviewDue: (id) => deliveries.reviewsDue.notify(id),
     usesNamespace: feedPodSecurity(ports, links),
     prerequisiteOf: ({ placement, member }) => prerequisiteOf(withDeliveries, placement, member),
+    standstillOf: ({ placement, member }) => standstillProblem(tables, placement, member, clock.now()),
+    appliedDigest: ({ placement, member }) => bindings.get(placement, member)?.status?.appliedDigest,
     waitChanged: (delivery) => {
       waiting.set(delivery.member, delivery, delivery.isWaiting);
       waits.addAfter(delivery.member, WAIT_RECHECK_MS);
@@ -137,6 +141,7 @@ export function startDeliver(
     const eligible = isEligible(placements.get(placement), members.get(member));
     delivery.freeze(!eligible || omissions.freezes(placement));
     delivery.setTarget(target);
+    delivery.followStandstill();
     deliveries.reviewsDue.notify(id);
     deliveries.notify(delivery);
   }
@@ -174,7 +179,7 @@ export function startDeliver(
       if (!session || session.refusals++ >= LOGGED_REFUSALS) return;
       return log.warn({ member, placement }, `refused a ${message.type}: the member has no such binding`);
     }
-    if (message.type === "holding") delivery.takeHolding(message.objects, message.more);
+    if (message.type === "holding") delivery.takeHolding(message.objects, message.more, message.policyDigest);
     else if (message.type === "report" && delivery.isOpen) {
       delivery.takeReport(message);
       const isHealthy = delivery.isHeard && message.failed === 0 && message.healthy === message.objects;
@@ -221,6 +226,12 @@ export function startDeliver(
   links.onMessage((link, message) => {
     if (message.type === "hello") connected(link, message.placements, message.features);
     else if ("placement" in message) heard(link, message);
+  });
+  followWindows(ports, tables, (member) => {
+    for (const delivery of on(member)) {
+      delivery.followStandstill();
+      deliveries.reviewsDue.notify(delivery.id);
+    }
   });
   actOnApprovals(ports, tables, deliveries, writes.withheldApprovals);
 }

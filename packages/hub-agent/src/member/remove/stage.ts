@@ -7,6 +7,8 @@ import {
   type Evidence,
 } from "@fleetward/engine/removal/review";
 import type { Selection } from "@fleetward/engine/select/selection";
+import { standstillProblem } from "@fleetward/engine/standstill/standstill";
+import type { Problem } from "@fleetward/shared/api/conditions";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { sameJson } from "@fleetward/shared/data/json";
 import { kindOfKey } from "@fleetward/shared/kube/object-key";
@@ -63,17 +65,26 @@ export function startRemove(ports: Ports, tables: RemoveReads, writes: { reviews
     return evidence;
   }
 
+  /** A member that has nothing of a placement loses nothing by its withdrawal. */
+  function standstillOf({ placement, member, memberObjects }: Delivery): Problem | undefined {
+    return memberObjects.isEmpty ? undefined : standstillProblem(tables, placement, member, clock.now());
+  }
+
   /** A `withdraw` covers every object, so while some have to wait, the others are removed one by one. */
   async function reviewWithdrawal(delivery: Delivery): Promise<void> {
     const { id, placement, member, memberObjects, lastSync } = delivery;
-    const waitsFor = dependentOf(tables, delivery);
+    const standstill = standstillOf(delivery);
+    const waitsFor = standstill ?? dependentOf(tables, delivery);
     if (!sameJson(waitsFor, delivery.waitsFor)) reviews.notify({ id, state: { waitsFor } });
+    // `deliver` asks for another review when a standstill ends.
+    if (standstill) return;
     if (waitsFor) return queue.addAfter(id, CLAIM_RETRY_MS);
     if (!awaitedObjects(tables, delivery)) return queue.addAfter(id, BUSY_RETRY_MS);
     await learnClaims(delivery, lastSync);
     const [live, awaited] = [bindings.get(placement, member), awaitedObjects(tables, delivery)];
     if (!live?.spec.withdraw || !delivery.isOpen || delivery.lastSync !== lastSync || !awaited)
       return queue.addAfter(id, BUSY_RETRY_MS);
+    if (standstillOf(delivery)) return queue.add(id);
     const [{ onRemove, policy: stored }, spare] = [live.spec, fromBeforeBinding(memberObjects, live)];
     if (awaited.size === 0) {
       delivery.link?.send({ type: "withdraw", placement, onRemove, spare });

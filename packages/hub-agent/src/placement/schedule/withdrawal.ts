@@ -64,6 +64,8 @@ export async function endPlacement(
   await writeEach(bindings, (binding) =>
     isIntended ? withdraw(hub, binding, placement.spec.onRemove) : dropBinding(hub, binding),
   );
+  // The suspension would go with the placement, and the withdrawals would then go ahead.
+  if (isIntended && placement.spec.suspend && bindings.length > 0) return;
   if (hub.rollouts.isClearing(nameKey(placement.metadata)) || (await findUnseenBindings(hub, placement)))
     return;
   await dropFinalizer(hub.kube, kind, placement);

@@ -1,6 +1,11 @@
 import type { MemberDigests } from "@fleetward/engine/select/inputs";
 import { deservesEvent, REDIAL_MS, redialEnds } from "@fleetward/engine/status/placement-rules";
-import { failingPart, inheritedPart, placementPart } from "@fleetward/engine/status/placement-status";
+import {
+  deletedPart,
+  failingPart,
+  inheritedPart,
+  placementPart,
+} from "@fleetward/engine/status/placement-status";
 import { conditionHolds } from "@fleetward/shared/api/conditions";
 import { matchesMember } from "@fleetward/shared/api/matching";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
@@ -83,6 +88,8 @@ export function startStatus(
 
   async function write(key: string): Promise<boolean> {
     const placement = placements.get(key);
+    const deleted = placement && deletedPart(placement);
+    if (deleted) return backlog.writing(key, writeStatus(ports, placements.cacheOf(key), placement, deleted));
     if (placement && selections.isFailing(key)) return writeUnjudged(placement, failingPart(placement));
     const view = placement && placementView(tables, settings, placement, memberDigests);
     if (!placement || !view) return dropInheritedReady(key, placement);
