@@ -8,6 +8,7 @@ import { addMemberCommands } from "./commands/member.ts";
 import { addPackCommand } from "./commands/pack.ts";
 import { addPlacementCommands } from "./commands/placement.ts";
 import { addSandboxCommands } from "./commands/sandbox.ts";
+import { addSuspendCommands } from "./commands/standstill.ts";
 import { addTokenCommands } from "./commands/token.ts";
 import { parseNamespace, parseNonEmpty } from "./flags/values.ts";
 import { errorLine } from "./terminal/failure.ts";
@@ -24,6 +25,7 @@ export function createProgram(): Command {
     .configureOutput({ outputError: (text, write) => write(errorLine(text.replace(/^error: /, ""))) })
     .exitOverride();
   addPlacementCommands(program);
+  addSuspendCommands(program);
   addInventoryCommands(program);
   addPackCommand(program);
   addDashboardCommand(program);

@@ -11,6 +11,7 @@ import type { LeaveFlags } from "../members/membership.ts";
 import { canAsk } from "../terminal/confirm.ts";
 import { outputOption } from "../terminal/output.ts";
 import { onCluster, onHub } from "./action.ts";
+import { addForceCommand } from "./standstill.ts";
 
 interface RunFlags {
   name: string;
@@ -51,6 +52,8 @@ export function addMemberCommands(program: Command): void {
     .option("--dry-run", "only say what would move, go and stay")
     .addOption(outputOption())
     .action(onHub(async () => (await import("../members/drain.ts")).drain));
+
+  addForceCommand(member);
 
   aboutOne("remove", "on the hub: revoke a member's key and forget it, deleting nothing that runs there")
     .addOption(outputOption())

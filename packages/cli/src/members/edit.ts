@@ -6,13 +6,11 @@ import { placementKeyOf, RESOURCE_BINDINGS } from "@fleetward/shared/api/resourc
 import type { Taint } from "@fleetward/shared/api/scheduling";
 import { digestJson } from "@fleetward/shared/data/digest";
 import { UserError } from "@fleetward/shared/errors";
-import { unless } from "@fleetward/shared/kube/api-error";
 import type { Kube } from "@fleetward/shared/runtime/ports";
 import { requireHub } from "../cluster/hub.ts";
+import { editSpec, type Subject } from "../cluster/spec-edit.ts";
 import { print, printResult, progress, type OutputFlags } from "../terminal/output.ts";
 import { indented } from "../terminal/text.ts";
-
-const ATTEMPTS = 8;
 
 export const DRAINING: Taint = { key: TAINT.draining, effect: "NoExecute" };
 
@@ -26,22 +24,25 @@ async function getMember(kube: Kube, name: string): Promise<MemberCluster> {
   return member;
 }
 
-/** Gives whether the taints changed. The write is conditional, so that a taint added meanwhile is not lost. */
+export function memberSubject(name: string): Subject<MemberCluster> {
+  return {
+    resource: MEMBER_CLUSTERS,
+    name: { name },
+    title: `the member ${name}`,
+    missing: () => noSuchMember(name),
+  };
+}
+
+/** Gives whether the taints changed. */
 async function editTaints(kube: Kube, name: string, edit: (taints: Taint[]) => Taint[]): Promise<boolean> {
   await requireHub(kube);
-  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    const member = await getMember(kube, name);
-    const before = member.spec.taints ?? [];
+  const { changed } = await editSpec(kube, memberSubject(name), ({ spec: { taints: before = [] } }) => {
     const taints = edit(before);
-    if (digestJson(taints) === digestJson(before)) return false;
-    const patch = {
-      metadata: { resourceVersion: member.metadata.resourceVersion },
-      spec: { taints: taints.length > 0 ? taints : null },
-    };
-    if (await unless([404, 409], kube.patch(MEMBER_CLUSTERS, { name }, patch, { manager: MANAGER.cli })))
-      return true;
-  }
-  throw new UserError(`the member ${name} keeps changing, so its taints were not written; try again`);
+    return digestJson(taints) === digestJson(before)
+      ? undefined
+      : { taints: taints.length > 0 ? taints : null };
+  });
+  return changed;
 }
 
 export function addTaint(kube: Kube, name: string, taint: Taint): Promise<boolean> {

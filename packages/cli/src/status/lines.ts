@@ -1,3 +1,4 @@
+import { describeSuspension } from "@fleetward/engine/standstill/standstill";
 import { describeProblem, type Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import type { MemberProblem } from "@fleetward/shared/api/placement";
@@ -72,6 +73,7 @@ function viewLines(view: PlacementView): string[] {
   return [
     headline(view),
     ...indented([
+      ...(view.suspend ? [`Held still: ${describeSuspension(view.suspend)}`] : []),
       ...(rollout ? [`Rollout: ${rolloutLine(rollout)}`] : []),
       ...fieldTable(rows, view.replicas ? [...columns, "replicas"] : columns),
       ...(view.replicas ? [`Replicas: ${totalInWords(view.replicas)}`] : []),

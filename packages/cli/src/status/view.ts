@@ -1,3 +1,4 @@
+import { placementStandstill } from "@fleetward/engine/standstill/standstill";
 import { isUpToDate } from "@fleetward/engine/status/up-to-date";
 import { describeProblem, findCondition, type Condition } from "@fleetward/shared/api/conditions";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
@@ -10,6 +11,7 @@ import {
 } from "@fleetward/shared/api/resource-binding";
 import type { RolloutStatus } from "@fleetward/shared/api/rollout";
 import { isSilence } from "@fleetward/shared/api/silence";
+import { isStandstill, type Suspension } from "@fleetward/shared/api/standstill";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { counted } from "@fleetward/shared/data/plural";
 import { nameKey, parseNameKey } from "@fleetward/shared/kube/resource";
@@ -54,6 +56,7 @@ export interface PlacementView {
   message?: string | undefined;
   /** The placement is gone, and members are still to confirm its removal. */
   deleted: boolean;
+  suspend?: Suspension | undefined;
   /** Left out while the status is unknown, or about an earlier version of the placement. */
   rollout?: RolloutStatus | undefined;
   conditions: Condition[];
@@ -122,6 +125,9 @@ function memberState(binding: ResourceBinding): State {
   const failing = STEPS.map((type) => findCondition(binding, type)).find(
     (item) => item && item.status !== "True",
   );
+  const applied = findCondition(binding, CONDITION.applied);
+  if (spec.withdraw && applied?.reason && isStandstill(applied.reason))
+    return { state: applied.reason, message: applied.message };
   if (spec.withdraw || metadata.deletionTimestamp)
     return { state: REASON.withdrawing, message: failing?.message };
   if (failing) return { state: failing.reason ?? REASON.pending, message: failing.message };
@@ -162,6 +168,8 @@ function memberView(binding: ResourceBinding, subject: Subject): MemberView {
 
 function placementState({ placement, doubt, outdated }: Subject): PlacementState {
   const notReady = (state: string, message: string): PlacementState => ({ ready: false, state, message });
+  const standstill = placement?.metadata.deletionTimestamp && placementStandstill(placement);
+  if (standstill) return notReady(standstill.reason, `its deletion waits, since ${standstill.message}`);
   if (!placement || placement.metadata.deletionTimestamp)
     return notReady(REASON.withdrawing, "it is deleted, and members have yet to confirm the removal");
   if (doubt !== undefined) return notReady(UNKNOWN, doubt);
@@ -209,6 +217,7 @@ function placementView(key: string, bindings: readonly ResourceBinding[], subjec
     ...parseNameKey(key),
     ...placementState(subject),
     deleted: !placement,
+    suspend: placement?.spec.suspend,
     conditions: doubted(placement?.status?.conditions, doubt ?? outdated),
     members,
     replicas: replicaTotal(bindings, new Map(members.map(({ member, replicas }) => [member, replicas]))),

@@ -11,7 +11,7 @@ import type { Watched } from "../../tables/reads.ts";
  * Writes the conditions Suspended and WindowOpen. They rest on the same caches as every delivery, so once one shows,
  * this leader sends nothing new.
  */
-export function startStandstill(ports: Ports, { placements, members }: Watched): void {
+export function startStandstill(ports: Ports, { placements, members: { cache: members } }: Watched): void {
   const { clock } = ports;
   const ofPlacements = statusController(ports, {
     name: "placement_suspension",
