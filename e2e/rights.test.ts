@@ -1,9 +1,11 @@
 import { gzipSync } from "node:zlib";
 import { openInventory } from "@fleetward/cli/inventory/client";
 import { compareInputs } from "@fleetward/cli/status/read";
+import { approvalBy } from "@fleetward/shared/api/approvals";
 import { HUB_NAMESPACE, MEMBER_NAMESPACE } from "@fleetward/shared/api/names";
 import { PLACEMENTS } from "@fleetward/shared/api/placement";
 import { packManifests } from "@fleetward/shared/envelope/pack";
+import { ownUsername } from "@fleetward/shared/kube/cluster-facts";
 import { describe, expect } from "vitest";
 import { Api } from "./harness/api.ts";
 import { fleetward, hub, member1 } from "./harness/fleet.ts";
@@ -182,11 +184,14 @@ describe.concurrent("a writer of Placements", () => {
     await lacks("list secrets", user.patch(app, { spec: narrower }));
     await user.patch(app, { metadata: { labels: { team: "shop" } } });
     await hub.patch(app, { spec: narrower });
-    for (const name of ["undo", "approved-withheld", "override-record"])
-      await lacks(
-        "list secrets",
-        user.patch(app, { metadata: { annotations: { [`fleetward.dev/${name}`]: "1@a" } } }),
-      );
+    await bind(user, ns, "fleetward-approver");
+    const approval = approvalBy(await ownUsername(user.client), "Withheld", "1@a");
+    for (const annotations of [
+      { "fleetward.dev/undo": "1@a" },
+      approval,
+      { "fleetward.dev/override-record": "1@a" },
+    ])
+      await eventually(() => lacks("list secrets", user.patch(app, { metadata: { annotations } })));
   });
 
   test("cannot open a member's namespace with apply.existing, nor take an opened one elsewhere", async ({

@@ -1,9 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { heldToken } from "@fleetward/shared/api/approvals";
-import { ANNOTATION } from "@fleetward/shared/api/names";
+import {
+  APPROVAL_ANNOTATION,
+  approvalBy,
+  heldToken,
+  type ApprovalKind,
+} from "@fleetward/shared/api/approvals";
 import { placementKind, type Placement } from "@fleetward/shared/api/placement";
 import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { unless } from "@fleetward/shared/kube/api-error";
+import { ownUsername } from "@fleetward/shared/kube/cluster-facts";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import { insist, PATIENCE_MS } from "./changes.ts";
 import { checkState } from "./check-state.ts";
@@ -48,23 +53,21 @@ async function approve(
   for (const placement of placements) {
     const { metadata } = placement;
     const key = nameKey(metadata);
-    const annotate = async (name: string, value: string | undefined): Promise<void> => {
-      if (!value || value === metadata.annotations?.[name]) return;
-      await unless(
-        [404],
-        hub.admin.patch(placementKind(key), metadata, { metadata: { annotations: { [name]: value } } }),
-      );
+    const annotate = async (kind: ApprovalKind, value: string | undefined): Promise<void> => {
+      if (!value || value === metadata.annotations?.[APPROVAL_ANNOTATION[kind]]) return;
+      const annotations = approvalBy(await ownUsername(hub.admin), kind, value);
+      await unless([404], hub.admin.patch(placementKind(key), metadata, { metadata: { annotations } }));
     };
     const withheld = meantToSend(world, placement);
     if (withheld) history?.approvesSending(key);
-    await annotate(ANNOTATION.approvedWithheld, withheld);
+    await annotate("Withheld", withheld);
     const tokens = bindings
       .filter((binding) => placementKeyOf(binding) === key && isMeant(world, binding))
       .flatMap((binding) => heldToken(binding) ?? [])
       .join();
-    await annotate(ANNOTATION.approvedRemovals, tokens);
+    await annotate("Removal", tokens);
     // The plan unpicks canaries and has them leave, and means its revisions to go on.
-    await annotate(ANNOTATION.approvedStage, placement.status?.rollout?.skip);
+    await annotate("Stage", placement.status?.rollout?.skip);
   }
 }
 

@@ -1,8 +1,9 @@
-import { ANNOTATION } from "@fleetward/shared/api/names";
+import { approvalBy } from "@fleetward/shared/api/approvals";
 import type { Placement } from "@fleetward/shared/api/placement";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { RolloutStatus } from "@fleetward/shared/api/rollout";
 import type { JsonRecord } from "@fleetward/shared/data/json";
+import { ownUsername } from "@fleetward/shared/kube/cluster-facts";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { expect } from "vitest";
 import { hub, type Site } from "./fleet.ts";
@@ -67,7 +68,8 @@ export async function annotate(app: KubeObject, annotations: JsonRecord): Promis
 
 /** Approves as the command does, without the cost of starting it. */
 export async function letThrough(app: KubeObject, revision: number): Promise<void> {
-  await annotate(app, { [ANNOTATION.approvedStage]: (await awaitsApproval(app, revision)).approval });
+  const { approval } = await awaitsApproval(app, revision);
+  await annotate(app, approvalBy(await ownUsername(hub.client), "Stage", approval!));
 }
 
 export async function pinOf(app: KubeObject, { name }: { name: string }): Promise<string | undefined> {

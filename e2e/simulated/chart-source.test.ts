@@ -415,3 +415,17 @@ test("a new version rolls out in stages, a member's new API makes no revision, a
   await hub.cli("rollout", "undo", ...naming(by));
   await has(member1, ns, "1");
 });
+
+test("a stage is unchanged by another member's values, and changed by a new hook alone", async ({ ns }) => {
+  const by = staged(ns, { rest: { approval: true } }, { resources: [{ kind: "Chart" }] });
+  const settings = configMap(ns, "settings", { value: "1" });
+  await hub.apply(chart(ns, { settings }), by);
+  await letThrough(by, 1);
+  await completes(by, 1);
+  const values = { objects: { settings: { data: { value: "2" } } } };
+  await hub.apply(override(ns, [{ clusters: only(member1), values }]));
+  expect((await completes(by, 2)).stages).toMatchObject([{ state: "Complete" }, { state: "Unchanged" }]);
+  await has(member1, ns, "2");
+  await hub.apply(chart(ns, { settings, hook: asHook("pre-upgrade", configMap(ns, "hook")) }));
+  await awaitsApproval(by, 3);
+});

@@ -60,6 +60,7 @@ rules:
       - fleetward-hub-overrides
       - fleetward-hub-charts
       - fleetward-hub-values
+      - fleetward-hub-approvals
     verbs: [create, patch]
   - apiGroups: [fleetward.dev]
     resources: [memberclusters, resourcebindings]

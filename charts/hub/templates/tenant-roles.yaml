@@ -28,3 +28,20 @@ rules:
   - apiGroups: [fleetward.dev]
     resources: [placements, overrides, charts, resourcebindings]
     verbs: [get, list, watch]
+---
+# For a RoleBinding, or a ClusterRoleBinding to cover ClusterPlacements too. It approves, and reads no Secret.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: fleetward-approver
+  labels:
+    {{- include "fleetward-hub.labels" . | nindent 4 }}
+rules:
+  # An approval is an annotation. The guard fleetward-hub-approvals lets a user with approve, and without update,
+  # patch nothing else.
+  - apiGroups: [fleetward.dev]
+    resources: [placements, clusterplacements]
+    verbs: [get, list, watch, patch, approve]
+  - apiGroups: [fleetward.dev]
+    resources: [resourcebindings]
+    verbs: [get, list, watch]

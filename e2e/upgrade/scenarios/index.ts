@@ -7,7 +7,7 @@ import { placedHooks } from "./hooks.ts";
 import { madeNamespace } from "./made-namespace.ts";
 import { override } from "./override.ts";
 import { editedPack, untouchedPack } from "./packs.ts";
-import { dividedRollout, rolloutBetweenStages, rolloutInMidStage } from "./rollouts.ts";
+import { dividedRollout, rolloutBetweenStages, rolloutInMidStage, storedApproval } from "./rollouts.ts";
 import { unusedToken } from "./token.ts";
 import { unlabelledNamespace } from "./unlabelled.ts";
 
@@ -21,6 +21,7 @@ export const SCENARIOS: Scenario[] = [
   rolloutInMidStage(),
   rolloutBetweenStages(),
   dividedRollout(),
+  storedApproval(),
   heldRemoval(),
   unusedToken(),
   unlabelledNamespace(),

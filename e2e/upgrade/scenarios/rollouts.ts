@@ -4,7 +4,7 @@ import { expect } from "vitest";
 import { hub, member1, member2, type Site } from "../../harness/fleet.ts";
 import { deployment } from "../../harness/objects.ts";
 import { approve, naming } from "../../harness/reports.ts";
-import { awaitsApproval, completes, rollsTo, valueOn, version } from "../../harness/rollouts.ts";
+import { annotate, awaitsApproval, completes, rollsTo, valueOn, version } from "../../harness/rollouts.ts";
 import { ready } from "../../harness/steps.ts";
 import { eventually } from "../../harness/waiting.ts";
 import { arrive, BOTH_MEMBERS, kubectlApply, releasedObject, type Scenario } from "../scenario.ts";
@@ -100,6 +100,31 @@ export function rolloutBetweenStages(): Scenario {
   };
 }
 
+/** A pause keeps the release from acting on the approval, which names no user. */
+export function storedApproval(): Scenario {
+  const ns = "stored-approval";
+  const app = staged(ns);
+  return {
+    name: "an approval that has yet to be acted on",
+    namespace: ns,
+    async make() {
+      await completeFirstRevision(app, ns);
+      await kubectlApply([version(ns, 2)]);
+      const { approval } = await awaitsApproval(app, 2);
+      await annotate(app, { "fleetward.dev/paused": "true", "fleetward.dev/approved-stage": approval });
+    },
+    async holds() {
+      await rollsTo(app, { phase: "Paused", revision: 2 });
+      expect(await valueOn(member2, ns), "the value on member-2, whose stage is paused").toBe("1");
+    },
+    async finish() {
+      await newCommand(["rollout", "resume", ...naming(app)]);
+      await completes(app, 2);
+      await arrive(version(ns, 2));
+    },
+  };
+}
+
 /** The release gave an edited pin to every member at once, ahead of the revision that has it. */
 export function dividedRollout(): Scenario {
   const ns = "divided";
@@ -128,9 +153,8 @@ export function dividedRollout(): Scenario {
       await rollsTo(app, { revision: 2 });
     },
     async finish() {
-      await awaitsApproval(app, 2);
-      await approve(app);
-      await completes(app, 2);
+      // member-2 has its share already, so nothing is left to approve.
+      expect((await completes(app, 2)).stages[1]).toMatchObject({ state: "Unchanged" });
       await ready(app);
       expect(await member2.get(web)).toMatchObject(raised);
     },

@@ -8,13 +8,15 @@ import { sortedBy } from "@fleetward/shared/data/order";
 import { counted } from "@fleetward/shared/data/plural";
 import { UserError } from "@fleetward/shared/errors";
 import { unless } from "@fleetward/shared/kube/api-error";
+import { ownUsername } from "@fleetward/shared/kube/cluster-facts";
 import type { Kube } from "@fleetward/shared/runtime/ports";
 import type { ResultFlags } from "../cluster/flags.ts";
-import { annotate, getPlacement, resolvePlacement } from "../cluster/placements.ts";
+import { getPlacement, resolvePlacement } from "../cluster/placements.ts";
 import { readOne } from "../status/read.ts";
 import { canAsk, confirm } from "../terminal/confirm.ts";
 import { printResult, progress } from "../terminal/output.ts";
 import { indented } from "../terminal/text.ts";
+import { giveApproval } from "./give.ts";
 import { removalLines, waitingLists } from "./lines.ts";
 import { heldRemovals, waitingIn } from "./waiting.ts";
 
@@ -50,16 +52,15 @@ export async function approve(kube: Kube, name: string, flags: ApproveFlags): Pr
     );
   }
   const { removals, stage, withheld, move } = waiting;
-  const removes = removals.length > 0;
-  const mustAsk = removes || Boolean(withheld ?? move);
+  const mustAsk = removals.length > 0 || Boolean(withheld ?? move);
   await printResult(flags, waiting, waitingLists(waiting).flat());
   if (flags.dryRun) return;
   await getConsent(flags, mustAsk);
-  await annotate(kube, placement, {
-    ...(removes && { [ANNOTATION.approvedRemovals]: removals.map(({ token }) => token).join() }),
-    ...(withheld && { [ANNOTATION.approvedWithheld]: withheld.token }),
-    ...(move && { [ANNOTATION.approvedMove]: move.token }),
-    ...(stage && { [ANNOTATION.approvedStage]: stage.token }),
+  await giveApproval(kube, placement, await ownUsername(kube), {
+    Removal: removals.map(({ token }) => token).join(),
+    Withheld: withheld?.token,
+    Move: move?.token,
+    Stage: stage?.token,
   });
   if (stage) progress(`Approved stage ${stage.name}, for revision ${stage.revision} only.`);
   if (mustAsk) progress(APPROVED);
@@ -90,12 +91,13 @@ export async function approveMember(kube: Kube, member: string, flags: ApproveFl
   ]);
   if (flags.dryRun) return;
   await getConsent(flags, true);
+  const user = await ownUsername(kube);
   for (const { placement: key, token } of removals) {
     const placement = await getPlacement(kube, key);
     if (!placement) continue;
     // An approval for another member may not have been acted on yet.
     const tokens = new Set([...approvedRemovals(placement), token]);
-    await annotate(kube, placement, { [ANNOTATION.approvedRemovals]: [...tokens].join() });
+    await giveApproval(kube, placement, user, { Removal: [...tokens].join() });
   }
   progress(APPROVED);
 }

@@ -28,7 +28,7 @@ export function addRolloutCommands(program: Command): void {
   subcommand("skip", "let this revision go on at a stage that has lost members or runs no replica").action(
     onHub(async () => (await import("../rollouts/requests.ts")).skip),
   );
-  subcommand("history", "list the stored revisions")
+  subcommand("history", "list the stored revisions, and who approved their stages")
     .addOption(outputOption())
     .action(onHub(async () => (await import("../status/rollout.ts")).showHistory));
   subcommand("undo", "roll an earlier revision out again")

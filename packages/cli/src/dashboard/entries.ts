@@ -43,6 +43,7 @@ const TONES = new Map<string, Tone>([
 
 const PHASE_TONES: Record<StageStatus["state"], Tone> = {
   Pending: "busy",
+  Unchanged: "ok",
   Progressing: "busy",
   Soaking: "busy",
   WaitingForApproval: "waiting",

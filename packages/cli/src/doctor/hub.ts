@@ -15,6 +15,7 @@ import { compareVersions } from "@fleetward/shared/version";
 import { agentName } from "../cluster/agent-deployment.ts";
 import { doubtAbout } from "../cluster/agent-state.ts";
 import { AgentProbe, currentLeader } from "../cluster/lease.ts";
+import { checkApprovals } from "./approvals.ts";
 import { failed, ok, some, warning, type Checks, type Verdict } from "./finding.ts";
 import { checkGuards, checkReach, checkVersion, seeLog, type Installation } from "./installation.ts";
 import { checkRights } from "./rights.ts";
@@ -100,5 +101,6 @@ export function hubChecks(hub: Installation): Checks {
     guards: () => checkGuards(hub, guards),
     address: () => checkAddress(hub),
     members: () => checkMembers(hub),
+    approvals: () => checkApprovals(hub.kube),
   };
 }

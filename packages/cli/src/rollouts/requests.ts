@@ -2,8 +2,10 @@ import { ANNOTATION } from "@fleetward/shared/api/names";
 import { describePlacement, type Placement } from "@fleetward/shared/api/placement";
 import type { RolloutStatus } from "@fleetward/shared/api/rollout";
 import { UserError } from "@fleetward/shared/errors";
+import { ownUsername } from "@fleetward/shared/kube/cluster-facts";
 import { systemClock } from "@fleetward/shared/runtime/clock";
 import type { Kube } from "@fleetward/shared/runtime/ports";
+import { giveApproval } from "../approvals/give.ts";
 import type { GlobalFlags } from "../cluster/flags.ts";
 import { annotate } from "../cluster/placements.ts";
 import { print, progress } from "../terminal/output.ts";
@@ -38,7 +40,7 @@ export async function skip(kube: Kube, name: string, flags: GlobalFlags): Promis
     throw new UserError(
       `no stage of ${describePlacement(key)} waits for members that it lost, or for replicas; see \`fleetward rollout status ${name}\``,
     );
-  await annotate(kube, placement, { [ANNOTATION.approvedStage]: token });
+  await giveApproval(kube, placement, await ownUsername(kube), { Stage: token });
   print([
     `Revision ${revision} of ${describePlacement(key)} goes on without the proof that stage ${stage} lacks.`,
   ]);

@@ -1,4 +1,5 @@
 import { describeSuspension } from "@fleetward/engine/standstill/standstill";
+import { approverName } from "@fleetward/shared/api/approvals";
 import { describeProblem, type Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
 import type { MemberProblem } from "@fleetward/shared/api/placement";
@@ -9,6 +10,7 @@ import { fieldTable, indented } from "../terminal/text.ts";
 import { totalInWords } from "./replicas.ts";
 import type { PlacementView } from "./view.ts";
 
+const APPROVALS_SHOWN = 3;
 const QUOTED = String.raw`"(?:[^"\\]|\\.)*"`;
 const ENTRY = new RegExp(String.raw`\{kind: \w+, name: ${QUOTED}, path: ${QUOTED}\}`, "g");
 
@@ -66,6 +68,7 @@ function viewLines(view: PlacementView): string[] {
   const unknown = view.members.flatMap(({ member, lastWord }) =>
     lastWord ? `${member}: ${lastWord.message}` : [],
   );
+  const approvals = view.approvals?.slice(-APPROVALS_SHOWN) ?? [];
   // The headline may have said what the rollout waits for.
   const rollout =
     view.rollout &&
@@ -82,6 +85,10 @@ function viewLines(view: PlacementView): string[] {
       ...section("Unknown now:", unknown),
       ...section("Warnings:", view.warnings.map(problemLine)),
       ...section("Notes:", view.notes.map(problemLine)),
+      ...section(
+        "Last approvals:",
+        approvals.map((one) => `${one.at}: ${approverName(one)} approved ${one.what}`),
+      ),
       ...handoverLines(view.warnings),
     ]),
   ];

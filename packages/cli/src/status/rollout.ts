@@ -1,3 +1,4 @@
+import { approverName } from "@fleetward/shared/api/approvals";
 import { findCondition } from "@fleetward/shared/api/conditions";
 import { CONDITION } from "@fleetward/shared/api/names";
 import { describePlacement, type Placement } from "@fleetward/shared/api/placement";
@@ -86,10 +87,19 @@ export async function showHistory(kube: Kube, name: string, flags: ResultFlags):
   const { key, placement } = await findRollout(kube, name, flags);
   const history = placement.status?.rollout?.history ?? [];
   const rows = history.map((entry) => ({ ...entry, content: entry.id.slice(0, SHORT_ID) }));
-  await printResult(
-    flags,
-    history,
-    fieldTable(rows, ["revision", "outcome", "objects", "created", "content"]),
+  const approvals = history.flatMap(({ revision, approvals: given = [] }) =>
+    given.map((one) => ({
+      ...one,
+      revision,
+      action: one.skip ? "skipped" : "approved",
+      by: approverName(one),
+    })),
   );
+  await printResult(flags, history, [
+    ...fieldTable(rows, ["revision", "outcome", "objects", "created", "content"]),
+    ...(approvals.length > 0
+      ? ["", ...fieldTable(approvals, ["revision", "stage", "action", "at", "by"])]
+      : []),
+  ]);
   if (rows.length === 0) progress(`${describePlacement(key)} has no revision yet.`);
 }

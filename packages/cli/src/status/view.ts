@@ -9,6 +9,7 @@ import {
   type BindingStatus,
   type ResourceBinding,
 } from "@fleetward/shared/api/resource-binding";
+import type { Approval } from "@fleetward/shared/api/approval-history";
 import type { RolloutStatus } from "@fleetward/shared/api/rollout";
 import { isSilence } from "@fleetward/shared/api/silence";
 import { isStandstill, type Suspension } from "@fleetward/shared/api/standstill";
@@ -59,6 +60,8 @@ export interface PlacementView {
   suspend?: Suspension | undefined;
   /** Left out while the status is unknown, or about an earlier version of the placement. */
   rollout?: RolloutStatus | undefined;
+  /** The latest approvals of held removals, moves and withheld objects, oldest first. */
+  approvals?: Approval[] | undefined;
   conditions: Condition[];
   members: MemberView[];
   /** Left out if it has no workload that wants any. */
@@ -218,6 +221,7 @@ function placementView(key: string, bindings: readonly ResourceBinding[], subjec
     ...placementState(subject),
     deleted: !placement,
     suspend: placement?.spec.suspend,
+    approvals: placement?.status?.approvals?.history,
     conditions: doubted(placement?.status?.conditions, doubt ?? outdated),
     members,
     replicas: replicaTotal(bindings, new Map(members.map(({ member, replicas }) => [member, replicas]))),

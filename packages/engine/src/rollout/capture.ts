@@ -107,7 +107,8 @@ export function revisionsInUse(
   pins: readonly (string | undefined)[],
 ): Set<string> {
   const forShares = record?.headStarts?.map(({ revision }) => revision) ?? [record?.source];
-  return contentIds([...pins, record?.target, record?.lastGood, ...forShares]);
+  const approved = record?.lastApproved?.map(({ revision }) => revision) ?? [];
+  return contentIds([...pins, record?.target, record?.lastGood, ...approved, ...forShares]);
 }
 
 /** The content that stays stored. Undefined keeps all: a short history has dropped nothing, and the rest may be part of a restore. */

@@ -1,9 +1,10 @@
 import { DEFAULT_TIMEOUT, type RolloutSpec } from "@fleetward/shared/api/rollout";
-import { parseDuration } from "@fleetward/shared/runtime/time";
+import { parseDuration, timestamp } from "@fleetward/shared/runtime/time";
 import { nameMembers } from "../schedule/reasons.ts";
 import { acceptLoss, findLoss } from "./losses.ts";
-import { approvalToken, previousGood, withOutcome, type RolloutRecord } from "./record.ts";
+import { approvalToken, previousGood, withApproval, withOutcome, type RolloutRecord } from "./record.ts";
 import { budgetOf, type Participant, type Stage } from "./stages.ts";
+import { approvedBefore, enterUnapproved, needsNoSoak, settleApproval } from "./unchanged.ts";
 
 export interface Situation {
   spec: RolloutSpec;
@@ -11,6 +12,8 @@ export interface Situation {
   paused: boolean;
   /** The token that a person has approved. */
   approved: string | undefined;
+  /** Who that was. Earlier releases did not record it. */
+  approver?: string | undefined;
   now: number;
   /** When this leader's term began. No timeout counts the time before it. */
   termStart: number;
@@ -55,7 +58,12 @@ export function describeDelay(record: RolloutRecord, stage: Stage, { spec, stage
 function finish(record: RolloutRecord, end: NonNullable<RolloutRecord["end"]>): RolloutRecord {
   const history = withOutcome(record.history, record.target, end.phase);
   const formerGood = previousGood(record);
-  const good = end.phase === "Complete" && { formerGood, lastGood: record.target, unproven: [] };
+  const good = end.phase === "Complete" && {
+    formerGood,
+    lastGood: record.target,
+    lastApproved: approvedBefore(record),
+    unproven: [],
+  };
   return { ...record, ...good, history, stage: undefined, end };
 }
 
@@ -88,24 +96,36 @@ function awaitMembers(record: RolloutRecord, stage: Stage | undefined, situation
     : { record: { ...record, stage: { name: stage.name } } };
 }
 
+/** The record once a stage's approval, if it needs one, is given. Undefined until then. */
+function admit(record: RolloutRecord, stage: Stage, situation: Situation): RolloutRecord | undefined {
+  const { stages, approved, approver, now } = situation;
+  const { name } = stage;
+  if (approved !== approvalToken(record, name)) return enterUnapproved(record, stages, stage);
+  const approval = { stage: name, by: approver, at: timestamp(now) };
+  return withApproval(settleApproval(record, stages, name), approved, approval);
+}
+
 /** Takes a rollout through every gate that is open, and stops at the first that is not. */
 export function advance(record: RolloutRecord, situation: Situation): Progress {
-  const { stages, paused, approved, now, termStart } = situation;
+  const { stages, paused, approved, approver, now, termStart } = situation;
   if (record.end) return { record };
   const stage = currentStage(record, stages);
   // With no member, every stage would pass unproven, and the first members to come would get the revision at once.
   if (stages.every(({ members }) => members.length === 0) && record.target !== record.lastGood)
     return { record: { ...record, stage: record.stage && { name: record.stage.name } } };
   const loss = findLoss(record, stages);
-  if (loss && approved === loss.token) return advance(acceptLoss(record, stages, loss), situation);
+  if (loss && approved === loss.token) {
+    const skip = { stage: loss.stage, by: approver, at: timestamp(now), skip: true };
+    return advance(withApproval(acceptLoss(record, stages, loss), approved, skip), situation);
+  }
   if (loss) return awaitMembers(record, stage, situation);
   if (!stage) return { record: finish(record, { phase: "Complete" }) };
   const { name } = stage;
   if (record.stage?.name !== name) {
-    const shut = paused || (stage.approval && approved !== approvalToken(record, name));
-    return shut
-      ? { record: { ...record, stage: undefined } }
-      : advance({ ...record, stage: { name } }, situation);
+    const admitted = paused ? undefined : admit(record, stage, situation);
+    return admitted
+      ? advance({ ...admitted, stage: { name } }, situation)
+      : { record: { ...record, stage: undefined } };
   }
   const behind = laggards(record, stages, stage);
   const soaking = record.stage.healthySince !== undefined;
@@ -113,10 +133,15 @@ export function advance(record: RolloutRecord, situation: Situation): Progress {
   const isLate = ({ pin, unconfirmed }: Participant): boolean => unconfirmed && pin === record.target;
   if (soaking && behind.length > 0 && behind.every(isLate)) return { record };
   if (behind.length > 0) return awaitHealth(record, stage, situation);
+  const passed = { ...record, passed: [...record.passed, name], stage: undefined };
+  if (!soaking && needsNoSoak(record, stage)) {
+    return paused
+      ? { record: { ...record, stage: { name } } }
+      : advance({ ...passed, unchanged: [...(record.unchanged ?? []), name] }, situation);
+  }
   const { clock, healthySince = now } = record.stage;
   const wakeAt = healthySince + (parseDuration(stage.soak ?? "0s") ?? 0);
-  if (now >= wakeAt && !paused)
-    return advance({ ...record, passed: [...record.passed, name], stage: undefined }, situation);
+  if (now >= wakeAt && !paused) return advance(passed, situation);
   const stopped = soaking || clock === undefined ? clock : Math.max(clock, termStart);
   return {
     record: { ...record, stage: { name, clock: stopped, healthySince } },

@@ -1,14 +1,20 @@
 import { currentStage, type Situation } from "./gates.ts";
 import { findLoss } from "./losses.ts";
 import type { RolloutRecord } from "./record.ts";
-import { budgetOf, type Participant, type Stage } from "./stages.ts";
+import { budgetOf, stageNameOf, type Participant, type Stage } from "./stages.ts";
+import { goodFor, owesApproval } from "./unchanged.ts";
 
-/** The members that the target is allowed to reach. */
-function admitted(record: RolloutRecord, stages: Stage[]): Set<Participant> {
-  if (record.end) return new Set(record.end.phase === "Complete" ? stages.flatMap((s) => s.members) : []);
+function entered(record: RolloutRecord, stages: Stage[]): Stage[] {
+  if (record.end) return record.end.phase === "Complete" ? stages : [];
   const stage = currentStage(record, stages);
   const count = stage ? stages.indexOf(stage) + (record.stage?.name === stage.name ? 1 : 0) : stages.length;
-  return new Set(stages.slice(0, count).flatMap(({ members }) => members));
+  return stages.slice(0, count);
+}
+
+/** The members that the target is allowed to change. */
+function admitted(record: RolloutRecord, stages: Stage[]): Set<Participant> {
+  const open = entered(record, stages).filter(({ name }) => !owesApproval(record, name));
+  return new Set(open.flatMap(({ members }) => members));
 }
 
 /** The pins that are to change now, by member. */
@@ -22,14 +28,16 @@ export function choosePins(
   const open = admitted(record, stages);
   const picked = stages.flatMap((stage) => stage.members);
   const stopped = paused || findLoss(record, stages) !== undefined;
-  for (const member of picked) {
+  const goodOn = (member: Participant): string | undefined => goodFor(record, stageNameOf(spec, member));
+  for (const member of picked.filter(({ empty }) => empty)) {
     // While a rollout is stopped, a new member gets the target only if there is nothing else to give it.
-    const first = open.has(member) && !(stopped && lastGood !== undefined) ? target : lastGood;
-    if (member.empty && first !== undefined) pins.set(member.name, first);
+    const first = open.has(member) && !(stopped && lastGood !== undefined) ? target : goodOn(member);
+    if (first !== undefined) pins.set(member.name, first);
   }
   if (end?.phase === "RolledBack" && lastGood !== undefined) {
-    for (const { name, pin } of members)
-      if (pin !== undefined && unproven.includes(pin)) pins.set(name, lastGood);
+    for (const member of members)
+      if (member.pin !== undefined && unproven.includes(member.pin))
+        pins.set(member.name, goodOn(member) ?? lastGood);
   }
   if (stopped || (end && end.phase !== "Complete")) return pins;
 

@@ -8,6 +8,7 @@ import { pruned, type RolloutRecord } from "./record.ts";
 import { retarget, type Saved } from "./retarget.ts";
 import { describeRollout } from "./rollout-status.ts";
 import { assignStages, type FleetMember, type Participant } from "./stages.ts";
+import { dropLiftedGates, noteProven, reopenOwed } from "./unchanged.ts";
 import { identify, logValues, valuesIn, type LiveValues } from "./value-log.ts";
 
 export interface PlanInput extends Omit<Situation, "stages"> {
@@ -64,8 +65,14 @@ export function planRollout(input: PlanInput): Plan | undefined {
     !picked || (runsTarget && health === "healthy");
   const adopted = !input.record && members.some(({ picked }) => picked) && members.every(inPlace);
   const passed = adopted ? situation.stages.map(({ name }) => name) : aimed.passed;
-  const progress = advance({ ...aimed, passed }, situation);
-  const record = pruned(progress.record, new Set(members.map(({ pin }) => pin)));
+  const { stages } = situation;
+  const reopened = reopenOwed(dropLiftedGates({ ...aimed, passed }, stages), stages);
+  const progress = advance(noteProven(input.record, reopened, stages), situation);
+  // Noted again for the stages that this step has passed.
+  const record = pruned(
+    noteProven(input.record, progress.record, stages),
+    new Set(members.map(({ pin }) => pin)),
+  );
   const pins = choosePins(record, members, situation);
   const trials = noteTrials(record, situation.stages, pins);
   const stored = { ...record, trials, headStarts: noteHeadStarts(aimed, record, members) };

@@ -1,4 +1,9 @@
-import { revisionEntry, type RevisionEntry } from "@fleetward/shared/api/rollout";
+import {
+  MAX_STAGE_APPROVALS,
+  revisionEntry,
+  type RevisionEntry,
+  type StageApproval,
+} from "@fleetward/shared/api/rollout";
 import { digestJson } from "@fleetward/shared/data/digest";
 import * as z from "zod";
 
@@ -46,6 +51,16 @@ export const rolloutRecord = z.object({
   trials: z.array(trial).optional(),
   /** The token of the last skip that let a stage go on without replicas. */
   waived: z.string().optional(),
+  /** The stages that this attempt has passed without a soak, since it changed none of their members. */
+  unchanged: z.array(z.string()).optional(),
+  /** The stages whose approval this attempt has gone past without asking. The target may change no member of theirs. */
+  unasked: z.array(z.string()).optional(),
+  /** For each stage that `lastGood` was never approved for: the last good revision that was. */
+  lastApproved: z.array(z.object({ stage: z.string(), revision: z.string() })).optional(),
+  /** By revision, the members to which it gives only what has passed their stage. */
+  proven: z.array(z.object({ revision: z.string(), members: z.array(z.string()) })).optional(),
+  /** The token of the last approval or skip that the history has. */
+  noted: z.string().optional(),
   values: valueLog.optional(),
   /** Members that have the shares of a revision other than their pin. Absent if every member has the source's. */
   headStarts: z.array(z.object({ member: z.string(), pin: z.string(), revision: z.string() })).optional(),
@@ -97,10 +112,26 @@ export function withOutcome(
   return history.map((entry) => (entry.id === id ? { ...entry, outcome } : entry));
 }
 
+/** Adds an approval or a skip to the target's entry in the history, once. */
+export function withApproval(record: RolloutRecord, token: string, approval: StageApproval): RolloutRecord {
+  if (record.noted === token) return record;
+  const history = record.history.map((entry) =>
+    entry.id === record.target
+      ? { ...entry, approvals: [...(entry.approvals ?? []), approval].slice(-MAX_STAGE_APPROVALS) }
+      : entry,
+  );
+  return { ...record, history, noted: token };
+}
+
 /** Forgets the revisions that are neither recent nor in use. */
 export function pruned(record: RolloutRecord, pinned: ReadonlySet<string | undefined>): RolloutRecord {
-  const { history, unproven, source, target, lastGood, headStarts = [] } = record;
-  const needed = new Set([source, target, lastGood, ...headStarts.map(({ revision }) => revision)]);
+  const { history, unproven, source, target, lastGood, headStarts = [], lastApproved = [] } = record;
+  const needed = new Set([
+    source,
+    target,
+    lastGood,
+    ...[...headStarts, ...lastApproved].map(({ revision }) => revision),
+  ]);
   const inUse = (id: string): boolean => pinned.has(id) || needed.has(id);
   return {
     ...record,

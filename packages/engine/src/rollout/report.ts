@@ -1,7 +1,8 @@
+import { approverName } from "@fleetward/shared/api/approvals";
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { ANNOTATION, REASON } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
-import type { RolloutStatus } from "@fleetward/shared/api/rollout";
+import { describeStageApproval, type RolloutStatus } from "@fleetward/shared/api/rollout";
 import type { Plan } from "./plan.ts";
 import type { RolloutRecord } from "./record.ts";
 import { undoTarget } from "./retarget.ts";
@@ -62,6 +63,14 @@ export function reportRollout(
     status: status && { ...status, settling: !isCurrent || undefined },
     problems: problem ? [problem] : [],
   };
+}
+
+/** The approval or skip that a step has acted on, in words. */
+export function approvalNews(before: RolloutRecord | undefined, { record }: Plan): string | undefined {
+  const entry = record.history.find(({ id }) => id === record.target);
+  const approval = entry?.approvals?.at(-1);
+  if (!entry || !approval || record.noted === before?.noted) return undefined;
+  return `${approverName(approval)} approved ${describeStageApproval(entry.revision, approval)}`;
 }
 
 /** What a step is the first to show, and deserves a Warning Event. */

@@ -34,6 +34,8 @@ function begin(record: RolloutRecord, target: string, { stages, now }: Requests)
     unproven: returning ? record.unproven : [...new Set([...record.unproven, target])],
     attempt: nextAttempt(record, target, now),
     passed: returning ? unmoved.map(({ name }) => name) : [],
+    unchanged: undefined,
+    unasked: returning ? record.lastApproved?.map(({ stage }) => stage) : undefined,
     trials: undefined,
     stage: undefined,
     end: undefined,

@@ -56,7 +56,8 @@ function headline(record: RolloutRecord, situation: Situation): Headline {
     return { phase: "Paused", stage, message };
   }
   if (!record.stage) {
-    const message = `${revision} needs approval to enter stage ${stage}; run \`fleetward approve\``;
+    const why = current.approval ? "" : ", since nobody was asked at the unchanged stage before it";
+    const message = `${revision} needs approval to enter stage ${stage}${why}; run \`fleetward approve\``;
     return { phase: "WaitingForApproval", stage, message, approval: approvalToken(record, stage) };
   }
   if (record.stage.healthySince !== undefined) {
@@ -71,7 +72,8 @@ function stageStatus(record: RolloutRecord, { name, members }: Stage, head: Head
   const updated = members.filter(({ pin }) => pin === record.target);
   const passed =
     head.phase === "Complete" || (record.passed.includes(name) && !(head.skip && head.stage === name));
-  const done = head.phase === "RolledBack" ? "RolledBack" : "Complete";
+  const ending = head.phase === "RolledBack" ? "RolledBack" : "Complete";
+  const done = record.unchanged?.includes(name) ? "Unchanged" : ending;
   const open = name === head.stage ? head.phase : "Pending";
   return {
     name,
@@ -87,15 +89,22 @@ export function describeRollout(record: RolloutRecord, situation: Situation): Ro
   const head = headline(record, situation);
   const away = stages.flatMap(({ members }) => members).filter(({ health }) => health === "unreachable");
   const note = `unreachable: ${nameMembers(away)}`;
-  const message =
-    away.length === 0 || head.message.includes(note) ? head.message : `${head.message}; ${note}`;
+  const states = stages.map((stage) => stageStatus(record, stage, head));
+  const unchanged = states.filter(({ state }) => state === "Unchanged").map(({ name }) => name);
+  const message = [
+    head.message,
+    away.length > 0 && !head.message.includes(note) && note,
+    unchanged.length > 0 && `unchanged stages: ${unchanged.join(", ")}`,
+  ]
+    .filter(Boolean)
+    .join("; ");
   return {
     ...head,
     message: truncate(message, MAX_MESSAGE),
     revision: numberOf(record, record.target),
     previous: numberOf(record, previousGood(record)) || undefined,
     undo: record.undo,
-    stages: stages.map((stage) => stageStatus(record, stage, head)),
+    stages: states,
     history: record.history,
   };
 }

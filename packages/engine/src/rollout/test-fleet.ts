@@ -30,11 +30,14 @@ export class TestFleet {
   source: string | undefined = "v1";
   paused = false;
   approved: string | undefined;
+  approver: string | undefined;
   undo: string | undefined;
   now = 1_000_000;
   termStart = 0;
   /** Members on which every revision has the same content. */
   readonly indifferent = new Set<string>();
+  /** What a revision gives a member. Revisions that give it the same do not change it. */
+  gives: (member: string, content: string) => string = (_member, content) => content;
   /** Whether the variable pins a share, and so changes no object. */
   pinsShares = false;
   /** The names of MemberClusters that the placement does not pick. */
@@ -101,7 +104,7 @@ export class TestFleet {
       const { pin } = this.member(name);
       const same =
         pin !== undefined &&
-        contentOf(pin) === contentOf(revision) &&
+        this.gives(name, contentOf(pin)) === this.gives(name, contentOf(revision)) &&
         (this.pinsShares || valuesIn(record, name, pin)[KEY] === values[KEY]);
       return same || this.indifferent.has(name);
     };
@@ -133,6 +136,7 @@ export class TestFleet {
       divides: (_revision, object) => object !== "gone",
       paused,
       approved,
+      approver: this.approver,
       undo,
       now,
       termStart,

@@ -69,7 +69,8 @@ test("values go with the revisions that had them", () => {
     fleet.member("a").value = String(value);
     fleet.finish("v1");
   }
-  expect(Object.values(fleet.record.values.members).map(({ length }) => length)).toEqual([10, 1]);
+  // Ten revisions are kept, and the last that was approved for the stage that none of them changed.
+  expect(Object.values(fleet.record.values.members).map(({ length }) => length)).toEqual([11, 1]);
 });
 
 test("a record without values takes the present ones, and starts no rollout", () => {

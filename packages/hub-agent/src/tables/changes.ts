@@ -1,6 +1,7 @@
 import { findCondition } from "@fleetward/shared/api/conditions";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CONDITION } from "@fleetward/shared/api/names";
+import type { Placement } from "@fleetward/shared/api/placement";
 import { sameJson } from "@fleetward/shared/data/json";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import type { Change } from "@fleetward/shared/runtime/table";
@@ -13,6 +14,12 @@ export function specChanged({ before, after }: Pick<Change<KubeObject>, "before"
       JSON.stringify([uid, generation, labels, annotations, finalizers, deletionTimestamp]),
   );
   return a !== b;
+}
+
+/** Whether a placement's status has recorded an approval. */
+export function approvalsChanged({ before, after }: Change<Placement>): boolean {
+  const tokens = after?.status?.approvals?.tokens;
+  return tokens !== undefined && !sameJson(before?.status?.approvals?.tokens, tokens);
 }
 
 /** Whether a member's charts would see another Kubernetes. */

@@ -119,6 +119,8 @@ export const MANAGER = {
   scheduler: "fleetward-scheduler",
   renderer: "fleetward-renderer",
   rollout: "fleetward-rollout",
+  /** Who approved what, in a placement's status. */
+  approvals: "fleetward-approvals",
   member: "fleetward-member",
   /** A member's stored copies, and the digests that mark them as current. */
   copies: "fleetward-copies",
@@ -141,6 +143,7 @@ export const RIGHTS_GUARD = {
   overrides: "fleetward-hub-overrides",
   charts: "fleetward-hub-charts",
   values: "fleetward-hub-values",
+  approvals: "fleetward-hub-approvals",
 } as const;
 export const HUB_LEASE = "fleetward-hub";
 /** The ClusterRole that every user may read, to find the Lease. */
@@ -206,6 +209,7 @@ export const REASON = {
   removalHeld: "RemovalHeld",
   rollingOut: "RollingOut",
   waitingForApproval: "WaitingForApproval",
+  approved: "Approved",
   rolloutPaused: "RolloutPaused",
   rolloutFailed: "RolloutFailed",
   rolledBack: "RolledBack",

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { approvalHistory } from "./approval-history.ts";
 import { conditions, MAX_PROBLEMS, problem } from "./conditions.ts";
 import { dependsOn } from "./depends-on.ts";
 import { lostMembers } from "./losses.ts";
@@ -94,6 +95,7 @@ const status = z.object({
   rollout: rolloutStatus.optional(),
   withheld: withheldStatus.optional(),
   heldMove: heldMoveStatus.optional(),
+  approvals: approvalHistory.optional(),
   lostMembers: lostMembers.optional(),
   rebinding: z
     .array(

@@ -16,6 +16,7 @@ const GOOD_NEWS: string[] = [
   REASON.scheduled,
   REASON.rendered,
   REASON.matched,
+  REASON.approved,
   REASON.ready,
   REASON.applied,
   REASON.healthy,

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { DURATION } from "../runtime/time.ts";
+import { approvalFields } from "./approval-history.ts";
 import { MAX_MESSAGE } from "./conditions.ts";
 import { count, DNS_LABEL, text, withRules } from "./schema.ts";
 import { clusterSelector } from "./selectors.ts";
@@ -21,8 +22,15 @@ const stage = z.object({
   clusters: clusterSelector
     .describe("The stage's members, less those of earlier stages. Omitted: all that remain.")
     .optional(),
-  approval: z.boolean().describe("Wait for `fleetward approve` before entering the stage.").optional(),
-  soak: duration("How long the stage must stay healthy, without a break, before the next.").optional(),
+  approval: z
+    .boolean()
+    .describe(
+      "Wait for `fleetward approve` before a revision changes a member of this stage, or of a later one.",
+    )
+    .optional(),
+  soak: duration(
+    "How long the stage must stay healthy, without a break, before the next. A stage that the revision does not change is not soaked.",
+  ).optional(),
 });
 export type RolloutStage = z.infer<typeof stage>;
 
@@ -82,9 +90,29 @@ const stageStatus = z.object({
   members: count("How many members it has."),
   updated: count("How many of them are pinned to the revision."),
   healthy: count("How many of those are healthy on it."),
-  state: z.enum(["Pending", ...phase.options]).describe("How far the stage is."),
+  state: z
+    .enum(["Pending", "Unchanged", ...phase.options])
+    .describe(
+      "How far the stage is. `Unchanged` is passed without a soak or an approval, since the revision changed none of its members.",
+    ),
 });
 export type StageStatus = z.infer<typeof stageStatus>;
+
+export const MAX_STAGE_APPROVALS = 40;
+
+const stageApproval = z.object({
+  stage: text("The stage.", 63),
+  skip: z.boolean().describe("Set for a `rollout skip`.").optional(),
+  ...approvalFields,
+});
+export type StageApproval = z.infer<typeof stageApproval>;
+
+/** Completes "NAME approved". */
+export function describeStageApproval(revision: number, { stage, skip }: StageApproval): string {
+  return skip
+    ? `revision ${revision} without the proof of stage ${stage}`
+    : `revision ${revision} for stage ${stage}`;
+}
 
 export const revisionEntry = z.object({
   revision: count("The revision's number."),
@@ -96,6 +124,11 @@ export const revisionEntry = z.object({
   outcome: z
     .enum(["Progressing", "Complete", "Superseded", "Failed", "RolledBack"])
     .describe("How its rollout ended."),
+  approvals: z
+    .array(stageApproval)
+    .max(MAX_STAGE_APPROVALS)
+    .describe("Its latest approvals, oldest first.")
+    .optional(),
 });
 export type RevisionEntry = z.infer<typeof revisionEntry>;
 

@@ -1,5 +1,6 @@
 import { Index } from "@fleetward/shared/data/index";
 import { sameJson } from "@fleetward/shared/data/json";
+import { approvalGuard } from "@fleetward/shared/guard/approval-guard";
 import { chartGuard, valuesGuard } from "@fleetward/shared/guard/chart-guards";
 import { envelopeGuard } from "@fleetward/shared/guard/envelope-guard";
 import { hubGuards } from "@fleetward/shared/guard/hub-guards";
@@ -39,7 +40,9 @@ export async function keepHubGuards(
   await keepCurrent(ports, catalog, () => placementGuard(catalog.current));
   await keepCurrent(ports, catalog, () => chartGuard(exemptions, catalog.current));
   await keepGuard(valuesGuard(exemptions), ports);
-  const users = [await ownUsername(ports.kube), ...exemptions.users];
+  const agent = await ownUsername(ports.kube);
+  await keepGuard(approvalGuard(exemptions, agent), ports);
+  const users = [agent, ...exemptions.users];
   for (const guard of hubGuards({ ...exemptions, users }, namespace)) await keepGuard(guard, ports);
 }
 

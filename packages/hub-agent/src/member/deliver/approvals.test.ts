@@ -14,7 +14,7 @@ async function approved() {
   const withheld = describeWithheld("1", [], [{ member: "paris", target }]);
   const metadata = { name: "app", uid: "1", annotations: { [ANNOTATION.approvedWithheld]: withheld.token } };
   const placements = new WritableTable(log);
-  placements.set("app", { metadata, status: { withheld } });
+  placements.set("app", { metadata, status: { withheld, approvals: { tokens: [withheld.token] } } });
   const delivery = { member: "paris", target: undefined };
   const [targets, approvals, patch] = [new Notifier(log), new Notifier(log), vi.fn(async () => undefined)];
   actOnApprovals(

@@ -1,5 +1,6 @@
 import { toCandidate } from "@fleetward/engine/render/overrides/omissions";
 import { describeWithheld, lapsedOn } from "@fleetward/engine/render/withheld";
+import { approverAnnotation, isRecorded } from "@fleetward/shared/api/approvals";
 import { ANNOTATION, MANAGER } from "@fleetward/shared/api/names";
 import { placementKind } from "@fleetward/shared/api/placement";
 import { unless } from "@fleetward/shared/kube/api-error";
@@ -45,7 +46,9 @@ export function actOnApprovals(
         ports.log.info({ placement: key }, "sending what was withheld, as approved");
         // A new leader may not have rendered the placement yet. Its status says when the approval is out of date.
       } else if (placement.status?.withheld?.token === approval) return;
-      const patch = { metadata: { resourceVersion, annotations: { [ANNOTATION.approvedWithheld]: null } } };
+      if (!isRecorded(placement, "Withheld")) return;
+      const annotations = { [ANNOTATION.approvedWithheld]: null, [approverAnnotation("Withheld")]: null };
+      const patch = { metadata: { resourceVersion, annotations } };
       const options = { manager: MANAGER.renderer };
       await unless([404, 409], ports.kube.patch(placementKind(key), placement.metadata, patch, options));
     },

@@ -1,4 +1,4 @@
-import { approvedRemovals, heldToken } from "@fleetward/shared/api/approvals";
+import { approvedRemovals, approverAnnotation, heldToken, isRecorded } from "@fleetward/shared/api/approvals";
 import { ANNOTATION, MANAGER } from "@fleetward/shared/api/names";
 import { placementKind } from "@fleetward/shared/api/placement";
 import { unless } from "@fleetward/shared/kube/api-error";
@@ -24,9 +24,12 @@ export function clearSpentApprovals(ports: Ports, { placements, bindings }: Watc
       const approved = approvedRemovals(placement);
       const waiting = new Set(bindings.of(key).map(heldToken));
       const open = approved.filter((token) => waiting.has(token));
-      if (!placement || open.length === approved.length) return;
+      if (!placement || open.length === approved.length || !isRecorded(placement, "Removal")) return;
       const { resourceVersion } = placement.metadata;
-      const annotations = { [ANNOTATION.approvedRemovals]: open.join() || null };
+      const annotations = {
+        [ANNOTATION.approvedRemovals]: open.join() || null,
+        ...(open.length === 0 && { [approverAnnotation("Removal")]: null }),
+      };
       const patch = { metadata: { resourceVersion, annotations } };
       const options = { manager: MANAGER.scheduler };
       await unless([404, 409], ports.kube.patch(placementKind(key), placement.metadata, patch, options));

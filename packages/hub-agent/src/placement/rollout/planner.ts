@@ -19,6 +19,7 @@ import {
   type BasisMemo,
 } from "@fleetward/engine/rollout/share-bases";
 import { contentOf } from "@fleetward/engine/rollout/value-log";
+import { approverOf } from "@fleetward/shared/api/approvals";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { ANNOTATION } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
@@ -105,6 +106,7 @@ export class Planner {
       divides: (id, object) => dividesWorkload(state, id, object),
       paused: requests[ANNOTATION.paused] === "true",
       approved: requests[ANNOTATION.approvedStage],
+      approver: approverOf(placement, "Stage"),
       undo: requests[ANNOTATION.undo] || undefined,
       now,
       termStart: (this.attendedSince ??= now),

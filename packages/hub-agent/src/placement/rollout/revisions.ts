@@ -1,6 +1,7 @@
 import { burstEnd, isIncomplete, makeRevision, revisionsInUse } from "@fleetward/engine/rollout/capture";
-import type { Saved } from "@fleetward/engine/rollout/retarget";
+import { undoTarget, type Saved } from "@fleetward/engine/rollout/retarget";
 import { contentOf } from "@fleetward/engine/rollout/value-log";
+import { ANNOTATION } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import { messageOf } from "@fleetward/shared/errors";
@@ -69,6 +70,17 @@ export class RevisionWriter {
   /** Looks again for revisions that are in use and were missing, since a restore may have brought them. */
   loadMissing(key: string): void {
     for (const request of this.#unreadInUse(key)) this.#loads.add(request);
+  }
+
+  /** Reads the revision that the next step rolls out. Until then, every member would count as changed by it. */
+  async loadTarget(key: string): Promise<void> {
+    const record = this.#hub.records.peek(key);
+    if (!record) return;
+    const undo = this.#hub.placements.get(key)?.metadata.annotations?.[ANNOTATION.undo];
+    const asked = undo && undo !== record.undo ? undoTarget(record, undo) : undefined;
+    const target = asked ?? (record.end ? undefined : record.target);
+    for (const request of this.#unread(key, target ? [contentOf(target)] : []))
+      await this.#load(request).catch(() => this.#loads.add(request));
   }
 
   /** Stores the current revision, or else the last one if no rollout has recorded it yet. */

@@ -1,10 +1,10 @@
 import { valuesOf } from "@fleetward/engine/render/member-values";
 import { overLimit } from "@fleetward/engine/render/overrides/holds";
 import { revisionsToKeep } from "@fleetward/engine/rollout/capture";
-import { START_MS, warningsOf } from "@fleetward/engine/rollout/report";
+import { approvalNews, START_MS, warningsOf } from "@fleetward/engine/rollout/report";
 import type { Saved } from "@fleetward/engine/rollout/retarget";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
-import { FINALIZER, MANAGER } from "@fleetward/shared/api/names";
+import { FINALIZER, MANAGER, REASON } from "@fleetward/shared/api/names";
 import { placementKind } from "@fleetward/shared/api/placement";
 import { RESOURCE_BINDINGS, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
@@ -134,6 +134,7 @@ export function startRollout(
     if (namespace !== undefined && isReservedNamespace(namespace, settings.namespace)) return;
     if (clock.now() < rollouts.termStart + START_MS) wake(key, rollouts.termStart + START_MS);
     stored.add(key);
+    await writer.loadTarget(key);
     writer.loadMissing(key);
     // A change that cannot be stored must not hold up the rollout in flight, or its rollback.
     const saving = writer.save(key);
@@ -174,6 +175,8 @@ export function startRollout(
     planner.known = logged;
     for (const { reason, message } of before ? warningsOf(before, plan) : [])
       events.record(placement, "Warning", reason, message);
+    const news = approvalNews(before, plan);
+    if (news) events.record(placement, "Normal", REASON.approved, news);
     await writePins(bound, ({ spec }) => plan.pins.get(spec.member) ?? spec.revision);
     progress.plan = plan;
     if (source) progress.edits.planned = edits;

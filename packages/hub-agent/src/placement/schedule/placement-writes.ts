@@ -1,5 +1,6 @@
 // What the scheduler keeps on a placement itself.
 import { pickedRecord } from "@fleetward/engine/schedule/input";
+import { approverAnnotation, isRecorded } from "@fleetward/shared/api/approvals";
 import { ANNOTATION, MANAGER } from "@fleetward/shared/api/names";
 import { placementKind, type PlacementStatus } from "@fleetward/shared/api/placement";
 import { sameJson } from "@fleetward/shared/data/json";
@@ -19,13 +20,22 @@ export async function recordPicks(hub: HubApi, { key, placement, picks }: Decisi
 
 /** Takes off the approval of a move that has begun or was called off, so that it cannot serve twice. */
 export async function clearApproval(hub: HubApi, { key, placement, findings }: Decision): Promise<void> {
-  const value = placement.metadata.annotations?.[ANNOTATION.approvedMove];
-  if (value === undefined || findings.approved) return;
-  const path = `/metadata/annotations/${ANNOTATION.approvedMove.replace("/", "~1")}`;
-  const patch = [
-    { op: "test", path, value },
-    { op: "remove", path },
-  ];
+  const { annotations = {} } = placement.metadata;
+  if (
+    annotations[ANNOTATION.approvedMove] === undefined ||
+    findings.approved ||
+    !isRecorded(placement, "Move")
+  )
+    return;
+  const patch = [ANNOTATION.approvedMove, approverAnnotation("Move")].flatMap((name) => {
+    const [path, value] = [`/metadata/annotations/${name.replace("/", "~1")}`, annotations[name]];
+    return value === undefined
+      ? []
+      : [
+          { op: "test", path, value },
+          { op: "remove", path },
+        ];
+  });
   // 422 is a failed test: the approval has changed, and its watch event brings another pass.
   await unless([404, 422], hub.kube.patch(placementKind(key), placement.metadata, patch, AS_SCHEDULER));
 }

@@ -23,7 +23,7 @@ import { controller, reads as on } from "@fleetward/shared/runtime/controller";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import type { Change } from "@fleetward/shared/runtime/table";
 import { bindingId, parseBindingId, type BindingChange } from "../../tables/bindings.ts";
-import { reachabilityChanged, specChanged } from "../../tables/changes.ts";
+import { approvalsChanged, reachabilityChanged, specChanged } from "../../tables/changes.ts";
 import { gatherMs } from "../../tables/members.ts";
 import { healthOf, type Reads, type Settings } from "../../tables/reads.ts";
 import type { WritableSchedules } from "../../tables/schedules.ts";
@@ -84,6 +84,8 @@ export function startSchedule(
         shares.placementChanged(change);
         return specChanged(change) && markDue(change.key);
       }),
+      // The approval of a move is taken off only once the status has recorded it.
+      on(placements, (change) => approvalsChanged(change) && change.key),
       on(bindings, bindingChanged),
       on(members, memberChanged),
       on(reads.memberPlacements, ({ key, after }) => memberConnected(key, after ?? [])),

@@ -23,6 +23,7 @@ import type { Change } from "@fleetward/shared/runtime/table";
 import { showsInStatus, specChanged } from "../../tables/changes.ts";
 import { gatherMs } from "../../tables/members.ts";
 import type { Reads, Settings } from "../../tables/reads.ts";
+import { recordApprovals } from "./approvals.ts";
 import { reportOnOverrides } from "./overrides.ts";
 import { placementView, type ViewReads } from "./view.ts";
 
@@ -68,6 +69,7 @@ export function startStatus(
   });
   for (const key of keys) queue.addAfter(key, afterSource());
   reportOnOverrides(ports, tables);
+  recordApprovals(ports, tables, events);
 
   /** The placements for which a change to another's `dependsOn` may have closed or opened a cycle. */
   function mayBeInCycle({ before, after }: Change<Placement>): string[] | undefined {
