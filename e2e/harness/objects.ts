@@ -140,6 +140,7 @@ export const HUB_GUARDS = [
   "overrides",
   "charts",
   "values",
+  "approvals",
 ].flatMap((name) => guard(`fleetward-hub-${name}`));
 export const MEMBER_GUARD = guard("fleetward-member-managed");
 export const MEMBER_GUARDS = [...MEMBER_GUARD, ...guard("fleetward-member-uninstall")];
