@@ -16,6 +16,7 @@ import { timestamp } from "@fleetward/shared/runtime/time";
 import type { DeliveryState } from "../removal/delivery-state.ts";
 import { findingFrom, unlessEmpty } from "./findings.ts";
 import { rendererPart } from "./rendering-status.ts";
+import { withUnlockCondition } from "./unlock-status.ts";
 
 /** How long a connected member may take to report before its binding says that it has not. */
 const REPORT_MS = 30_000;
@@ -39,7 +40,8 @@ interface Silence {
 function lastReported(last: BindingStatus | undefined): Part["fields"] {
   const { appliedDigest, applied, healthy, failed, replicas, problems, warnings, notes, lastHeard } =
     last ?? {};
-  return { appliedDigest, applied, healthy, failed, replicas, problems, warnings, notes, lastHeard };
+  const unlocks = last?.unlocks;
+  return { appliedDigest, applied, healthy, failed, replicas, problems, warnings, notes, unlocks, lastHeard };
 }
 
 function unreachable(member: string): Omit<Silence, "since"> {
@@ -124,6 +126,7 @@ export function memberPart(
       problems: bindingProblems(causes, report.unhealthy),
       warnings: unlessEmpty(firstProblems(report.warnings ?? [])),
       notes: unlessEmpty(firstProblems(report.notes)),
+      unlocks: report.unlocks,
       lastHeard: undefined,
     },
     findings: [
@@ -194,7 +197,7 @@ export function bindingStatus(
   const [silence, recheckMs] = typeof found === "number" ? [undefined, found] : [found, undefined];
   const said = newsOf(delivery, binding) ?? (silence && storedPart(binding));
   const parts = [
-    said && silence ? silenced(said, silence, binding.status) : said,
+    said && withUnlockCondition(silence ? silenced(said, silence, binding.status) : said),
     target && !binding.spec.withdraw ? rendererPart(delivery, target, binding) : undefined,
   ];
   return { parts: parts.filter((part) => part !== undefined), recheckMs };

@@ -129,6 +129,8 @@ export const MANAGER = {
   cli: "fleetward-cli",
   /** How far a member's releases have got with their hooks. */
   hooks: "fleetward-hooks",
+  /** A member agent's account of its unlocks. */
+  unlock: "fleetward-unlock",
   /** `fleetward hub release`, which the hub guard knows by this name. */
   release: "fleetward-release",
 } as const;
@@ -160,6 +162,7 @@ export const CONDITION = {
   applied: "Applied",
   healthy: "Healthy",
   ready: "Ready",
+  unlocked: "Unlocked",
   orphaned: "Orphaned",
   copyFailed: "CopyFailed",
   suspended: "Suspended",
@@ -235,6 +238,8 @@ export const REASON = {
   deletionBlocked: "DeletionBlocked",
   drifted: "Drifted",
   contested: "Contested",
+  unlocked: "Unlocked",
+  locked: "Locked",
   rewritten: "Rewritten",
   unknownField: "UnknownField",
   immutable: "Immutable",

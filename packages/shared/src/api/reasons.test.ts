@@ -10,6 +10,7 @@ const GOOD_NEWS: string[] = [
   REASON.removed,
   REASON.connected,
   REASON.guarded,
+  REASON.locked,
   REASON.resumed,
   REASON.windowOpen,
   REASON.forced,

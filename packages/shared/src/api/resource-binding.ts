@@ -11,6 +11,7 @@ import { shares } from "./replicas.ts";
 import { moveFields } from "./scheduling.ts";
 import { conditionColumn, count, defineKind, text, type CustomObject } from "./schema.ts";
 import { shareBasis } from "./share-basis.ts";
+import { unlockRecords } from "./unlock.ts";
 
 export const MAX_HELD_LISTED = 100;
 
@@ -90,6 +91,7 @@ const status = z.object({
   warnings: problemList(
     "The first things to correct that do not keep the member from being Ready.",
   ).optional(),
+  unlocks: unlockRecords.optional(),
   notes: problemList("What is worth knowing but is no failure, such as fields that others added.").optional(),
   conditions: conditions.optional(),
 });

@@ -5,6 +5,7 @@ import { podSecurityLabels } from "../api/pod-security.ts";
 import { onRemove, policy } from "../api/policy.ts";
 import { replicaCount } from "../api/replica-count.ts";
 import { DNS_LABEL } from "../api/schema.ts";
+import { unlockRecords } from "../api/unlock.ts";
 import { inventoryAck, inventoryRequest, inventoryState } from "./inventory.ts";
 import { kubeObject } from "./shape.ts";
 
@@ -109,6 +110,8 @@ const report = z.object({
   /** Absent from an earlier agent's report. */
   warnings: problemList("").optional(),
   notes: problemList(""),
+  /** An unlock that has not ended is also among `problems` and `failed`, so that an earlier hub does not say Ready. */
+  unlocks: unlockRecords.optional(),
   /** What some of the pending objects wait for, if that is a wave or a hook. */
   waiting: z.string().max(LIMITS.problemLength).optional(),
   /** Set while the member cannot watch some of these objects, so that the rest is only what it last saw. */

@@ -1,0 +1,16 @@
+import type { Finding } from "@fleetward/shared/api/conditions";
+import { CONDITION, REASON } from "@fleetward/shared/api/names";
+import type { BindingStatus } from "@fleetward/shared/api/resource-binding";
+import type { StatusPart } from "@fleetward/shared/api/status-writer";
+
+/** Adds the condition Unlocked to the member's part of a binding's status, if the member has ever been unlocked. */
+export function withUnlockCondition(part: StatusPart<BindingStatus>): StatusPart<BindingStatus> {
+  const latest = part.fields.unlocks?.[0];
+  if (!latest) return part;
+  const { by, until, ended = until, phase } = latest;
+  const state: Omit<Finding, "type"> =
+    phase === "Ended"
+      ? { holds: false, reason: REASON.locked, message: `the unlock by ${by} ended at ${ended}` }
+      : { holds: true, reason: REASON.unlocked, message: `unlocked by ${by} until ${ended}` };
+  return { ...part, findings: [...part.findings, { type: CONDITION.unlocked, ...state }] };
+}
