@@ -136,6 +136,10 @@ inventory:
   # The size at which the database takes no more. It is in an emptyDir, on the node's disk.
   storageMiB: 8192
 
+clusterProfiles:
+  # Where members are published while the ClusterProfile CRD is installed. It must exist. Empty means the release's.
+  namespace: ""
+
 # Needs the Prometheus Operator's CRDs.
 serviceMonitor:
   enabled: false

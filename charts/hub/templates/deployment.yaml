@@ -82,6 +82,9 @@ spec:
             {{- with .Values.healthRules }}
             - {{ printf "--health-rules=%s" (toJson . | replace "$" "\\u0024") | quote }}
             {{- end }}
+            {{- with (.Values.clusterProfiles).namespace }}
+            - --profile-namespace={{ . }}
+            {{- end }}
             - --inventory-dir=/var/cache/fleetward
             {{- with (.Values.inventory).defaultRules }}
             - {{ printf "--inventory-rules=%s" (toJson .) | quote }}

@@ -13,6 +13,7 @@ import { ensureIdentity, keepIdentity, type HubIdentity } from "./edge/identity/
 import type { ServingOptions } from "./edge/identity/serving.ts";
 import { keepHubGuards, keepOverrideGuard } from "./edge/leadership/guards.ts";
 import { GRACE_MS, keepPresence } from "./edge/membership/presence.ts";
+import { startProfiles } from "./edge/profiles/stage.ts";
 import { startDeliver } from "./member/deliver/stage.ts";
 import { startRemove } from "./member/remove/stage.ts";
 import { startRender } from "./member/render/stage.ts";
@@ -50,6 +51,8 @@ export interface LeaderOptions extends ServingOptions {
   chartRepositories: readonly string[];
   /** The rules for the whole fleet. */
   healthRules: readonly HealthRule[];
+  /** Where members are published as ClusterProfiles. Omitted: the agent's namespace. */
+  profileNamespace?: string | undefined;
 }
 
 /** What the gateway and the inventory need of a leader. */
@@ -157,6 +160,7 @@ export async function startLeader(
 
   // The edge comes last, so that no member is heard before its readers listen.
   keepPresence(ports, { members, links, events }, takeover);
+  startProfiles(ports, { members, events, catalog }, options.profileNamespace ?? namespace);
   const routes = new Routes(ports, { members, links, events }, identity.id, namespace);
   return { identity, routes, members, links, catalog };
 }

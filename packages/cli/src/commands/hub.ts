@@ -23,6 +23,7 @@ interface RunFlags {
   tenantKind?: string[];
   chartRepository?: string[];
   healthRules?: string;
+  profileNamespace?: string;
   systemTrust?: boolean;
   certificateLifetime?: number;
   inventoryDir?: string;
@@ -91,6 +92,11 @@ export function addHubCommands(program: Command): void {
       (text, earlier?: string[]) => [...(earlier ?? []), parseRepository(text)],
     )
     .option("--health-rules <json>", "health rules for every placement, after its own")
+    .option(
+      "--profile-namespace <name>",
+      "where to publish ClusterProfiles (default: the agent's namespace)",
+      parseNonEmpty,
+    )
     .option("--system-trust", "put no CA pin in tokens, for a proxy that ends TLS")
     .option(
       "--certificate-lifetime <time>",
@@ -125,6 +131,7 @@ export function addHubCommands(program: Command): void {
         systemTrust,
         certificateLifetimeMs: flags.certificateLifetime,
         inventory: await inventorySettings(flags),
+        profileNamespace: flags.profileNamespace,
         tenantKinds: flags.tenantKind,
         chartRepositories: flags.chartRepository ?? [],
         healthRules: parseFleetRules(flags.healthRules ?? "[]"),

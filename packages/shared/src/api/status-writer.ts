@@ -17,12 +17,15 @@ export async function writeStatus<Spec, Status extends { conditions?: Condition[
   cache: WatchCache<CustomObject<Spec, Status>>,
   object: CustomObject<Spec, Status>,
   { manager, fields, findings }: StatusPart<Status>,
+  onlyVersion?: string,
 ): Promise<boolean> {
   const conditions = toConditions(findings, object, clock.now());
   const current =
     Object.entries(fields).every(([name, value]) => sameJson(valueAt(object.status, name), value)) &&
     conditions.every((wanted) => sameJson(findCondition(object, wanted.type), wanted));
   if (current) return false;
-  cache.observe(await kube.applyStatus(cache.resource, object.metadata, { ...fields, conditions }, manager));
+  cache.observe(
+    await kube.applyStatus(cache.resource, object.metadata, { ...fields, conditions }, manager, onlyVersion),
+  );
   return true;
 }
