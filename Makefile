@@ -1,7 +1,7 @@
 # `make setup` links the pinned tools into .tools, and the other targets use them from there.
 WITH_TOOLS := PATH="$(CURDIR)/.tools:$(CURDIR)/node_modules/.bin:$$PATH"
 
-.PHONY: sim sim-crashes sim-planted chaos bench image test-dashboard test-fleets test-rest test-parity test-patroni test-pods test-upgrade setup build package test-package demo docs test lint format typecheck
+.PHONY: promtool sim sim-crashes sim-planted chaos bench image test-dashboard test-fleets test-rest test-parity test-patroni test-pods test-upgrade setup build package test-package demo docs test lint format typecheck
 
 setup:
 	@scripts/toolchain.sh
@@ -19,11 +19,14 @@ docs: setup
 test:
 	@$(MAKE) --no-print-directory --jobs=2 --keep-going test-fleets test-rest
 
-test-fleets: build
+promtool: setup
+	@scripts/unpack-program.sh promtool prometheus
+
+test-fleets: build promtool
 	@scripts/unpack-program.sh docker-registry
 	@$(WITH_TOOLS) vitest run --project e2e
 
-test-rest: build
+test-rest: build promtool
 	@$(WITH_TOOLS) vitest run --project '!e2e'
 
 bench: build

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Usage: unpack-program.sh NAME
+# Usage: unpack-program.sh NAME [PACKAGE]
 # Unless the program is on the PATH, unpacks the Debian package of the same name into the tool cache, and links the
-# program into .tools. That needs no root, and starts no service as installing would.
+# program into .tools. That needs no root, and starts no service as installing would. PACKAGE is the one that has the
+# program on a release without that name.
 set -euo pipefail
 name=$1
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
@@ -26,7 +27,8 @@ if [ ! -x "$home/$name" ]; then
   # Package lists of its own, since the system's may be missing or stale and only root can update them.
   mkdir -p lists/partial
   apt=(apt-get -qq -o "Dir::State::Lists=$draft/lists" -o "Dir::Cache=$draft" -o "APT::Sandbox::User=$(id -un)")
-  { "${apt[@]}" update && "${apt[@]}" download "$name"; } || fail "apt-get could not download it"
+  "${apt[@]}" update || fail "apt-get could not read the package lists"
+  "${apt[@]}" download "$name" 2>/dev/null || "${apt[@]}" download "${2:-$name}" || fail "apt-get could not download it"
   dpkg-deb --extract ./*.deb files
   mv "files/usr/bin/$name" "$home/$name"
 fi

@@ -145,3 +145,34 @@ serviceMonitor:
   enabled: false
   interval: 30s
   labels: {}
+
+metrics:
+  # Gauges for each placement and member, which show their names to whoever can reach port 8080.
+  # prometheusRule and grafanaDashboard imply it. Otherwise there are only counts by state.
+  names: false
+  # How many placements are named, and how many members. Past it, the troubled ones are kept.
+  limit: 1000
+  # If set, a NetworkPolicy opens port 8080 to these peers alone, and the gateway to all:
+  # [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}}].
+  readers: []
+
+# The alerts of files/alerts.yaml. Needs the Prometheus Operator's CRDs.
+prometheusRule:
+  enabled: false
+  # For the ruleSelector of your Prometheus.
+  labels: {}
+  # Added to every alert, for routing.
+  alertLabels: {}
+  # The names of alerts to leave out.
+  disabled: []
+  # Where your team reads docs/how-to/runbook.md. Each alert links to a section of it. Empty gives that path.
+  runbookUrl: ""
+
+# files/dashboard.json, in a ConfigMap for Grafana's sidecar.
+grafanaDashboard:
+  enabled: false
+  # Where the sidecar looks. Empty means the release's namespace.
+  namespace: ""
+  # Empty means grafana_dashboard: "1".
+  labels: {}
+  annotations: {}

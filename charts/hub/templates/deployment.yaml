@@ -68,6 +68,9 @@ spec:
             - {{ printf "--certificate-lifetime=%s" . | quote }}
             {{- end }}
             - --health-listen=:8080
+            {{- if or (.Values.metrics).names (.Values.prometheusRule).enabled (.Values.grafanaDashboard).enabled }}
+            - --metrics-names={{ dig "limit" 1000 (.Values.metrics | default dict) | int64 }}
+            {{- end }}
             - --log-level={{ .Values.logLevel }}
             {{- if not .Values.installCRDs }}
             - --no-install-crds

@@ -1,4 +1,5 @@
 import { ChartService } from "@fleetward/engine/charts/service";
+import type { PlacementStanding } from "@fleetward/engine/status/standing";
 import { EventRecorder } from "@fleetward/shared/api/events";
 import type { HealthRule } from "@fleetward/shared/api/health-rule";
 import type { Takeover } from "@fleetward/shared/api/takeover";
@@ -9,6 +10,7 @@ import { LiveCatalog } from "@fleetward/shared/runtime/live-catalog";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import { Notifier, WritableTable } from "@fleetward/shared/runtime/table";
 import { Routes } from "./edge/gateway/routes.ts";
+import { startGauges } from "./edge/gauges/stage.ts";
 import { ensureIdentity, keepIdentity, type HubIdentity } from "./edge/identity/authority.ts";
 import type { ServingOptions } from "./edge/identity/serving.ts";
 import { keepHubGuards, keepOverrideGuard } from "./edge/leadership/guards.ts";
@@ -53,6 +55,8 @@ export interface LeaderOptions extends ServingOptions {
   healthRules: readonly HealthRule[];
   /** Where members are published as ClusterProfiles. Omitted: the agent's namespace. */
   profileNamespace?: string | undefined;
+  /** How many placements, and how many members, the metrics may name. Omitted: none. */
+  metricsNames?: number | undefined;
 }
 
 /** What the gateway and the inventory need of a leader. */
@@ -111,6 +115,7 @@ export async function startLeader(
   const withheldApprovals = new Notifier<WithheldApproval>(log);
   const reviews = new Notifier<Review>(log);
   const reports = new WritableReports(log);
+  const standings = new WritableTable<PlacementStanding>(log);
   const links = new WritableLinks(log);
   const charts = new ChartService();
   const events = new EventRecorder(ports);
@@ -153,7 +158,7 @@ export async function startLeader(
   startStatus(
     ports,
     { ...selected, schedules, revisions, rollouts, targets, deliveries, confirmations, reports },
-    { events },
+    { events, standings },
     { ...settings, takeover },
   );
   startStandstill(ports, watched);
@@ -161,6 +166,7 @@ export async function startLeader(
   // The edge comes last, so that no member is heard before its readers listen.
   keepPresence(ports, { members, links, events }, takeover);
   startProfiles(ports, { members, events, catalog }, options.profileNamespace ?? namespace);
+  startGauges(ports, { ...watched, standings, links }, options.metricsNames ?? 0);
   const routes = new Routes(ports, { members, links, events }, identity.id, namespace);
   return { identity, routes, members, links, catalog };
 }

@@ -24,6 +24,7 @@ interface RunFlags {
   chartRepository?: string[];
   healthRules?: string;
   profileNamespace?: string;
+  metricsNames: number;
   systemTrust?: boolean;
   certificateLifetime?: number;
   inventoryDir?: string;
@@ -97,6 +98,12 @@ export function addHubCommands(program: Command): void {
       "where to publish ClusterProfiles (default: the agent's namespace)",
       parseNonEmpty,
     )
+    .option(
+      "--metrics-names <count>",
+      "how many placements, and how many members, /metrics may name",
+      wholeNumber(0, 10_000),
+      0,
+    )
     .option("--system-trust", "put no CA pin in tokens, for a proxy that ends TLS")
     .option(
       "--certificate-lifetime <time>",
@@ -132,6 +139,7 @@ export function addHubCommands(program: Command): void {
         certificateLifetimeMs: flags.certificateLifetime,
         inventory: await inventorySettings(flags),
         profileNamespace: flags.profileNamespace,
+        metricsNames: flags.metricsNames,
         tenantKinds: flags.tenantKind,
         chartRepositories: flags.chartRepository ?? [],
         healthRules: parseFleetRules(flags.healthRules ?? "[]"),

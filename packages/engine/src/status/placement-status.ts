@@ -255,7 +255,7 @@ function warningsOf({
 }
 
 /** Rolls the bindings up into their placement's status. */
-export function placementPart(view: PlacementView): StatusPart<PlacementStatus> {
+export function placementPart(view: PlacementView): StatusPart<PlacementStatus> & { reasons: string[] } {
   const { picked, objects } = view;
   const byMember = new Map(view.bindings.map((item) => [item.binding.spec.member, item]));
   const found: ProblemsByCondition = {
@@ -287,6 +287,7 @@ export function placementPart(view: PlacementView): StatusPart<PlacementStatus> 
   const summary = `${counted(objects, "object")} on ${members}`;
   const problems = all.filter(({ reason }) => !NO_PROBLEM.has(reason)).slice(0, MAX_PROBLEMS);
   return {
+    reasons: [...new Set(all.map(({ reason }) => reason))],
     manager: MANAGER.hub,
     fields: {
       observedGeneration: view.generation,

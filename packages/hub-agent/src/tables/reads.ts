@@ -1,5 +1,6 @@
 // What a stage may read. It names the other stages' tables that it needs, and sees only their reading methods.
 import type { ChartService } from "@fleetward/engine/charts/service";
+import type { PlacementStanding } from "@fleetward/engine/status/standing";
 import { memberHealth, type MemberHealth } from "@fleetward/engine/status/up-to-date";
 import type { HealthRule } from "@fleetward/shared/api/health-rule";
 import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
@@ -65,6 +66,8 @@ interface Written {
   withheldApprovals: Notices<WithheldApproval>;
   reviews: Notices<Review>;
   reports: View<WritableReports, "isWritten">;
+  /** By placement: what its status was last found to be. Written by `status`. */
+  standings: Table<PlacementStanding>;
   links: Links;
   /** Readers put questions to it, and `charts` answers them. */
   charts: ChartService;

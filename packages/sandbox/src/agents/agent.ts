@@ -67,7 +67,10 @@ export class Agent {
 
   /** Installs the chart, or upgrades it with `values` laid over the earlier ones. Leaves the process alone. */
   async install(values: Record<string, unknown> = {}, signal?: AbortSignal): Promise<void> {
-    const defaults = this.role === "hub" ? { addresses: [this.address] } : { name: this.cluster.name };
+    // A sandbox's metrics are served on loopback only. Another installation's chart may not know the value.
+    const metrics = this.#installation ? undefined : { names: true };
+    const defaults =
+      this.role === "hub" ? { addresses: [this.address], metrics } : { name: this.cluster.name };
     const target = [
       this.release,
       chartFolder(this.role, this.#installation),

@@ -79,6 +79,9 @@ const EVERYTHING = {
     ingress: { enabled: true, host: "hub.example" },
     tlsRoute: ROUTE,
     tls: { secretName: "own" },
+    prometheusRule: { enabled: true, alertLabels: { team: "fleet" } },
+    grafanaDashboard: { enabled: true },
+    metrics: { readers: [{ podSelector: {} }] },
   },
   member: { ...COMMON, name: "eu", token: "t", proxy: { httpsProxy: "http://proxy:3128" }, extraCAs: PEM },
 };

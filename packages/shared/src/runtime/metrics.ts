@@ -20,24 +20,41 @@ export function secondsHistogram(name: string, help: string): Histogram {
 /** Adds a reading to a gauge until the signal is aborted. */
 export type Probe = (read: () => number, signal: AbortSignal, label?: string) => void;
 
-/** A gauge that is read when it is scraped, so that keeping it costs nothing. */
-export function gauge(name: string, help: string, labelName?: string): Probe {
-  const probes = new Set<{ read: () => number; label: string | undefined }>();
+export type Sample<Label extends string> = [labels: Partial<Record<Label, string>>, value: number];
+
+/** Adds readings to a gauge until the signal is aborted. */
+export type SeriesProbe<Label extends string> = (
+  read: () => Iterable<Sample<Label>>,
+  signal: AbortSignal,
+) => void;
+
+/** A gauge that is read when it is scraped, so that keeping it costs nothing, and no series outlasts its subject. */
+export function seriesGauge<Label extends string>(
+  name: string,
+  help: string,
+  labelNames: readonly Label[],
+): SeriesProbe<Label> {
+  const probes = new Set<() => Iterable<Sample<Label>>>();
   new Gauge({
     name: `fleetward_${name}`,
     help,
-    labelNames: labelName ? [labelName] : [],
+    labelNames,
     registers,
     collect(): void {
       this.reset();
-      for (const { read, label } of probes) this.inc(labelName ? { [labelName]: label } : {}, read());
+      for (const read of probes) for (const [labels, value] of read()) this.inc(labels, value);
     },
   });
-  return (read, signal, label) => {
-    const probe = { read, label };
-    if (!signal.aborted) probes.add(probe);
-    signal.addEventListener("abort", () => probes.delete(probe), { once: true });
+  return (read, signal) => {
+    if (!signal.aborted) probes.add(read);
+    signal.addEventListener("abort", () => probes.delete(read), { once: true });
   };
+}
+
+/** The same, with one reading from each probe. */
+export function gauge(name: string, help: string, labelName?: string): Probe {
+  const add = seriesGauge(name, help, labelName ? [labelName] : []);
+  return (read, signal, label) => add(() => [[labelName ? { [labelName]: label } : {}, read()]], signal);
 }
 
 export const queueDepth = gauge("queue_depth", "Keys that are due or being worked on.", "queue");
@@ -81,5 +98,8 @@ function measureLag(): void {
 export function collectProcessMetrics(): void {
   if (registry.getSingleMetric("process_cpu_seconds_total")) return;
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 250 });
+  // Gauges with a counter's suffix, which `promtool check metrics` refuses. Each is the sum of a gauge that stays.
+  for (const what of ["handles", "requests", "resources"])
+    registry.removeSingleMetric(`nodejs_active_${what}_total`);
   measureLag();
 }

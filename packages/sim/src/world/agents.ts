@@ -105,6 +105,7 @@ export class HubAgent extends Agent {
       namespace: HUB_NAMESPACE,
       addresses: [HUB_ADDRESS],
       healthRules: [],
+      metricsNames: 1000,
       chartTools: this.#charts.toolsFor(clock),
       chartRepositories: [REGISTRY],
     };

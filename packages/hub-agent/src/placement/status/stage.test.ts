@@ -25,7 +25,12 @@ function inherit({ isFailing = false, handedOver = false }) {
   };
   const [written, caughtUp] = [[], vi.fn()];
   const kube = { applyStatus: (_resource, _metadata, status) => written.push(status) };
-  startStatus({ ...runtime, kube }, tables, {}, { takeover: { handedOver, caughtUp } });
+  startStatus(
+    { ...runtime, kube },
+    tables,
+    { standings: new WritableTable(runtime.log) },
+    { takeover: { handedOver, caughtUp } },
+  );
   const ready = () => written.at(-1)?.conditions.find(({ type }) => type === "Ready");
   return { clock: runtime.clock, ready, caughtUp };
 }

@@ -6,6 +6,7 @@ import {
   inheritedPart,
   placementPart,
 } from "@fleetward/engine/status/placement-status";
+import { standingOf, type PlacementStanding } from "@fleetward/engine/status/standing";
 import { conditionHolds } from "@fleetward/shared/api/conditions";
 import { matchesMember } from "@fleetward/shared/api/matching";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
@@ -19,7 +20,7 @@ import { nameKey } from "@fleetward/shared/kube/resource";
 import { reads } from "@fleetward/shared/runtime/controller";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import { GAP_MS, statusController } from "@fleetward/shared/runtime/status-controller";
-import type { Change } from "@fleetward/shared/runtime/table";
+import type { Change, WritableTable } from "@fleetward/shared/runtime/table";
 import { showsInStatus, specChanged } from "../../tables/changes.ts";
 import { gatherMs } from "../../tables/members.ts";
 import type { Reads, Settings } from "../../tables/reads.ts";
@@ -34,7 +35,7 @@ const DELAY_MS = { result: 50, source: 600 };
 export function startStatus(
   ports: Ports,
   tables: ViewReads & Reads<"targets">,
-  { events }: { events: EventRecorder },
+  { events, standings }: { events: EventRecorder; standings: WritableTable<PlacementStanding> },
   settings: Settings & { takeover: Takeover },
 ): void {
   const { clock } = ports;
@@ -91,7 +92,8 @@ export function startStatus(
   async function write(key: string): Promise<boolean> {
     const placement = placements.get(key);
     const deleted = placement && deletedPart(placement);
-    if (deleted) return backlog.writing(key, writeStatus(ports, placements.cacheOf(key), placement, deleted));
+    if (deleted) return store(placement, deleted);
+    if (!placement) standings.set(key, undefined);
     if (placement && selections.isFailing(key)) return writeUnjudged(placement, failingPart(placement));
     const view = placement && placementView(tables, settings, placement, memberDigests);
     if (!placement || !view) return dropInheritedReady(key, placement);
@@ -99,7 +101,7 @@ export function startStatus(
     const part = placementPart(view);
     const ready = part.findings.find(({ type }) => type === CONDITION.ready);
     if (putOff(key, redialEnds(placement, ready, view.bindings, handoverEnds))) return false;
-    const wrote = await backlog.writing(key, writeStatus(ports, placements.cacheOf(key), placement, part));
+    const wrote = await store(placement, part);
     if (ready && deservesEvent(placement, ready))
       events.record(placement, "Warning", ready.reason, ready.message);
     return wrote;
@@ -122,10 +124,14 @@ export function startStatus(
   }
 
   function writeUnjudged(placement: Placement, part: StatusPart<PlacementStatus>): Promise<boolean> {
-    const key = nameKey(placement.metadata);
     // The rest of the status still describes the generation that it did.
     const metadata = { ...placement.metadata, generation: placement.status?.observedGeneration };
-    const writing = writeStatus(ports, placements.cacheOf(key), { ...placement, metadata }, part);
-    return backlog.writing(key, writing);
+    return store({ ...placement, metadata }, part);
+  }
+
+  function store(placement: Placement, part: StatusPart<PlacementStatus>): Promise<boolean> {
+    const key = nameKey(placement.metadata);
+    standings.set(key, standingOf(placement, part));
+    return backlog.writing(key, writeStatus(ports, placements.cacheOf(key), placement, part));
   }
 }

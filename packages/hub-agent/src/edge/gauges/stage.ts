@@ -1,0 +1,97 @@
+import {
+  census,
+  MEMBER_STATES,
+  memberStanding,
+  PLACEMENT_STATES,
+  placementStanding,
+  type Census,
+  type PlacementStanding,
+  type Standing,
+} from "@fleetward/engine/status/standing";
+import { seriesGauge, type Sample } from "@fleetward/shared/runtime/metrics";
+import type { Runtime } from "@fleetward/shared/runtime/ports";
+import type { Notices } from "@fleetward/shared/runtime/table";
+import type { Reads } from "../../tables/reads.ts";
+
+type Row = Standing & { key: string; noted?: boolean; labels: Record<string, string> };
+type Source<R> = (read: () => Census<R>, signal: AbortSignal) => void;
+/** By the end of a gauge's name: its help, and its value for one row. A row without a value has no series. */
+type Readings<R> = Record<string, [help: string, value: (row: R) => number | undefined]>;
+
+/** The gauges of one kind of object. */
+function gaugesOf<R extends Row>(kind: string, labelNames: string[], readings: Readings<R>): Source<R> {
+  const byState = (counts: Map<string, number>): Sample<string>[] =>
+    [...counts].map(([state, count]) => [{ state }, count]);
+  const all = seriesGauge(`${kind}s`, `How many ${kind}s are in each state.`, ["state"]);
+  const unlisted = seriesGauge(
+    `${kind}s_unlisted`,
+    `How many ${kind}s in each state have no series of their own.`,
+    ["state"],
+  );
+  const states = seriesGauge(`${kind}_state`, `1 for a ${kind}'s present state and its reason.`, [
+    ...labelNames,
+    "state",
+    "reason",
+  ]);
+  const others = Object.entries(readings).map(([name, [help, value]]) => ({
+    value,
+    add: seriesGauge(`${kind}_${name}`, help, labelNames),
+  }));
+  return (read, signal) => {
+    all(() => byState(read().all), signal);
+    unlisted(() => byState(read().unlisted), signal);
+    states(() => read().listed.map(({ labels, state, reason }) => [{ ...labels, state, reason }, 1]), signal);
+    for (const { value, add } of others)
+      add(function* () {
+        for (const row of read().listed) {
+          const reading = value(row);
+          if (reading !== undefined) yield [row.labels, reading];
+        }
+      }, signal);
+  };
+}
+
+// Prometheus gives every series the `namespace` of the pod that it scraped, and would rename a label of that name.
+const placementGauges = gaugesOf<Row & PlacementStanding>("placement", ["placement_namespace", "placement"], {
+  ready: ["1 if the placement is Ready.", ({ state }) => Number(state === "ready")],
+  members: ["How many members the placement picks.", ({ members }) => members],
+  ready_members: ["How many of them run its objects in good health.", ({ readyMembers }) => readyMembers],
+});
+
+const memberGauges = gaugesOf<Row>("member", ["member"], {
+  ready: [
+    "1 if the member is connected and can read its cluster. A declared member has no series.",
+    ({ state }) => (state === "declared" ? undefined : Number(state === "ready" || state === "unguarded")),
+  ],
+});
+
+/** Works a value out when it is first read after a change to one of the tables. */
+function lazily<T>(tables: Notices<unknown>[], compute: () => T): () => T {
+  let value: T | undefined;
+  for (const table of tables) table.onChange(() => (value = undefined));
+  return () => (value ??= compute());
+}
+
+/** Exports the state of the fleet while this replica leads. At most `limit` placements and as many members are named. */
+export function startGauges({ signal }: Runtime, tables: Reads<"standings" | "links">, limit: number): void {
+  const { placements, standings, members, links } = tables;
+  const placementCensus = lazily([placements, standings], () => {
+    const rows = placements.keys().flatMap((key) => {
+      const placement = placements.get(key);
+      if (!placement) return [];
+      const { name, namespace = "" } = placement.metadata;
+      const labels = { placement_namespace: namespace, placement: name };
+      return { ...placementStanding(placement, standings.get(key)), key, labels };
+    });
+    return census(rows, PLACEMENT_STATES, limit);
+  });
+  const memberCensus = lazily([members.cache, links], () => {
+    const rows = [...members.cache.values()].map((member) => {
+      const key = member.metadata.name;
+      return { ...memberStanding(member, links.get(key) !== undefined), key, labels: { member: key } };
+    });
+    return census(rows, MEMBER_STATES, limit);
+  });
+  placementGauges(placementCensus, signal);
+  memberGauges(memberCensus, signal);
+}
