@@ -7,6 +7,7 @@ import { expect } from "vitest";
 import { ALERT_RULES, evaluate, firingAlerts, scrapeHub } from "./harness/alerts.ts";
 import { hub, member1 } from "./harness/fleet.ts";
 import { declaration, deployment, memberCluster, placement } from "./harness/objects.ts";
+import { naming } from "./harness/reports.ts";
 import { place, ready } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
 import { eventually } from "./harness/waiting.ts";
@@ -52,9 +53,14 @@ test("a bad release alerts until it is undone, fills the dashboard, and leaves s
   };
   await eventually(async () => expect(await alerts()).toEqual([alert]));
 
+  await hub.cli("suspend", ...naming(app));
+  await hub.cli("suspend", `--member=${ns}`);
+  await eventually(async () => {
+    const results = await evaluate(await scrapeHub(), QUERIES, 10);
+    expect(QUERIES.filter((_query, index) => results[index]!.length === 0)).toEqual([]);
+  });
+  expect(await alerts(), "a suspension hides no fault, and is not one").toEqual([alert]);
   const scrape = await scrapeHub();
-  const results = await evaluate(scrape, QUERIES, 10);
-  expect(QUERIES.filter((_query, index) => results[index]!.length === 0)).toEqual([]);
   expect(scrape, "a label that Prometheus would rename").not.toMatch(
     /[{,](namespace|job|instance|pod|service)=/,
   );
@@ -65,6 +71,7 @@ test("a bad release alerts until it is undone, fills the dashboard, and leaves s
     });
 
   await hub.apply(deployment(ns));
+  await hub.cli("resume", ...naming(app));
   await ready(app);
   await eventually(async () => expect(await alerts()).toEqual([]));
 });

@@ -2,6 +2,7 @@ import { registry } from "@fleetward/shared/runtime/metrics";
 import { afterEach, expect } from "vitest";
 import { hub, member1 } from "../harness/fleet.ts";
 import { clusterPlacement, configMap, deployment, placement, selecting } from "../harness/objects.ts";
+import { naming } from "../harness/reports.ts";
 import { awaitsApproval, staged, version } from "../harness/rollouts.ts";
 import { place, restoreFleet } from "../harness/steps.ts";
 import { test } from "../harness/test.ts";
@@ -47,6 +48,22 @@ test("a rollout at a gate is only waiting", async ({ ns }) => {
   await hub.apply(version(ns, 1), app);
   await awaitsApproval(app, 1);
   await shows(stateOf(ns, "waiting", "WaitingForApproval"));
+});
+
+test("a change that waits for a resume is only waiting, and the suspension has its time", async ({ ns }) => {
+  const app = await place(placement(ns), version(ns, 1));
+  const before = Date.now() / 1000 - 1;
+  await hub.cli("suspend", ...naming(app));
+  await hub.seesCondition(app, "Suspended");
+  await hub.apply(version(ns, 2));
+  await shows(stateOf(ns, "waiting", "Suspended"));
+  const since = () => series(`placement_suspended_timestamp_seconds{placement_namespace="${ns}"`);
+  expect(Number((await since())[0]!.split(" ")[1])).toSatisfy(
+    (at: number) => at >= before && at <= Date.now() / 1000,
+  );
+  await hub.cli("resume", ...naming(app));
+  await shows(stateOf(ns, "ready", "Ready"));
+  expect(await since()).toEqual([]);
 });
 
 test("a member that is down makes its placements unknown, and without a leader there is no series at all", async ({

@@ -18,7 +18,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: The placement {{ with $labels.placement_namespace }}{{ . }}/{{ end }}{{ $labels.placement }} is failing.
-          description: Run `fleetward status {{ $labels.placement }}{{ with $labels.placement_namespace }} -n {{ . }}{{ end }}` for the cause.
+          description: Run `fleetward status {{ with $labels.placement_namespace }}-n {{ . }} {{ else }}clusterplacement/{{ end }}{{ $labels.placement }}` for the cause.
           runbook_url: docs/how-to/runbook.md#fleetwardplacementfailing
 
       - alert: FleetwardPlacementHeld
@@ -27,7 +27,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The placement {{ with $labels.placement_namespace }}{{ . }}/{{ end }}{{ $labels.placement }} has a change that looks like a mistake.
-          description: It waits until a person decides. Run `fleetward status {{ $labels.placement }}{{ with $labels.placement_namespace }} -n {{ . }}{{ end }}`.
+          description: It waits until a person decides. Run `fleetward status {{ with $labels.placement_namespace }}-n {{ . }} {{ else }}clusterplacement/{{ end }}{{ $labels.placement }}`.
           runbook_url: docs/how-to/runbook.md#fleetwardplacementheld
 
       # A member that is down has an alert of its own, and must not raise one for each of its placements.
@@ -39,7 +39,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The placement {{ with $labels.placement_namespace }}{{ . }}/{{ end }}{{ $labels.placement }} has not become Ready for an hour.
-          description: Run `fleetward status {{ $labels.placement }}{{ with $labels.placement_namespace }} -n {{ . }}{{ end }}` to see what it waits for.
+          description: Run `fleetward status {{ with $labels.placement_namespace }}-n {{ . }} {{ else }}clusterplacement/{{ end }}{{ $labels.placement }}` to see what it waits for.
           runbook_url: docs/how-to/runbook.md#fleetwardplacementstuck
 
       - alert: FleetwardPlacementForgotten
@@ -50,8 +50,18 @@ groups:
         labels: { severity: info }
         annotations:
           summary: The placement {{ with $labels.placement_namespace }}{{ . }}/{{ end }}{{ $labels.placement }} has waited for a day.
-          description: Run `fleetward status {{ $labels.placement }}{{ with $labels.placement_namespace }} -n {{ . }}{{ end }}` to see what it waits for.
+          description: Run `fleetward status {{ with $labels.placement_namespace }}-n {{ . }} {{ else }}clusterplacement/{{ end }}{{ $labels.placement }}` to see what it waits for.
           runbook_url: docs/how-to/runbook.md#fleetwardplacementforgotten
+
+      - alert: FleetwardSuspensionForgotten
+        expr: >-
+          time() - max by (placement_namespace, placement) (max_over_time(fleetward_placement_suspended_timestamp_seconds[2m])) > 86400
+          or time() - max by (member) (max_over_time(fleetward_member_suspended_timestamp_seconds[2m])) > 86400
+        labels: { severity: warning }
+        annotations:
+          summary: The {{ with $labels.member }}member {{ . }}{{ else }}placement {{ with $labels.placement_namespace }}{{ . }}/{{ end }}{{ $labels.placement }}{{ end }} has been suspended for over a day.
+          description: It gets no changes, not even fixes, until someone runs `fleetward resume`.
+          runbook_url: docs/how-to/runbook.md#fleetwardsuspensionforgotten
 
       - alert: FleetwardMemberDown
         expr: max by (member) (max_over_time(fleetward_member_state{state="down"}[2m]))

@@ -40,8 +40,9 @@ export function profileOf(member: MemberCluster, namespace: string): Wanted {
       },
       // It tells that a label has gone from the member, which the profile's labels cannot: others may add their own.
       annotations: { [ANNOTATION.digest]: digestJson([labels, clusterId ?? ""]) },
-      // Kubernetes then removes it with the member, even if the hub agent is stopped or uninstalled.
-      ownerReferences: [{ apiVersion, kind, name, uid, controller: true }],
+      // Kubernetes then removes it with the member, even if the hub agent is stopped or uninstalled. The member is
+      // not named as its controller, since a namespace of templates refuses the children of one.
+      ownerReferences: [{ apiVersion, kind, name, uid }],
     },
     spec: { displayName: name, clusterManager: { name: CLUSTER_MANAGER } },
   };
@@ -50,7 +51,8 @@ export function profileOf(member: MemberCluster, namespace: string): Wanted {
 export function showsProfile(live: ClusterProfile, { metadata, spec }: Wanted): boolean {
   const has = (field: "labels" | "annotations"): boolean =>
     Object.entries(metadata[field] ?? {}).every(([key, value]) => live.metadata[field]?.[key] === value);
-  const isOwned = live.metadata.ownerReferences?.some(({ controller }) => controller) ?? false;
+  const isOwned =
+    live.metadata.ownerReferences?.some(({ uid }) => uid === metadata.ownerReferences?.[0]?.uid) ?? false;
   return has("labels") && has("annotations") && isOwned && live.spec.displayName === spec.displayName;
 }
 

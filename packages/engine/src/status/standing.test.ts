@@ -18,6 +18,8 @@ test.each([
   [['what a member "said"'], "failing", "Other"],
   [["RemovalHeld", "RollingOut"], "held", "RemovalHeld"],
   [["Progressing", "RollingOut"], "waiting", "RollingOut"],
+  [["Suspended", "Unhealthy"], "failing", "Unhealthy"],
+  [["Waiting", "WaitingForWindow"], "waiting", "WaitingForWindow"],
   [["NotJoined"], "waiting", "NotJoined"],
   [["MemberUnreachable", "FailingOver"], "progressing", "FailingOver"],
   [["MemberUnreachable", "WatchFailed"], "unknown", "WatchFailed"],
@@ -51,6 +53,14 @@ test.each([
 ])("a member %j with Ready and Guarded %j, linked %s, is %s", (spec, values, isLinked, state) => {
   const conditions = values.map((status, index) => ({ type: ["Ready", "Guarded"][index], status }));
   expect(memberStanding({ spec, status: { conditions } }, isLinked).state).toBe(state);
+});
+
+test("within a state, a census prefers a row that is noted", () => {
+  const rows = [
+    { key: "a", state: "ready" },
+    { key: "b", state: "ready", noted: true },
+  ];
+  expect(census(rows, PLACEMENT_STATES, 1).listed).toEqual([rows[1]]);
 });
 
 test("a census keeps within its limit, lists the worst, counts the rest, and ignores the rows' order", () => {

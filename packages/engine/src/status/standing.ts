@@ -25,8 +25,10 @@ export interface PlacementStanding extends Standing<PlacementState> {
 
 /** Any other reason is a failure, so that a new one is not overlooked. Within a state, the first listed is named. */
 const NOT_FAILING: Partial<Record<PlacementState, string[]>> = {
-  held: [REASON.removalHeld, REASON.moveHeld, REASON.omissionLapsed],
+  held: [REASON.removalHeld, REASON.moveHeld, REASON.omissionLapsed, REASON.invalidWindow],
   waiting: [
+    REASON.suspended,
+    REASON.waitingForWindow,
     REASON.waitingForApproval,
     REASON.rolloutPaused,
     REASON.rollingOut,

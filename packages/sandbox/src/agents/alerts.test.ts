@@ -82,10 +82,30 @@ const CASES: Record<string, Record<string, Case>> = {
       fires: APP,
     },
     "a pause overnight": { series: { [placement("waiting", "RolloutPaused")]: 1 }, minute: DAY - 60 },
+    "a window next week": { series: { [placement("waiting", "WaitingForWindow")]: 1 }, minute: 2 * DAY },
     "a long soak": { series: { [placement("waiting", "RollingOut")]: 1 }, minute: 2 * DAY },
     "a member that has not joined": {
       series: { [placement("waiting", "NotJoined")]: 1, [member("declared")]: 1 },
       minute: 2 * DAY,
+    },
+  },
+  FleetwardSuspensionForgotten: {
+    "a placement": {
+      series: { [`fleetward_placement_suspended_timestamp_seconds{${APP}}`]: -86_000 },
+      minute: 60,
+      fires: APP,
+    },
+    "a member": {
+      series: { [`fleetward_member_suspended_timestamp_seconds{${EU}}`]: -86_000 },
+      minute: 60,
+      fires: EU,
+    },
+    "a suspension of some hours": {
+      series: {
+        [`fleetward_placement_suspended_timestamp_seconds{${APP}}`]: 0,
+        [placement("waiting", "Suspended")]: 1,
+      },
+      minute: DAY - 60,
     },
   },
   FleetwardMemberDown: {
@@ -138,7 +158,9 @@ test.each(rules)("$alert fires when it should, and alone, by promtool", async ({
       },
     ],
   }));
-  const file = saved(`${alert}.json`, { rule_files: [PLAIN_RULES], tests });
+  // Evaluating days minute by minute would take promtool most of one.
+  const evaluation_interval = cases.some(([, { minute }]) => minute > DAY / 2) ? "1h" : "1m";
+  const file = saved(`${alert}.json`, { rule_files: [PLAIN_RULES], evaluation_interval, tests });
   expect(await run("promtool", ["test", "rules", file])).toContain("SUCCESS");
 });
 
@@ -157,8 +179,8 @@ test("an alert gives the command for its placement, with or without a namespace"
     'fleetward_placement_state{placement="dns", state="failing"}',
   ];
   const exp_alerts = [
-    expected({ placement_namespace: "shop", placement: "app" }, "shop/app", "app -n shop"),
-    expected({ placement: "dns" }, "dns", "dns"),
+    expected({ placement_namespace: "shop", placement: "app" }, "shop/app", "-n shop app"),
+    expected({ placement: "dns" }, "dns", "clusterplacement/dns"),
   ];
   const input_series = failing.map((series) => ({ series, values: "1x5" }));
   const alert_rule_test = [{ alertname: "FleetwardPlacementFailing", eval_time: "5m", exp_alerts }];

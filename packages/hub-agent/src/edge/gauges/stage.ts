@@ -8,12 +8,18 @@ import {
   type PlacementStanding,
   type Standing,
 } from "@fleetward/engine/status/standing";
+import type { Suspension } from "@fleetward/shared/api/standstill";
 import { seriesGauge, type Sample } from "@fleetward/shared/runtime/metrics";
 import type { Runtime } from "@fleetward/shared/runtime/ports";
 import type { Notices } from "@fleetward/shared/runtime/table";
 import type { Reads } from "../../tables/reads.ts";
 
-type Row = Standing & { key: string; noted?: boolean; labels: Record<string, string> };
+type Row = Standing & {
+  key: string;
+  noted?: boolean;
+  labels: Record<string, string>;
+  suspend: Suspension | undefined;
+};
 type Source<R> = (read: () => Census<R>, signal: AbortSignal) => void;
 /** By the end of a gauge's name: its help, and its value for one row. A row without a value has no series. */
 type Readings<R> = Record<string, [help: string, value: (row: R) => number | undefined]>;
@@ -51,11 +57,19 @@ function gaugesOf<R extends Row>(kind: string, labelNames: string[], readings: R
   };
 }
 
+const SUSPENDED: Readings<Row> = {
+  suspended_timestamp_seconds: [
+    "While it is suspended: since when.",
+    ({ suspend }) => suspend && Date.parse(suspend.at) / 1000,
+  ],
+};
+
 // Prometheus gives every series the `namespace` of the pod that it scraped, and would rename a label of that name.
 const placementGauges = gaugesOf<Row & PlacementStanding>("placement", ["placement_namespace", "placement"], {
   ready: ["1 if the placement is Ready.", ({ state }) => Number(state === "ready")],
   members: ["How many members the placement picks.", ({ members }) => members],
   ready_members: ["How many of them run its objects in good health.", ({ readyMembers }) => readyMembers],
+  ...SUSPENDED,
 });
 
 const memberGauges = gaugesOf<Row>("member", ["member"], {
@@ -63,6 +77,7 @@ const memberGauges = gaugesOf<Row>("member", ["member"], {
     "1 if the member is connected and can read its cluster. A declared member has no series.",
     ({ state }) => (state === "declared" ? undefined : Number(state === "ready" || state === "unguarded")),
   ],
+  ...SUSPENDED,
 });
 
 /** Works a value out when it is first read after a change to one of the tables. */
@@ -81,14 +96,27 @@ export function startGauges({ signal }: Runtime, tables: Reads<"standings" | "li
       if (!placement) return [];
       const { name, namespace = "" } = placement.metadata;
       const labels = { placement_namespace: namespace, placement: name };
-      return { ...placementStanding(placement, standings.get(key)), key, labels };
+      const { suspend } = placement.spec;
+      return {
+        ...placementStanding(placement, standings.get(key)),
+        key,
+        labels,
+        suspend,
+        noted: Boolean(suspend),
+      };
     });
     return census(rows, PLACEMENT_STATES, limit);
   });
   const memberCensus = lazily([members.cache, links], () => {
     const rows = [...members.cache.values()].map((member) => {
-      const key = member.metadata.name;
-      return { ...memberStanding(member, links.get(key) !== undefined), key, labels: { member: key } };
+      const [key, { suspend }] = [member.metadata.name, member.spec];
+      return {
+        ...memberStanding(member, links.get(key) !== undefined),
+        key,
+        labels: { member: key },
+        suspend,
+        noted: Boolean(suspend),
+      };
     });
     return census(rows, MEMBER_STATES, limit);
   });

@@ -81,14 +81,10 @@ async function publish(
       return;
     }
     if (live?.metadata.deletionTimestamp) return;
-    const owner = live?.metadata.ownerReferences?.find((one) => one.controller);
-    // One that outlived its member, as through a restore, would get a second controller. Its deletion brings another pass.
-    if (live && (!member || (owner && owner.uid !== member.metadata.uid)))
-      await kube.delete(resource, live.metadata, { uid: live.metadata.uid });
-    else if (member) {
+    if (member) {
       const profile = await writeProfile(member, live);
       await writeStatus(ports, profiles, profile, profileStatus(member), profile.metadata.resourceVersion);
-    }
+    } else if (live) await kube.delete(resource, live.metadata, { uid: live.metadata.uid });
   }
 
   /** Each write names the version that was seen, so none can land on a profile that another manager has just made. */
