@@ -1,6 +1,7 @@
 import { goingFirst } from "@fleetward/engine/schedule/drain-order";
 import { pickInput } from "@fleetward/engine/schedule/input";
 import { pickMembers } from "@fleetward/engine/schedule/pick";
+import { standstillOf } from "@fleetward/engine/standstill/standstill";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { describePlacement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
@@ -10,7 +11,7 @@ import { claimList } from "../approvals/lines.ts";
 import { warnOfUnread } from "../preview/notes.ts";
 import { takeSnapshot, type Snapshot } from "../preview/snapshot.ts";
 import { claimsOfPlacement } from "../scheduling/explanation.ts";
-import { printResult, type OutputFlags } from "../terminal/output.ts";
+import { printResult, progress, type OutputFlags } from "../terminal/output.ts";
 import { fieldTable } from "../terminal/text.ts";
 import { neededBy, NOWHERE_TO_GO, occupantsOf, type BoundOccupant, type Fleet } from "./drain-state.ts";
 import { DRAINING } from "./edit.ts";
@@ -24,6 +25,8 @@ interface Prediction extends Outlook {
   placement: string;
   /** The claims for which it would wait for approval. */
   claims?: string[];
+  /** Why it would be held still on the member for now. */
+  waits?: string;
 }
 
 /** Leaves aside whether the placements that stay need this one. */
@@ -60,8 +63,15 @@ async function predict(hub: Snapshot, member: MemberCluster, fleet: Fleet): Prom
     const user = leaves && goingFirst(occupant, occupants).find((other) => alone.get(other)?.fate === "stay");
     const mayBeHeld = leaves && !user && placement && binding.spec.replacedFor !== "Drain";
     const claims = mayBeHeld ? await claimsOfPlacement(hub, placement) : [];
+    const waits = own.fate !== "stay" && standstillOf(placement, member, now, key)?.message;
     if (user) predictions.push({ placement: key, fate: "stay", why: neededBy(user) });
-    else predictions.push({ placement: key, ...own, ...(claims.length > 0 && { claims }) });
+    else
+      predictions.push({
+        placement: key,
+        ...own,
+        ...(claims.length > 0 && { claims }),
+        ...(waits && { waits }),
+      });
   }
   return predictions.sort((a, b) => ORDER.indexOf(a.fate) - ORDER.indexOf(b.fate));
 }
@@ -76,6 +86,8 @@ export async function forecastDrain(
   const hub = await takeSnapshot(kube);
   const placements = await predict(hub, member, fleet);
   warnOfUnread(hub);
+  for (const { placement, waits } of placements)
+    if (waits) progress(`note: ${describePlacement(placement)} would not leave yet, since ${waits}`);
   const rows = placements.map(({ placement, fate, why, claims }) => ({
     placement: describePlacement(placement),
     would: fate,

@@ -6,6 +6,7 @@ import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import { describePlacement, type Placement } from "@fleetward/shared/api/placement";
 import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { isStandstill } from "@fleetward/shared/api/standstill";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import { claimList } from "../approvals/lines.ts";
@@ -61,6 +62,8 @@ function whyStillWithdrawing(member: MemberCluster, { status }: ResourceBinding)
   const { name } = member.metadata;
   if (!conditionHolds(member, CONDITION.ready))
     return `it is ordered away, but ${name} is not connected; if that cluster is gone, run \`fleetward member remove ${name}\``;
+  const [first] = status?.problems ?? [];
+  if (first && isStandstill(first.reason)) return `it is ordered away, but ${first.message}`;
   const [problem] = status?.failed ? (status.problems ?? []) : [];
   return problem ? `its removal fails: ${describeProblem(problem)}` : `${name} is removing it`;
 }
@@ -79,7 +82,7 @@ function whyNotReplaced(
   });
   const scheduled = findCondition(own, CONDITION.scheduled);
   if (unready.length === 0)
-    return scheduled?.reason === REASON.failingOver && scheduled.message
+    return scheduled?.message && (scheduled.reason === REASON.failingOver || isStandstill(scheduled.reason))
       ? scheduled.message
       : "the hub agent has yet to order it away";
   const problem = status?.problems?.find(({ member }) => member !== undefined && unready.includes(member));

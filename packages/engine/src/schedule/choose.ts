@@ -42,6 +42,12 @@ function distance({ orphan, shared = 0 }: Candidate): number {
   return orphan ? -Number.MAX_SAFE_INTEGER : -shared;
 }
 
+/** Whether a member has none of the work yet, and cannot be sent it now. */
+function cannotStart(member: Candidate): boolean {
+  const { isHeldStill, bound, isEmpty } = member;
+  return Boolean(isHeldStill && (bound ? bound.standIn && isEmpty : distance(member) === 0));
+}
+
 /** Fills up from the members of the lowest rank, then from those of the next. The oldest binding has the most data. */
 function fillByRank(
   input: PickInput,
@@ -79,8 +85,14 @@ function chooseSome(input: PickInput, count: number, { settled, open, movers }: 
     chosen = fill(input, [], [...movable, ...present.filter(({ taints }) => taints.length === 0)], count);
     for (const member of movable) if (!chosen.includes(member)) movers.set(member, "Rebalance");
   } else {
-    chosen = fillByRank(input, [], settled, seniority, count);
-    chosen = fillByRank(input, chosen, present, distance, free);
+    // A member that is held still takes work over only if no other can, even if it was picked for that before.
+    const wouldWait = (member: Candidate): boolean => movers.size > 0 && cannotStart(member);
+    chosen = [];
+    for (const waits of [false, true]) {
+      const inTurn = (member: Candidate): boolean => wouldWait(member) === waits;
+      chosen = fillByRank(input, chosen, settled.filter(inTurn), seniority, count);
+      chosen = fillByRank(input, chosen, present.filter(inTurn), distance, free);
+    }
   }
   // If too few members can take over, those whose move has not begun are the first to stay.
   const begun = ([{ bound }, cause]: [Candidate, MoveCause]): boolean => bound?.replacedFor === cause;

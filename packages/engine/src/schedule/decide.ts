@@ -8,7 +8,8 @@ import { overridesOverLimit } from "@fleetward/shared/api/selector-cost";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import type { Target } from "../render/target.ts";
 import { claimsIn, dataMoveOf, toHeldMove, type ClaimsMemo } from "./data-move.ts";
-import type { MemberHealth } from "../status/up-to-date.ts";
+import { standstillOf } from "../standstill/standstill.ts";
+import { isReachable, type MemberHealth } from "../status/up-to-date.ts";
 import { boundAt, type Move, type PickInput } from "./input.ts";
 import { locationsOf, needsLocations, type Neighbourhood } from "./locations.ts";
 import { leaderInput, type Findings, type Leader } from "./current-picks.ts";
@@ -148,6 +149,8 @@ export function decide(
       isLetGo: ({ spec }) =>
         [spec.replacedFor ?? "None", "Failover"].includes(causes.get(spec.member) ?? "Failover"),
       isHealthy: (binding) => view.healthOf(binding) === "healthy",
+      isHeldStill: (member) => standstillOf(placement, view.members.get(member), leader.now) !== undefined,
+      isReachable: (member) => isReachable(view.members.get(member)),
     });
   };
 

@@ -1,8 +1,12 @@
 // What the members that leave a placement still wait for. Each answer completes "keeps its objects until".
+import { findCondition } from "@fleetward/shared/api/conditions";
+import { CONDITION } from "@fleetward/shared/api/names";
 import { describePlacement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { MoveCause } from "@fleetward/shared/api/scheduling";
+import { isStandstill } from "@fleetward/shared/api/standstill";
+import { standstillOf } from "../standstill/standstill.ts";
 import { causesOf, type Decision, type DecisionView } from "./decide.ts";
 import { goingFirst, onDrainedMember, type DrainedPlacement } from "./drain-order.ts";
 import { awaitedObjects, awaitedSuccessors, awaitedMembers, type PickedMember } from "./handover.ts";
@@ -50,7 +54,11 @@ function lackOfHealth(
     };
   });
   const awaited = [...picks.awaited, ...awaitedOf(picked, isDivided(placement.spec))];
-  return awaited.length > 0 ? `these are healthy: ${awaited.join(", ")}` : undefined;
+  const describe = (member: string): string =>
+    isStandstill(findCondition(view.bindings.get(key, member), CONDITION.applied)?.reason)
+      ? `${member} (held still)`
+      : member;
+  return awaited.length > 0 ? `these are healthy: ${awaited.map(describe).join(", ")}` : undefined;
 }
 
 /** For members that a failover, a drain or a rebalance replaces. */
@@ -104,7 +112,7 @@ export function departuresOf(
   decision: Decision,
   leader: Leader,
   marked: readonly ResourceBinding[],
-): { binding: ResourceBinding; wait: string | undefined }[] {
+): { binding: ResourceBinding; wait: string | undefined; reason?: string }[] {
   const { key, placement, picks } = decision;
   const latest = view.placements.get(key);
   if (!latest || latest.metadata.generation !== placement.metadata.generation) return [];
@@ -126,6 +134,13 @@ export function departuresOf(
     const until =
       (now.replaced.has(member) ? ofReplaced : ofDropped) ??
       (cause === "Drain" ? waitOfDrained(view, key, member) : undefined);
+    // A withdrawal that was ordered now would go ahead days later, whatever had become of the replacements by then.
+    const hasWork = cause !== "Failover" && binding.status?.applied !== 0;
+    const standstill = !until && hasWork && standstillOf(latest, view.members.get(member), leader.now);
+    if (standstill) {
+      const wait = `${member} ${CAUSES[cause]}, and keeps its objects for now, since ${standstill.message}`;
+      return { binding, wait, reason: standstill.reason };
+    }
     return { binding, wait: until && `${member} ${CAUSES[cause]}, and keeps its objects until ${until}` };
   });
 }

@@ -14,6 +14,7 @@ import { sortedBy } from "@fleetward/shared/data/order";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import { parseDuration } from "@fleetward/shared/runtime/time";
 import { admits } from "../select/member-eligibility.ts";
+import { memberStandstill } from "../standstill/standstill.ts";
 
 /** How long a restored binding waits for its MemberCluster to be restored too. */
 const RESTORE_MS = 600_000;
@@ -38,6 +39,10 @@ export interface Candidate {
   hasData?: boolean | undefined;
   /** Whether it is reachable and its binding says that all is healthy. */
   serving?: boolean;
+  /** Whether it is suspended or outside its maintenance windows, so that new work would have to wait. */
+  isHeldStill?: boolean;
+  /** Whether its binding says that it has applied nothing. */
+  isEmpty?: boolean;
   /** Its binding, unless that is withdrawn. */
   bound: Pick<BindingSpec, "replacedFor" | "standIn" | "rebalanced" | "held"> | undefined;
   /** When that binding was made. */
@@ -162,6 +167,8 @@ export function pickInput(
       shared: shared?.get(name),
       hasData: homes?.has(name),
       serving: status === "True" && conditionHolds(bound.get(name), CONDITION.healthy),
+      isHeldStill: memberStandstill(member, now, key) !== undefined,
+      isEmpty: bound.get(name)?.status?.applied === 0,
       bound: bound.get(name)?.spec,
       boundAt: boundAt(bound.get(name)),
     };

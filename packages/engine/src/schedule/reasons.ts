@@ -33,6 +33,7 @@ function whyPicked(input: PickInput, member: Candidate, spread: string): string 
     count !== undefined && !member.bound && (member.orphan || member.shared) && "runs its objects already",
     member.taints.length > 0 && `keeps what it has despite the taint ${taintsOf(member)}`,
     member.reachable === false && "is unreachable",
+    member.isHeldStill && "is held still",
     due !== undefined && `is due to be replaced from ${timestamp(due)}`,
   ];
   return notes.filter(Boolean).join(", and ");
@@ -58,6 +59,8 @@ export function why(input: PickInput, { chosen, movers }: Selected, member: Cand
   if (member.bound) return `is beyond the count of ${input.count}`;
   if (member.taints.length > 0) return `has the taint ${taintsOf(member)}, which is not tolerated`;
   if (member.reachable === false) return "is unreachable, and a reachable member will do";
+  if (member.isHeldStill)
+    return `matches${spread}, but is held still, and the count of ${input.count} is met`;
   return `matches${spread}, but the count of ${input.count} is met by members that have the placement, spread it better or won the tie`;
 }
 

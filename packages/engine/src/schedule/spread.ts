@@ -13,8 +13,8 @@ function isLess(a: number[], b: number[]): boolean {
 
 /**
  * Adds members of `pool` to `chosen` until there are `total`: reachable ones first, then those of the emptiest
- * groups, then by `tieBreak`, then by a hash of placement and member, so that placements do not all prefer
- * the same one.
+ * groups, then those where new work need not wait, then by `tieBreak`, then by a hash of placement and member, so that
+ * placements do not all prefer the same one.
  */
 export function fill(
   { key, spreadBy }: PickInput,
@@ -34,6 +34,7 @@ export function fill(
   const cost = (member: Candidate): number[] => [
     Number(member.reachable === false),
     ...groups(member).map((group) => sizes.get(group) ?? 0),
+    Number(!member.bound && member.isHeldStill === true),
     tieBreak(member),
   ];
   chosen.forEach(take);

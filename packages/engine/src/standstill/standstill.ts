@@ -91,3 +91,9 @@ export function standstillRecheck(member: MemberCluster | undefined, now: number
   const { until = Infinity } = windowState(member.spec.maintenance, now);
   return Math.min(now + RECHECK_MS, until, ...forcedAt(member, now).map((one) => Date.parse(one.until)));
 }
+
+/** The same for the first of several members. */
+export function firstRecheck(members: Iterable<MemberCluster | undefined>, now: number): number | undefined {
+  const times = [...members].flatMap((member) => standstillRecheck(member, now) ?? []);
+  return times.length > 0 ? Math.min(...times) : undefined;
+}

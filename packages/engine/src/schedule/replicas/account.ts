@@ -21,6 +21,8 @@ interface Portion {
   /** Undefined when it gets no share, so that the workload is not sent. */
   replicas: number | undefined;
   why: string;
+  /** Set if it takes no part in the division. */
+  isFixed?: boolean;
 }
 
 /** How one workload's shares came about. */
@@ -43,9 +45,15 @@ export interface Terms {
 /** The portion of a member that takes no part in the division. */
 function fixedPortion({ member, omitted, pin, failed, placed }: MemberDemand): Portion | undefined {
   if (omitted) return { member, replicas: undefined, why: "the workload is left out on this member" };
-  if (pin) return { member, replicas: pin.replicas, why: `pinned by the override ${pin.override}` };
+  if (pin)
+    return { member, replicas: pin.replicas, why: `pinned by the override ${pin.override}`, isFixed: true };
   if (!failed || placed === undefined) return undefined;
-  return { member, replicas: placed, why: "unchanged while an override fails for this member" };
+  return {
+    member,
+    replicas: placed,
+    why: "unchanged while an override fails for this member",
+    isFixed: true,
+  };
 }
 
 function candidateOf(demand: MemberDemand, total: number, { mode, rebalance }: Terms): Candidate {

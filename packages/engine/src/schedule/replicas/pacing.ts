@@ -1,4 +1,5 @@
-import { REASON } from "@fleetward/shared/api/names";
+import { conditionHolds } from "@fleetward/shared/api/conditions";
+import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import type { MemberProblem } from "@fleetward/shared/api/placement";
 import type { Share } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
@@ -16,6 +17,8 @@ export interface Circumstances {
   /** Whether the move off a member has begun, or needs no approval. */
   isLetGo: (binding: ResourceBinding) => boolean;
   isHealthy: (binding: ResourceBinding) => boolean;
+  isHeldStill?: (member: string) => boolean;
+  isReachable?: (member: string) => boolean;
 }
 
 /** By workload: what each member runs, beside what the division gives it. */
@@ -25,6 +28,11 @@ export function replicasByWorkload(
 ): Map<string, MemberReplicas[]> {
   const counts = new Map(accounts.map(({ object }): [string, MemberReplicas[]] => [object, []]));
   if (counts.size === 0) return counts;
+  const fixed = new Set(
+    accounts.flatMap(({ object, portions }) =>
+      portions.flatMap(({ member, isFixed }) => (isFixed ? `${object} ${member}` : [])),
+    ),
+  );
   const bindings = new Map(now.bindings.map((binding) => [binding.spec.member, binding]));
   for (const member of new Set([...byMember.keys(), ...bindings.keys()])) {
     const [binding, leaving] = [bindings.get(member), !byMember.has(member)];
@@ -32,6 +40,9 @@ export function replicasByWorkload(
       (shares) => new Map(shares?.map((share) => [share.object, share])),
     );
     const letGo = leaving && binding && now.isLetGo(binding);
+    const isHeldStill = now.isHeldStill?.(member) === true;
+    const isLost = leaving && !conditionHolds(binding, CONDITION.healthy);
+    const isFree = !isHeldStill && now.isReachable?.(member) === true;
     for (const { object, total } of accounts) {
       const [before, share] = [had?.get(object), given?.get(object)];
       const wanted = leaving || share?.omitted ? 0 : share?.replicas;
@@ -39,9 +50,9 @@ export function replicasByWorkload(
       const runs = before?.omitted ? 0 : (before?.replicas ?? (isDuplicating(binding) ? total : 0));
       const keeps = letGo ? 0 : (before?.fallsTo ?? runs);
       const unproven = Boolean(before?.rose && binding && !now.isHealthy(binding));
-      counts
-        .get(object)
-        ?.push({ member, runs, keeps, wanted, leaving, unproven, position: before?.position });
+      const mayCover = isFree && wanted > 0 && !fixed.has(`${object} ${member}`);
+      const standing = { leaving, unproven, isHeldStill, isLost, mayCover };
+      counts.get(object)?.push({ member, runs, keeps, wanted, ...standing, position: before?.position });
     }
   }
   return counts;

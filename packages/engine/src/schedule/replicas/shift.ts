@@ -14,6 +14,12 @@ export interface MemberReplicas {
   leaving: boolean;
   /** Whether an earlier rise has yet to prove healthy. */
   unproven: boolean;
+  /** Whether a change to its share would have to wait. */
+  isHeldStill?: boolean;
+  /** Whether it is leaving, and its replicas are not known to serve. */
+  isLost?: boolean;
+  /** Whether it could run more than its share at once. */
+  mayCover?: boolean;
   /** The position of the share that it has. */
   position?: Position | undefined;
 }
@@ -43,6 +49,17 @@ export function withoutShift(counts: readonly MemberReplicas[]): MemberReplicas[
   });
 }
 
+/** By member: how many lost replicas it runs for now, in place of members that are held still. */
+function coverFor(counts: readonly MemberReplicas[]): Map<string, number> {
+  const lost = sumOf(counts, ({ isLost, runs }) => (isLost ? runs : 0));
+  const late = sumOf(counts, ({ isHeldStill, wanted, runs }) =>
+    isHeldStill ? Math.max(0, wanted - runs) : 0,
+  );
+  const missing = Math.min(lost, late);
+  const takers = missing > 0 ? counts.filter(({ mayCover }) => mayCover) : [];
+  return new Map(takers.map(({ member }, i) => [member, Math.floor((missing + i) / takers.length)]));
+}
+
 /** Each member's next share. Shares rise at once, and fall only when those that rose are healthy. */
 export function nextSteps(counts: readonly MemberReplicas[]): Map<string, Step> {
   const total = sumOf(counts, ({ wanted }) => wanted);
@@ -51,9 +68,13 @@ export function nextSteps(counts: readonly MemberReplicas[]): Map<string, Step> 
   const falls = (count: MemberReplicas): boolean =>
     !rises(count) && (count.leaving || count.wanted < count.runs);
   const shifting = counts.some(rises) && counts.some(falls);
+  const cover = coverFor(counts);
   const stepOf = (count: MemberReplicas): Step => {
     const { wanted, runs } = count;
-    if (shifting && rises(count)) return { replicas: wanted, rose: true };
+    const extra = cover.get(count.member);
+    if (extra) return { replicas: Math.min(total, Math.max(wanted, runs) + extra), fallsTo: wanted };
+    // A rise that waits is marked even if nothing falls yet, or a later fall would count on replicas that do not run.
+    if ((shifting || count.isHeldStill) && rises(count)) return { replicas: wanted, rose: true };
     // No member needs more than the whole count, so scaling down still works while a move is stuck.
     const kept = Math.min(runs, total);
     return shifting && wanted < kept ? { replicas: kept, fallsTo: wanted } : { replicas: wanted };

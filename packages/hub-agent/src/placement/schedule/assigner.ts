@@ -6,6 +6,7 @@ import { checkDropped, losesMostPlacements } from "@fleetward/engine/schedule/dr
 import type { Times } from "@fleetward/engine/schedule/member-losses";
 import type { Schedule } from "@fleetward/engine/schedule/current-picks";
 import { SETTLE_MS } from "@fleetward/engine/removal/removal";
+import { firstRecheck } from "@fleetward/engine/standstill/standstill";
 import { REASON } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
@@ -81,10 +82,8 @@ export function assigner(
   /** Withdraws from the members whose replacements have taken over, and tells the others what they wait for. */
   function handOver(decision: Decision, replaced: ResourceBinding[]): Promise<void> {
     const departures = departuresOf(hub, decision, schedules.leader(decision.key), replaced);
-    return writeEach(departures, ({ binding, wait: message }) =>
-      message
-        ? markScheduled(hub, binding, { reason: REASON.failingOver, message })
-        : remove(decision, binding),
+    return writeEach(departures, ({ binding, wait: message, reason = REASON.failingOver }) =>
+      message ? markScheduled(hub, binding, { reason, message }) : remove(decision, binding),
     );
   }
 
@@ -152,6 +151,8 @@ export function assigner(
     else schedules.unsure.delete(key);
     const turn = picks.failoverDue && !mayFailOver ? nextFailover : Infinity;
     const retry = findings.unknown ? hub.clock.now() + UNSURE_MS : Infinity;
-    return Math.min(settledAt, picks.changesAt ?? Infinity, turn, retry);
+    // A window that opens may let a member go, or let another take over.
+    const window = replaced.length > 0 ? firstRecheck(hub.members.values(), leader.now) : undefined;
+    return Math.min(settledAt, picks.changesAt ?? Infinity, turn, retry, window ?? Infinity);
   };
 }
