@@ -5,6 +5,7 @@ import type { Change } from "../api/store.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { Referee, type Survey } from "../reference/referee.ts";
 import { KINDS, MEMBERS } from "../reference/wishes.ts";
+import { Confirmations } from "./confirmations.ts";
 import { copyOf, find, NAMESPACES, PASSWORD, stubOf } from "./manifests.ts";
 import { User } from "./user.ts";
 import { MemberAgent, type Agent } from "../world/agents.ts";
@@ -34,6 +35,7 @@ export class Rig {
   readonly world: World;
   readonly trace: Trace;
   readonly referee: Referee;
+  readonly confirmations: Confirmations;
   readonly user: User;
   /** How often each kind of fault has struck. */
   readonly faults = new Map<string, number>();
@@ -53,6 +55,7 @@ export class Rig {
     this.world = new World(seed);
     this.trace = new Trace(this.world.clock);
     this.referee = new Referee(this.survey, (promise, how) => this.breach(promise, how));
+    this.confirmations = new Confirmations(this.world, (promise, how) => this.breach(promise, how));
     this.user = new User(this.world, this.referee);
     const agents = [
       ...["hub-1", "hub-2"].map((name) => this.world.addHubAgent(name)),
@@ -136,6 +139,7 @@ export class Rig {
 
   settled(): void {
     this.round = new Round();
+    this.confirmations.standstills.aheadMs = 0;
     this.referee.settled(this.user.wishes);
   }
 
@@ -191,8 +195,14 @@ export class Rig {
     if (agent instanceof MemberAgent) {
       agent.settings = { tokenSecret: TOKEN_SECRET };
       agent.onLink = (link) => {
-        link.hub.onSend = (text) => this.#sent(`hub>${name}`, text, cluster.name);
-        link.member.onSend = (text) => this.#sent(`${name}>hub`, text);
+        link.hub.onSend = (text) => {
+          this.#sent(`hub>${name}`, text, cluster.name);
+          this.confirmations.carried(cluster.name, text, true);
+        };
+        link.member.onSend = (text) => {
+          this.#sent(`${name}>hub`, text);
+          this.confirmations.carried(cluster.name, text, false);
+        };
       };
     }
     return agent;

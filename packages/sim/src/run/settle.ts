@@ -14,6 +14,7 @@ import {
 import { checkReady, createPlacement, edit, join, leave } from "../workload/actions.ts";
 import { orphansOf, pickOrphans } from "../workload/backup.ts";
 import { identityOf, recordOf } from "../workload/membership.ts";
+import { letAllGo } from "../workload/standstills.ts";
 import type { Rig } from "../rig/rig.ts";
 
 /** Longer than any wait that the manual names. */
@@ -56,6 +57,7 @@ async function mendMembership(rig: Rig, member: string): Promise<string | undefi
 async function tidyUp(rig: Rig): Promise<void> {
   const { user, round } = rig;
   const { members, objects } = user.wishes;
+  await letAllGo(rig);
   await user.wish((wishes) => Object.assign(wishes, { omission: "intact", isChartBroken: false }));
   await user.annotate("staged", { [ANNOTATION.paused]: null });
   if (round.isUndone || round.isRestored || objects["staged/web"]?.isBroken) await edit(rig, "staged/web");

@@ -19,6 +19,7 @@ import type { StepKind } from "../rig/steps.ts";
 import { backUp } from "./backup.ts";
 import { resourceOf, stubOf } from "../rig/manifests.ts";
 import { giveToken, identityOf, recordOf, runOnMember } from "./membership.ts";
+import { STANDSTILL_ACTIONS } from "./standstills.ts";
 
 const OTHERS = MEMBERS.filter((member) => member !== CANARY);
 const PACKED = OBJECTS.filter((id) => namespaceOf(id) === "packed");
@@ -247,6 +248,7 @@ export const ACTIONS: Record<string, StepKind> = {
       await user.annotate("staged", { [ANNOTATION.undo]: `${revision}@${++user.version}` });
     },
   },
+  ...STANDSTILL_ACTIONS,
   status: {
     weight: 14,
     targets: PLACEMENT_NAMES,

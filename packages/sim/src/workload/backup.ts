@@ -80,6 +80,7 @@ export function backUp(rig: Rig): Rig["restore"] {
   const [tellReferee, { isShopNew, isUndone }] = [referee.backedUp(isWithdrawing), rig.round];
   return (how) => {
     tellReferee();
+    rig.confirmations.lift();
     rig.round.isShopNew ||= isShopNew;
     rig.round.isUndone ||= isUndone;
     rig.round.isRestored = true;

@@ -208,6 +208,8 @@ export const FAULTS: Record<string, StepKind> = {
     run(rig, target, skewMs) {
       const agent = rig.agent(target);
       agent.skewMs = skewMs;
+      const { standstills } = rig.confirmations;
+      if (target === "hub") standstills.aheadMs = Math.max(standstills.aheadMs, skewMs);
       rig.fault("clock jump", agent.name);
       rig.endAfter(30_000, () => (agent.skewMs = 0));
     },

@@ -41,6 +41,15 @@ export const RACES: Step[][] = [
     step("partition", "b", 0, 25_000),
     step("join", "b", 5),
   ],
+  // A member that is held still loses its agent and an object, while a newer version of that waits.
+  [
+    step("suspend", "b", 2),
+    step("edit", "shop/one", 0),
+    step("delete-placement", "packed", 1),
+    step("terminate", "b", 0),
+    step("delete-on-member", "shop/one on b", 0),
+    step("terminate", "hub", 6),
+  ],
   // The hub's clock is put right during a soak.
   [step("skew-clock", "hub", 29, HOUR), step("edit", "staged/web", 2)],
 ];
