@@ -1,3 +1,4 @@
+import { describeSuspension } from "@fleetward/engine/standstill/standstill";
 import { findCondition } from "@fleetward/shared/api/conditions";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
@@ -10,7 +11,7 @@ import { nameKey } from "@fleetward/shared/kube/resource";
 import { waitingIn } from "../approvals/waiting.ts";
 import { UNKNOWN, type HubAgent } from "../cluster/agent-state.ts";
 import type { GlobalFlags } from "../cluster/flags.ts";
-import { chosenLabels, memberTrouble, taintList } from "../members/list.ts";
+import { chosenLabels, memberTrouble, standstillsOf, taintList } from "../members/list.ts";
 import { rolloutLine } from "../rollouts/read.ts";
 import { allProblems, title } from "../status/lines.ts";
 import { totalInWords } from "../status/replicas.ts";
@@ -33,6 +34,10 @@ const TONES = new Map<string, Tone>([
   [REASON.overrideMissing, "waiting"],
   [REASON.waitingForApproval, "waiting"],
   [REASON.rolloutPaused, "waiting"],
+  [REASON.suspended, "waiting"],
+  [REASON.waitingForWindow, "busy"],
+  [REASON.windowOpen, "ok"],
+  [REASON.forced, "busy"],
   [REASON.memberUnreachable, "away"],
   [REASON.disconnected, "away"],
   [REASON.clusterUnreachable, "away"],
@@ -94,6 +99,11 @@ export function placementEntries(
     const worded = (reason: string, text: string | undefined): string | undefined =>
       isListed(waiting, reason) ? "It waits for approval." : text;
     const problems = allProblems(view);
+    // A placement is Ready while no change waits, and its suspension must not be forgotten meanwhile.
+    const suspension =
+      view.suspend && state !== REASON.suspended
+        ? [{ reason: REASON.suspended, message: describeSuspension(view.suspend) }]
+        : [];
     // Some states, such as having no members, come with no problem to explain them. A banner explains Unknown.
     const isExplained =
       state === UNKNOWN || state === REASON.progressing || problems.some(({ reason }) => reason === state);
@@ -116,7 +126,7 @@ export function placementEntries(
       faults: faultsOf(problems.filter(({ reason }) => !isListed(waiting, reason))),
       replicas: view.replicas && totalInWords(view.replicas),
       progressing: faultsOf(view.progressing),
-      warnings: faultsOf(view.warnings, "waiting"),
+      warnings: faultsOf([...suspension, ...view.warnings], "waiting"),
       notes: faultsOf(view.notes, "busy"),
       rollout: rollout && rolloutOf(rollout),
       approval: waiting && approvalOf(waiting, problems, flags),
@@ -124,7 +134,7 @@ export function placementEntries(
   });
 }
 
-export function memberEntry(member: MemberCluster): MemberEntry {
+export function memberEntry(member: MemberCluster, now: number): MemberEntry {
   const trouble = memberTrouble(member);
   const unseen = { reason: REASON.pending, message: "the hub agent has not yet reported on this member" };
   const { reason = REASON.pending, message } =
@@ -141,6 +151,11 @@ export function memberEntry(member: MemberCluster): MemberEntry {
     nodes: member.status?.nodes,
     labels: Object.entries(chosenLabels(member)).map(([key, value]) => `${key}=${value}`),
     taints: taintList(member),
+    standstills: standstillsOf(member, now).map(({ reason: state, message: text }) => ({
+      tone: toneOf(state),
+      state,
+      message: text,
+    })),
     unshared: (member.status?.inventory?.kinds ?? [])
       .filter(({ state }) => state !== "Synced")
       .map((kind) => ({

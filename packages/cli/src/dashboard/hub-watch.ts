@@ -152,7 +152,7 @@ export function watchHub(
       overrideEntry(one, all),
     );
     const entries = new Map<string, Entry>([["hub", hub]]);
-    for (const entry of objectsOf(members).map((member) => memberEntry(asKnown(member, agent))))
+    for (const entry of objectsOf(members).map((member) => memberEntry(asKnown(member, agent), agent.now)))
       entries.set(`Member ${entry.name}`, entry);
     for (const entry of [...placed, ...overriding]) entries.set(entry.title, entry);
     return entries;

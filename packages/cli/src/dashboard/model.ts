@@ -71,6 +71,8 @@ export interface MemberEntry extends Verdict {
   nodes?: number | undefined;
   labels: string[];
   taints: string;
+  /** Its suspension, and the state of its maintenance windows. */
+  standstills: Verdict[];
   /** The kinds that were asked for and are not in the inventory. */
   unshared: Fault[];
 }

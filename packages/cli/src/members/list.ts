@@ -1,4 +1,5 @@
-import { findCondition, type Condition } from "@fleetward/shared/api/conditions";
+import { suspensionFindings, windowFinding } from "@fleetward/engine/status/standstill-status";
+import { findCondition, type Finding, type Condition } from "@fleetward/shared/api/conditions";
 import { howToJoin } from "@fleetward/shared/api/declared-member";
 import { hasJoined, MEMBER_CLUSTERS, type MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CONDITION, LABEL, REASON } from "@fleetward/shared/api/names";
@@ -50,7 +51,13 @@ export function memberTrouble(member: MemberCluster): Condition | undefined {
   return SHOWN.map((type) => findCondition(member, type)).find((item) => item && item.status !== "True");
 }
 
-/** A table of members, then a line for each condition that does not hold. */
+/** A member's suspension and the state of its maintenance windows, from its spec, so that they show without a hub agent. */
+export function standstillsOf(member: MemberCluster, now: number): Finding[] {
+  const window = windowFinding(member, now);
+  return [...suspensionFindings(member).filter(({ holds }) => holds), ...(window ? [window] : [])];
+}
+
+/** A table of members, then a line for each condition that does not hold, suspension and maintenance window. */
 function memberLines(members: readonly MemberCluster[], now: number): string[] {
   if (members.length === 0) return [];
   const rows = members.map((member) => [
@@ -67,7 +74,9 @@ function memberLines(members: readonly MemberCluster[], now: number): string[] {
   ]);
   const troubles = members.flatMap((member) => {
     const failing = memberTrouble(member);
-    return failing ? [`${member.metadata.name}: ${failing.reason}: ${failing.message}`] : [];
+    return [...(failing ? [failing] : []), ...standstillsOf(member, now)].map(
+      ({ reason, message }) => `${member.metadata.name}: ${reason}: ${message}`,
+    );
   });
   const header = ["NAME", "READY", "GUARDED", "KUBERNETES", "NODES", "AGENT", "AGE", "TAINTS", "LABELS"];
   return [...table([header, ...rows]), ...(troubles.length > 0 ? ["", ...troubles] : [])];
@@ -81,6 +90,7 @@ export async function listMembers(kube: Kube, flags: OutputFlags): Promise<void>
     name: member.metadata.name,
     labels: member.metadata.labels ?? {},
     taints: member.spec.taints ?? [],
+    suspend: member.spec.suspend,
     joined: hasJoined(member),
     ready: findCondition(member, CONDITION.ready)?.status === "True",
     ...member.status,

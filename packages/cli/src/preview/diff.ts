@@ -1,6 +1,7 @@
 import { isFailure } from "@fleetward/engine/preview/problems";
 import { describePlacement } from "@fleetward/shared/api/placement";
 import { UserError } from "@fleetward/shared/errors";
+import { nameKey } from "@fleetward/shared/kube/resource";
 import type { Kube } from "@fleetward/shared/runtime/ports";
 import type { ResultFlags } from "../cluster/flags.ts";
 import { requireHub } from "../cluster/hub.ts";
@@ -10,7 +11,7 @@ import { printResult, progress } from "../terminal/output.ts";
 import type { Action } from "./actions.ts";
 import { forecast } from "./forecast.ts";
 import { groupsOf, linesOf, type Group } from "./groups.ts";
-import { noteRollout, problemWithReason, warnOfInexact, warnOfUnread } from "./notes.ts";
+import { noteRollout, noteStandstills, problemWithReason, warnOfInexact, warnOfUnread } from "./notes.ts";
 import { propose } from "./proposal.ts";
 import { overlay, takeSnapshot } from "./snapshot.ts";
 
@@ -55,7 +56,15 @@ export async function printDiff(kube: Kube, flags: DiffFlags): Promise<void> {
   const outlook = await forecast(overlay(hub, current, hub.catalog), overlay(hub, objects, catalog), objects);
   const groups = await groupsOf(outlook, catalog);
   warnOfUnread(hub);
-  for (const { placement } of outlook.changes) noteRollout(placement);
+  for (const { placement, live, members } of outlook.changes) {
+    noteRollout(placement);
+    noteStandstills(
+      hub,
+      nameKey(placement.metadata),
+      live,
+      members.map(({ member }) => member),
+    );
+  }
   warnOfInexact(hub, objects);
   for (const key of outlook.missing)
     progress(`warning: an override names ${describePlacement(key)}, which was not found`);

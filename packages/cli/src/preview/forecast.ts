@@ -10,7 +10,7 @@ import type { Plan } from "@fleetward/engine/preview/plan";
 import { listOrNote, noteUnread, readPlan, type Snapshot } from "./snapshot.ts";
 
 export interface Forecast {
-  changes: { placement: Placement; members: MemberChange[] }[];
+  changes: { placement: Placement; live: Placement | undefined; members: MemberChange[] }[];
   /** The plans afterwards: of every placement that could be affected, or could share a removed object. */
   plans: Plan[];
   /** Placements that a proposed override names, and that would not exist. */
@@ -65,7 +65,7 @@ export async function forecast(before: Snapshot, after: Snapshot, proposed: Kube
     const plan = await readPlan(after, placement, earlier);
     const members = compare(earlier, plan);
     result.plans.push(plan);
-    if (members.length > 0) result.changes.push({ placement, members });
+    if (members.length > 0) result.changes.push({ placement, live: old, members });
   }
   for (const placement of couldShareRemoved(others, result.changes))
     result.plans.push(await readPlan(after, placement));

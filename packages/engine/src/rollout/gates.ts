@@ -1,6 +1,7 @@
 import { DEFAULT_TIMEOUT, type RolloutSpec } from "@fleetward/shared/api/rollout";
 import { parseDuration, timestamp } from "@fleetward/shared/runtime/time";
 import { nameMembers } from "../schedule/reasons.ts";
+import { awaitsStandstill, standstillAmong } from "./held-still.ts";
 import { acceptLoss, findLoss } from "./losses.ts";
 import { approvalToken, previousGood, withApproval, withOutcome, type RolloutRecord } from "./record.ts";
 import { budgetOf, type Participant, type Stage } from "./stages.ts";
@@ -30,7 +31,7 @@ export function currentStage({ passed }: RolloutRecord, stages: Stage[]): Stage 
 }
 
 /** The members that keep a stage from being healthy: its own, and any of an earlier stage that has since broken. */
-function laggards({ target }: RolloutRecord, stages: Stage[], stage: Stage): Participant[] {
+export function laggards({ target }: RolloutRecord, stages: Stage[], stage: Stage): Participant[] {
   const earlier = stages.slice(0, stages.indexOf(stage)).flatMap(({ members }) => members);
   return [...earlier.filter(({ health }) => health !== "unreachable"), ...stage.members].filter(
     ({ pin, health }) => pin !== target || health !== "healthy",
@@ -39,7 +40,10 @@ function laggards({ target }: RolloutRecord, stages: Stage[], stage: Stage): Par
 
 /** Says what the members that a stage waits for are waiting for themselves. */
 export function describeDelay(record: RolloutRecord, stage: Stage, { spec, stages }: Situation): string {
-  const [{ target }, behind] = [record, laggards(record, stages, stage)];
+  const { target } = record;
+  const { held = [], behind = [] } = Object.groupBy(laggards(record, stages, stage), (member) =>
+    awaitsStandstill(member, target) ? "held" : "behind",
+  );
   const away = behind.filter(({ health }) => health === "unreachable");
   const present = behind.filter(({ health }) => health !== "unreachable");
   const updated = present.filter(({ pin }) => pin === target);
@@ -50,6 +54,7 @@ export function describeDelay(record: RolloutRecord, stage: Stage, { spec, stage
     updated.length > 0 && `not healthy: ${nameMembers(updated)}`,
     away.length > 0 && `unreachable: ${nameMembers(away)}`,
     waiting.length > 0 && `not updated: ${nameMembers(waiting)}${unavailable.length >= limit ? spent : ""}`,
+    standstillAmong(held, target)?.message,
   ]
     .filter(Boolean)
     .join("; ");
@@ -70,7 +75,8 @@ function finish(record: RolloutRecord, end: NonNullable<RolloutRecord["end"]>): 
 function awaitHealth(record: RolloutRecord, stage: Stage, situation: Situation): Progress {
   const { spec, paused, now, termStart } = situation;
   const { name } = stage;
-  if (paused) return { record: { ...record, stage: { name } } };
+  if (paused || standstillAmong(laggards(record, situation.stages, stage), record.target))
+    return { record: { ...record, stage: { name } } };
   const { clock: before, healthySince = now } = record.stage ?? {};
   const clock = before === undefined ? now : before + (now - healthySince);
   const timeout = spec.timeout ?? DEFAULT_TIMEOUT;
@@ -130,7 +136,8 @@ export function advance(record: RolloutRecord, situation: Situation): Progress {
   const behind = laggards(record, stages, stage);
   const soaking = record.stage.healthySince !== undefined;
   // A report that is merely late neither ends a soak nor starts it over.
-  const isLate = ({ pin, unconfirmed }: Participant): boolean => unconfirmed && pin === record.target;
+  const isLate = ({ pin, unconfirmed, isUnsent }: Participant): boolean =>
+    unconfirmed && !isUnsent && pin === record.target;
   if (soaking && behind.length > 0 && behind.every(isLate)) return { record };
   if (behind.length > 0) return awaitHealth(record, stage, situation);
   const passed = { ...record, passed: [...record.passed, name], stage: undefined };

@@ -3,10 +3,12 @@ import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CONDITION, REASON, TAINT } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { isStandstill } from "@fleetward/shared/api/standstill";
 import { isEligible } from "../select/member-eligibility.ts";
 import { pickInput } from "../schedule/input.ts";
 import { pickMembers } from "../schedule/pick.ts";
 import { settled } from "../schedule/replicas/shift.ts";
+import { firstRecheck, standstillOf } from "../standstill/standstill.ts";
 import type { MemberHealth } from "../status/up-to-date.ts";
 import type { PlanInput } from "./plan.ts";
 
@@ -41,15 +43,25 @@ export interface Observation {
   /** The members that the scheduler picks, which the bindings may not show yet. */
   chosen: ReadonlySet<string>;
   awaited: AwaitedReports;
-  /** When the wait for a member's report next runs out. */
+  /** When the wait for a member's report next runs out, or its maintenance window may open. */
   wakeAt: number | undefined;
 }
 
 function reportsFailure(binding: ResourceBinding): boolean {
   return [CONDITION.rendered, CONDITION.applied, CONDITION.healthy].some((type) => {
     const condition = findCondition(binding, type);
-    return condition?.status === "False" && !NO_NEWS.includes(condition.reason);
+    return (
+      condition?.status === "False" && !NO_NEWS.includes(condition.reason) && !isStandstill(condition.reason)
+    );
   });
+}
+
+/** Whether a binding does not show that its member has been sent all that it should run. */
+function looksUnsent(binding: ResourceBinding): boolean {
+  const { reason = REASON.pending, observedGeneration } = findCondition(binding, CONDITION.applied) ?? {};
+  return (
+    observedGeneration !== binding.metadata.generation || isStandstill(reason) || NO_NEWS.includes(reason)
+  );
 }
 
 /** The pin is part of the binding's spec, so a condition of the present generation is about that revision. */
@@ -106,7 +118,11 @@ export function observeMembers(input: ObservationInput): Observation {
     // Health with the shares of the revision before proves nothing about this one.
     const health = awaitsShares && reported === "healthy" ? "unhealthy" : reported;
     let deadline = health === "unreachable" ? termStart + REPORT_MS : 0;
-    if (health === "unhealthy" && !reportsFailure(binding)) {
+    const standstill = standstillOf(placement, fleet.get(name), now);
+    const isUnsent = standstill && health !== "healthy" && looksUnsent(binding);
+    // The wait for its report begins when the standstill ends.
+    const isExcused = isUnsent && health === "unhealthy" && !reportsFailure(binding);
+    if (health === "unhealthy" && !reportsFailure(binding) && !isExcused) {
       const known = input.awaited.get(name);
       const since = known && known.pin === pin ? known.since : now;
       awaited.set(name, { pin, since });
@@ -123,10 +139,18 @@ export function observeMembers(input: ObservationInput): Observation {
       pin,
       empty: pin === undefined && binding.status?.appliedDigest === undefined,
       health,
-      unconfirmed: deadline > now,
+      unconfirmed: isExcused || deadline > now,
+      ...(standstill && {
+        standstill,
+        isUnsent,
+        isServing: isExcused && conditionHolds(binding, CONDITION.healthy),
+      }),
       ...(health === "unhealthy" && reportsFailedHook(binding) && { hookFailed: true }),
     };
   });
+  const held = members.flatMap(({ name, standstill }) => (standstill ? fleet.get(name) : []));
+  const windowAt = firstRecheck(held, now);
+  if (windowAt !== undefined) deadlines.push(windowAt);
   const { picked } = pickMembers(pickInput(placement, fleet.values(), bindings, now, { mayFailOver: false }));
   const chosen = new Set(picked);
   return {

@@ -29,7 +29,7 @@ export function choosePins(
   const picked = stages.flatMap((stage) => stage.members);
   const stopped = paused || findLoss(record, stages) !== undefined;
   const goodOn = (member: Participant): string | undefined => goodFor(record, stageNameOf(spec, member));
-  for (const member of picked.filter(({ empty }) => empty)) {
+  for (const member of picked.filter(({ empty, standstill }) => empty && !standstill)) {
     // While a rollout is stopped, a new member gets the target only if there is nothing else to give it.
     const first = open.has(member) && !(stopped && lastGood !== undefined) ? target : goodOn(member);
     if (first !== undefined) pins.set(member.name, first);
@@ -46,7 +46,8 @@ export function choosePins(
   let room = limit - unavailable.length - starting.length;
   for (const member of picked) {
     const { name, pin, empty, health, unconfirmed, runsTarget } = member;
-    if (pin === target || empty) continue;
+    // A pin that waited would be sent when the standstill ends, even if the revision had failed by then.
+    if (pin === target || empty || (member.standstill && !runsTarget)) continue;
     const broken = health === "unhealthy" && !unconfirmed;
     if (runsTarget || (open.has(member) && (broken || (health === "healthy" && room-- > 0))))
       pins.set(name, target);

@@ -5,12 +5,13 @@ import { truncate } from "@fleetward/shared/errors";
 import { describeKey } from "@fleetward/shared/kube/object-key";
 import { parseDuration, timestamp } from "@fleetward/shared/runtime/time";
 import { nameMembers } from "../schedule/reasons.ts";
-import { currentStage, describeDelay, type Situation } from "./gates.ts";
+import { currentStage, describeDelay, laggards, type Situation } from "./gates.ts";
+import { standstillAmong } from "./held-still.ts";
 import { findLoss, type Loss } from "./losses.ts";
 import { approvalToken, numberOf, previousGood, type RolloutRecord } from "./record.ts";
 import type { Stage } from "./stages.ts";
 
-type Headline = Pick<RolloutStatus, "phase" | "message" | "stage" | "approval" | "skip">;
+type Headline = Pick<RolloutStatus, "phase" | "message" | "stage" | "approval" | "skip" | "waitsFor">;
 
 function ended(record: RolloutRecord, { phase, stage, cause }: NonNullable<RolloutRecord["end"]>): Headline {
   const revision = `revision ${numberOf(record, record.target)}`;
@@ -38,8 +39,13 @@ function describeLoss({ unproven, matchesNothing, idle }: Loss): string {
 }
 
 function headline(record: RolloutRecord, situation: Situation): Headline {
-  if (record.end) return ended(record, record.end);
   const { stages, paused } = situation;
+  if (record.end) {
+    const head = ended(record, record.end);
+    const late = stages.flatMap(({ members }) => members).filter(({ pin }) => pin !== record.target);
+    const held = head.phase === "Complete" && standstillAmong(late, record.target);
+    return held ? { ...head, message: `${head.message}; ${held.message}`, waitsFor: held.reason } : head;
+  }
   const revision = `revision ${numberOf(record, record.target)}`;
   const current = currentStage(record, stages);
   const loss = findLoss(record, stages);
@@ -65,7 +71,9 @@ function headline(record: RolloutRecord, situation: Situation): Headline {
     return { phase: "Soaking", stage, message: `${revision} is soaking in stage ${stage} until ${until}` };
   }
   const delay = describeDelay(record, current, situation);
-  return { phase: "Progressing", stage, message: `${revision} is rolling out to stage ${stage} (${delay})` };
+  const waitsFor = standstillAmong(laggards(record, stages, current), record.target)?.reason;
+  const message = `${revision} is rolling out to stage ${stage} (${delay})`;
+  return { phase: "Progressing", stage, message, ...(waitsFor && { waitsFor }) };
 }
 
 function stageStatus(record: RolloutRecord, { name, members }: Stage, head: Headline): StageStatus {
@@ -120,7 +128,14 @@ const REASONS: Record<RolloutPhase, string> = {
 };
 
 /** What keeps the placement from being Ready. A member that was held can lag behind a complete rollout. */
-export function rolloutProblem({ phase, message, revision, stages }: RolloutStatus): Problem | undefined {
+export function rolloutProblem({
+  phase,
+  message,
+  revision,
+  stages,
+  waitsFor,
+}: RolloutStatus): Problem | undefined {
+  if (waitsFor) return { reason: waitsFor, message };
   if (phase !== "Complete") return { reason: REASONS[phase], message };
   if (stages.every(({ members, updated }) => updated === members)) return undefined;
   return { reason: REASONS[phase], message: `some members have yet to get revision ${revision}` };

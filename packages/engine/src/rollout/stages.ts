@@ -1,3 +1,4 @@
+import type { Problem } from "@fleetward/shared/api/conditions";
 import { matchesMember } from "@fleetward/shared/api/matching";
 import {
   DEFAULT_MAX_UNAVAILABLE,
@@ -20,6 +21,12 @@ export interface Participant {
   health: MemberHealth;
   /** It may only look unavailable because its report is still on the way, as just after the hub starts. */
   unconfirmed: boolean;
+  /** Why it is held still, if it is. */
+  standstill?: Problem | undefined;
+  /** It is held still, and has not been sent all that its pin gives it. */
+  isUnsent?: boolean;
+  /** It is unhealthy only for that reason: what it runs is well. */
+  isServing?: boolean;
   /** One of its hooks has failed under its pin, which waiting will not cure. */
   hookFailed?: boolean;
   /** The target would change nothing on it. */
@@ -87,7 +94,8 @@ export function budgetOf({ maxUnavailable = DEFAULT_MAX_UNAVAILABLE }: RolloutSp
   return {
     limit: Math.max(1, limit),
     unavailable: picked.filter(
-      ({ health, empty }) => health === "unreachable" || (health === "unhealthy" && !empty),
+      ({ health, empty, isServing }) =>
+        health === "unreachable" || (health === "unhealthy" && !empty && !isServing),
     ),
   };
 }

@@ -1,3 +1,4 @@
+import type { Problem } from "@fleetward/shared/api/conditions";
 import type { RolloutSpec } from "@fleetward/shared/api/rollout";
 import { canonicalJson } from "@fleetward/shared/data/json";
 import type { MemberValues } from "../render/member-values.ts";
@@ -15,6 +16,7 @@ export interface TestMember {
   away?: boolean;
   sick?: boolean;
   held?: boolean;
+  standstill?: Problem;
   /** Its value of the one variable that the Overrides read. */
   value?: string;
   /** Its replicas of each divided workload. No revision has the one named `gone`. */
@@ -84,7 +86,7 @@ export class TestFleet {
   step(writes = Infinity): Plan {
     const { spec, record, paused, approved, undo, now, termStart } = this;
     const members = this.members.map((member) => {
-      const { name, pin, running, away, held, shares, lagging } = member;
+      const { name, pin, running, away, held, shares, lagging, standstill } = member;
       const present = this.isHealthy(member) ? ("healthy" as const) : ("unhealthy" as const);
       const health = away ? ("unreachable" as const) : present;
       const unconfirmed = !away && running !== pin;
@@ -95,6 +97,8 @@ export class TestFleet {
         empty: pin === undefined,
         health,
         unconfirmed,
+        standstill,
+        isUnsent: standstill !== undefined && running !== pin,
         shares,
         awaitsShares: lagging,
       };
@@ -150,7 +154,10 @@ export class TestFleet {
   /** Steps, and lets members report, until nothing moves without time or a person. */
   settle(): Plan {
     for (;;) {
-      for (const member of this.members) if (!member.away) member.running = member.pin;
+      for (const member of this.members) {
+        const waits = member.standstill && !this.indifferent.has(member.name);
+        if (!member.away && !waits) member.running = member.pin;
+      }
       const plan = this.step();
       if (plan.pins.size === 0) return plan;
     }

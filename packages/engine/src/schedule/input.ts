@@ -41,7 +41,7 @@ export interface Candidate {
   serving?: boolean;
   /** Whether it is suspended or outside its maintenance windows, so that new work would have to wait. */
   isHeldStill?: boolean;
-  /** Whether its binding says that it has applied nothing. */
+  /** Whether its binding shows nothing as applied. */
   isEmpty?: boolean;
   /** Its binding, unless that is withdrawn. */
   bound: Pick<BindingSpec, "replacedFor" | "standIn" | "rebalanced" | "held"> | undefined;
@@ -168,7 +168,7 @@ export function pickInput(
       hasData: homes?.has(name),
       serving: status === "True" && conditionHolds(bound.get(name), CONDITION.healthy),
       isHeldStill: memberStandstill(member, now, key) !== undefined,
-      isEmpty: bound.get(name)?.status?.applied === 0,
+      isEmpty: !bound.get(name)?.status?.applied,
       bound: bound.get(name)?.spec,
       boundAt: boundAt(bound.get(name)),
     };

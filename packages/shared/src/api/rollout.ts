@@ -145,6 +145,10 @@ export const rolloutStatus = z
         "The hub's objects have changed and have not yet made a revision, so the other fields are about what came before.",
       )
       .optional(),
+    waitsFor: text(
+      "Set while it waits for members that are held still: the reason, such as Suspended.",
+      64,
+    ).optional(),
     approval: text("What an approval of this revision and stage names.").optional(),
     skip: text(
       "Set while a stage waits for members that it lost, or for replicas: what an order to go on without them names.",

@@ -133,6 +133,9 @@ function OfMember({ fleet, name }: { fleet: Fleet; name: string }): VNode {
   return (
     <>
       {member && <Summary verdict={member} />}
+      {member?.standstills.map((one) => (
+        <Summary key={one.state} verdict={one} />
+      ))}
       <Faults title="Problems" rows={problems} />
       <PlacementList of="approvals" placements={waiting} within={PANEL_PAGE} />
       <Counts noun="Placement" cells={cells} />

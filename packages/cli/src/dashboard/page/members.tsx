@@ -20,6 +20,12 @@ function Row({ member, placed }: { member: MemberEntry; placed: Cell[] }): VNode
       </th>
       <td>
         <Badge {...member} />
+        {member.standstills.map((one) => (
+          <span key={one.state}>
+            {" "}
+            <Badge {...one} />
+          </span>
+        ))}
       </td>
       <td>{placed.length > 0 ? `${ready.length} of ${placed.length}` : "–"}</td>
       <td>{member.kubernetesVersion ?? "–"}</td>
@@ -42,8 +48,14 @@ export function Members({ fleet }: { fleet: Fleet }): VNode {
   );
   const shown = fleet.members.filter(
     (member) =>
-      matches(filter, [member.name, member.state, ...member.labels]) &&
-      (!problemsOnly || [member, ...(cells.get(member.name) ?? [])].some(needsAttention)),
+      matches(filter, [
+        member.name,
+        member.state,
+        ...member.standstills.map(({ state }) => state),
+        ...member.labels,
+      ]) &&
+      (!problemsOnly ||
+        [member, ...member.standstills, ...(cells.get(member.name) ?? [])].some(needsAttention)),
   );
   const page = usePage(shown, 50, PAGE);
   if (fleet.members.length === 0) return <NoMembers hub={fleet.hub} />;

@@ -30,6 +30,47 @@ test.each([
   expect(steps.join(" ")).toBe(expected);
 });
 
+const [LOST, HELD, FREE] = [{ isLost: true }, { isHeldStill: true }, { mayCover: true }];
+
+test.each([
+  [
+    "a free member covers for a held one",
+    "4>0x 4>6 4>6",
+    [LOST, HELD, FREE],
+    [
+      { replicas: 6, rose: true },
+      { replicas: 8, fallsTo: 6 },
+    ],
+  ],
+  [
+    "and goes on doing so",
+    "4>0x 6>6? 8>6!",
+    [LOST, HELD, FREE],
+    [
+      { replicas: 6, rose: true },
+      { replicas: 8, fallsTo: 6 },
+    ],
+  ],
+  [
+    "but not while the replicas still serve",
+    "4>0x 4>6 4>6",
+    [{}, HELD, FREE],
+    [
+      { replicas: 6, rose: true },
+      { replicas: 6, rose: true },
+    ],
+  ],
+  [
+    "a held member's rise is unproven, even if none falls",
+    "3>5 3>5",
+    [HELD, FREE],
+    [{ replicas: 5, rose: true }, { replicas: 5 }],
+  ],
+])("%s", (_name, text, standing, expected) => {
+  const counts = countsOf(text).map((count, i) => ({ ...count, ...standing[i] }));
+  expect([...nextSteps(counts).values()]).toEqual(expected);
+});
+
 test.each([
   ["4>2 0>2", { from: ["a"], to: ["b"] }],
   ["4>0x 1>5", { from: ["a"], to: ["b"] }],
