@@ -116,6 +116,11 @@ test("the health checks follow a running fleet", async ({ ns, onTestFinished }) 
   await hub.apply(configMap(ns), gated);
   await awaitsApproval(gated, 1);
   await shows("a rollout at a gate", await because(gated, "WaitingForApproval"), "Suspended", "inProgress");
+  const still = await place(placement(ns, { resources: [{ kind: "Service" }] }, "still"), service(ns));
+  await hub.cli("suspend", "still", "-n", ns);
+  await hub.apply(service(ns, "other"));
+  await shows("a change that is held still", await because(still, "Suspended"), "Suspended", "inProgress");
+  await hub.cli("resume", "still", "-n", ns);
 });
 
 describe.concurrent("the folder", () => {
