@@ -13,6 +13,7 @@ const outdated = new Map([["shop/app", "a change to ConfigMap"]]);
 const holds = (type) => ({ type, status: "True", observedGeneration: 2 });
 const placement = (status = {}, generation = 2) => ({
   metadata: { name: "app", namespace: "shop", generation },
+  spec: {},
   status: { conditions: [holds("Ready")], ...status },
 });
 const binding = (member, status = {}, spec = {}) => ({
