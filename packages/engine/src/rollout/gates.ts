@@ -5,7 +5,7 @@ import { awaitsStandstill, standstillAmong } from "./held-still.ts";
 import { acceptLoss, findLoss } from "./losses.ts";
 import { approvalToken, previousGood, withApproval, withOutcome, type RolloutRecord } from "./record.ts";
 import { budgetOf, type Participant, type Stage } from "./stages.ts";
-import { approvedBefore, enterUnapproved, needsNoSoak, settleApproval } from "./unchanged.ts";
+import { approvedBefore, enterUnapproved, passesUnchanged, settleApproval } from "./unchanged.ts";
 
 export interface Situation {
   spec: RolloutSpec;
@@ -141,7 +141,7 @@ export function advance(record: RolloutRecord, situation: Situation): Progress {
   if (soaking && behind.length > 0 && behind.every(isLate)) return { record };
   if (behind.length > 0) return awaitHealth(record, stage, situation);
   const passed = { ...record, passed: [...record.passed, name], stage: undefined };
-  if (!soaking && needsNoSoak(record, stage)) {
+  if (!soaking && passesUnchanged(record, stage)) {
     return paused
       ? { record: { ...record, stage: { name } } }
       : advance({ ...passed, unchanged: [...(record.unchanged ?? []), name] }, situation);

@@ -92,6 +92,13 @@ test("a pin that the record does not account for is soaked", () => {
   expect(states(edit(fleet, "222-2"))).toBe("Soaking Pending Pending");
 });
 
+test("a stage that an earlier release has already given the revision needs no approval, and shows as unchanged", () => {
+  const fleet = fleetWith(SOAK, ASK, {});
+  edit(fleet, "211-1");
+  fleet.rewrite({ proven: undefined });
+  expect(states(after(fleet, 5))).toBe("Complete Unchanged Unchanged");
+});
+
 test("an undo soaks where it changes something, and nowhere else", () => {
   const fleet = fleetWith(SOAK, SOAK, ASK);
   edit(fleet, "121-1");

@@ -94,10 +94,12 @@ function provenUnder({ proven }: RolloutRecord, revision: string): Set<string> {
   return new Set(proven?.find((one) => one.revision === revision)?.members);
 }
 
-/** Whether the target gives every member of a stage only what has been through that stage before. */
-export function needsNoSoak(record: RolloutRecord, { members }: Stage): boolean {
+/** Whether a healthy stage is passed as unchanged. To go without its soak, all that its members run must have had one. */
+export function passesUnchanged(record: RolloutRecord, stage: Stage): boolean {
+  if (stage.members.length === 0) return false;
+  if (stage.soak === undefined && owesApproval(record, stage.name)) return true;
   const proven = provenUnder(record, record.target);
-  return members.length > 0 && members.every(({ name }) => proven.has(name));
+  return stage.members.every(({ name }) => proven.has(name));
 }
 
 /**
