@@ -16,7 +16,7 @@ import { readOne } from "../status/read.ts";
 import { canAsk, confirm } from "../terminal/confirm.ts";
 import { printResult, progress } from "../terminal/output.ts";
 import { indented } from "../terminal/text.ts";
-import { giveApproval } from "./give.ts";
+import { giveApproval } from "../cluster/give-approval.ts";
 import { removalLines, waitingLists } from "./lines.ts";
 import { heldRemovals, waitingIn } from "./waiting.ts";
 

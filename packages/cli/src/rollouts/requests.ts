@@ -5,7 +5,7 @@ import { UserError } from "@fleetward/shared/errors";
 import { ownUsername } from "@fleetward/shared/kube/cluster-facts";
 import { systemClock } from "@fleetward/shared/runtime/clock";
 import type { Kube } from "@fleetward/shared/runtime/ports";
-import { giveApproval } from "../approvals/give.ts";
+import { giveApproval } from "../cluster/give-approval.ts";
 import type { GlobalFlags } from "../cluster/flags.ts";
 import { annotate } from "../cluster/placements.ts";
 import { print, progress } from "../terminal/output.ts";

@@ -4,7 +4,7 @@ import { messageOf, UserError } from "@fleetward/shared/errors";
 import { hasStatus } from "@fleetward/shared/kube/api-error";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import type { Kube } from "@fleetward/shared/runtime/ports";
-import { annotate } from "../cluster/placements.ts";
+import { annotate } from "./placements.ts";
 
 /** Approves what these tokens stand for. `user` must be the caller's own name. */
 export async function giveApproval(
