@@ -9,7 +9,7 @@ export function describeSandbox(sandbox: Sandbox, inDefaultDir: boolean): string
   const width = Math.max(...clusters.map(({ name }) => name.length));
   return [
     "The sandbox is up. Its control planes and agents are real. Its nodes are simulated: they mark pods",
-    'Ready without running them, unless an image\'s name contains "broken".',
+    'Ready without running them, unless an image\'s name contains "broken" or "crash".',
     "",
     ...clusters.map(({ name, kubeconfig }) => `  ${name.padEnd(width)}  ${kubeconfig}`),
     "",

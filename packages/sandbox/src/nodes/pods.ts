@@ -28,7 +28,8 @@ export interface Pod extends KubeObject {
   status?: { phase?: string; containerStatuses?: Container[] };
 }
 
-type Phase = "Pending" | "Running" | "Succeeded";
+/** A phase, but for a crashing pod, whose phase is Running. */
+type Fate = "Pending" | "Running" | "Succeeded" | "Crashing";
 
 /** Does what a scheduler or a kubelet would do next with this pod, had its containers run. */
 export async function advancePod(client: KubeClient, pod: Pod, nodes: string[]): Promise<void> {
@@ -50,12 +51,12 @@ export async function advancePod(client: KubeClient, pod: Pod, nodes: string[]):
     if (target.name !== undefined) await send("POST", "/binding", { metadata: { name, uid }, target });
     return;
   }
-  const phase = phaseOf(pod);
+  const fate = fateOf(pod);
   if (
-    status?.phase !== phase ||
+    status?.phase !== phaseOf(fate) ||
     !isDeepStrictEqual(images(status.containerStatuses), images(spec.containers))
   )
-    await client.applyStatus(PODS, metadata, statusOf(pod, phase, new Date().toISOString()), MANAGER);
+    await client.applyStatus(PODS, metadata, statusOf(pod, fate, new Date().toISOString()), MANAGER);
 }
 
 function images(containers: Container[] = []): Map<string, string> {
@@ -71,29 +72,41 @@ function pickNode({ metadata, spec }: Pod, nodes: string[]): string | undefined 
   return candidates[Buffer.from(metadata.name).reduce((sum, byte) => sum + byte, 0) % candidates.length];
 }
 
-function phaseOf({ metadata, spec }: Pod): Phase {
+function phaseOf(fate: Fate): string {
+  return fate === "Crashing" ? "Running" : fate;
+}
+
+export function fateOf({ metadata, spec }: Pod): Fate {
   const containers = [...spec.containers, ...(spec.initContainers ?? [])];
   if (containers.some(({ image }) => image.includes("broken"))) return "Pending";
+  if (containers.some(({ image }) => image.includes("crash"))) return "Crashing";
   return metadata.ownerReferences?.some(({ kind }) => kind === "Job") ? "Succeeded" : "Running";
 }
 
 // The pod gets no IP: anything that dialled it would reach whichever real host has that address.
-function statusOf(pod: Pod, phase: Phase, now: string): JsonRecord {
-  const ready = phase === "Running";
+function statusOf(pod: Pod, fate: Fate, now: string): JsonRecord {
+  const ready = fate === "Running";
   const state = {
     Pending: {
       waiting: { reason: "ImagePullBackOff", message: 'Simulated: an image\'s name contains "broken".' },
     },
     Running: { running: { startedAt: now } },
     Succeeded: { terminated: { exitCode: 0, reason: "Completed", startedAt: now, finishedAt: now } },
-  }[phase];
+    Crashing: {
+      waiting: { reason: "CrashLoopBackOff", message: 'Simulated: an image\'s name contains "crash".' },
+    },
+  }[fate];
+  const crashes = fate === "Crashing" && {
+    restartCount: 3,
+    lastState: { terminated: { exitCode: 1, reason: "Error", startedAt: now, finishedAt: now } },
+  };
   const condition = (type: string, holds: boolean): object => ({
     type,
     status: holds ? "True" : "False",
     lastTransitionTime: now,
   });
   return {
-    phase,
+    phase: phaseOf(fate),
     startTime: pod.metadata.creationTimestamp,
     conditions: [
       condition("Initialized", true),
@@ -108,6 +121,7 @@ function statusOf(pod: Pod, phase: Phase, now: string): JsonRecord {
       started: ready,
       restartCount: 0,
       state,
+      ...crashes,
     })),
   };
 }

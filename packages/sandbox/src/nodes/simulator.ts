@@ -9,6 +9,8 @@ import { HOOK_LABEL, serveUninstalls } from "../agents/uninstall.ts";
 import { Cluster } from "../control-plane/cluster.ts";
 import { control, MANAGER, type Context } from "../control-plane/control.ts";
 import { Layout } from "../layout/layout.ts";
+import { serveLogs } from "./kubelet.ts";
+import { advertiseKubelet } from "./node.ts";
 import { advancePod, type Pod } from "./pods.ts";
 
 interface Service extends KubeObject {
@@ -40,7 +42,7 @@ export async function runSimulator(dir: string): Promise<void> {
         watched.add(record.name);
         if (!record.hasNodes || served.has(record.name)) continue;
         served.add(record.name);
-        simulate(context());
+        await simulate(context());
       }
       await sleep(250);
     } while (layout.exists);
@@ -49,8 +51,10 @@ export async function runSimulator(dir: string): Promise<void> {
   }
 }
 
-function simulate(context: Context): void {
+async function simulate(context: Context): Promise<void> {
   const { client } = context;
+  const port = await serveLogs(context);
+  control(context, { resource: NODES }, (node) => advertiseKubelet(client, node, port));
   const nodes = new WatchCache(client, NODES, context);
   const revisitPods = control(context, { resource: PODS as Resource<Pod> }, async (pod) => {
     if (pod.metadata.labels?.[HOOK_LABEL.key] === HOOK_LABEL.value) return;
