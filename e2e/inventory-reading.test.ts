@@ -130,9 +130,9 @@ describe.concurrent("kubectl, with the printed kubeconfig", () => {
     await expect(ask(await tokenOf(), `${WEB}/none`)).rejects.toMatchObject({ status: 404 });
   });
 
-  test("reads one member", async () => {
-    const one = await fleetKubectl(["--member=member-1", "-n", ns]);
-    expect(cells((await one.kubectl("get", "deploy", "web")).stdout, 3)).toEqual([
+  test("reads one member, at the address that earlier kubeconfigs have", async () => {
+    const server = `--server=https://${hub.agent.address}/v1/inventory/members/member-1`;
+    expect(cells((await fleet.kubectl(server, "-n", ns, "get", "deploy", "web")).stdout, 3)).toEqual([
       "CLUSTER NAME READY",
       "member-1 web 1/1",
     ]);

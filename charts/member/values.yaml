@@ -53,7 +53,7 @@ guard:
       - system:serviceaccounts:kube-system
       - system:serviceaccounts:openshift-infra
 
-# What the hub's inventory may see of this cluster, whatever the hub asks for.
+# What the hub may see of this cluster, in its inventory or with kubectl, whatever it asks for.
 inventory:
   enabled: true
   # As pods, deployments.apps or *.apps. A name with no group means the core group.
@@ -62,6 +62,14 @@ inventory:
   deny: []
   # Whether objects keep the literal values of their environment variables, which often hold passwords.
   envValues: false
+
+# What the hub's users may do here, where the hub's RBAC allows it too. No value serves a Secret or allows a write.
+access:
+  logs: true
+  events: true
+  # A command in a pod can read the Secrets that the pod has. Neither of these two works in the agent's own namespace.
+  exec: false
+  portForward: false
 
 # Environment variables for the agent, in the form that a container takes them.
 env: []

@@ -40,6 +40,7 @@ const RULES = [
     ["agent"],
     ["replica"],
     ["main"],
+    ["streams"],
     [...STAGES, "edge", "inventory"],
     ["tables"],
   ]),
@@ -47,7 +48,7 @@ const RULES = [
     "member-layers",
     "packages/member-agent/src",
     inOrder(
-      "agent operations main membership link inventory apply order diagnosis namespaces copies bindings retention objects fields",
+      "agent operations main membership link streams inventory apply order diagnosis namespaces copies bindings retention objects fields",
     ),
   ),
   {

@@ -14,6 +14,11 @@
 {{- $_ := set $annotations "haproxy.org/server-ssl" "true" }}
 {{- $_ := set $annotations "haproxy-ingress.github.io/backend-protocol" "h1-ssl" }}
 {{- $_ := set $annotations "route.openshift.io/termination" "reencrypt" }}
+{{- /* A followed log may be silent for as long as a stream lasts, and by default each of them ends it within a minute. */}}
+{{- $_ := set $annotations "nginx.ingress.kubernetes.io/proxy-read-timeout" "3600" }}
+{{- range list "haproxy.org/timeout-server" "haproxy-ingress.github.io/timeout-server" "haproxy.router.openshift.io/timeout" }}
+{{- $_ := set $annotations . "3600s" }}
+{{- end }}
 {{- end }}
 apiVersion: networking.k8s.io/v1
 kind: Ingress

@@ -72,6 +72,19 @@ spec:
             - {{ printf "--inventory-deny=%s" . | quote }}
             {{- end }}
             {{- end }}
+            {{- $access := .Values.access | default dict }}
+            {{- if not (dig "logs" true $access) }}
+            - --no-logs
+            {{- end }}
+            {{- if not (dig "events" true $access) }}
+            - --no-events
+            {{- end }}
+            {{- if $access.exec }}
+            - --allow-exec
+            {{- end }}
+            {{- if $access.portForward }}
+            - --allow-port-forward
+            {{- end }}
           {{- include "fleetward-member.route" . | nindent 10 }}
           ports:
             - name: health

@@ -13,9 +13,12 @@ import { Lobby } from "./edge/gateway/lobby.ts";
 import { Gateway } from "./edge/gateway/server.ts";
 import { keepServing } from "./edge/identity/serving.ts";
 import { FrontDoor } from "./edge/leadership/front-door.ts";
+import { Access } from "./inventory/api/access.ts";
 import { InventoryApi } from "./inventory/api/server.ts";
 import { Inventory } from "./inventory/inventory.ts";
 import { Replica, type ReplicaOptions } from "./replica.ts";
+import { MembersApi } from "./streams/api.ts";
+import { Switchboard } from "./streams/switchboard.ts";
 
 const isLeader = gauge("leader", "1 on the hub replica that leads.");
 const unauthenticated = gauge(
@@ -60,8 +63,15 @@ export async function runHub(options: HubOptions): Promise<void> {
       },
       async serve(ports, leader) {
         const store = new Inventory(ports, leader, leader.identity.id, options.inventory);
-        const inventory = new InventoryApi(ports, leader, store, options.namespace);
-        const gateway = new Gateway(ports, leader.routes, inventory, lobby);
+        const access = new Access(ports, options.namespace);
+        const inventory = new InventoryApi(ports, leader, store, access);
+        const switchboard = new Switchboard(ports, leader.links);
+        const members = new MembersApi(ports, { members: leader.members, access, inventory, switchboard });
+        const gateway = new Gateway(
+          ports,
+          { routes: leader.routes, readers: [inventory, members], switchboard },
+          lobby,
+        );
         await keepServing(ports, leader.identity, options, (serving) => gateway.use(serving));
         return gateway.server;
       },

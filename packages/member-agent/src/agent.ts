@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { DNS_LABEL } from "@fleetward/shared/api/schema";
 import { UserError } from "@fleetward/shared/errors";
 import { connectKube } from "@fleetward/shared/connection/connect";
+import { Forwarder } from "@fleetward/shared/connection/forwarder";
 import type { ClusterFlags } from "@fleetward/shared/connection/kubeconfig";
 import { parseBundle } from "@fleetward/shared/pki/bundle";
 import { agentClock } from "@fleetward/shared/runtime/clock";
@@ -9,9 +10,10 @@ import { serveHealth } from "@fleetward/shared/runtime/health-server";
 import { countApiRequest } from "@fleetward/shared/runtime/metrics";
 import type { Kube, Runtime } from "@fleetward/shared/runtime/ports";
 import { whenAborted } from "@fleetward/shared/runtime/time";
-import { httpsGateway } from "./link/https-gateway.ts";
+import { httpsGateway, streamDialer } from "./link/https-gateway.ts";
 import { startMember, type MemberSettings } from "./main.ts";
 import type { Lifecycle } from "./membership/lifecycle.ts";
+import type { AccessConsent } from "./streams/consent.ts";
 
 interface MemberOptions extends Omit<MemberSettings, "hubOverride" | "onFault">, Omit<Runtime, "clock"> {
   cluster: ClusterFlags;
@@ -19,6 +21,7 @@ interface MemberOptions extends Omit<MemberSettings, "hubOverride" | "onFault">,
   hubAddress?: string | undefined;
   hubCa?: string | undefined;
   healthListen: string;
+  access: AccessConsent;
 }
 
 /** Runs the member agent on real ports until the signal is aborted. Stopping leaves the guard and all objects. */
@@ -41,7 +44,17 @@ export async function runMember(options: MemberOptions): Promise<void> {
   const kubeUntil = (until: AbortSignal): Kube =>
     connectKube(options.cluster, { signal: until, onResponse: countApiRequest });
   const clock = agentClock;
-  const ports = { kube: kubeUntil(signal), kubeUntil, gateway: httpsGateway(clock), clock, log, signal };
+  const api = new Forwarder(options.cluster);
+  const streams = { api, dial: streamDialer(clock), access: options.access };
+  const ports = {
+    kube: kubeUntil(signal),
+    kubeUntil,
+    gateway: httpsGateway(clock),
+    streams,
+    clock,
+    log,
+    signal,
+  };
   let lifecycle: Lifecycle | undefined;
   try {
     await serveHealth({
@@ -56,6 +69,7 @@ export async function runMember(options: MemberOptions): Promise<void> {
     if (!options.signal.aborted) throw error;
   } finally {
     ending.abort();
+    api.close();
     await lifecycle?.stopped();
   }
   log.info("stopped");

@@ -1,13 +1,9 @@
 import { Option, type Command } from "commander";
-import { withInventoryFlags } from "../flags/inventory.ts";
+import { collectMembers, withInventoryFlags } from "../flags/inventory.ts";
 import { parseMemberName, parseNonEmpty, wholeNumber } from "../flags/values.ts";
 import type { KubeconfigFlags } from "../inventory/kubeconfig.ts";
 import { outputOption } from "../terminal/output.ts";
 import { onHub, withHub } from "./action.ts";
-
-function collectMembers(text: string, members: readonly string[] = []): string[] {
-  return [...members, ...text.split(",").map(parseMemberName)];
-}
 
 export function addInventoryCommands(program: Command): void {
   withInventoryFlags(program.command("search"))
@@ -25,8 +21,14 @@ export function addInventoryCommands(program: Command): void {
     .action(onHub(async () => (await import("../inventory/search.ts")).search));
 
   withInventoryFlags(program.command("kubeconfig"))
-    .description("on the hub: print a kubeconfig with which kubectl reads the whole fleet")
-    .option("--member <name>", "read only this member", parseMemberName)
+    .description(
+      "on the hub: print a kubeconfig with which kubectl reads the whole fleet, or looks at one member",
+    )
+    .option(
+      "--member <name>",
+      "this member as it is now, with watches, events, logs, exec and port-forward",
+      parseMemberName,
+    )
     .addOption(outputOption())
     .addOption(new Option("--credential", "print a token, as kubectl's exec plugin").hideHelp())
     .action(async (_flags: unknown, command: Command) => {

@@ -22,6 +22,10 @@ interface RunFlags {
   inventoryAllow?: string[];
   inventoryDeny?: string[];
   inventoryEnvValues?: boolean;
+  logs: boolean;
+  events: boolean;
+  allowExec?: boolean;
+  allowPortForward?: boolean;
 }
 
 export function addMemberCommands(program: Command): void {
@@ -98,7 +102,11 @@ export function addMemberCommands(program: Command): void {
       collectResourcePattern,
     )
     .option("--inventory-deny <resource>", "never share these; repeatable", collectResourcePattern)
-    .option("--inventory-env-values", "share the literal values of environment variables too");
+    .option("--inventory-env-values", "share the literal values of environment variables too")
+    .option("--no-logs", "do not let the hub's users read logs")
+    .option("--no-events", "do not let them read events")
+    .option("--allow-exec", "let them run commands in pods")
+    .option("--allow-port-forward", "let them forward ports to pods");
   withAgentOptions(run).action(({ name, tokenSecret, tokenSecretKey, hubAddress, ...flags }: RunFlags) =>
     runAgent("member", run, async (settings) => {
       const { runMember } = await import("@fleetward/member-agent/agent");
@@ -111,8 +119,10 @@ export function addMemberCommands(program: Command): void {
         deny: flags.inventoryDeny ?? [],
         envValues: flags.inventoryEnvValues ?? false,
       };
+      const { logs, events, allowExec: exec = false, allowPortForward: portForward = false } = flags;
+      const access = { logs, events, exec, portForward };
       const hubCa = process.env.FLEETWARD_HUB_CA;
-      await runMember({ ...settings, ...token, name, consent, hubAddress, hubCa });
+      await runMember({ ...settings, ...token, name, consent, access, hubAddress, hubCa });
     }),
   );
 }

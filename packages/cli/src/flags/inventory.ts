@@ -1,9 +1,13 @@
 import { InvalidArgumentError, type Command } from "commander";
-import { parseHubAddress } from "./values.ts";
+import { parseHubAddress, parseMemberName } from "./values.ts";
 
 function parseServiceAccount(text: string): string {
   if (/^([a-z0-9][-a-z0-9]*\/)?[a-z0-9][-a-z0-9.]*$/.test(text)) return text;
   throw new InvalidArgumentError("Write NAMESPACE/NAME, or NAME for one in the hub agent's namespace.");
+}
+
+export function collectMembers(text: string, members: readonly string[] = []): string[] {
+  return [...members, ...text.split(",").map(parseMemberName)];
 }
 
 /** The flags of every command that reads the inventory. */

@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import type { PeerCertificate, TLSSocket } from "node:tls";
 import { findHubInfo } from "@fleetward/shared/api/hub-info";
-import { INVENTORY_READER } from "@fleetward/shared/api/inventory-reading";
+import { INVENTORY_READER, INVENTORY_ROUTE } from "@fleetward/shared/api/inventory-reading";
 import { parseJson, stringAt } from "@fleetward/shared/data/json";
 import { messageOf, UserError } from "@fleetward/shared/errors";
 import { hasStatus } from "@fleetward/shared/kube/api-error";
@@ -15,6 +15,7 @@ import https from "node:https";
 
 const ANSWER_MS = 60_000;
 const RETRIES = 5;
+const KEEP_ALIVE_MS = 15_000;
 
 export interface InventoryOptions {
   /** The gateway's host:port, when the hub's own record of it cannot be reached from here. */
@@ -24,9 +25,18 @@ export interface InventoryOptions {
 }
 
 interface Answer {
-  status: number;
   body: unknown;
   certificate: PeerCertificate;
+}
+
+/** The gateway's own "no", or a member's. */
+export class GatewayRefusal extends UserError {
+  readonly status: number;
+
+  constructor(status: number, message: string | undefined) {
+    super(message);
+    this.status = status;
+  }
 }
 
 function unreachable(address: string, error: unknown): UserError {
@@ -59,21 +69,28 @@ async function locate(kube: Kube, given: string | undefined): Promise<HubAddress
   }
 }
 
-async function send(hub: HubAddress, path: string, headers: Record<string, string>): Promise<Answer> {
-  const signal = AbortSignal.timeout(ANSWER_MS);
-  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+function send(
+  hub: HubAddress,
+  path: string,
+  headers: Record<string, string>,
+  signal: AbortSignal,
+): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => {
     // A request that is still waiting for a proxy's tunnel emits nothing when it is aborted.
-    signal.addEventListener("abort", () => reject(new DOMException("aborted", "AbortError")), { once: true });
+    const abort = (): void => reject(new DOMException("aborted", "AbortError"));
+    signal.addEventListener("abort", abort, { once: true });
     https
       .get(`https://${hub.address}${path}`, { ...connectOptions(hub), headers, signal }, resolve)
-      .on("error", reject);
+      .on("error", reject)
+      .on("close", () => signal.removeEventListener("abort", abort));
   });
-  const certificate = (response.socket as TLSSocket).getPeerCertificate();
-  const status = response.statusCode ?? 0;
+}
+
+async function jsonOf(response: IncomingMessage): Promise<unknown> {
   const body = await text(response);
   if (!response.headers["content-type"]?.includes("json"))
-    throw new Error(`it answered with status ${status}`);
-  return { status, body: parseJson(body), certificate };
+    throw new Error(`it answered with status ${response.statusCode}`);
+  return parseJson(body);
 }
 
 /** Reads from the hub's gateway as the user. No token is sent before the gateway is verified. */
@@ -92,30 +109,60 @@ export class GatewayReader {
     return (this.#hub ??= await locate(this.#kube, this.#options.address));
   }
 
-  /** A successful answer. Any other is thrown. */
-  async get(path: string, accept = "application/json"): Promise<Answer> {
-    let answer = await this.#attempt(path, accept);
-    for (let tries = 0; [401, 429].includes(answer.status) && tries < RETRIES; tries++) {
-      // Tokens are refused for a few seconds after the readers' guard is written, as at an upgrade.
-      if (answer.status === 401) this.#credential = undefined;
-      await pause(systemClock, 1000);
-      answer = await this.#attempt(path, accept);
-    }
-    if (answer.status === 200) return answer;
-    if (stringAt(answer.body, "kind") === "Status") throw new UserError(stringAt(answer.body, "message"));
-    throw new UserError(`the hub's gateway serves no inventory (status ${answer.status}); upgrade the hub`);
-  }
-
-  async #attempt(path: string, accept: string): Promise<Answer> {
+  /** Finds the gateway and gets a token, unless that is done. Requests that begin afterwards share both. */
+  async connect(): Promise<HubAddress & Credential> {
     const hub = await this.hub();
     if (!this.#credential || systemClock.now() >= this.#credential.renewAt)
       this.#credential = await inventoryCredential(this.#kube, this.#options.serviceAccount);
-    try {
-      return await send(hub, path, { accept, authorization: `Bearer ${this.#credential.token}` });
-    } catch (error) {
-      // The hub may have moved, or changed its CA.
-      this.#hub = undefined;
-      throw unreachable(hub.address, error);
+    return { ...hub, ...this.#credential };
+  }
+
+  /** A successful answer. Any other is thrown. */
+  get(path: string, accept = "application/json"): Promise<Answer> {
+    return this.#request(path, accept, undefined, async (response) => ({
+      certificate: (response.socket as TLSSocket).getPeerCertificate(),
+      body: await jsonOf(response),
+    }));
+  }
+
+  /** The same for a long answer in text, such as a watch or a log. */
+  stream(path: string, signal: AbortSignal): Promise<AsyncIterable<string>> {
+    return this.#request(path, "application/json", signal, async (response) => {
+      response.socket.setKeepAlive(true, KEEP_ALIVE_MS);
+      return response.setEncoding("utf8");
+    });
+  }
+
+  async #request<T>(
+    path: string,
+    accept: string,
+    signal: AbortSignal | undefined,
+    read: (response: IncomingMessage) => Promise<T>,
+  ): Promise<T> {
+    for (let tries = 0; ; tries++) {
+      const { token, ...hub } = await this.connect();
+      const headers = { accept, authorization: `Bearer ${token}` };
+      let status: number, body: unknown;
+      try {
+        const response = await send(hub, path, headers, signal ?? AbortSignal.timeout(ANSWER_MS));
+        status = response.statusCode ?? 0;
+        if (status === 200) return await read(response);
+        body = await jsonOf(response);
+      } catch (error) {
+        signal?.throwIfAborted();
+        // The hub may have moved, or changed its CA.
+        this.#hub = undefined;
+        throw unreachable(hub.address, error);
+      }
+      if (stringAt(body, "kind") !== "Status") {
+        const what = path.startsWith(INVENTORY_ROUTE) ? "no inventory" : "no member";
+        throw new UserError(`the hub's gateway serves ${what} (status ${status}); upgrade the hub`);
+      }
+      if (![401, 429].includes(status) || tries >= RETRIES)
+        throw new GatewayRefusal(status, stringAt(body, "message"));
+      // Tokens are refused for a few seconds after the readers' guard is written, as at an upgrade.
+      if (status === 401) this.#credential = undefined;
+      await pause(systemClock, 1000, signal);
     }
   }
 }

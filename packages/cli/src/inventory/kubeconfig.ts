@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { checkServerIdentity } from "node:tls";
-import { inventoryRoot } from "@fleetward/shared/api/inventory-reading";
+import { INVENTORY_ROUTE } from "@fleetward/shared/api/inventory-reading";
 import { connectKube } from "@fleetward/shared/connection/connect";
 import { defaultKubeconfigs, loadKubeconfig } from "@fleetward/shared/connection/kubeconfig";
 import { HUB_SERVER_NAME } from "@fleetward/shared/link/routes";
 import type { Kube } from "@fleetward/shared/runtime/ports";
 import { timestamp } from "@fleetward/shared/runtime/time";
+import { memberRoot } from "@fleetward/shared/streams/names";
 import type { ResultFlags } from "../cluster/flags.ts";
 import { printData } from "../terminal/output.ts";
 import { inventoryCredential } from "./credential.ts";
@@ -44,7 +45,7 @@ function execPlugin(flags: KubeconfigFlags, context: string): object {
 
 export async function printKubeconfig(kube: Kube, flags: KubeconfigFlags): Promise<void> {
   const gateway = new GatewayReader(kube, flags);
-  const root = inventoryRoot(flags.member);
+  const root = flags.member ? memberRoot(flags.member) : INVENTORY_ROUTE;
   const { certificate } = await gateway.get(`${root}/version`);
   const { address, ca } = await gateway.hub();
   const host = new URL(`https://${address}`).hostname.replaceAll(/[[\]]/g, "");

@@ -1,9 +1,9 @@
 import type { InventoryRule, InventorySettings } from "@fleetward/shared/api/inventory";
 import type { ServedResource } from "@fleetward/shared/kube/discovery";
+import type { StatusError } from "@fleetward/shared/kube/status-error";
 import type { FleetKind } from "./api/discovery.ts";
 import type { Form } from "./api/presentation.ts";
 import type { Route } from "./api/route.ts";
-import type { StatusError } from "./api/status.ts";
 import type { InventoryPage, InventoryQuery } from "./query.ts";
 
 export type Quota = InventorySettings["quota"];

@@ -3,9 +3,9 @@ import { Worker } from "node:worker_threads";
 import { Index } from "@fleetward/shared/data/index";
 import { messageOf } from "@fleetward/shared/errors";
 import type { ServedResource } from "@fleetward/shared/kube/discovery";
+import { StatusError } from "@fleetward/shared/kube/status-error";
 import type { Runtime } from "@fleetward/shared/runtime/ports";
 import { backoff } from "@fleetward/shared/runtime/wait";
-import { StatusError } from "./api/status.ts";
 import type { Admitted, Answer, Calls, Ingested, Request, StoreSettings, WorkerSettings } from "./calls.ts";
 import type { InventoryPage, InventoryQuery } from "./query.ts";
 

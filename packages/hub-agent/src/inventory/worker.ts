@@ -2,9 +2,9 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { isRecord } from "@fleetward/shared/data/json";
 import { messageOf, UserError } from "@fleetward/shared/errors";
+import { StatusError } from "@fleetward/shared/kube/status-error";
 import { systemClock } from "@fleetward/shared/runtime/clock";
 import type { Steps } from "@fleetward/shared/runtime/slices";
-import { StatusError } from "./api/status.ts";
 import type { Answer, Call, Calls, Request, WorkerSettings } from "./calls.ts";
 import { Database, isDamage } from "./database.ts";
 import { Intake } from "./intake.ts";

@@ -1,6 +1,8 @@
+import type { Duplex } from "node:stream";
 import type { HubAddress, HubRequest } from "@fleetward/shared/link/hub-requests";
 import type { Channel } from "@fleetward/shared/runtime/channel";
 import type { Kube, Ports } from "@fleetward/shared/runtime/ports";
+import type { StreamOptions } from "../streams/server.ts";
 
 /** How a link ended. */
 export interface Closed {
@@ -28,8 +30,15 @@ export interface ClusterPorts extends Pick<Ports, "kube" | "clock"> {
   readonly gateway: Gateway;
 }
 
+/** What it takes to serve the hub's users, and what the member's admin allows them. */
+export interface StreamPorts extends Pick<StreamOptions, "api" | "access"> {
+  dial: (hub: HubAddress, bearer: string, id: string, signal: AbortSignal) => Promise<Duplex>;
+}
+
 /** The member agent's only ways to the outside. */
 export interface MemberPorts extends Ports, ClusterPorts {
   /** Another client of the member's API server. The signal ends its requests, those under way too. */
   readonly kubeUntil: (signal: AbortSignal) => Kube;
+  /** Absent in the simulator, whose members tell the hub that they serve no streams. */
+  readonly streams?: StreamPorts | undefined;
 }

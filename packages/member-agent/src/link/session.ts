@@ -14,12 +14,14 @@ import {
 import type { Channel } from "@fleetward/shared/runtime/channel";
 import { every } from "@fleetward/shared/runtime/wait";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
+import { STREAMS_FEATURE } from "@fleetward/shared/streams/names";
 import { confirmIfNew } from "../apply/overtaken.ts";
 import type { Workloads } from "../apply/workloads.ts";
 import { isPending, orderOf, type Binding, type Assignment, type Order } from "../bindings/state.ts";
 import { shareInventory, type Sharing } from "../inventory/source.ts";
 import { isPlacedBy } from "../objects/marks.ts";
 import type { Observation } from "../objects/observation.ts";
+import { serveStreams, type StreamOptions } from "../streams/server.ts";
 import type { Facts } from "./facts.ts";
 
 const REPORT_MS = 100;
@@ -36,6 +38,7 @@ const UNKNOWN_PLACEMENT =
 
 export interface SessionOptions extends Workloads, Sharing {
   facts: Facts;
+  streams?: Pick<StreamOptions, "api" | "access" | "agentNamespace" | "dial"> | undefined;
 }
 
 function held(assignment: Assignment, seen: Observation | undefined): Held {
@@ -71,6 +74,9 @@ export function startSession(channel: Channel, options: SessionOptions): void {
     onError: (_key, error) => log.warn(`cannot report to the hub: ${messageOf(error)}`),
   });
   const inventory = shareInventory(channel, options, closed.signal);
+  const placed: StreamOptions["placed"] = (placement) => store.bindings.get(placement)?.assignments;
+  const dial =
+    options.streams && serveStreams({ ...options, ...options.streams, placed, signal: closed.signal });
   const send = (message: ToHub): void => channel.sendText(JSON.stringify(message));
 
   function handle(message: ToMember): void {
@@ -84,6 +90,7 @@ export function startSession(channel: Channel, options: SessionOptions): void {
     if (message.type === "namespace") return store.setHubNamespace(message);
     if (message.type === "inventory") return inventory.ask(message);
     if (message.type === "inventoryAck") return inventory.acknowledge(message);
+    if (message.type === "dial") return dial?.(message.id);
     const { placement } = message;
     const binding = store.binding(placement);
     announced.add(placement);
@@ -222,6 +229,10 @@ export function startSession(channel: Channel, options: SessionOptions): void {
   store.link = { heard, roundTrip: listen(options, channel, toMember, handle) };
   for (const key of store.awaitingLink) store.emit("object", key);
   store.awaitingLink.clear();
-  send({ type: "hello", features: [INVENTORY_FEATURE, ORDER_FEATURE], placements: [...announced] });
+  send({
+    type: "hello",
+    features: [INVENTORY_FEATURE, ORDER_FEATURE, ...(dial ? [STREAMS_FEATURE] : [])],
+    placements: [...announced],
+  });
   flush(FACTS);
 }

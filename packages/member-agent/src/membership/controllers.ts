@@ -4,11 +4,13 @@ import { keepGuard } from "@fleetward/shared/guard/keeper";
 import type { Guard } from "@fleetward/shared/guard/policy";
 import { awaitGuard } from "@fleetward/shared/guard/probe";
 import { uninstallGuard } from "@fleetward/shared/guard/uninstall-guard";
+import type { Credentials } from "@fleetward/shared/link/member-identity";
 import type { Runtime } from "@fleetward/shared/runtime/ports";
 import { backoff, pause } from "@fleetward/shared/runtime/wait";
 import { startWorkloads } from "../apply/workloads.ts";
 import type { RecordsOptions } from "../bindings/records.ts";
 import type { Consent } from "../inventory/consent.ts";
+import { asMember } from "../link/as-member.ts";
 import { watchFacts } from "../link/facts.ts";
 import type { MemberPorts } from "../link/ports.ts";
 import type { SessionOptions } from "../link/session.ts";
@@ -17,6 +19,7 @@ export interface ControllersOptions extends MemberPorts, RecordsOptions {
   kubernetesVersion: string;
   guard: Guard;
   consent: Consent;
+  credentials: () => Credentials;
   /** Asked before each write to the guard. */
   mayWriteGuard: () => Promise<boolean>;
   /** Told why the member is not ready, or undefined when it is. */
@@ -45,6 +48,23 @@ async function persist<T>(
     await pause(clock, backoff(clock, attempt, 500, 10_000), signal);
   }
   return undefined;
+}
+
+function streamsOf({
+  streams,
+  credentials,
+  clock,
+  namespace,
+}: ControllersOptions): SessionOptions["streams"] {
+  if (!streams) return undefined;
+  return {
+    ...streams,
+    agentNamespace: namespace,
+    dial(id, signal) {
+      const hub = credentials();
+      return asMember(clock, hub, (bearer) => streams.dial(hub, bearer, id, signal));
+    },
+  };
 }
 
 /** Starts all that writes to a member's cluster: the guard, and the placed objects with their records. */
@@ -93,7 +113,7 @@ export function startControllers(options: ControllersOptions): Controllers {
     await guardTried.promise;
     if (!workloads || signal.aborted) return undefined;
     facts.followApis(workloads.catalog);
-    return { ...workloads, kube, clock, log, facts, consent: options.consent };
+    return { ...workloads, kube, clock, log, facts, consent: options.consent, streams: streamsOf(options) };
   }
 
   void raiseGuard();

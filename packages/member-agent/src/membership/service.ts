@@ -1,11 +1,10 @@
-import type { Credentials, Identity } from "@fleetward/shared/link/member-identity";
+import type { Identity } from "@fleetward/shared/link/member-identity";
 import { pause } from "@fleetward/shared/runtime/wait";
 import { RepairLimiter } from "../bindings/repair-limiter.ts";
 import { keepLinked } from "../link/dialer.ts";
 import { startControllers, type Controllers, type ControllersOptions } from "./controllers.ts";
 
 export interface ServiceOptions extends Omit<ControllersOptions, "hub" | "mayWriteGuard"> {
-  credentials: () => Credentials;
   /** Reads the identity afresh, since a watch may not yet have shown that a leave or a rotation has begun. */
   reread: () => Promise<Identity | undefined>;
   onLinked: () => void;

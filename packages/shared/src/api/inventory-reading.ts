@@ -35,9 +35,9 @@ export function qualifiedPlural({ apiVersion, plural }: Pick<Resource, "apiVersi
   return [plural, groupOf(apiVersion)].filter(Boolean).join(".");
 }
 
-/** The path under which the whole fleet, or one member, looks like an API server. */
-export function inventoryRoot(member?: string): string {
-  return member ? `${INVENTORY_ROUTE}/members/${member}` : INVENTORY_ROUTE;
+/** The path under which the inventory of one member looks like an API server. */
+export function inventoryRoot(member: string): string {
+  return `${INVENTORY_ROUTE}/members/${member}`;
 }
 
 /** How a table names a row's member. With no space in it, `awk` counts the same columns in each row. */

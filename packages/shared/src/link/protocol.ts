@@ -192,5 +192,7 @@ export const toMember = z.discriminatedUnion("type", [
   hubNamespace,
   inventoryRequest,
   inventoryAck,
+  /** A user waits for a stream. The member dials it, with this id. */
+  z.object({ type: z.literal("dial"), id: z.string().regex(/^[0-9a-f]{32}$/) }),
 ]);
 export type ToMember = z.infer<typeof toMember>;

@@ -13,6 +13,8 @@ export const ROUTE = {
   rotate: "/v1/rotate",
   /** The WebSocket. */
   link: "/v1/link",
+  /** A further WebSocket, which a member dials for each request of a user. */
+  stream: "/v1/stream",
 } as const;
 
 /** In every certificate that the hub issues for itself, so that a member can verify it at any address. */

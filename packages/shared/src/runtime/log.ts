@@ -15,3 +15,8 @@ export function createLog(name: string, level: string, to?: DestinationStream): 
     to ?? destination({ fd: 2, sync: true }),
   );
 }
+
+/** For the record of what users did, which a quieter log level must not hide. Only tests are silent. */
+export function auditLog(log: Log, fields: object): Log {
+  return log.child({ audit: true, ...fields }, { level: log.level === "silent" ? "silent" : "info" });
+}

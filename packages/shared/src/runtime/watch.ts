@@ -36,7 +36,8 @@ function isExpired(error: unknown): boolean {
   return tooNew || hasStatus(error, 410, 404);
 }
 
-async function* lines(stream: AsyncIterable<string>): AsyncGenerator<string[]> {
+/** The complete lines of each chunk. */
+export async function* lines(stream: AsyncIterable<string>): AsyncGenerator<string[]> {
   let rest = "";
   for await (const chunk of stream) {
     const complete = chunk.split("\n");

@@ -80,7 +80,7 @@ export class Routes {
   /** Checks a request for a link, and gives a function that takes its channel. Pass what it throws to `refuse`. */
   async admit(caller: Caller, instance: string, protocols: string[]): Promise<(channel: Channel) => void> {
     if (caller.path !== ROUTE.link) throw new Refusal(404, REFUSAL.badRequest, "there is no such route");
-    const member = await this.#authenticate(caller);
+    const member = await this.authenticate(caller);
     if (!protocols.includes(SUBPROTOCOL)) {
       throw new Refusal(
         400,
@@ -104,7 +104,7 @@ export class Routes {
     return { status, body: { reason, message }, retryAfterSeconds };
   }
 
-  async #authenticate({ authorization, onAuthenticated }: Caller): Promise<JoinedMember> {
+  async authenticate({ authorization, onAuthenticated }: Caller): Promise<JoinedMember> {
     const member = await authenticate(
       this.#tables.members,
       this.#hubId,
@@ -122,12 +122,12 @@ export class Routes {
       return { hubId: this.#hubId };
     }
     if (route === `POST ${ROUTE.rotate}`) {
-      const member = await this.#authenticate(caller);
+      const member = await this.authenticate(caller);
       await rotateKey(this.#ports, this.#tables, member, await readRequest(caller, rotateRequest));
       return {};
     }
     if (route === `POST ${ROUTE.leave}`) {
-      const member = await this.#authenticate(caller);
+      const member = await this.authenticate(caller);
       await endMembership(this.#ports.kube, member, MANAGER.hub);
       this.#tables.events.record(member, "Normal", REASON.left, `${member.metadata.name} left the fleet`);
       return {};

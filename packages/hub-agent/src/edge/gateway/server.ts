@@ -2,17 +2,23 @@ import { STATUS_CODES, type IncomingMessage, type ServerResponse } from "node:ht
 import { createServer, type Server } from "node:https";
 import type { Duplex } from "node:stream";
 import { LIMITS, SUBPROTOCOL } from "@fleetward/shared/link/protocol";
-import { INSTANCE_HEADER, MAX_REQUEST_BYTES, REFUSAL } from "@fleetward/shared/link/routes";
+import { INSTANCE_HEADER, MAX_REQUEST_BYTES, REFUSAL, ROUTE } from "@fleetward/shared/link/routes";
 import { WebSocketChannel } from "@fleetward/shared/link/web-socket";
 import type { Clock } from "@fleetward/shared/runtime/clock";
 import type { Runtime } from "@fleetward/shared/runtime/ports";
+import { every } from "@fleetward/shared/runtime/wait";
+import { byteStream, FRAME_BYTES } from "@fleetward/shared/streams/byte-stream";
+import { responseToUpgrade } from "@fleetward/shared/streams/http";
+import { STREAM_HEADER } from "@fleetward/shared/streams/names";
 import { WebSocketServer } from "ws";
 import type { Serving } from "../identity/serving.ts";
 import { Refusal } from "../membership/refusal.ts";
 import type { Lobby } from "./lobby.ts";
-import type { Answer, Caller, Routes } from "./routes.ts";
+import type { Caller, Routes } from "./routes.ts";
 
 const REQUEST_MS = 10_000;
+/** Proxies close a connection that is quiet for long. */
+const STREAM_PING_MS = 20_000;
 
 async function readBody(request: IncomingMessage): Promise<string> {
   const chunks: Buffer[] = [];
@@ -29,17 +35,28 @@ async function readBody(request: IncomingMessage): Promise<string> {
 /** An API for people, on the members' port. */
 interface ReaderApi {
   serves(url: string | undefined): boolean;
-  answer(request: IncomingMessage, response: ServerResponse, onAuthenticated: () => void): Promise<void>;
-  /** The answer to a request that would upgrade its connection. */
-  refuseUpgrade(): Answer;
+  answer(
+    request: IncomingMessage,
+    response: ServerResponse,
+    onAuthenticated: () => void,
+    isUpgrade: boolean,
+  ): Promise<void>;
 }
 
-/** The HTTPS server that members, and readers of the inventory, dial. It is handed its connections, and never listens. */
+interface Services {
+  routes: Routes;
+  readers: readonly ReaderApi[];
+  /** Takes the streams that members dial. */
+  switchboard: { connect(member: string, id: string, connection: Duplex): void };
+}
+
+/** The HTTPS server that members and people dial. It is handed its connections, and never listens. */
 export class Gateway {
   readonly server: Server;
   readonly #clock: Clock;
   readonly #routes: Routes;
-  readonly #inventory: ReaderApi;
+  readonly #readers: Services["readers"];
+  readonly #switchboard: Services["switchboard"];
   readonly #lobby: Lobby;
   readonly #sockets = new WebSocketServer({
     noServer: true,
@@ -48,11 +65,18 @@ export class Gateway {
     maxPayload: LIMITS.bytesToHub,
     handleProtocols: () => SUBPROTOCOL,
   });
+  readonly #streams = new WebSocketServer({
+    noServer: true,
+    clientTracking: false,
+    autoPong: false,
+    maxPayload: FRAME_BYTES,
+  });
 
-  constructor({ clock, signal }: Runtime, routes: Routes, inventory: ReaderApi, lobby: Lobby) {
+  constructor({ clock, signal }: Runtime, { routes, readers, switchboard }: Services, lobby: Lobby) {
     this.#clock = clock;
     this.#routes = routes;
-    this.#inventory = inventory;
+    this.#readers = readers;
+    this.#switchboard = switchboard;
     this.#lobby = lobby;
     const deadlines = {
       handshakeTimeout: REQUEST_MS,
@@ -61,11 +85,15 @@ export class Gateway {
       connectionsCheckingInterval: 5000,
     };
     this.server = createServer(deadlines, (request, response) => {
-      void (inventory.serves(request.url)
-        ? this.#answerReader(request, response)
-        : this.#answer(request, response));
+      const api = this.#readerApi(request);
+      void (api ? this.#answerReader(api, request, response, false) : this.#answer(request, response));
     });
-    this.server.on("upgrade", (request, socket, head) => void this.#upgrade(request, socket, head));
+    this.server.on("upgrade", (request, socket, head) => {
+      const api = this.#readerApi(request);
+      void (api
+        ? this.#answerReader(api, request, responseToUpgrade(request, head), true)
+        : this.#upgrade(request, socket, head));
+    });
     // This event starts the deadlines.
     this.server.emit("listening");
     signal.addEventListener("abort", () => this.server.close().closeAllConnections(), { once: true });
@@ -87,14 +115,24 @@ export class Gateway {
     };
   }
 
+  #readerApi({ url }: IncomingMessage): ReaderApi | undefined {
+    return this.#readers.find((api) => api.serves(url));
+  }
+
   /** Only a reader with a credential may keep the connection for another request. */
-  #answerReader(request: IncomingMessage, response: ServerResponse): Promise<void> {
+  #answerReader(
+    api: ReaderApi,
+    request: IncomingMessage,
+    response: ServerResponse,
+    isUpgrade: boolean,
+  ): Promise<void> {
     const { shouldKeepAlive } = response;
     response.shouldKeepAlive = false;
-    return this.#inventory.answer(request, response, () => {
+    const onAuthenticated = (): void => {
       response.shouldKeepAlive = shouldKeepAlive;
       this.#lobby.release(request.socket);
-    });
+    };
+    return api.answer(request, response, onAuthenticated, isUpgrade);
   }
 
   async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -108,19 +146,29 @@ export class Gateway {
     response.end(typeof body === "string" ? body : JSON.stringify(body));
   }
 
+  async #acceptStream(caller: Caller, request: IncomingMessage, head: Buffer): Promise<void> {
+    const { metadata } = await this.#routes.authenticate(caller);
+    this.#streams.handleUpgrade(request, request.socket, head, (socket) => {
+      socket.on(
+        "close",
+        every(this.#clock, STREAM_PING_MS, () => socket.bufferedAmount === 0 && socket.ping()),
+      );
+      this.#switchboard.connect(metadata.name, String(request.headers[STREAM_HEADER]), byteStream(socket));
+    });
+  }
+
   async #upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
     socket.on("error", () => socket.destroy());
     const caller = this.#callerOf(request);
     const { [INSTANCE_HEADER]: instance = "", "sec-websocket-protocol": protocols = "" } = request.headers;
     try {
+      if (caller.path === ROUTE.stream) return await this.#acceptStream(caller, request, head);
       const accept = await this.#routes.admit(caller, String(instance), protocols.split(/\s*,\s*/));
       this.#sockets.handleUpgrade(request, socket, head, (link) =>
         accept(new WebSocketChannel(link, this.#clock)),
       );
     } catch (error) {
-      const { status, body } = this.#inventory.serves(request.url)
-        ? this.#inventory.refuseUpgrade()
-        : this.#routes.refuse(caller, error);
+      const { status, body } = this.#routes.refuse(caller, error);
       const text = JSON.stringify(body);
       const headers = `Connection: close\r\nContent-Type: application/json\r\nContent-Length: ${Buffer.byteLength(text)}`;
       socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${text}`, () =>

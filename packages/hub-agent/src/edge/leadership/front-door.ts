@@ -9,8 +9,10 @@ const RELAYED = 0;
 const TLS_HANDSHAKE = 0x16;
 /** An IPv6 address with the name of an interface. */
 const MAX_ADDRESS_BYTES = 64;
-/** Links ping every ten seconds, so a relay that is silent for this long is dead. */
-const RELAY_SILENCE_MS = 45_000;
+/** How long a relay waits to reach the leader, and for a caller to take the last of what the leader sent. */
+const RELAY_PATIENCE_MS = 45_000;
+/** A followed log may be silent for any time, so TCP's own probes tell whether either end has died. */
+const KEEP_ALIVE_MS = 15_000;
 
 /** Where connections go: into this process, or to the leader's `HOST:PORT`. */
 export type Destination = Server | string | undefined;
@@ -76,12 +78,14 @@ function relay(socket: Socket, head: Buffer, address: string, onConnect: () => v
     host: hostname.replaceAll(/[[\]]/g, ""),
     port: Number(port),
     noDelay: true,
-    timeout: RELAY_SILENCE_MS,
+    timeout: RELAY_PATIENCE_MS,
   });
   const drop = (): void => void socket.destroy();
   upstream.on("error", drop).on("timeout", drop).once("connect", onConnect);
+  upstream.once("connect", () => upstream.setTimeout(0).setKeepAlive(true, KEEP_ALIVE_MS));
+  socket.setKeepAlive(true, KEEP_ALIVE_MS);
   // Merely ending the socket would let a caller that never closes its side hold it for ever.
-  upstream.on("close", () => socket.setTimeout(RELAY_SILENCE_MS, drop).destroySoon());
+  upstream.on("close", () => socket.setTimeout(RELAY_PATIENCE_MS, drop).destroySoon());
   socket.on("close", () => upstream.destroy());
   upstream.write(Buffer.concat([Buffer.of(RELAYED), Buffer.from(socket.remoteAddress ?? ""), head]));
   socket.pipe(upstream).pipe(socket);

@@ -2,11 +2,11 @@ import type { UserInfo } from "@fleetward/shared/api/inventory-identity";
 import { INVENTORY_GROUP, INVENTORY_READER } from "@fleetward/shared/api/inventory-reading";
 import { digestJson, digestText } from "@fleetward/shared/data/digest";
 import { recordAt, stringAt, valueAt } from "@fleetward/shared/data/json";
+import { StatusError } from "@fleetward/shared/kube/status-error";
 import { Allowance } from "@fleetward/shared/runtime/allowance";
 import type { Clock } from "@fleetward/shared/runtime/clock";
 import type { Kube, Ports } from "@fleetward/shared/runtime/ports";
 import { Recent } from "./recent.ts";
-import { StatusError } from "./status.ts";
 import { claimsOf, guardedSince, type Claims } from "./token.ts";
 
 const REVIEW_KEPT_MS = 5000;
@@ -68,17 +68,22 @@ export class Access {
     );
   }
 
-  async authorize(reader: UserInfo, asked: ResourceAttributes): Promise<void> {
+  /** What the hub's RBAC says, or said in the last few seconds. */
+  async allows(reader: UserInfo, resourceAttributes: Record<string, string | undefined>): Promise<boolean> {
     const { username: user, uid, groups, extra } = reader;
-    const spec = { user, uid, groups, extra, resourceAttributes: { ...asked, group: INVENTORY_GROUP } };
+    const spec = { user, uid, groups, extra, resourceAttributes };
     const key = digestJson(spec);
     const review = (): Promise<boolean> =>
       this.#review("known", ACCESS_REVIEWS, spec).then((status) => valueAt(status, "allowed") === true);
-    if (await (this.#allowed.get(key) ?? keep(this.#allowed, key, review()))) return;
+    return this.#allowed.get(key) ?? keep(this.#allowed, key, review());
+  }
+
+  async authorize(reader: UserInfo, asked: ResourceAttributes): Promise<void> {
+    if (await this.allows(reader, { ...asked, group: INVENTORY_GROUP })) return;
     const scope = asked.namespace ? `in the namespace "${asked.namespace}"` : "at the cluster scope";
     throw new StatusError(
       403,
-      `user "${user}" cannot ${asked.verb} resource "${asked.resource}" in API group "${INVENTORY_GROUP}" ${scope}; ask an admin of the hub for that right, or for the ClusterRole ${INVENTORY_READER}`,
+      `user "${reader.username}" cannot ${asked.verb} resource "${asked.resource}" in API group "${INVENTORY_GROUP}" ${scope}; ask an admin of the hub for that right, or for the ClusterRole ${INVENTORY_READER}`,
     );
   }
 

@@ -1,9 +1,9 @@
+import { StatusError } from "@fleetward/shared/kube/status-error";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Recent } from "./recent.ts";
 import { parseRequest } from "./route.ts";
 import { parseFieldSelector, parseFilters, parseLabelSelector } from "./selectors.ts";
-import { StatusError } from "./status.ts";
 
 const refusal = (code) => expect.objectContaining({ code });
 

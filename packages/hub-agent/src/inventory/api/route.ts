@@ -1,5 +1,5 @@
 import { INVENTORY_ROUTE } from "@fleetward/shared/api/inventory-reading";
-import { StatusError, unsupported } from "./status.ts";
+import { StatusError } from "@fleetward/shared/kube/status-error";
 
 export interface ObjectsRoute {
   to: "objects";
@@ -20,6 +20,13 @@ export interface InventoryRequest {
   member: string | undefined;
   route: Route;
   query: URLSearchParams;
+}
+
+export function unsupported(what: string): StatusError {
+  return new StatusError(
+    405,
+    `the fleet's inventory is read-only and serves only get and list, not ${what}; to watch, read logs or exec, use \`fleetward kubeconfig --member NAME\``,
+  );
 }
 
 export function noSuchPath(): StatusError {

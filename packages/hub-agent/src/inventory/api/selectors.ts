@@ -1,7 +1,7 @@
 import { LABEL_KEY, LABEL_VALUE } from "@fleetward/shared/api/schema";
 import { truncate } from "@fleetward/shared/errors";
+import { StatusError } from "@fleetward/shared/kube/status-error";
 import type { FieldRequirement, LabelRequirement, InventoryQuery } from "../query.ts";
-import { StatusError } from "./status.ts";
 
 const MAX_LENGTH = 4096;
 const MAX_TERMS = 20;

@@ -4,19 +4,19 @@ import type { UserInfo } from "@fleetward/shared/api/inventory-identity";
 import { INVENTORY_ROUTE, qualifiedPlural } from "@fleetward/shared/api/inventory-reading";
 import { messageOf } from "@fleetward/shared/errors";
 import { kindKey } from "@fleetward/shared/kube/object-key";
+import { StatusError } from "@fleetward/shared/kube/status-error";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import type { Watched } from "../../tables/reads.ts";
 import type { Calls, Slice } from "../calls.ts";
 import type { Inventory } from "../inventory.ts";
 import type { InventoryQuery } from "../query.ts";
 import { StoreUnavailable } from "../store.ts";
-import { Access } from "./access.ts";
+import type { Access } from "./access.ts";
 import { limitConcurrency } from "./concurrency.ts";
 import type { FleetKind } from "./discovery.ts";
 import { presentationOf, type Form } from "./presentation.ts";
-import { noSuchPath, parseRequest, type InventoryRequest, type ObjectsRoute } from "./route.ts";
+import { noSuchPath, parseRequest, unsupported, type InventoryRequest, type ObjectsRoute } from "./route.ts";
 import { parseFilters } from "./selectors.ts";
-import { StatusError, unsupported } from "./status.ts";
 
 /** Each holds a slice in memory for as long as its reader takes. */
 const READS = { each: 8, total: 32 };
@@ -28,6 +28,24 @@ const HEADERS = { "content-type": "application/json", "cache-control": "no-store
 
 type Hub = Ports & Pick<Watched, "members" | "catalog">;
 
+export function requireMember(members: Hub["members"], name: string): void {
+  if (!members.get(name))
+    throw new StatusError(404, `the fleet has no member "${name}"; see \`fleetward member list\``);
+}
+
+/** A reader learns the cause of a refusal, but nothing of a fault inside the hub. */
+export function sendRefusal(response: ServerResponse, error: unknown): void {
+  // An answer that is cut short must not look whole.
+  if (response.headersSent) return void response.destroy();
+  const what = error instanceof StoreUnavailable ? "the inventory's store" : "the hub";
+  const { code, body } =
+    error instanceof StatusError
+      ? error
+      : new StatusError(503, `${what} cannot answer at present; try again, or see the hub agent's log`);
+  response.writeHead(code, { ...HEADERS, ...(code === 429 && { "retry-after": "1" }) });
+  response.end(JSON.stringify(body));
+}
+
 /** The inventory as a read-only Kubernetes API. It shares a thread with delivery, so the worker makes its answers. */
 export class InventoryApi {
   readonly #hub: Hub;
@@ -36,49 +54,44 @@ export class InventoryApi {
   readonly #reads = limitConcurrency("reads", READS);
   readonly #lookups = limitConcurrency("discovery requests", LOOKUPS);
 
-  constructor(ports: Ports, tables: Omit<Hub, keyof Ports>, inventory: Inventory, namespace: string) {
+  constructor(ports: Ports, tables: Omit<Hub, keyof Ports>, inventory: Inventory, access: Access) {
     this.#hub = { ...tables, ...ports };
     this.#inventory = inventory;
-    this.#access = new Access(ports, namespace);
+    this.#access = access;
   }
 
   serves(url = ""): boolean {
     return url.startsWith(`${INVENTORY_ROUTE}/`);
   }
 
-  refuseUpgrade(): { status: number; body: object } {
-    return { status: 405, body: unsupported("exec, attach or port-forward").body };
-  }
-
   async answer(
     request: IncomingMessage,
     response: ServerResponse,
     onAuthenticated: () => void,
+    isUpgrade = false,
   ): Promise<void> {
-    response.setTimeout(SILENCE_MS, () => response.destroy());
+    if (isUpgrade) return sendRefusal(response, unsupported("exec, attach or port-forward"));
     try {
       const { headers, socket } = request;
       const reader = await this.#access.authenticate(headers.authorization, socket.remoteAddress ?? "");
       onAuthenticated();
-      await this.#serve(reader, request, response);
+      await this.read(reader, request.url ?? "", request, response);
     } catch (error) {
-      // A list that is cut short must not look whole.
-      if (response.headersSent) return void response.destroy();
-      const { code, body } = this.#asStatus(error);
-      response.writeHead(code, { ...HEADERS, ...(code === 429 && { "retry-after": "1" }) });
-      response.end(JSON.stringify(body));
+      if (!(error instanceof StatusError) && !response.headersSent)
+        this.#hub.log.warn(`cannot answer a reader of the inventory: ${messageOf(error)}`);
+      sendRefusal(response, error);
     }
   }
 
-  #asStatus(error: unknown): StatusError {
-    if (error instanceof StatusError) return error;
-    this.#hub.log.warn(`cannot answer a reader of the inventory: ${messageOf(error)}`);
-    const what = error instanceof StoreUnavailable ? "the inventory's store" : "the hub";
-    return new StatusError(503, `${what} cannot answer at present; try again, or see the hub agent's log`);
-  }
-
-  async #serve(reader: UserInfo, request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { headers, method = "", url = "" } = request;
+  /** Answers a known reader as if they had asked for `url`. A refusal is thrown. */
+  async read(
+    reader: UserInfo,
+    url: string,
+    request: IncomingMessage,
+    response: ServerResponse,
+  ): Promise<void> {
+    const { headers, method = "" } = request;
+    response.setTimeout(SILENCE_MS, () => response.destroy());
     // Ignoring it would show an admin their own rights while they believe they test someone else's.
     if (headers["impersonate-user"])
       throw new StatusError(400, "the inventory does not impersonate; leave out --as");
@@ -88,7 +101,7 @@ export class InventoryApi {
       const wantsTable = /as=Table/.test(headers.accept ?? "");
       return this.#reads(reader.username, () => this.#read(reader, asked, route, wantsTable, response));
     }
-    if (member) this.#requireMember(member);
+    if (member) requireMember(this.#hub.members, member);
     const limited = route.to === "version" || route.to === "kinds" ? this.#reads : this.#lookups;
     await limited(reader.username, async () => {
       const document =
@@ -104,11 +117,6 @@ export class InventoryApi {
     const resource = qualifiedPlural({ apiVersion, plural });
     for (const verb of name ? (["get"] as const) : (["list", "get"] as const))
       await this.#access.authorize(reader, { verb, resource, namespace, name });
-  }
-
-  #requireMember(name: string): void {
-    if (!this.#hub.members.get(name))
-      throw new StatusError(404, `the fleet has no member "${name}"; see \`fleetward member list\``);
   }
 
   #ask<M extends "document" | "kindAt" | "slice">(
@@ -148,7 +156,7 @@ export class InventoryApi {
   ): Promise<void> {
     await this.#authorize(reader, route);
     const members = member ? [member] : [...new Set(query.getAll("member"))];
-    for (const name of members) this.#requireMember(name);
+    for (const name of members) requireMember(this.#hub.members, name);
     const kind = await this.#kindAt(reader, route, member);
     const table = wantsTable
       ? { include: query.get("includeObject"), now: this.#hub.clock.now() }

@@ -1,5 +1,5 @@
-import { printable } from "@fleetward/shared/data/display";
-import { truncate } from "@fleetward/shared/errors";
+import { printable } from "../data/display.ts";
+import { truncate } from "../errors.ts";
 
 const REASONS = {
   400: "BadRequest",
@@ -33,11 +33,4 @@ export class StatusError extends Error {
       message,
     };
   }
-}
-
-export function unsupported(what: string): StatusError {
-  return new StatusError(
-    405,
-    `the fleet's inventory is read-only and serves only get and list, not ${what}; for that, use the member's own kubeconfig`,
-  );
 }
