@@ -1,40 +1,21 @@
 import { once } from "node:events";
 import { createServer, type AddressInfo } from "node:net";
-import { claimPort } from "@fleetward/sandbox/layout/ports";
-import { fleetwardProgram } from "@fleetward/sandbox/tools/locations";
 import { HUB_LEASE, HUB_NAMESPACE } from "@fleetward/shared/api/names";
 import { afterEach, expect } from "vitest";
-import { hub, member1, sandbox } from "./harness/fleet.ts";
+import { hub, member1 } from "./harness/fleet.ts";
 import { configMap, object, placement } from "./harness/objects.ts";
+import { second, secondHubAgent } from "./harness/second-hub-agent.ts";
 import { place, restoreFleet } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
 import { eventually } from "./harness/waiting.ts";
 
 const LEASE = object("coordination.k8s.io/v1", "Lease", `${HUB_NAMESPACE}/${HUB_LEASE}`);
-const second = sandbox.layout.daemon("hub.second-agent");
 
 async function metric(healthUrl, name) {
   const lines = (await (await fetch(`${healthUrl}/metrics`)).text()).split("\n");
   const samples = lines.filter((line) => line.startsWith(`fleetward_${name}`));
   expect(samples, name).not.toEqual([]);
   return samples.reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);
-}
-
-/** Starts another replica. Members dial only the first, as if a Service always chose that one. */
-async function startSecond() {
-  const [link, health] = [await claimPort(sandbox.layout.state), await claimPort(sandbox.layout.state)];
-  const kubeconfig = await hub.cluster.serviceAccountKubeconfig(HUB_NAMESPACE, "fleetward-hub");
-  const flags = [`--kubeconfig=${kubeconfig}`, `--address=${hub.agent.address}`];
-  await second.start(fleetwardProgram(), [
-    "hub",
-    "run",
-    ...flags,
-    `--listen=127.0.0.1:${link}`,
-    `--health-listen=127.0.0.1:${health}`,
-  ]);
-  const healthUrl = `http://127.0.0.1:${health}`;
-  await eventually(async () => expect((await fetch(`${healthUrl}/readyz`)).status).toBe(200));
-  return healthUrl;
 }
 
 async function delivers(ns, value) {
@@ -51,7 +32,7 @@ test("a follower relays members to the leader, and takes over when the leader is
   await place(placement(ns), configMap(ns));
   const uids = await member1.uids(configMap(ns));
   const memberWrites = member1.recordWrites();
-  const secondUrl = await startSecond();
+  const { healthUrl: secondUrl } = await secondHubAgent();
   expect(await metric(secondUrl, "leader")).toBe(0);
 
   await hub.agent.stop();

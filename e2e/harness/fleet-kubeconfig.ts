@@ -1,10 +1,13 @@
 import { writeFileSync } from "node:fs";
 import type { Outcome } from "@fleetward/sandbox/processes/run";
-import { fleetward, hub, scratchFile } from "./fleet.ts";
+import { fleetward, hub, sandbox, scratchFile } from "./fleet.ts";
+import { Running } from "./running.ts";
 
 export interface FleetKubectl {
   config: string;
   kubectl(...args: string[]): Promise<Outcome>;
+  /** For a kubectl that does not end by itself. */
+  start(...args: string[]): Running;
 }
 
 /** Runs `fleetward kubeconfig` as a user of the hub, and gives what it printed and a kubectl that uses that. */
@@ -20,5 +23,10 @@ export async function fleetKubectl(
   return {
     config: stdout,
     kubectl: (...args) => hub.cluster.tryKubectl(args, options),
+    start: (...args) =>
+      new Running(sandbox.layout.read().tools.kubectl, [`--kubeconfig=${kubeconfig}`, ...args], {
+        ...process.env,
+        ...options.env,
+      }),
   };
 }

@@ -4,6 +4,7 @@ import { addDashboardCommand } from "./commands/dashboard.ts";
 import { addHubCommands } from "./commands/hub.ts";
 import { addInstallationCommands } from "./commands/installation.ts";
 import { addInventoryCommands } from "./commands/inventory.ts";
+import { addLogsCommand } from "./commands/logs.ts";
 import { addMemberCommands } from "./commands/member.ts";
 import { addPackCommand } from "./commands/pack.ts";
 import { addPlacementCommands } from "./commands/placement.ts";
@@ -26,6 +27,7 @@ export function createProgram(): Command {
     .exitOverride();
   addPlacementCommands(program);
   addSuspendCommands(program);
+  addLogsCommand(program);
   addInventoryCommands(program);
   addPackCommand(program);
   addDashboardCommand(program);
