@@ -113,6 +113,32 @@ export interface FoundObject {
   yaml: string[];
 }
 
+export interface SeenEvent extends Verdict {
+  object: string;
+  age: string;
+  count: number;
+}
+
+/** Its message says why lines are missing. */
+export interface ContainerLog extends Verdict {
+  title: string;
+  restarts: number;
+  lines: string[];
+}
+
+/** The first of a list, or why it cannot be read. */
+export interface Part<T> {
+  items: T[];
+  more: number;
+  failure?: string;
+}
+
+/** What one member has to say about a placement. */
+export interface Evidence {
+  events: Part<SeenEvent>;
+  logs: Part<ContainerLog>;
+}
+
 export type Entry = HubEntry | MemberEntry | PlacementEntry | OverrideEntry;
 
 /** One event of the stream: the entries that changed, by id, and null for those that went. */

@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { messageOf, UserError } from "@fleetward/shared/errors";
 import type { FleetInventory } from "../inventory/client.ts";
 import { explain } from "../terminal/failure.ts";
+import { findEvidence } from "./evidence.ts";
 import { pageJson, type Feed } from "./feed.ts";
 import { findObject, searchFor } from "./inventory-calls.ts";
 
@@ -83,6 +84,7 @@ export async function startServer({ port = 0, feed, inventory, signal }: ServerO
     if (path === "events") return feed.add(response.writeHead(200, { "content-type": "text/event-stream" }));
     if (path === "kinds") return sendJson(await inventory.kinds());
     if (path === "object") return sendJson(await findObject(inventory, query));
+    if (path === "evidence") return sendJson(await findEvidence(inventory, query));
     if (path === "search") return sendJson(await searchFor(inventory, query));
     send(response, 404, "The dashboard has no such page.");
   }

@@ -1,18 +1,20 @@
 import type { VNode } from "preact";
 import type { Cell, Fault, PlacementEntry, Verdict } from "../model.ts";
 import { usePlace } from "./address.ts";
+import { EventsAndLogs } from "./evidence.tsx";
 import { needsAttention, type Fleet } from "./fleet.ts";
 import { Badge, Card, Empty, Prose } from "./marks.tsx";
 import { Pager, usePage } from "./paging.tsx";
 import { Panel } from "./panel.tsx";
 import { PANEL_PAGE } from "./place.ts";
-import { Faults, Held, PlacementList, Stages } from "./reports.tsx";
+import { Faults, Held, LogLinks, PlacementList, Stages } from "./reports.tsx";
 import { Table } from "./table.tsx";
 
 interface OfPlacementProps {
   fleet: Fleet;
   placement: PlacementEntry;
   member: string | undefined;
+  withLogs: boolean;
 }
 
 function faultsOn(member: string | undefined, faults: Fault[]): Fault[] {
@@ -65,7 +67,7 @@ function Counts({ noun, cells }: { noun: "Member" | "Placement"; cells: NamedCel
   );
 }
 
-function OfPlacement({ fleet, placement, member }: OfPlacementProps): VNode {
+function OfPlacement({ fleet, placement, member, withLogs }: OfPlacementProps): VNode {
   const cells = placement.cells.filter((cell) => member === undefined || cell.member === member);
   const verdict = member === undefined ? placement : cells[0];
   if (!verdict)
@@ -75,14 +77,19 @@ function OfPlacement({ fleet, placement, member }: OfPlacementProps): VNode {
         detail="`fleetward explain` says why each member is picked or not."
       />
     );
+  const linked = member === undefined ? placement.key : undefined;
   const overrides = fleet.overrides.filter((override) => override.placements.includes(placement.key));
   return (
     <>
       <Summary verdict={verdict} />
       {member === undefined && placement.replicas && <p>Replicas: {placement.replicas}</p>}
-      <Faults title="Problems" rows={faultsOn(member, placement.faults)} />
+      <Faults title="Problems" rows={faultsOn(member, placement.faults)} placement={linked} />
+      {member !== undefined && withLogs && (
+        <EventsAndLogs key={`${placement.key} ${member}`} placement={placement} member={member} />
+      )}
+      {member !== undefined && !withLogs && <LogLinks placement={placement.key} members={[member]} />}
       <Faults title="Warnings" rows={faultsOn(member, placement.warnings)} />
-      <Faults title="In progress" rows={faultsOn(member, placement.progressing)} />
+      <Faults title="In progress" rows={faultsOn(member, placement.progressing)} placement={linked} />
       {placement.approval && (
         <Card title="Waiting for approval">
           <div class="stack">
@@ -147,7 +154,7 @@ function OfMember({ fleet, name }: { fleet: Fleet; name: string }): VNode {
 
 /** The panel on the placement or the member that the address names, if it names either. */
 export function Details({ fleet }: { fleet: Fleet }): VNode | null {
-  const { placement: key, member } = usePlace().params;
+  const { placement: key, member, logs } = usePlace().params;
   if (key === undefined && member === undefined) return null;
   const placement = fleet.placements.find((item) => item.key === key);
   const title =
@@ -155,7 +162,9 @@ export function Details({ fleet }: { fleet: Fleet }): VNode | null {
   return (
     <Panel title={title}>
       {key === undefined && <OfMember fleet={fleet} name={member ?? ""} />}
-      {placement && <OfPlacement fleet={fleet} placement={placement} member={member} />}
+      {placement && (
+        <OfPlacement fleet={fleet} placement={placement} member={member} withLogs={logs === "true"} />
+      )}
       {key !== undefined && !placement && <Empty title="The hub has no such placement now" />}
     </Panel>
   );

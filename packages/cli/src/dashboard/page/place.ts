@@ -9,8 +9,8 @@ export interface Place {
   params: Readonly<Record<string, string>>;
 }
 
-/** What the panel is about: a placement, a member, the one on the other, or a row of the search. */
-export type Subject = Partial<Record<"placement" | "member" | "row", string>>;
+/** What the panel is about: a placement, a member, the one on the other, or a row of the search. With `logs`, it has the events and logs. */
+export type Subject = Partial<Record<"placement" | "member" | "row" | "logs", string>>;
 
 /** An empty or undefined value takes its parameter out. */
 export type Changes = Record<string, string | undefined>;
@@ -46,8 +46,8 @@ export function changed({ view, params }: Place, changes: Changes, dropped?: str
 }
 
 /** The same place with the panel open on a subject. With none, it is shut. */
-export function withPanel(place: Place, { placement, member, row }: Subject = {}): Place {
-  return changed(place, { placement, member, row }, PANEL_PAGE);
+export function withPanel(place: Place, { placement, member, row, logs }: Subject = {}): Place {
+  return changed(place, { placement, member, row, logs }, PANEL_PAGE);
 }
 
 /** Counts from 0, while the address counts from 1. */

@@ -22,9 +22,33 @@ interface FaultsProps {
   rows: FaultRow[];
   /** By default, that of a card in the panel. */
   pageName?: string;
+  /** Whose faults they are, where the rows name no owner. */
+  placement?: string | undefined;
 }
 
-export function Faults({ title, rows, pageName }: FaultsProps): VNode | null {
+/** Leads to a placement's events and logs on each of the first few members. */
+export function LogLinks({
+  placement,
+  members,
+}: {
+  placement?: string | undefined;
+  members: string[];
+}): VNode | null {
+  if (placement === undefined || members.length === 0) return null;
+  return (
+    <p class="subject">
+      {members.slice(0, NAMED_MEMBERS).map((member) => (
+        <PanelLink
+          key={member}
+          to={{ placement, member, logs: "true" }}
+          text={`Events and logs on ${member}`}
+        />
+      ))}
+    </p>
+  );
+}
+
+export function Faults({ title, rows, pageName, placement }: FaultsProps): VNode | null {
   const page = usePage(rows, 20, pageName ?? `${PANEL_PAGE}.${title.toLowerCase()}`);
   if (rows.length === 0) return null;
   // A message changes as counts do, so it is no part of a row's key: the row keeps the focus.
@@ -50,6 +74,10 @@ export function Faults({ title, rows, pageName }: FaultsProps): VNode | null {
               <p>
                 <Prose text={row.message} />
               </p>
+              <LogLinks
+                placement={row.owner?.subject.placement ?? placement}
+                members={row.tone === "away" ? [] : row.members}
+              />
             </div>
           </li>
         ))}
