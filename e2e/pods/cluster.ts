@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { run } from "@fleetward/sandbox/processes/run";
 import { Api } from "../harness/api.ts";
 import { object } from "../harness/objects.ts";
+import { Running } from "../harness/running.ts";
 import { eventually } from "../harness/waiting.ts";
 import { type NodePlan, writeNodeFiles } from "./node-files.ts";
 
@@ -64,6 +65,11 @@ export class PodCluster {
     return this.#run(process.execPath, ["dist/fleetward.mjs", ...args]);
   }
 
+  /** Starts a program that does not end by itself. */
+  begin(program: string, ...args: string[]): Running {
+    return new Running(program, args, this.#environment());
+  }
+
   ctr(...args: string[]): Promise<string> {
     return run("ctr", [`--address=${this.#plan.folder}/containerd.sock`, "--namespace=k8s.io", ...args]);
   }
@@ -122,10 +128,13 @@ export class PodCluster {
     return join(this.#plan.folder, `${user}.kubeconfig`);
   }
 
-  // With a bare environment, so that the user's Helm, proxy and cache settings play no part.
+  /** A bare one, so that the user's Helm, proxy and cache settings play no part. */
+  #environment(): NodeJS.ProcessEnv {
+    return { PATH: process.env.PATH, HOME: this.#plan.folder, KUBECONFIG: this.#kubeconfig("admin") };
+  }
+
   #run(program: string, args: string[]): Promise<string> {
     const unset = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
-    const own = { PATH: process.env.PATH, HOME: this.#plan.folder, KUBECONFIG: this.#kubeconfig("admin") };
-    return run(program, args, { env: { ...unset, ...own } });
+    return run(program, args, { env: { ...unset, ...this.#environment() } });
   }
 }

@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { run } from "@fleetward/sandbox/processes/run";
 import { allFinished } from "@fleetward/sandbox/processes/wait";
 import { KUBERNETES_VERSION } from "@fleetward/sandbox/tools/pins";
@@ -11,12 +12,13 @@ import {
   object,
   placement,
   secret,
+  selecting,
 } from "../harness/objects.ts";
 import { eventually } from "../harness/waiting.ts";
 import { CHART_REPOSITORY, serveChart } from "./chart.ts";
 import { createNetwork, PodCluster } from "./cluster.ts";
 import { AGENT_IMAGE, buildImages } from "./images.ts";
-import { door, PLACED, restrictedNamespace, settings, shop, SHOP, SHOP_PORT } from "./workload.ts";
+import { door, failing, PLACED, restrictedNamespace, settings, shop, SHOP, SHOP_PORT } from "./workload.ts";
 
 const scratch = process.env.FLEETWARD_PODS_DIR;
 if (scratch === undefined) throw new Error("these tests must be isolated from the host; use make test-pods");
@@ -160,6 +162,88 @@ test("a placed pod runs on the member and answers requests", async () => {
   original = await eventually(workload);
   expect(original.answer).toMatchObject({ pod: (await podNames(member, SHOP))[0] });
   await expectGuarded();
+});
+
+/** The flags with which kubectl reaches the member's shop through the hub. */
+const THROUGH_HUB = [`--kubeconfig=${scratch}/eu-1.kubeconfig`, `--namespace=${SHOP}`];
+
+test("kubectl follows a real container's log through the hub, and may not exec by default", async () => {
+  writeFileSync(`${scratch}/eu-1.kubeconfig`, await hub.fleetward("kubeconfig", "--member=eu-1"));
+  await using logs = hub.begin("kubectl", ...THROUGH_HUB, "logs", "--follow", "deploy/web");
+  await logs.prints("asked for /\n");
+  await fetch(`http://${member.address}:${SHOP_PORT}/later`);
+  await logs.prints("asked for /later\n");
+  expect(await hub.kubectl(...THROUGH_HUB, "describe", "pods")).toMatch(/Started +.*kubelet/);
+  await expect(hub.kubectl(...THROUGH_HUB, "exec", "deploy/web", "--", "node", "-v")).rejects.toThrow(
+    "access.exec",
+  );
+});
+
+test("`fleetward logs` prints each run of a failing container once", async () => {
+  const by = placement(SHOP, { resources: selecting(failing), clusters: { names: ["*"] } }, "failing");
+  await hub.api.apply(failing, by);
+  await using logs = hub.begin(
+    process.execPath,
+    "dist/fleetward.mjs",
+    "logs",
+    "failing",
+    `--namespace=${SHOP}`,
+  );
+  await logs.prints(/(\[eu-1\/failing-\S+\/main\] run \d+\n[^]*){3}/);
+  const lines = logs.output.split("\n").filter((line) => line.startsWith("["));
+  expect(lines).toEqual([...new Set(lines)].filter((line) => / run \d+$/.test(line)));
+  await hub.api.delete(by);
+  await logs.ends();
+  await member.api.loses(failing);
+});
+
+test("once the member's chart allows them, exec and port-forward work over WebSocket and SPDY", async () => {
+  const allowed = "--set=access.exec=true,access.portForward=true";
+  await member.helm("upgrade", ...MEMBER_RELEASE, "charts/member", "--reuse-values", allowed);
+  const exec = (script: string) => [...THROUGH_HUB, "exec", "deploy/web", "--", "node", "--eval", script];
+  await eventually(() => hub.kubectl(...exec("")));
+  for (const isWebSocket of [true, false]) {
+    const kubectl = [
+      `KUBECTL_REMOTE_COMMAND_WEBSOCKETS=${isWebSocket}`,
+      `KUBECTL_PORT_FORWARD_WEBSOCKETS=${isWebSocket}`,
+      "kubectl",
+    ];
+    await using long = hub.begin(
+      "env",
+      ...kubectl,
+      ...exec("process.stdout.write('x'.repeat(8e6)); process.exitCode = 7"),
+    );
+    await long.ends();
+    expect([long.status, /^x*/.exec(long.output)?.[0].length]).toEqual([7, 8e6]);
+
+    const counting = [
+      ...THROUGH_HUB,
+      "exec",
+      "-i",
+      "deploy/web",
+      "--",
+      "node",
+      "--print",
+      "fs.readFileSync(0).length",
+    ];
+    await using fed = hub.begin(
+      "sh",
+      "-c",
+      'head -c 3000000 /dev/zero | env "$@"',
+      "sh",
+      ...kubectl,
+      ...counting,
+    );
+    await fed.ends();
+    expect([fed.status, fed.output]).toEqual([0, "3000000\n"]);
+
+    await using forward = hub.begin("env", ...kubectl, ...THROUGH_HUB, "port-forward", "service/web", ":80");
+    await forward.prints("Forwarding from 127.0.0.1:");
+    const response = await fetch(`http://${/127\.0\.0\.1:\d+/.exec(forward.output)?.[0]}`);
+    expect(await response.json()).toEqual(original.answer);
+  }
+  const agent = [`--namespace=${MEMBER_NAMESPACE}`, "exec", "deploy/fleetward-member", "--", "node", "-v"];
+  await expect(hub.kubectl(...THROUGH_HUB, ...agent)).rejects.toThrow("never allowed");
 });
 
 test("the hub's pod fetches and renders a chart, and the member gets it", async () => {

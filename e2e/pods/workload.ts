@@ -8,7 +8,10 @@ export const SHOP_PORT = 30080;
 const SERVER = `
 const run = crypto.randomUUID();
 process.on("SIGTERM", () => process.exit());
-http.createServer((_, response) => response.end(JSON.stringify({ run, pod: os.hostname() }))).listen(8080);
+http.createServer(({ url }, response) => {
+  console.log("asked for " + url);
+  response.end(JSON.stringify({ run, pod: os.hostname() }));
+}).listen(8080);
 `;
 
 const securityContext = {
@@ -18,6 +21,18 @@ const securityContext = {
   capabilities: { drop: ["ALL"] },
   seccompProfile: { type: "RuntimeDefault" },
 };
+
+/** Says when each of its runs began, and then fails. */
+export const failing = deployment(SHOP, "failing", BASE_IMAGE, {
+  containers: [
+    {
+      name: "main",
+      image: BASE_IMAGE,
+      command: ["node", "--eval", "console.log('run', Date.now()); process.exit(1)"],
+      securityContext,
+    },
+  ],
+});
 
 export const web = deployment(SHOP, "web", BASE_IMAGE, {
   containers: [{ name: "main", image: BASE_IMAGE, command: ["node", "--eval", SERVER], securityContext }],
