@@ -11,6 +11,7 @@ const PARTS: Record<string, () => Promise<{ run: () => Promise<Row[]> }>> = {
   inventory: () => import("./inventory.ts"),
   stall: () => import("./stall.ts"),
   "inventory-load": () => import("./real/inventory-load.ts"),
+  streams: () => import("./real/streams.ts"),
   charts: () => import("./charts/main.ts"),
   scale: () => import("./scale/main.ts"),
 };

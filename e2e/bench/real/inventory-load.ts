@@ -1,20 +1,10 @@
 import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { percentile, ratioRow, type Row } from "../rows.ts";
 import { withRig, type Rig } from "./rig.ts";
 import { range, Workspace } from "./workspace.ts";
 
 const [RUNS, OBJECTS] = [3, 20];
-const PHASE_MS = 5000;
-const GAP_MS = 10;
-
-async function updates(placed: Workspace): Promise<number[]> {
-  const samples: number[] = [];
-  for (const end = performance.now() + PHASE_MS; performance.now() < end; await sleep(GAP_MS))
-    samples.push(...(await placed.update(samples.length % OBJECTS)));
-  return samples;
-}
 
 async function measure(rig: Rig): Promise<Row[]> {
   const placed = await Workspace.open(rig);
@@ -27,11 +17,11 @@ async function measure(rig: Rig): Promise<Row[]> {
   await placed.settle();
   const runs: { measured: number[]; baseline: number[] }[] = [];
   for (let run = 0; run < RUNS; run++) {
-    const baseline = await updates(placed);
+    const baseline = await placed.updateRepeatedly(OBJECTS);
     traffic.postMessage("start");
     const [[{ batches, bytes }], measured] = await Promise.all([
       once(traffic, "message"),
-      updates(placed).finally(() => traffic.postMessage("stop")),
+      placed.updateRepeatedly(OBJECTS).finally(() => traffic.postMessage("stop")),
     ]);
     console.error(
       `The member sent ${batches} batches, and the reader got ${(bytes / 2 ** 20).toFixed(0)} MiB`,

@@ -16,6 +16,7 @@ const AT_A_TIME = 16;
 const PATIENCE_MS = 300_000;
 /** Long enough for the status and the stored copy that trail a change. */
 const TRAILING_MS = 3000;
+const REPEATING = { forMs: 5000, gapMs: 10 };
 
 /** 1 KiB of text that no other object has. It is valid as a Secret's data too. */
 export function payload(): string {
@@ -69,6 +70,18 @@ export class Workspace {
 
   writeAll(site: Site, numbers: number[]): Promise<void> {
     return inParallel(numbers, AT_A_TIME, (n) => this.write(site, n));
+  }
+
+  /** Updates the first few objects in turn for some seconds, and gives the time that each update took to arrive. */
+  async updateRepeatedly(objects: number): Promise<number[]> {
+    const samples: number[] = [];
+    for (
+      const end = performance.now() + REPEATING.forMs;
+      performance.now() < end;
+      await sleep(REPEATING.gapMs)
+    )
+      samples.push(...(await this.update(samples.length % objects)));
+    return samples;
   }
 
   /** Places the namespace's objects of this kind on every member. */
