@@ -37,6 +37,9 @@ function kubelet({ folder }: NodePlan): object {
     kind: "KubeletConfiguration",
     containerRuntimeEndpoint: `unix://${folder}/containerd.sock`,
     cgroupDriver: "cgroupfs",
+    // Only the API server has a certificate from this authority.
+    authentication: { x509: { clientCAFile: `${folder}/ca.crt` }, webhook: { enabled: false } },
+    authorization: { mode: "AlwaysAllow" },
     // The kubelet then fails rather than change a sysctl.
     protectKernelDefaults: true,
     failSwapOn: false,

@@ -28,6 +28,7 @@ start containerd --config=containerd.toml
 start kube-apiserver --etcd-servers=http://127.0.0.1:2379 --advertise-address="$address" \
   --tls-cert-file=server.crt --tls-private-key-file=server.key --token-auth-file=tokens.csv \
   --authorization-mode=RBAC --service-cluster-ip-range="$service_range" \
+  --kubelet-preferred-address-types=InternalIP --kubelet-client-certificate=server.crt --kubelet-client-key=server.key \
   --service-account-issuer=https://kubernetes.default.svc.cluster.local \
   --service-account-key-file=signing.key --service-account-signing-key-file=signing.key
 until kubectl --kubeconfig=system.kubeconfig get --raw /readyz >/dev/null 2>&1; do sleep 0.5; done
