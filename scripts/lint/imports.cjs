@@ -17,7 +17,7 @@ const inOrder = (names) => names.split(" ").map((name) => [name]);
 
 const STAGES = [
   ...["charts", "select", "schedule", "rollout", "status"].map((name) => `placement/${name}`),
-  ...["render", "deliver", "remove", "report"].map((name) => `member/${name}`),
+  ...["render", "deliver", "remove", "report", "standstill"].map((name) => `member/${name}`),
 ];
 
 const RULES = [

@@ -5,7 +5,6 @@ import { REASON } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import type { Forced, Suspension } from "@fleetward/shared/api/standstill";
 import { nameKey, parseNameKey } from "@fleetward/shared/kube/resource";
-import type { FleetView } from "../schedule/view.ts";
 import { windowState } from "./windows.ts";
 
 /** Timers do not follow the time of day, so a long wait is made of short ones. */
@@ -74,9 +73,11 @@ export function standstillOf(
   return placementStandstill(placement) ?? memberStandstill(member, now, key);
 }
 
+type Lookup<T> = Pick<ReadonlyMap<string, T>, "get">;
+
 /** The same by names, as a status gives it. */
 export function standstillProblem(
-  { placements, members }: Pick<FleetView, "placements" | "members">,
+  { placements, members }: { placements: Lookup<Placement>; members: Lookup<MemberCluster> },
   key: string,
   member: string,
   now: number,
