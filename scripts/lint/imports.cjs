@@ -49,6 +49,7 @@ const RULES = [
     "packages/member-agent/src",
     inOrder(
       "agent operations main membership link streams inventory apply order diagnosis namespaces copies bindings retention objects fields",
+      "agent operations main membership link inventory apply unlock order diagnosis namespaces copies bindings retention objects fields",
     ),
   ),
   {

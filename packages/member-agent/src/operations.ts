@@ -5,8 +5,10 @@ import { httpsGateway } from "./link/https-gateway.ts";
 import type { ClusterPorts } from "./link/ports.ts";
 import { leave as leaveWith, type LeaveOptions, type LeaveResult } from "./membership/leave.ts";
 import { rotateKey as rotateKeyWith, type Rotated } from "./membership/rotation.ts";
+import { lock as lockWith, unlock as unlockWith, type Locked, type Unlocked } from "./unlock/request.ts";
 
 export { describeMembership, type Membership } from "./membership/leave.ts";
+export { placementsHere } from "./unlock/request.ts";
 
 function portsTo(kube: Kube): ClusterPorts {
   return { kube, clock: systemClock, gateway: httpsGateway(systemClock) };
@@ -21,4 +23,12 @@ export function leave({
 
 export function rotateKey(kube: Kube, namespace: string | undefined): Promise<Rotated> {
   return rotateKeyWith(portsTo(kube), namespace);
+}
+
+export function unlock(kube: Kube, placement: string, forMs: number): Promise<Unlocked> {
+  return unlockWith(portsTo(kube), placement, forMs);
+}
+
+export function lock(kube: Kube, placement: string): Promise<Locked> {
+  return lockWith(portsTo(kube), placement);
 }

@@ -1,5 +1,6 @@
 import { Option, type Command } from "commander";
 import { runAgent, withAgentOptions } from "../flags/agent.ts";
+import { withPlacementName } from "../flags/placement-name.ts";
 import {
   collectResourcePattern,
   duration,
@@ -72,6 +73,25 @@ export function addMemberCommands(program: Command): void {
         command.error("there is no terminal to confirm the leave on; add --yes");
     })
     .action(onCluster(async () => (await import("../members/membership.ts")).leaveFleet));
+
+  withPlacementName(
+    subcommand("unlock", "on a member: lift one placement's guard and repair for a time, or extend that"),
+    "the only placement",
+  )
+    .addOption(
+      new Option("--for <time>", "how long from now, from 10s to 24h")
+        .argParser(duration(10_000, 1))
+        .default(3_600_000, "1h"),
+    )
+    .addOption(outputOption())
+    .action(onCluster(async () => (await import("../members/unlock.ts")).unlockPlacement));
+
+  withPlacementName(
+    subcommand("lock", "on a member: end an unlock now, which undoes its edits"),
+    "the only unlocked placement",
+  )
+    .addOption(outputOption())
+    .action(onCluster(async () => (await import("../members/unlock.ts")).lockPlacement));
 
   subcommand(
     "pre-delete",

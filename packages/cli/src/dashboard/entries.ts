@@ -15,6 +15,7 @@ import { chosenLabels, memberTrouble, standstillsOf, taintList } from "../member
 import { rolloutLine } from "../rollouts/read.ts";
 import { allProblems, title } from "../status/lines.ts";
 import { totalInWords } from "../status/replicas.ts";
+import { changeInWords, unlockInWords, WAITS, type MemberUnlock } from "../status/unlocks.ts";
 import { placementViews } from "../status/view.ts";
 import { approvalOf, isListed } from "./approval.ts";
 import type { Fault, MemberEntry, OverrideEntry, PlacementEntry, Rollout, Tone } from "./model.ts";
@@ -38,6 +39,7 @@ const TONES = new Map<string, Tone>([
   [REASON.waitingForWindow, "busy"],
   [REASON.windowOpen, "ok"],
   [REASON.forced, "busy"],
+  [REASON.unlocked, "waiting"],
   [REASON.memberUnreachable, "away"],
   [REASON.disconnected, "away"],
   [REASON.clusterUnreachable, "away"],
@@ -71,6 +73,24 @@ function faultsOf(problems: readonly MemberProblem[], tone?: Tone): Fault[] {
     const members = [...new Set(group.flatMap(({ member }) => member ?? []))];
     return { tone: tone ?? toneOf(reason), state: reason, message, object, members };
   });
+}
+
+function unlockRows(unlock: MemberUnlock): Fault[] {
+  const { member, phase, changes = [], waiting = [] } = unlock;
+  const common: Pick<Fault, "tone" | "members"> = {
+    tone: phase === "Ended" ? "ok" : "waiting",
+    members: [member],
+  };
+  return [
+    { ...common, state: phase, message: unlockInWords(unlock) },
+    ...changes.map((one) => ({
+      ...common,
+      state: one.action,
+      object: one.object,
+      message: changeInWords(one),
+    })),
+    ...waiting.map((object) => ({ ...common, state: REASON.waiting, object, message: WAITS })),
+  ];
 }
 
 function rolloutOf(status: RolloutStatus): Rollout {
@@ -128,6 +148,7 @@ export function placementEntries(
       progressing: faultsOf(view.progressing),
       warnings: faultsOf([...suspension, ...view.warnings], "waiting"),
       notes: faultsOf(view.notes, "busy"),
+      unlocks: view.unlocks?.flatMap(unlockRows) ?? [],
       rollout: rollout && rolloutOf(rollout),
       approval: waiting && approvalOf(waiting, problems, flags),
     };

@@ -59,6 +59,8 @@ export interface PlacementEntry extends Verdict {
   progressing: Fault[];
   warnings: Fault[];
   notes: Fault[];
+  /** For each unlock a row, and then one for each of its changes. */
+  unlocks: Fault[];
   rollout?: Rollout | undefined;
   approval?: Approval | undefined;
 }

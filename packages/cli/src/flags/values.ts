@@ -35,12 +35,12 @@ export function parseMemberGlob(text: string): string {
 }
 
 /** A length of time in milliseconds, of at least `leastMs`. */
-export function duration(leastMs: number): (text: string) => number {
+export function duration(leastMs: number, mostDays = MAX_DAYS): (text: string) => number {
   return (text) => {
     const ms = text === "0" ? 0 : parseDuration(text);
-    if (ms !== undefined && ms >= leastMs && ms <= MAX_DAYS * DAY_MS) return ms;
+    if (ms !== undefined && ms >= leastMs && ms <= mostDays * DAY_MS) return ms;
     throw new InvalidArgumentError(
-      `Give a time from ${leastMs / 1000}s to ${MAX_DAYS}d, such as 90s, 1h30m or 7d.`,
+      `Give a time from ${leastMs / 1000}s to ${mostDays}d, such as 90s, 1h30m or ${Math.min(7, mostDays)}d.`,
     );
   };
 }

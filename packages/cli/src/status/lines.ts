@@ -8,6 +8,7 @@ import { UNKNOWN } from "../cluster/agent-state.ts";
 import { rolloutLine } from "../rollouts/read.ts";
 import { fieldTable, indented } from "../terminal/text.ts";
 import { totalInWords } from "./replicas.ts";
+import { unlockLines } from "./unlocks.ts";
 import type { PlacementView } from "./view.ts";
 
 const APPROVALS_SHOWN = 3;
@@ -81,6 +82,7 @@ function viewLines(view: PlacementView): string[] {
       ...fieldTable(rows, view.replicas ? [...columns, "replicas"] : columns),
       ...(view.replicas ? [`Replicas: ${totalInWords(view.replicas)}`] : []),
       ...section("Problems:", allProblems(view).map(problemLine)),
+      ...section("Unlocks:", unlockLines(view.unlocks ?? [])),
       ...section("In progress:", starting),
       ...section("Unknown now:", unknown),
       ...section("Warnings:", view.warnings.map(problemLine)),

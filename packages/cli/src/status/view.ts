@@ -20,6 +20,7 @@ import { timestamp } from "@fleetward/shared/runtime/time";
 import { ago, doubtAbout, UNKNOWN, type HubAgent } from "../cluster/agent-state.ts";
 import { undoIsPending, UNSEEN } from "../rollouts/read.ts";
 import { replicaTotal, type ReplicaTotal } from "./replicas.ts";
+import { unlocksIn, type MemberUnlock } from "./unlocks.ts";
 
 /** What a member whose state is unknown last reported. */
 interface LastReport {
@@ -71,6 +72,8 @@ export interface PlacementView {
   progressing: MemberProblem[];
   warnings: MemberProblem[];
   notes: MemberProblem[];
+  /** The unlocks in force, and the last week's that changed something. Left out if there are none. */
+  unlocks?: MemberUnlock[] | undefined;
 }
 
 /** What a reader knows besides the stored statuses. */
@@ -215,6 +218,7 @@ function placementView(key: string, bindings: readonly ResourceBinding[], subjec
     own.some(({ member, object, message }) => !member && object === item.object && message === item.message);
   const members = sortedBy(bindings, ({ spec }) => spec.member).map((one) => memberView(one, subject));
   const onMembers = gather("problems");
+  const unlocks = unlocksIn(bindings, subject.agent.now);
   return {
     kind: placementKind(key).kind,
     ...parseNameKey(key),
@@ -233,6 +237,7 @@ function placementView(key: string, bindings: readonly ResourceBinding[], subjec
     progressing: distinct(onMembers.filter(({ reason }) => reason === REASON.progressing)),
     warnings: distinct([...(placement?.status?.warnings ?? []), ...gather("warnings")]),
     notes: distinct(gather("notes")),
+    unlocks: unlocks.length > 0 ? unlocks : undefined,
   };
 }
 

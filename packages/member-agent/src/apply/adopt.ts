@@ -1,8 +1,8 @@
-import { ANNOTATION, MANAGER, REASON } from "@fleetward/shared/api/names";
+import { ANNOTATION, REASON } from "@fleetward/shared/api/names";
 import type { JsonRecord } from "@fleetward/shared/data/json";
 import type { KubeObject, ManagedFieldsEntry } from "@fleetward/shared/kube/resource";
 import { listPaths } from "../fields/differences.ts";
-import { fieldsOf, ownEntry, unionOf, without } from "../fields/ownership.ts";
+import { fieldsOf, ownEntry, transferred, without } from "../fields/ownership.ts";
 import { ObjectProblem } from "../objects/errors.ts";
 import { readMarks } from "../objects/marks.ts";
 import type { ObjectWriter } from "../objects/writer.ts";
@@ -53,22 +53,6 @@ function isTool({ manager = "", subresource, apiVersion }: ManagedFieldsEntry, l
   return TOOL.test(manager) && !subresource && apiVersion === live.apiVersion;
 }
 
-/** The managers once the agent has `fields`, which those that `yields` picks then no longer have. */
-export function transferred(
-  live: KubeObject,
-  fields: JsonRecord,
-  yields: (entry: ManagedFieldsEntry, live: KubeObject) => boolean = isTool,
-): ManagedFieldsEntry[] {
-  const own = ownEntry(live);
-  const others = (live.metadata.managedFields ?? [])
-    .filter((entry) => entry !== own)
-    .map((entry) =>
-      yields(entry, live) ? { ...entry, fieldsV1: without(entry.fieldsV1 ?? {}, fields) } : entry,
-    );
-  const entry = { manager: MANAGER.objects, operation: "Apply", apiVersion: live.apiVersion };
-  return [{ ...entry, fieldsType: "FieldsV1", fieldsV1: unionOf(fields, own?.fieldsV1) }, ...others];
-}
-
 function toolFields(live: KubeObject): JsonRecord {
   const entries = live.metadata.managedFields?.filter((entry) => isTool(entry, live)) ?? [];
   return without(fieldsOf(entries), SAFEGUARDS);
@@ -107,7 +91,7 @@ export async function adopt(
   const metadata = {
     uid,
     resourceVersion,
-    managedFields: transferred(live, ifSame ? (ownEntry(trial)?.fieldsV1 ?? {}) : toolFields(live)),
+    managedFields: transferred(live, ifSame ? (ownEntry(trial)?.fieldsV1 ?? {}) : toolFields(live), isTool),
     annotations: Object.fromEntries(toolAnnotations.map((name) => [name, null])),
     labels: labels[MANAGED_BY] === "Helm" ? { [MANAGED_BY]: null } : {},
   };

@@ -8,11 +8,13 @@ import type { Outcome } from "../bindings/outcomes.ts";
 import { wantsObject } from "../bindings/plan.ts";
 import { intentOf, isPending, type Assignment, type TrackedObject } from "../bindings/state.ts";
 import { laneOf } from "../bindings/store.ts";
+import { isHandsOff } from "../bindings/unlock.ts";
 import { outdatesCopy } from "../copies/trust.ts";
 import { isPlacedBy } from "../objects/marks.ts";
 import { groupOfDefinition } from "../objects/writer.ts";
 import { keepTurns } from "../order/waiting-room.ts";
 import type { Context } from "./context.ts";
+import { unlockedOutcome } from "./hands-off.ts";
 import { holdBack, type Entry } from "./holds.ts";
 import { isHook, reconcileHook } from "./hook.ts";
 import { namespaceBlocker } from "./namespace-check.ts";
@@ -108,6 +110,11 @@ export function startApplier(options: ApplierOptions): WorkQueue {
       return [];
     });
     if (entries.length === 0) return;
+    if (isHandsOff(tracked)) {
+      const step = { ...context, tracked, intents: entries.map(({ intent }) => intent) };
+      for (const entry of entries) store.settle(entry.assignment, unlockedOutcome(step, entry));
+      return;
+    }
     const blockers = new Map<Assignment, Outcome>();
     // Drop the result if an assignment changed meanwhile: that change has queued the key again.
     const deliver = ({ outcomeOf }: Result): void => {

@@ -1,6 +1,7 @@
 import { MANAGER } from "@fleetward/shared/api/names";
 import { messageOf } from "@fleetward/shared/errors";
 import { ANNOTATION } from "@fleetward/shared/api/names";
+import type { Lifts } from "@fleetward/shared/guard/unlocked";
 import { LiveCatalog } from "@fleetward/shared/runtime/live-catalog";
 import { kindOfKey, objectKey } from "@fleetward/shared/kube/object-key";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
@@ -14,6 +15,7 @@ import { Namespaces } from "../namespaces/namespaces.ts";
 import { LiveObjects } from "../objects/live-objects.ts";
 import { ObjectWriter } from "../objects/writer.ts";
 import { DataProtector } from "../retention/protector.ts";
+import { Unlocks } from "../unlock/unlocks.ts";
 import { startApplier } from "./applier.ts";
 import { Autoscalers } from "./autoscalers.ts";
 import { startReleases } from "./releases.ts";
@@ -28,7 +30,11 @@ export interface Workloads {
 }
 
 /** Joins the parts that keep placed objects, and loads what an earlier run stored. Nothing is applied before `guarded`. */
-export async function startWorkloads(options: RecordsOptions, guarded: Promise<void>): Promise<Workloads> {
+export async function startWorkloads(
+  options: RecordsOptions,
+  guarded: Promise<void>,
+  onLifts: (lifts: Lifts) => void,
+): Promise<Workloads> {
   const { kube, clock, hub, log, signal } = options;
   const catalog = await LiveCatalog.start(options, ANNOTATION.origin);
   const store = new BindingStore(options.namespace);
@@ -45,6 +51,7 @@ export async function startWorkloads(options: RecordsOptions, guarded: Promise<v
       store.setFacts(key, { replicas: observation?.replicas });
       observeSymptom(key, observation?.symptom);
       observeDenials(key, observation?.denials);
+      unlocks.observe(key);
       queueObject(key);
     },
     onRestored: (object) => {
@@ -66,6 +73,7 @@ export async function startWorkloads(options: RecordsOptions, guarded: Promise<v
   const autoscalers = new Autoscalers({ ...options, catalog, store, onTarget: queueObject });
   const namespaces = new Namespaces({ ...options, ...state, onObject: queueObject });
   const writer = new ObjectWriter(options, catalog);
+  const unlocks: Unlocks = new Unlocks({ ...options, ...state, writer, onLifts });
   const observeSymptom = startDiagnoses({
     ...options,
     read: (key) => writer.read(key),
@@ -122,6 +130,7 @@ export async function startWorkloads(options: RecordsOptions, guarded: Promise<v
   });
   await namespaces.cache.ready;
   await records.load();
+  unlocks.start();
   await copies.start();
   return { store, catalog, live };
 }

@@ -94,7 +94,7 @@ export class Records {
       const namespaces = this.#namespaces(binding);
       const receipts = receiptEntries(binding);
       const spec = { hub, placement, policy, kinds, receipts, namespaces, incumbentIn };
-      const { releases: _releases, ...known } = this.#stored(binding)?.spec ?? {};
+      const { releases: _releases, unlock: _unlock, ...known } = this.#stored(binding)?.spec ?? {};
       if (sameJson(known, spec)) return;
       const body = { metadata: { name: appliedBindingName(placement) }, spec };
       const write = (): Promise<AppliedBinding> =>

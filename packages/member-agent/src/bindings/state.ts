@@ -2,6 +2,7 @@ import type { Receipt } from "@fleetward/shared/api/applied-binding";
 import type { OnRemove, Policy } from "@fleetward/shared/api/policy";
 import type { ReleaseProgress } from "@fleetward/shared/api/release-progress";
 import type { ReplicaCount } from "@fleetward/shared/api/replica-count";
+import type { UnlockRecord } from "@fleetward/shared/api/unlock";
 import type { Denial } from "@fleetward/shared/guard/denial";
 import type { Hook } from "@fleetward/shared/kinds/helm-hooks";
 import { asksToBeKept, isContainer } from "@fleetward/shared/kinds/removal";
@@ -54,6 +55,14 @@ export interface Turns {
   version: number;
 }
 
+/** What a binding that has ever been unlocked knows of that. */
+export interface UnlockState {
+  /** Newest first. */
+  records: UnlockRecord[];
+  /** The objects that the agent writes again, although the latest unlock has not ended for all. */
+  readonly takenBack: Set<string>;
+}
+
 /** One placement on this member. */
 export interface Binding {
   readonly placement: string;
@@ -75,6 +84,7 @@ export interface Binding {
   digest?: string;
   /** Why the hub does not know this binding. */
   orphaned?: string | undefined;
+  unlock?: UnlockState;
   withdrawal?: { onRemove: OnRemove; spare: ReadonlySet<string> } | undefined;
 }
 

@@ -9,6 +9,7 @@ import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
 import type { StatusPart } from "@fleetward/shared/api/status-writer";
 import type { Summary } from "./outcomes.ts";
 import type { Binding } from "./state.ts";
+import { summaryOf } from "./unlock.ts";
 
 type State = Omit<Finding, "type">;
 
@@ -50,7 +51,7 @@ export function statusOf(
   binding: Binding,
   before: AppliedBindingStatus | undefined,
 ): StatusPart<AppliedBindingStatus> {
-  const summary = binding.outcomes.summary();
+  const summary = summaryOf(binding);
   const { objects, applied, healthy } = summary;
   const state = appliedState(binding, summary);
   return {

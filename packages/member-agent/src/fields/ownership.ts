@@ -61,3 +61,19 @@ export function without(fields: JsonRecord, taken: JsonRecord): JsonRecord {
 export function setOf(path: readonly string[]): JsonRecord {
   return path.reduceRight<JsonRecord>((below, key) => ({ [key]: below }), {});
 }
+
+/** The managers once the agent has `fields`, which those that `yields` picks then no longer have. */
+export function transferred(
+  live: KubeObject,
+  fields: JsonRecord,
+  yields: (entry: ManagedFieldsEntry, live: KubeObject) => boolean,
+): ManagedFieldsEntry[] {
+  const own = ownEntry(live);
+  const others = (live.metadata.managedFields ?? [])
+    .filter((entry) => entry !== own)
+    .map((entry) =>
+      yields(entry, live) ? { ...entry, fieldsV1: without(entry.fieldsV1 ?? {}, fields) } : entry,
+    );
+  const entry = { manager: MANAGER.objects, operation: "Apply", apiVersion: live.apiVersion };
+  return [{ ...entry, fieldsType: "FieldsV1", fieldsV1: unionOf(fields, own?.fieldsV1) }, ...others];
+}

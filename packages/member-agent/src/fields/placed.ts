@@ -68,6 +68,17 @@ export function placedValues(object: KubeObject): unknown {
   return [metadata.labels, metadata.annotations, canonicalJson(body)];
 }
 
+/** The paths in a value of a set's highest members: its leaves, and the maps and items that it holds whole. */
+export function pathsIn(fields: JsonRecord, value: unknown): string[][] {
+  const stepOf = stepsInto(value);
+  return childrenOf(fields).flatMap((field) => {
+    const [step, below] = [stepOf(field), recordAt(fields, field) ?? {}];
+    if (step === undefined) return [];
+    const isWhole = "." in below || childrenOf(below).length === 0;
+    return isWhole ? [[step]] : pathsIn(below, at(value, step)).map((path) => [step, ...path]);
+  });
+}
+
 /** The fields that Fleetward owns after an apply, and that had another value before it. */
 export function changedFields(before: KubeObject, after: KubeObject): ChangedField[] {
   const found: ChangedField[] = [];

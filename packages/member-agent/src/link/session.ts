@@ -18,6 +18,7 @@ import { STREAMS_FEATURE } from "@fleetward/shared/streams/names";
 import { confirmIfNew } from "../apply/overtaken.ts";
 import type { Workloads } from "../apply/workloads.ts";
 import { isPending, orderOf, type Binding, type Assignment, type Order } from "../bindings/state.ts";
+import { summaryOf } from "../bindings/unlock.ts";
 import { shareInventory, type Sharing } from "../inventory/source.ts";
 import { isPlacedBy } from "../objects/marks.ts";
 import type { Observation } from "../objects/observation.ts";
@@ -190,7 +191,7 @@ export function startSession(channel: Channel, options: SessionOptions): void {
       type: "report",
       placement,
       digest: binding.digest ?? "",
-      ...binding.outcomes.summary(),
+      ...summaryOf(binding),
       watchProblem: watchProblem(binding),
     };
   }

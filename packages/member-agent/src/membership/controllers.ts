@@ -1,10 +1,13 @@
 import { setMaxListeners } from "node:events";
+import { APPLIED_BINDINGS } from "@fleetward/shared/api/applied-binding";
 import { messageOf } from "@fleetward/shared/errors";
 import { keepGuard } from "@fleetward/shared/guard/keeper";
 import type { Guard } from "@fleetward/shared/guard/policy";
 import { awaitGuard } from "@fleetward/shared/guard/probe";
 import { uninstallGuard } from "@fleetward/shared/guard/uninstall-guard";
 import type { Credentials } from "@fleetward/shared/link/member-identity";
+import { withLifts, type Lifts } from "@fleetward/shared/guard/unlocked";
+import { unless } from "@fleetward/shared/kube/api-error";
 import type { Runtime } from "@fleetward/shared/runtime/ports";
 import { backoff, pause } from "@fleetward/shared/runtime/wait";
 import { startWorkloads } from "../apply/workloads.ts";
@@ -14,6 +17,7 @@ import { asMember } from "../link/as-member.ts";
 import { watchFacts } from "../link/facts.ts";
 import type { MemberPorts } from "../link/ports.ts";
 import type { SessionOptions } from "../link/session.ts";
+import { storedLifts } from "../unlock/period.ts";
 
 export interface ControllersOptions extends MemberPorts, RecordsOptions {
   kubernetesVersion: string;
@@ -80,6 +84,21 @@ export function startControllers(options: ControllersOptions): Controllers {
   const guarded = Promise.withResolvers<void>();
   const guardTried = Promise.withResolvers<void>();
 
+  let lifts: Lifts | undefined;
+  let replaceGuard: ((newer: Guard) => void) | undefined;
+
+  function onLifts(latest: Lifts): void {
+    lifts = latest;
+    replaceGuard?.(withLifts(guard, lifts));
+  }
+
+  /** The first version has the stored unlocks too, so that a restart does not lock an engineer out for a moment. */
+  async function keepMemberGuard(keeper: Parameters<typeof keepGuard>[1]): Promise<void> {
+    const first = lifts ?? storedLifts((await unless([404], kube.list(APPLIED_BINDINGS))) ?? [], options.hub);
+    replaceGuard = await keepGuard(withLifts(guard, first), keeper);
+    onLifts(lifts ?? first);
+  }
+
   function onGuard(cause: string | undefined): void {
     const problem = cause && `the guard is not in force: ${cause}`;
     facts.setGuardProblem(problem);
@@ -94,7 +113,7 @@ export function startControllers(options: ControllersOptions): Controllers {
     };
     const keeper = { ...ports, mayWrite: options.mayWriteGuard };
     await persist(ports, () => keepGuard(uninstallGuard(options.namespace), keeper), onGuard);
-    await persist(ports, () => keepGuard(guard, { ...keeper, onRepair }), onGuard);
+    await persist(ports, () => keepMemberGuard({ ...keeper, onRepair }), onGuard);
     await persist(ports, () => awaitGuard(ports, signal), onGuard);
     if (signal.aborted) return guardTried.resolve();
     proven = true;
@@ -106,7 +125,7 @@ export function startControllers(options: ControllersOptions): Controllers {
   async function load(): Promise<SessionOptions | undefined> {
     const workloads = await persist(
       ports,
-      () => startWorkloads({ ...options, ...ports }, guarded.promise),
+      () => startWorkloads({ ...options, ...ports }, guarded.promise, onLifts),
       (cause) => log.warn(`cannot discover the cluster's kinds: ${cause}`),
     );
     // A member whose guard fails still talks to the hub, to say so. It applies nothing.

@@ -27,6 +27,8 @@ export interface Observation extends KubeObject {
   signature: string;
   /** The managers that added to `spec` or `data`. */
   addedBy: string[];
+  /** When anyone but the agent last set a field outside the status, by the API server's clock. */
+  writtenAt: number;
   /** Whether it has to be read before an apply, to keep what controllers have added to its atomic values. */
   mayHaveAdditions: boolean;
   unknownFields: string[] | undefined;
@@ -115,6 +117,7 @@ export function toObservation(
     marks,
     signature: signatureOf(object),
     addedBy: [...new Set(adders.map(({ manager }) => manager ?? "unknown"))].sort(),
+    writtenAt: Math.max(0, ...otherWriters(object).map(({ time = "" }) => Date.parse(time) || 0)),
     unknownFields: unknownFieldsOf(object),
     mayHaveAdditions:
       controllersOf(object).length > 0 || ANNOTATION.added in (object.metadata.annotations ?? {}),
@@ -154,5 +157,7 @@ export function isRecorded(live: KubeObject): boolean {
 
 /** Whether applying `marked` would change nothing, judged without any memory of an earlier apply. */
 export function isUntouched(live: KubeObject, marked: KubeObject): boolean {
-  return isRecorded(live) && otherWriters(live).length === 0 && containsJson(live, marked);
+  // The agent's entry has no time while it holds fields that were taken over for the next apply to drop.
+  const isApplied = isRecorded(live) && ownEntry(live)?.time !== undefined;
+  return isApplied && otherWriters(live).length === 0 && containsJson(live, marked);
 }

@@ -6,6 +6,7 @@ import { podSecurityLabels } from "./pod-security.ts";
 import { policy } from "./policy.ts";
 import { releaseProgress } from "./release-progress.ts";
 import { conditionColumn, count, defineKind, text, type CustomObject } from "./schema.ts";
+import { unlockRecords, unlockRequest } from "./unlock.ts";
 
 const receiptEntry = z.object({
   object: text("The object, as `group/Kind/namespace/name`.", 900),
@@ -46,6 +47,7 @@ const spec = z.object({
       "The Pod Security labels of the hub's namespaces, with which to make them while the hub is away.",
     )
     .optional(),
+  unlock: unlockRequest.optional(),
   incumbentIn: z
     .string()
     .max(64)
@@ -66,6 +68,10 @@ const status = z.object({
     .describe("The first 100 objects, as `Kind namespace/name`.")
     .optional(),
   problems: problemList("The first problems.").optional(),
+  unlocks: unlockRecords.optional(),
+  unlockSecondsLeft: count(
+    "How long the unlock had left when this was written, which is once a minute.",
+  ).optional(),
   conditions: conditions.optional(),
 });
 

@@ -1,5 +1,6 @@
 import { ANNOTATION } from "../api/names.ts";
 import { celEntry, celString, IS_OWN_APPLY } from "./policy.ts";
+import { UNLOCK_HINT } from "./unlocked.ts";
 
 /** A controller's request that the guard denied, as the guard's message describes it. */
 export interface Denial {
@@ -68,7 +69,7 @@ const DETAIL = `${REQUEST} + (object == null ? ";" : " at " + ${FIELDS} + "; app
  */
 export const DENIAL = {
   message: MESSAGE,
-  messageExpression: `${celString(`${MESSAGE}, where it belongs to the placement `)} + ${celEntry("variables.subject", "annotations", ANNOTATION.placement)} + (variables.byController && variables.wasPlaced ? ${DETAIL} : "")`,
+  messageExpression: `${celString(`${MESSAGE}, where it belongs to the placement `)} + ${celEntry("variables.subject", "annotations", ANNOTATION.placement)} + (variables.byController && variables.wasPlaced ? ${DETAIL} : "") + ${UNLOCK_HINT}`,
 };
 
 const DENIED =

@@ -4,6 +4,7 @@ import { DENIAL } from "./denial.ts";
 import { ONLY_ADDS } from "./only-adds.ts";
 import { celEntry, celString, defineGuard, isExempt, type Exemptions, type Guard } from "./policy.ts";
 import { celHasRestoredMarks } from "./restored.ts";
+import { PASSES_UNLOCKED, PROBE_DENIAL, UNLOCKED } from "./unlocked.ts";
 
 export const MEMBER_GUARD = "fleetward-member-managed";
 
@@ -62,11 +63,12 @@ export function memberGuard(exemptions: Exemptions): Guard {
       byController: IS_CONTROLLER,
       isRestored: `variables.isPlaced && ${celHasRestoredMarks("object")}`,
       wasRestored: `variables.wasPlaced && ${celHasRestoredMarks("oldObject")}`,
+      ...UNLOCKED,
     },
     validations: [
-      { expression: `!${IS_PROBE}`, message: "this name is reserved for checking Fleetward's guard" },
+      { expression: `!${IS_PROBE}`, ...PROBE_DENIAL },
       // One validation, since the server compiles each message, and evaluates it for every request.
-      { expression: `(${FORGES_NO_MARKS}) && (${MAY_WRITE})`, ...DENIAL },
+      { expression: `(${FORGES_NO_MARKS}) && (${MAY_WRITE} || (${PASSES_UNLOCKED}))`, ...DENIAL },
     ],
   });
 }

@@ -20,6 +20,13 @@ export async function supportedVersion(client: KubeClient): Promise<string> {
   return version;
 }
 
+/** The API server's time of day, to the second. Behind a proxy that hides it, this machine's. */
+export async function serverTime(client: KubeClient, clock: { now: () => number }): Promise<number> {
+  let time: number | undefined;
+  await client.request({ method: "GET", path: "/version", onDate: (date) => void (time = date) });
+  return time ?? clock.now();
+}
+
 /** The user name under which the API server sees this client. */
 export async function ownUsername(client: KubeClient): Promise<string> {
   const review = await client.request({

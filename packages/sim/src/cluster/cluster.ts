@@ -1,5 +1,6 @@
 import { GUARD_PROBE, MEMBER_GUARD } from "@fleetward/shared/guard/member-guard";
-import { collectionPath, CONFIG_MAPS, POLICY_BINDINGS } from "@fleetward/shared/kube/resource";
+import { liftsIn } from "@fleetward/shared/guard/unlocked";
+import { collectionPath, CONFIG_MAPS, POLICIES, POLICY_BINDINGS } from "@fleetward/shared/kube/resource";
 import type { Call } from "@fleetward/shared/kube/transport";
 import type { Clock } from "@fleetward/shared/runtime/clock";
 import { collectionOf } from "../api/kinds.ts";
@@ -49,7 +50,15 @@ export class Cluster {
       call.path === collectionPath(CONFIG_MAPS, GUARD_PROBE.namespace) &&
       call.body?.includes(GUARD_PROBE.name);
     if (isProbe && this.api.store.get(collectionOf(POLICY_BINDINGS), { name: MEMBER_GUARD }))
-      throw refusal("Forbidden", `ValidatingAdmissionPolicy '${MEMBER_GUARD}' denied request`);
+      throw refusal(
+        "Forbidden",
+        `ValidatingAdmissionPolicy '${MEMBER_GUARD}' denied request${this.#lifts()}`,
+      );
     return this.api.answer(call, user);
+  }
+
+  #lifts(): string {
+    const lifts = liftsIn(this.api.store.get(collectionOf(POLICIES), { name: MEMBER_GUARD })) ?? [];
+    return `; unlocked: [${Array.from(lifts, (lift) => lift.join("=")).join()}]`;
   }
 }
