@@ -190,7 +190,7 @@ test("under drift: Report, the edits stay after the unlock and keep the member f
   await stays(configMap(ns), { data: { extra: "x" } });
 });
 
-test("an unlocked member holds up its stage of a rollout", async ({ ns }) => {
+test("an unlocked member holds up its stage of a rollout, which does not time out", async ({ ns }) => {
   const stages = [
     { name: "first", clusters: { names: ["member-1"] } },
     { name: "second", clusters: { names: ["member-2"] } },
@@ -198,7 +198,7 @@ test("an unlocked member holds up its stage of a rollout", async ({ ns }) => {
   const spec = {
     resources: [{ kind: "Deployment" }],
     clusters: { names: ["member-?"] },
-    rollout: { stages },
+    rollout: { stages, timeout: "30s" },
   };
   const app = await place(placement(ns, spec), deployment(ns));
   const imageOn = async (site = member2) =>

@@ -60,6 +60,14 @@ export function describeDelay(record: RolloutRecord, stage: Stage, { spec, stage
     .join("; ");
 }
 
+/** Whether only unlocked members, and those that wait behind them, hold a stage up. An unlock ends by itself, so no timeout runs. */
+function awaitsLock(behind: Participant[], target: string): boolean {
+  return (
+    behind.some(({ isUnlocked }) => isUnlocked) &&
+    behind.every(({ isUnlocked, pin }) => isUnlocked || pin !== target)
+  );
+}
+
 function finish(record: RolloutRecord, end: NonNullable<RolloutRecord["end"]>): RolloutRecord {
   const history = withOutcome(record.history, record.target, end.phase);
   const formerGood = previousGood(record);
@@ -81,6 +89,8 @@ function awaitHealth(record: RolloutRecord, stage: Stage, situation: Situation):
   const clock = before === undefined ? now : before + (now - healthySince);
   const timeout = spec.timeout ?? DEFAULT_TIMEOUT;
   const wakeAt = Math.max(clock, termStart) + (parseDuration(timeout) ?? 0);
+  if (awaitsLock(laggards(record, situation.stages, stage), record.target))
+    return { record: { ...record, stage: { name } } };
   const broken = laggards(record, situation.stages, stage).filter(
     ({ pin, hookFailed }) => hookFailed && pin === record.target,
   );

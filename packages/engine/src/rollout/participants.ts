@@ -4,6 +4,7 @@ import { CONDITION, REASON, TAINT } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { isStandstill } from "@fleetward/shared/api/standstill";
+import { isUnlocked } from "@fleetward/shared/api/unlock";
 import { isEligible } from "../select/member-eligibility.ts";
 import { pickInput } from "../schedule/input.ts";
 import { pickMembers } from "../schedule/pick.ts";
@@ -145,6 +146,7 @@ export function observeMembers(input: ObservationInput): Observation {
         isUnsent,
         isServing: isExcused && conditionHolds(binding, CONDITION.healthy),
       }),
+      ...(health === "unhealthy" && isUnlocked(binding) && { isUnlocked: true }),
       ...(health === "unhealthy" && reportsFailedHook(binding) && { hookFailed: true }),
     };
   });

@@ -27,6 +27,8 @@ export interface Participant {
   isUnsent?: boolean;
   /** It is unhealthy only for that reason: what it runs is well. */
   isServing?: boolean;
+  /** A person is at work on it, so its health says nothing about any revision. */
+  isUnlocked?: boolean;
   /** One of its hooks has failed under its pin, which waiting will not cure. */
   hookFailed?: boolean;
   /** The target would change nothing on it. */

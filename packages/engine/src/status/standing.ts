@@ -31,6 +31,7 @@ const NOT_FAILING: Partial<Record<PlacementState, string[]>> = {
     REASON.waitingForWindow,
     REASON.waitingForApproval,
     REASON.rolloutPaused,
+    REASON.unlocked,
     REASON.rollingOut,
     REASON.notJoined,
     REASON.waiting,

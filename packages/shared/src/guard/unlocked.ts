@@ -68,7 +68,7 @@ function keepsOwn(map: "labels" | "annotations"): string {
 }
 
 const IS_CONTAINER = `(request.kind.group + "/" + request.kind.kind) in ["/Namespace", "apiextensions.k8s.io/CustomResourceDefinition"]`;
-const CHANGES_MARKS = `object != null && (variables.written.exists(e, e.manager.startsWith(${celString(MANAGER.objects)})) || (variables.wasPlaced ? variables.isRestored || !(${keepsOwn("labels")} && ${keepsOwn("annotations")}) : !variables.isRestored))`;
+const CHANGES_MARKS = `object != null && (variables.written.exists(e, e.manager.startsWith(${celString(MANAGER.objects)})) || !has(object.metadata.managedFields) || (variables.wasPlaced ? variables.isRestored || !(${keepsOwn("labels")} && ${keepsOwn("annotations")}) : !variables.isRestored))`;
 const IS_LATE = `variables.written.exists(e, variables.ends.exists(end, timestamp(e.time) >= timestamp(end[0].split("=")[1])))`;
 
 const OBJECTIONS = [
