@@ -48,8 +48,7 @@ const RULES = [
     "member-layers",
     "packages/member-agent/src",
     inOrder(
-      "agent operations main membership link streams inventory apply order diagnosis namespaces copies bindings retention objects fields",
-      "agent operations main membership link inventory apply unlock order diagnosis namespaces copies bindings retention objects fields",
+      "agent operations main membership link streams inventory apply unlock order diagnosis namespaces copies bindings retention objects fields",
     ),
   ),
   {

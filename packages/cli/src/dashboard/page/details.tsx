@@ -88,7 +88,6 @@ function OfPlacement({ fleet, placement, member, withLogs }: OfPlacementProps): 
         <EventsAndLogs key={`${placement.key} ${member}`} placement={placement} member={member} />
       )}
       {member !== undefined && !withLogs && <LogLinks placement={placement.key} members={[member]} />}
-      <Faults title="Problems" rows={faultsOn(member, placement.faults)} />
       <Faults title="Unlocks" rows={faultsOn(member, placement.unlocks)} />
       <Faults title="Warnings" rows={faultsOn(member, placement.warnings)} />
       <Faults title="In progress" rows={faultsOn(member, placement.progressing)} placement={linked} />
