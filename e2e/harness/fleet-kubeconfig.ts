@@ -5,9 +5,9 @@ import { Running } from "./running.ts";
 
 export interface FleetKubectl {
   config: string;
-  kubectl(...args: string[]): Promise<Outcome>;
+  kubectl: (...args: string[]) => Promise<Outcome>;
   /** For a kubectl that does not end by itself. */
-  start(...args: string[]): Running;
+  start: (...args: string[]) => Running;
 }
 
 /** Runs `fleetward kubeconfig` as a user of the hub, and gives what it printed and a kubectl that uses that. */
