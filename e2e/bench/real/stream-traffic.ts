@@ -12,8 +12,8 @@ for (;;) {
   const [{ count, reads }] = await once(parentPort!, "message");
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
-  const streams = [];
-  for (let n = 0; n < count; n++) streams.push(await gateway.stream(path, stop.signal));
+  await gateway.connect();
+  const streams = await Promise.all(Array.from({ length: count }, () => gateway.stream(path, stop.signal)));
   let bytes = 0;
   const reading = (reads ? streams : []).map(async (stream) => {
     try {

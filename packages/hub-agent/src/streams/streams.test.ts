@@ -1,10 +1,11 @@
 import { PassThrough } from "node:stream";
+import { RATES } from "@fleetward/shared/streams/pace";
 import { parseMemberRequest } from "@fleetward/shared/streams/request";
 import { testRuntime } from "@fleetward/shared/testing/virtual-clock";
 import { expect, test } from "vitest";
 import { WritableLinks } from "../tables/links.ts";
 import { authorize, Denied, keepChecking } from "./rights.ts";
-import { RATES, Switchboard } from "./switchboard.ts";
+import { Switchboard } from "./switchboard.ts";
 
 function linked() {
   const runtime = testRuntime();

@@ -3,13 +3,10 @@ import { addAbortSignal, type Duplex } from "node:stream";
 import { StatusError } from "@fleetward/shared/kube/status-error";
 import type { Runtime } from "@fleetward/shared/runtime/ports";
 import { STREAMS_FEATURE } from "@fleetward/shared/streams/names";
+import { Pace, RATES, type Brake } from "@fleetward/shared/streams/pace";
 import type { Link, Links } from "../tables/links.ts";
-import { Pace, type Brake } from "./pace.ts";
 
 const DIAL_MS = 15_000;
-
-/** Bytes a second, in both directions. Deliveries share the hub's thread with all streams, and a member's network with its own. */
-export const RATES = { member: 4 << 20, hub: 16 << 20 };
 
 /** What the streams of one link share. */
 interface Line {

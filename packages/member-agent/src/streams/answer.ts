@@ -12,6 +12,7 @@ import { auditLog } from "@fleetward/shared/runtime/log";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import { acceptUpgrade, handshakeOf, type Reply } from "@fleetward/shared/streams/http";
 import { USER_HEADER } from "@fleetward/shared/streams/names";
+import type { Brake } from "@fleetward/shared/streams/pace";
 import { auditFields, parseMemberRequest, type MemberRequest } from "@fleetward/shared/streams/request";
 import { belongingTo, type Placed } from "./belonging.ts";
 import { admit, type Terms } from "./consent.ts";
@@ -23,6 +24,7 @@ const AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDisco
 export interface Answering extends Ports, Omit<Terms, "catalog"> {
   catalog: Pick<LiveCatalog, "current">;
   api: Pick<Forwarder, "send">;
+  brake: Brake;
   placed: (placement: string) => ReturnType<Placed>;
 }
 
@@ -31,6 +33,7 @@ async function passOn(
   { response: from, upgraded }: Reply,
   request: IncomingMessage,
   to: ServerResponse,
+  brake: Brake,
 ): Promise<void> {
   if (upgraded) {
     const { socket } = request;
@@ -41,7 +44,7 @@ async function passOn(
   }
   to.writeHead(from.statusCode ?? 502, { "content-type": from.headers["content-type"] ?? "text/plain" });
   to.flushHeaders();
-  await pipeline(from, to);
+  await pipeline(from, brake, to);
 }
 
 async function serve(
@@ -51,13 +54,13 @@ async function serve(
   options: Answering,
   onAdmitted: () => void,
 ): Promise<void> {
-  const { api, signal } = options;
+  const { api, brake, signal } = options;
   const { method = "", headers } = request;
   if (asked.operation === "discovery") {
     const accept = headers.accept?.includes(AGGREGATED)
       ? `${AGGREGATED},application/json`
       : "application/json";
-    return passOn(await api.send("GET", asked.path, { accept }, signal), request, response);
+    return passOn(await api.send("GET", asked.path, { accept }, signal), request, response, brake);
   }
   const current = { ...options, catalog: options.catalog.current };
   const kind = admit(asked, current);
@@ -65,7 +68,12 @@ async function serve(
   const { operation, path, query, placement } = asked;
   if (asked.subresource) {
     const passed = operation === "log" ? {} : handshakeOf(headers);
-    return passOn(await api.send(method, `${path}?${query.toString()}`, passed, signal), request, response);
+    return passOn(
+      await api.send(method, `${path}?${query.toString()}`, passed, signal),
+      request,
+      response,
+      brake,
+    );
   }
 
   const reading: Reading = {
@@ -79,15 +87,15 @@ async function serve(
   if (operation === "watch") {
     const { accept, ...call } = upstreamOf(reading);
     const reply = await api.send("GET", urlOf({ method, path, ...call }), { accept }, signal);
-    if (reply.response.statusCode !== 200) return passOn(reply, request, response);
+    if (reply.response.statusCode !== 200) return passOn(reply, request, response, brake);
     response.writeHead(200, JSON_TYPE).flushHeaders();
-    return pipeline(watched(reply.response, reading), response);
+    return pipeline(watched(reply.response, reading), brake, response);
   }
   const chunks = operation === "get" ? got(reading) : listed(reading);
   // Until the first page has come, a refusal can still be sent.
   const first = await chunks.next();
   response.writeHead(200, JSON_TYPE).write(first.value);
-  await pipeline(chunks, response);
+  await pipeline(chunks, brake, response);
 }
 
 function refusalOf(error: unknown): { code: number; body: object } {

@@ -3,12 +3,13 @@ import { createServer } from "node:http";
 import { addAbortSignal, type Duplex } from "node:stream";
 import { messageOf } from "@fleetward/shared/errors";
 import { responseToUpgrade } from "@fleetward/shared/streams/http";
+import { Pace, RATES } from "@fleetward/shared/streams/pace";
 import { answer, type Answering } from "./answer.ts";
 
 /** More than a hub asks for, so that a user meets the hub's limit and its explanation first. */
 const MAX_STREAMS = 300;
 
-export interface StreamOptions extends Answering {
+export interface StreamOptions extends Omit<Answering, "brake"> {
   /** Opens the stream that the hub has asked for. */
   dial: (id: string, signal: AbortSignal) => Promise<Duplex>;
 }
@@ -19,6 +20,8 @@ export interface StreamOptions extends Answering {
  */
 export function serveStreams(options: StreamOptions): (id: string) => void {
   const { log, signal } = options;
+  // The hub holds them to this rate too, but only once the buffers on the way have been filled at full speed.
+  const pace = new Pace(options.clock, RATES.member);
   let open = 0;
   setMaxListeners(0, signal);
 
@@ -27,7 +30,7 @@ export function serveStreams(options: StreamOptions): (id: string) => void {
     const stop = (): void => closed.abort();
     signal.addEventListener("abort", stop);
     try {
-      const own = { ...options, signal: closed.signal };
+      const own = { ...options, signal: closed.signal, brake: Pace.brake([pace], closed.signal) };
       const stream = addAbortSignal(closed.signal, await options.dial(id, closed.signal));
       createServer({ requireHostHeader: false })
         .once("request", (request, response) => void answer(request, response, false, own))

@@ -63,7 +63,7 @@ export interface ResourceRequest {
 
 export type MemberRequest = ResourceRequest | { operation: "discovery"; path: string };
 
-export function notServed(what: string): StatusError {
+function notServed(what: string): StatusError {
   return new StatusError(
     405,
     `the hub does not serve ${what} of a member, only get, list, watch, logs, exec and port-forward; change objects on the hub`,

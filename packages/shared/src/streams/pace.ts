@@ -1,5 +1,8 @@
-import type { Clock } from "@fleetward/shared/runtime/clock";
-import { pause } from "@fleetward/shared/runtime/wait";
+import type { Clock } from "../runtime/clock.ts";
+import { pause } from "../runtime/wait.ts";
+
+/** Bytes a second, in both directions. Deliveries share each agent's thread with its streams, and a member's network too. */
+export const RATES = { member: 4 << 20, hub: 16 << 20 };
 
 /** How far ahead of its rate a quiet stream may get. */
 const BURST_MS = 20;
@@ -7,7 +10,7 @@ const BURST_MS = 20;
 const LEAST_BYTES = 4096;
 
 /** A step in a pipeline. */
-export type Brake = (chunks: AsyncIterable<Buffer>) => AsyncGenerator<Buffer, void>;
+export type Brake = (chunks: AsyncIterable<Buffer | string>) => AsyncGenerator<Buffer | string, void>;
 
 /** A rate that several streams share. They are served in the order in which they ask. */
 export class Pace {
