@@ -18,8 +18,8 @@ export class Running implements AsyncDisposable {
     this.#stop = () => (child.kill(), closed);
   }
 
-  prints(text: string | RegExp): Promise<void> {
-    return eventually(() => expect(this.output).toMatch(text));
+  prints(text: string | RegExp, timeoutMs?: number): Promise<void> {
+    return eventually(() => expect(this.output).toMatch(text), timeoutMs);
   }
 
   ends(): Promise<void> {

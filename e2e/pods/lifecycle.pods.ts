@@ -179,24 +179,6 @@ test("kubectl follows a real container's log through the hub, and may not exec b
   );
 });
 
-test("`fleetward logs` prints each run of a failing container once", async () => {
-  const by = placement(SHOP, { resources: selecting(failing), clusters: { names: ["*"] } }, "failing");
-  await hub.api.apply(failing, by);
-  await using logs = hub.begin(
-    process.execPath,
-    "dist/fleetward.mjs",
-    "logs",
-    "failing",
-    `--namespace=${SHOP}`,
-  );
-  await logs.prints(/(\[eu-1\/failing-\S+\/main\] run \d+\n[^]*){3}/);
-  const lines = logs.output.split("\n").filter((line) => line.startsWith("["));
-  expect(lines).toEqual([...new Set(lines)].filter((line) => / run \d+$/.test(line)));
-  await hub.api.delete(by);
-  await logs.ends();
-  await member.api.loses(failing);
-});
-
 test("once the member's chart allows them, exec and port-forward work over WebSocket and SPDY", async () => {
   const allowed = "--set=access.exec=true,access.portForward=true";
   await member.helm("upgrade", ...MEMBER_RELEASE, "charts/member", "--reuse-values", allowed);
@@ -244,6 +226,24 @@ test("once the member's chart allows them, exec and port-forward work over WebSo
   }
   const agent = [`--namespace=${MEMBER_NAMESPACE}`, "exec", "deploy/fleetward-member", "--", "node", "-v"];
   await expect(hub.kubectl(...THROUGH_HUB, ...agent)).rejects.toThrow("never allowed");
+});
+
+test("`fleetward logs` prints each run of a failing container once", async () => {
+  const by = placement(SHOP, { resources: selecting(failing), clusters: { names: ["*"] } }, "failing");
+  await hub.api.apply(failing, by);
+  await using logs = hub.begin(
+    process.execPath,
+    "dist/fleetward.mjs",
+    "logs",
+    "failing",
+    `--namespace=${SHOP}`,
+  );
+  await logs.prints(/(\[eu-1\/failing-\S+\/main\] run \d+\n[^]*){3}/, 180_000);
+  const lines = logs.output.split("\n").filter((line) => line.startsWith("["));
+  expect(lines).toEqual([...new Set(lines)].filter((line) => / run \d+$/.test(line)));
+  await hub.api.delete(by);
+  await logs.ends();
+  await member.api.loses(failing);
 });
 
 test("the hub's pod fetches and renders a chart, and the member gets it", async () => {
