@@ -31,6 +31,18 @@ const weighing = (weight: number, mode = "Weighted") => ({
   replicas: { mode, weights: [{ clusters: { names: ["*"] }, weight }] },
 });
 
+test("unhealthyFor needs no `after`, and a return waits five minutes by default", async ({ ns }) => {
+  const [failover, preferred] = [{ unhealthyFor: "5m" }, { names: ["a"] }];
+  const dryRun = async (spec: object) => {
+    const input = JSON.stringify(placement(ns, { failover, ...spec }));
+    const outcome = await hub.cluster.tryKubectl(["apply", "--dry-run=server", "-ojson", "-f-"], { input });
+    expect(outcome).toMatchObject({ status: 0 });
+    return JSON.parse(outcome.stdout).spec;
+  };
+  expect(await dryRun(weighing(1))).toMatchObject({ failover });
+  expect((await dryRun(picking({ count: 1, preferred }))).clusters.preferred.returnAfter).toBe("5m");
+});
+
 describe.concurrent("kubectl refuses", () => {
   test.for([
     ["a count of zero", picking({ count: 0 }), "spec.clusters.count"],
@@ -41,7 +53,23 @@ describe.concurrent("kubectl refuses", () => {
       "spec.clusters.spreadBy[0]",
     ],
     ["a toleration without a key", picking({ tolerations: [{}] }), "spec.clusters.tolerations[0].key"],
-    ["failover without a time", { failover: {} }, "spec.failover.after"],
+    ["failover without a time", { failover: {} }, "needs after, unhealthyFor or both"],
+    [
+      "unhealthyFor with nowhere to go",
+      { failover: { unhealthyFor: "5m" } },
+      "needs clusters.count or divided",
+    ],
+    [
+      "unhealthyFor no time",
+      { ...picking({ count: 1 }), failover: { unhealthyFor: "0m" } },
+      "longer than zero",
+    ],
+    ["preferred without count", picking({ preferred: { names: ["a"] } }), "preferred needs count"],
+    [
+      "preferred without members",
+      picking({ count: 1, preferred: { returnAfter: "5m" } }),
+      "needs names or labelSelector",
+    ],
     ["failover after a bad duration", { failover: { after: "5 minutes" } }, "spec.failover.after"],
     ["failover after no time", { failover: { after: "0s" } }, "longer than zero"],
     ["an unknown replica mode", { replicas: { mode: "Divided" } }, "spec.replicas.mode"],

@@ -11,8 +11,8 @@ import { test } from "../harness/test.ts";
 const PAGE = howTo("scheduling");
 
 /** Follows a section's kubectl lines and applies its YAML, for the test's own namespace and members. */
-async function follow(heading: string, ns: string) {
-  const section = sectionsOf(PAGE)
+async function follow(heading: string, ns: string, page = PAGE) {
+  const section = sectionsOf(page)
     .get(heading)!
     .replaceAll("namespace: shop", `namespace: ${ns}`)
     .replaceAll(/\b(eu|us|gpu)-[\d*]/g, `${ns}-$&`);
@@ -61,6 +61,18 @@ describe.concurrent("the page on scheduling", () => {
       },
     ]);
     expect(await hub.cli("explain", ...naming(app))).toMatch(/-us-1 +2 +weight 1 of 5$/m);
+  });
+
+  test("leads to a recipe that starts on the preferred member, and says when unhealthy work moves", async ({
+    ns,
+  }) => {
+    await using troupe = new Troupe(ns);
+    const [home] = await troupe.addAll("eu-1", "eu-2", "eu-3");
+    const app = await follow("Move unhealthy work", ns, howTo("move-work"));
+    await settlesOn(app, home!);
+    home!.setHealthy(false);
+    await hub.seesCondition(app, "Ready", { status: "False", reason: "Unhealthy" });
+    expect(await hub.cli("explain", ...naming(app))).toMatch(/-eu-1: MoveDue: .* moves from \d{4}-/);
   });
 
   test("says when an unreachable member will be replaced", async ({ ns }) => {

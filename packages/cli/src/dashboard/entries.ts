@@ -146,6 +146,7 @@ export function placementEntries(
       faults: faultsOf(problems.filter(({ reason }) => !isListed(waiting, reason))),
       replicas: view.replicas && totalInWords(view.replicas),
       progressing: faultsOf(view.progressing),
+      moves: faultsOf(view.moves ?? [], "waiting"),
       warnings: faultsOf([...suspension, ...view.warnings], "waiting"),
       notes: faultsOf(view.notes, "busy"),
       unlocks: view.unlocks?.flatMap(unlockRows) ?? [],

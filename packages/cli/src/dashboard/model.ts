@@ -57,6 +57,8 @@ export interface PlacementEntry extends Verdict {
   faults: Fault[];
   /** The objects that are only starting. */
   progressing: Fault[];
+  /** Why work has moved by itself, why it has not, and when it will. */
+  moves: Fault[];
   warnings: Fault[];
   notes: Fault[];
   /** For each unlock a row, and then one for each of its changes. */

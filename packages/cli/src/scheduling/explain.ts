@@ -4,6 +4,7 @@ import { describeKey } from "@fleetward/shared/kube/object-key";
 import type { Kube } from "@fleetward/shared/runtime/ports";
 import type { ResultFlags } from "../cluster/flags.ts";
 import { problemWithReason } from "../preview/notes.ts";
+import { moveLines } from "../status/lines.ts";
 import { printResult } from "../terminal/output.ts";
 import { table } from "../terminal/text.ts";
 import { explanationOf, readSubject, type Explanation, type WorkloadShares } from "./explanation.ts";
@@ -25,7 +26,7 @@ function sharesLines({ mode, workloads }: Explanation): string[] {
 }
 
 function explanationLines(explanation: Explanation): string[] {
-  const { placement, members, problems } = explanation;
+  const { placement, members, problems, moves } = explanation;
   const taken = members.filter(({ picked }) => picked);
   const rows = [...taken, ...members.filter(({ picked }) => !picked)].map(
     ({ member, picked, binding, why }) => [member, picked ? "picked" : "passed over", binding, why],
@@ -33,6 +34,7 @@ function explanationLines(explanation: Explanation): string[] {
   return [
     `${describePlacement(placement)} picks ${taken.length} of ${counted(members.length, "member")}.`,
     ...(rows.length > 0 ? ["", ...table([["MEMBER", "CHOICE", "BINDING", "WHY"], ...rows])] : []),
+    ...(moves ? ["", ...moveLines(moves)] : []),
     ...sharesLines(explanation),
     ...(problems.length > 0 ? ["", ...problems.map(problemWithReason)] : []),
   ];

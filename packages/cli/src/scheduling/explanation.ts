@@ -6,7 +6,7 @@ import { pickMembers, type Decision } from "@fleetward/engine/schedule/pick";
 import { unjoinedFor } from "@fleetward/engine/schedule/unjoined";
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
-import { describePlacement, type Placement } from "@fleetward/shared/api/placement";
+import { describePlacement, type MemberProblem, type Placement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import type { BindingSpec, ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
@@ -46,6 +46,8 @@ export interface Explanation {
   members: (Decision & { binding: "bound" | "replaced" | "held" | "withdrawing" | undefined })[];
   workloads: WorkloadShares[];
   problems: Problem[];
+  /** Left out if there is nothing to say. */
+  moves?: MemberProblem[] | undefined;
 }
 
 /** Reads all that the hub's choices for one placement depend on. */
@@ -93,7 +95,7 @@ function boundsNotes(plan: Plan | undefined): (member: string, workload: string)
 /** Runs the hub agent's own picking and dividing on what was read, and warns of what could not be. */
 export async function explanationOf({ hub, placement, bindings }: Subject): Promise<Explanation> {
   const unjoined = unjoinedFor(placement, hub.declared);
-  const { decisions, problems } = pickMembers(
+  const { decisions, problems, moves } = pickMembers(
     pickInput(placement, hub.members, bindings, systemClock.now(), { unjoined }),
   );
   for (const member of unjoined)
@@ -129,5 +131,6 @@ export async function explanationOf({ hub, placement, bindings }: Subject): Prom
       }),
     })),
     problems: [...problems, ...(division?.problems ?? []), ...withheld],
+    moves: moves.length > 0 ? moves : undefined,
   };
 }

@@ -31,6 +31,10 @@ function section(heading: string, lines: string[]): string[] {
   return lines.length === 0 ? [] : [heading, ...indented(lines)];
 }
 
+export function moveLines(moves: readonly MemberProblem[] = []): string[] {
+  return section("Moves:", moves.map(problemLine));
+}
+
 /** The `ignoreFields` entries that all the denials ask for, as one block to paste under a placement's `spec`. */
 export function handoverLines(warnings: readonly Problem[]): string[] {
   const entries = warnings.flatMap(({ reason, message }) =>
@@ -84,6 +88,7 @@ function viewLines(view: PlacementView): string[] {
       ...section("Problems:", allProblems(view).map(problemLine)),
       ...section("Unlocks:", unlockLines(view.unlocks ?? [])),
       ...section("In progress:", starting),
+      ...moveLines(view.moves),
       ...section("Unknown now:", unknown),
       ...section("Warnings:", view.warnings.map(problemLine)),
       ...section("Notes:", view.notes.map(problemLine)),

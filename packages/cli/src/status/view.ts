@@ -70,6 +70,8 @@ export interface PlacementView {
   problems: MemberProblem[];
   /** The objects that are only starting. */
   progressing: MemberProblem[];
+  /** Why work has moved by itself, why it has not, and when it will. Left out if there is nothing to say. */
+  moves?: MemberProblem[] | undefined;
   warnings: MemberProblem[];
   notes: MemberProblem[];
   /** The unlocks in force, and the last week's that changed something. Left out if there are none. */
@@ -235,6 +237,7 @@ function placementView(key: string, bindings: readonly ResourceBinding[], subjec
       ...onMembers.filter(({ reason }) => reason !== REASON.progressing),
     ]),
     progressing: distinct(onMembers.filter(({ reason }) => reason === REASON.progressing)),
+    moves: doubt === undefined ? placement?.status?.moves : undefined,
     warnings: distinct([...(placement?.status?.warnings ?? []), ...gather("warnings")]),
     notes: distinct(gather("notes")),
     unlocks: unlocks.length > 0 ? unlocks : undefined,

@@ -24,6 +24,7 @@ export class Target {
   readonly source: ManifestSet;
   readonly revisionCreated: number | undefined;
   readonly #seed: string;
+  #inputsDigest: string | undefined;
   #memo = { of: "", digest: "" };
 
   constructor(rendering: Rendering, { source, policy, salt, revisionCreated }: Basis) {
@@ -56,5 +57,19 @@ export class Target {
     const of = this.blocked ? "blocked" : this.manifests.digest + (this.rendering.barred.size || "");
     if (this.#memo.of !== of) this.#memo = { of, digest: digestText(this.#seed + of) };
     return this.#memo.digest;
+  }
+
+  /**
+   * The same for members that are sent the same, apart from how many of the replicas they get. A share of 0 starts no
+   * pod, and so differs from any other.
+   */
+  get contentDigest(): string {
+    const { renderInputs } = this.rendering;
+    if (!renderInputs.divided || this.blocked) return this.digest;
+    this.#inputsDigest ??= digestJson({
+      ...renderInputs,
+      shares: renderInputs.shares?.flatMap(({ object, replicas }) => (replicas > 0 ? object : [])),
+    });
+    return digestText(this.#seed + this.source.digest + this.#inputsDigest);
   }
 }

@@ -1,7 +1,7 @@
 // Where a placement is meant to be at this moment, given what the last pass over it found.
 import type { Problem } from "@fleetward/shared/api/conditions";
 import { REASON } from "@fleetward/shared/api/names";
-import type { Placement } from "@fleetward/shared/api/placement";
+import type { MemberProblem, Placement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { HeldMove } from "@fleetward/shared/api/scheduling";
@@ -53,6 +53,7 @@ export interface CurrentPicks {
   picked: string[];
   problems: Problem[];
   heldMove?: HeldMove | undefined;
+  moves: MemberProblem[];
 }
 
 export function leaderInput(
@@ -63,7 +64,14 @@ export function leaderInput(
 ): PickInput {
   const own = [...(leader.schedule?.deleted.values() ?? []), ...bindings.of(nameKey(placement.metadata))];
   const { locations, volumes, held } = findings ?? {};
-  const view = { ...leader, shared: (volumes ?? locations)?.shared, homes: volumes?.homes, held };
+  const hasHeldMove = leader.schedule?.findings.heldMove !== undefined;
+  const view = {
+    ...leader,
+    shared: (volumes ?? locations)?.shared,
+    homes: volumes?.homes,
+    held,
+    hasHeldMove,
+  };
   return pickInput(placement, members.values(), own, leader.now, view);
 }
 
@@ -73,7 +81,7 @@ export function currentPicks(
   leader: Leader,
   isDue: boolean,
 ): CurrentPicks {
-  const { picked, problems, rebalancing, awaited } = pickMembers(leaderInput(view, placement, leader));
+  const { picked, problems, rebalancing, awaited, moves } = pickMembers(leaderInput(view, placement, leader));
   const { findings, hasCurrentShares, problems: ofShares = [] } = leader.schedule ?? {};
   // Until this leader's first decision, the held move in the status stands.
   const [{ heldMove } = {}, unknown] = [findings ?? placement.status, findings?.unknown];
@@ -83,6 +91,7 @@ export function currentPicks(
   return {
     picked,
     heldMove,
+    moves,
     problems: [
       ...(heldMove ? [heldMoveProblem(heldMove)] : []),
       ...pending(unknown && `the members are chosen shortly: ${unknown}`),

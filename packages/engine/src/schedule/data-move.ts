@@ -5,6 +5,7 @@ import { digestJson } from "@fleetward/shared/data/digest";
 import { claimsOf } from "@fleetward/shared/kinds/volumes";
 import { objectOf, type Manifest, type Manifests } from "../objects/manifest-set.ts";
 import type { Move } from "./input.ts";
+import { isTrial } from "./trials.ts";
 
 /** The claims of manifests that have no outline. Working them out parses the object. */
 export type ClaimsMemo = WeakMap<Manifest, string[]>;
@@ -47,7 +48,7 @@ function isDrop(cause: MoveCause): boolean {
 
 /**
  * The part of a change that would part work from its volumes. A placement that grows, or shrinks around its oldest copy,
- * moves nothing, and whoever set `failover` has agreed to its moves.
+ * moves nothing, and whoever set `failover.after` has agreed to its moves.
  */
 export function dataMoveOf(change: Change): Move | undefined {
   const { leaving, newcomers, counted, shifts } = change;
@@ -57,6 +58,7 @@ export function dataMoveOf(change: Change): Move | undefined {
     ([, cause]) =>
       cause === "Drain" ||
       cause === "Rebalance" ||
+      isTrial(cause) ||
       (cause === "Unmatched" && newcomers.length > 0) ||
       (strands && isDrop(cause)),
   );

@@ -3,7 +3,7 @@ import { ANNOTATION } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
-import type { MoveCause } from "@fleetward/shared/api/scheduling";
+import type { MoveCause, Returning, Setback } from "@fleetward/shared/api/scheduling";
 import { overridesOverLimit } from "@fleetward/shared/api/selector-cost";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import type { Target } from "../render/target.ts";
@@ -18,6 +18,8 @@ import { couldStartMove, inheritedMove, nextRename, volumeLocations } from "./re
 import type { Division } from "./replicas/division.ts";
 import { paced, replicasByWorkload } from "./replicas/pacing.ts";
 import { shiftOf, type MemberReplicas } from "./replicas/shift.ts";
+import { nextReturning } from "./returns.ts";
+import { nextSetbacks } from "./setbacks.ts";
 import { draftDivision, type Assigned, type SharesView } from "./shares.ts";
 import { activeBindings } from "./view.ts";
 
@@ -42,6 +44,8 @@ export interface Decision {
   /** Whether the replicas have yet to be divided, because the objects are not known. */
   undivided: boolean;
   findings: Findings;
+  /** What the placement's status is to keep, before the bindings change. */
+  memory: { setbacks: Setback[]; returning: Returning[] };
   /** Whether a change to the placement's objects could change the decision. */
   followsObjects: boolean;
 }
@@ -55,6 +59,11 @@ export function causesOf({ replaced, surplus, unmatched }: Picks): Map<string, M
     ...surplus.map((member) => [member, "Surplus"] as const),
     ...unmatched.map((member) => [member, "Unmatched"] as const),
   ]);
+}
+
+/** Whoever set `failover.after` has agreed to its moves, and a stand-in that is called off never had the data. */
+function needsNoApproval(cause: MoveCause): boolean {
+  return cause === "Failover" || cause === "CalledOff";
 }
 
 /** A member that is about to dial may run the placement already, as after a restore without its bindings. */
@@ -84,7 +93,7 @@ function riskyMove(
     return shift && live && claimsIn(live, [object]).length > 0 ? shift : [];
   });
   // Without a division, nothing tells which replicas would take the place of those that leave.
-  const undecided = [...leaving].flatMap(([member, cause]) => (cause === "Failover" ? [] : member));
+  const undecided = [...leaving].flatMap(([member, cause]) => (needsNoApproval(cause) ? [] : member));
   if (!replicas && undecided.length > 0 && picks.picked.length > 0) shifts.push({ from: undecided, to: [] });
   if (inherited) shifts.push(inherited);
   return dataMoveOf({
@@ -146,8 +155,10 @@ export function decide(
     return replicasByWorkload(draft, {
       bindings: activeBindings(view, key),
       inherited: volumes?.shares,
-      isLetGo: ({ spec }) =>
-        [spec.replacedFor ?? "None", "Failover"].includes(causes.get(spec.member) ?? "Failover"),
+      isLetGo: ({ spec }) => {
+        const cause = causes.get(spec.member);
+        return !cause || cause === spec.replacedFor || needsNoApproval(cause);
+      },
       isHealthy: (binding) => view.healthOf(binding) === "healthy",
       isHeldStill: (member) => standstillOf(placement, view.members.get(member), leader.now) !== undefined,
       isReachable: (member) => isReachable(view.members.get(member)),
@@ -179,5 +190,7 @@ export function decide(
   if (locations && isBound && !isStuck && !findings.unknown) findings.rename = undefined;
   const undivided = isDivided(placement.spec) && !division;
   const followsObjects = isHeld || rename !== undefined;
-  return { key, placement, picks, division, undivided, findings, followsObjects };
+  const setbacks = picks.rebalancing ? [] : nextSetbacks(input, picks.replaced);
+  const memory = { setbacks, returning: nextReturning(input) };
+  return { key, placement, picks, division, undivided, findings, memory, followsObjects };
 }

@@ -11,7 +11,11 @@ import { causesOf, type Decision, type DecisionView } from "./decide.ts";
 import { goingFirst, onDrainedMember, type DrainedPlacement } from "./drain-order.ts";
 import { awaitedObjects, awaitedSuccessors, awaitedMembers, type PickedMember } from "./handover.ts";
 import { leaderInput, type Leader } from "./current-picks.ts";
+import type { Candidate, PickInput } from "./input.ts";
 import { pickMembers } from "./pick.ts";
+import { nameMembers } from "./reasons.ts";
+import { isSteady, isTrial } from "./trials.ts";
+import { activeBindings } from "./view.ts";
 
 export interface DepartureView extends DecisionView {
   /** Undefined while the placement's objects are not known. */
@@ -23,6 +27,9 @@ type Pass = Decision & { view: DecisionView };
 
 const CAUSES: Record<MoveCause, string> = {
   Failover: "is being replaced (failover)",
+  Unhealthy: "is being replaced (unhealthy)",
+  Return: "is being replaced (return to a preferred member)",
+  CalledOff: "was to take over, but did not stay healthy",
   Drain: "is being replaced (drain)",
   Rebalance: "is being replaced (rebalance)",
   Unmatched: "no longer matches spec.clusters or admits the placement",
@@ -73,6 +80,27 @@ function waitOfReplaced(pass: Pass, leaving: ResourceBinding[]): string | undefi
   );
 }
 
+/** The members that take over in a trial, and have yet to be healthy for long enough. */
+function lackOfSteadiness({ picks }: Decision, input: PickInput): string | undefined {
+  const picked = new Set(picks.picked);
+  const takesOver = ({ name, bound, reachable }: Candidate): boolean =>
+    picked.has(name) && Boolean(bound?.standIn || (input.divided && reachable));
+  const unsteady = input.candidates.filter((member) => takesOver(member) && !isSteady(input, member));
+  return unsteady.length > 0 ? `these have stayed healthy for a while: ${nameMembers(unsteady)}` : undefined;
+}
+
+/**
+ * A failed stand-in need not wait while the members that it was to replace still have the work. But others may have
+ * given it replicas, and must have them back first.
+ */
+function waitOfCalledOff(pass: Pass, leaving: ResourceBinding[]): string | undefined {
+  const originals = activeBindings(pass.view, pass.key).filter(({ spec }) => !spec.standIn);
+  const isAsBefore =
+    originals.length >= Math.max(1, pass.picks.picked.length) &&
+    !originals.some(({ spec }) => spec.shares?.some(({ rose }) => rose));
+  return isAsBefore ? lackOfShares(pass) : waitOfReplaced(pass, leaving);
+}
+
 /** For members that stop matching or exceed the count. */
 function waitOfDropped(pass: Pass, leaving: ResourceBinding[]): string | undefined {
   if (leaving.length === 0 || pass.picks.picked.length === 0) return undefined;
@@ -116,7 +144,8 @@ export function departuresOf(
   const { key, placement, picks } = decision;
   const latest = view.placements.get(key);
   if (!latest || latest.metadata.generation !== placement.metadata.generation) return [];
-  const now = pickMembers(leaderInput(view, latest, leader));
+  const input = leaderInput(view, latest, leader);
+  const now = pickMembers(input);
   if (now.picked.join() !== picks.picked.join()) return [];
   const causes = causesOf(now);
   const leaving = marked
@@ -131,8 +160,10 @@ export function departuresOf(
     const { member } = binding.spec;
     const cause = causes.get(member);
     if (!cause) return [];
+    const ofKind = now.replaced.has(member) ? ofReplaced : ofDropped;
     const until =
-      (now.replaced.has(member) ? ofReplaced : ofDropped) ??
+      (cause === "CalledOff" ? waitOfCalledOff({ ...decision, view }, replaced) : ofKind) ??
+      (isTrial(cause) ? lackOfSteadiness(decision, input) : undefined) ??
       (cause === "Drain" ? waitOfDrained(view, key, member) : undefined);
     // A withdrawal that was ordered now would go ahead days later, whatever had become of the replacements by then.
     const hasWork = cause !== "Failover" && binding.status?.applied !== 0;

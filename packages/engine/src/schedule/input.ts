@@ -9,12 +9,21 @@ import {
   type BindingSpec,
   type ResourceBinding,
 } from "@fleetward/shared/api/resource-binding";
-import type { HeldMove, Taint, Toleration } from "@fleetward/shared/api/scheduling";
+import {
+  RETURN_AFTER,
+  type HeldMove,
+  type Setback,
+  type Taint,
+  type Toleration,
+} from "@fleetward/shared/api/scheduling";
+import { isUnlocked } from "@fleetward/shared/api/unlock";
 import { sortedBy } from "@fleetward/shared/data/order";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import { parseDuration } from "@fleetward/shared/runtime/time";
 import { admits } from "../select/member-eligibility.ts";
 import { memberStandstill } from "../standstill/standstill.ts";
+import { standingSetbacks } from "./setbacks.ts";
+import { followsHealth, workConditions, type WorkCondition } from "./work-condition.ts";
 
 /** How long a restored binding waits for its MemberCluster to be restored too. */
 const RESTORE_MS = 600_000;
@@ -47,6 +56,15 @@ export interface Candidate {
   bound: Pick<BindingSpec, "replacedFor" | "standIn" | "rebalanced" | "held"> | undefined;
   /** When that binding was made. */
   boundAt?: number;
+  /** Whether `clusters.preferred` names it. */
+  preferred?: boolean;
+  /** Set if it is bound, and the placement follows its members' health. */
+  work?: WorkCondition | undefined;
+  setback?: Setback | undefined;
+  /** Since when it has been fit for the work to return to. */
+  wellSince?: number | undefined;
+  /** Why the hub starts no move off it, or back to it, on its own judgement. */
+  frozenBy?: string | undefined;
 }
 
 export type Move = Pick<HeldMove, "from" | "to">;
@@ -58,6 +76,13 @@ export interface PickInput {
   /** Whether the members share the replicas, so that one can take over from another. */
   divided: boolean;
   failoverAfterMs: number | undefined;
+  unhealthyForMs: number | undefined;
+  /** Set if the placement has preferred members. */
+  returnAfterMs: number | undefined;
+  /** Before this time, a binding's status may be what an earlier leader heard. */
+  countFrom: number;
+  /** Whether a move waits for a person, or has just been approved. Waiting for its turn too would void the approval. */
+  isUnderReview: boolean;
   /** False while the fleet's pace allows no new failover. */
   mayFailOver: boolean;
   rebalance: string | undefined;
@@ -79,6 +104,8 @@ export interface LeaderView {
   /** No member counts as unreachable before this time. */
   countFrom?: number;
   mayFailOver?: boolean;
+  /** Whether the last decision held a move, which the status may not show yet. */
+  hasHeldMove?: boolean;
   unjoined?: readonly string[] | undefined;
   /** The members that run the placement without a binding. */
   orphans?: ReadonlySet<string>;
@@ -139,6 +166,23 @@ function whyBarred(placement: Placement, member: MemberCluster): Candidate["barr
   return admits(member, placement) ? undefined : "namespace";
 }
 
+function whyFrozen(
+  placement: Placement,
+  member: MemberCluster,
+  binding: ResourceBinding | undefined,
+): string | undefined {
+  if (placement.spec.suspend) return "the placement is suspended";
+  if (isUnlocked(binding)) return `the copy on ${member.metadata.name} is unlocked`;
+  return member.spec.suspend && `${member.metadata.name} is suspended`;
+}
+
+/** The later of what the scheduler noted and the member's last connection, less any that a clock set back has overtaken. */
+function wellSince(noted: number | undefined, connected: string, now: number): number | undefined {
+  if (noted === undefined) return undefined;
+  const since = Date.parse(connected);
+  return Math.min(now, Math.max(noted, since <= now ? since : 0));
+}
+
 /** What `pickMembers` needs, from API objects alone. Bindings of other placements are ignored. */
 export function pickInput(
   placement: Placement,
@@ -149,10 +193,16 @@ export function pickInput(
 ): PickInput {
   const { countFrom = 0, mayFailOver = true, orphans, shared, homes } = leader;
   const key = nameKey(placement.metadata);
-  const { count, spreadBy = [] } = placement.spec.clusters;
+  const { count, spreadBy = [], preferred } = placement.spec.clusters;
   const own = [...bindings].filter((binding) => placementKeyOf(binding) === key && !binding.spec.withdraw);
   const bound = new Map(own.map((binding) => [binding.spec.member, binding]));
   const restored = new Set(restoredPicks(placement));
+  const { setbacks, returning = [], heldMove } = placement.status ?? {};
+  const work = workConditions(placement, own);
+  const setbackOf = new Map(
+    standingSetbacks(followsHealth(placement) ? setbacks : [], now).map((one) => [one.member, one]),
+  );
+  const noted = new Map(returning.map(({ member, since }) => [member, since]));
   const candidates = sortedBy(members, ({ metadata }) => metadata.name).map((member): Candidate => {
     const { name, labels = {} } = member.metadata;
     const { status = "Unknown", lastTransitionTime = "" } = findCondition(member, CONDITION.ready) ?? {};
@@ -171,6 +221,11 @@ export function pickInput(
       isEmpty: !bound.get(name)?.status?.applied,
       bound: bound.get(name)?.spec,
       boundAt: boundAt(bound.get(name)),
+      preferred: preferred !== undefined && matchesMember(preferred, member.metadata),
+      work: work.get(name),
+      setback: setbackOf.get(name),
+      wellSince: wellSince(noted.get(name), lastTransitionTime, now),
+      frozenBy: whyFrozen(placement, member, bound.get(name)),
     };
   });
   const known = new Set(candidates.map(({ name }) => name));
@@ -186,13 +241,19 @@ export function pickInput(
     spreadBy,
     divided: isDivided(placement.spec),
     failoverAfterMs: parseDuration(placement.spec.failover?.after ?? ""),
+    unhealthyForMs: parseDuration(placement.spec.failover?.unhealthyFor ?? ""),
+    returnAfterMs: preferred && parseDuration(preferred.returnAfter ?? RETURN_AFTER),
+    countFrom,
+    isUnderReview: Boolean(
+      leader.hasHeldMove || heldMove || placement.metadata.annotations?.[ANNOTATION.approvedMove],
+    ),
     mayFailOver,
     rebalance: placement.metadata.annotations?.[ANNOTATION.rebalance],
     candidates,
     awaited: [...new Set([...awaited, ...missing])].sort(),
     awaitedUntil: missing.length > 0 ? awaitedUntil : undefined,
     unjoined: leader.unjoined,
-    held: leader.held ?? placement.status?.heldMove,
+    held: leader.held ?? heldMove,
     now,
   };
 }

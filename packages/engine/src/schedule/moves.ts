@@ -1,5 +1,13 @@
 import type { MoveCause } from "@fleetward/shared/api/scheduling";
 import type { Candidate, PickInput } from "./input.ts";
+import { isCalledOff } from "./trials.ts";
+import { leavesAsUnhealthy } from "./unhealthy.ts";
+
+/** Which moves may begin: off an unreachable member, and those that are trials. */
+export interface Starts {
+  failover: boolean;
+  trial: boolean;
+}
 
 /** When a bound member is due to be failed over, if it ever is. Copies on every member have nowhere to go. */
 export function failoverTime(input: PickInput, { awaySince, bound, barred }: Candidate): number | undefined {
@@ -27,11 +35,13 @@ export function isRebalancing({ rebalance, candidates }: PickInput): boolean {
 }
 
 /** Why a bound member should give up the placement. A failover that its binding records needs no second verdict. */
-export function causeToMove(input: PickInput, member: Candidate, mayStart: boolean): MoveCause | undefined {
+export function causeToMove(input: PickInput, member: Candidate, may: Starts): MoveCause | undefined {
   const recorded = member.bound?.replacedFor;
   if (member.taints.some(({ effect }) => effect === "NoExecute")) return "Drain";
   const failsOver = input.failoverAfterMs !== undefined && (input.count !== undefined || input.divided);
   if (failsOver && recorded === "Failover" && member.reachable !== true) return "Failover";
-  if (mayStart && isOverdue(input, member)) return "Failover";
+  if (may.failover && isOverdue(input, member)) return "Failover";
+  if (isCalledOff(input, member)) return "CalledOff";
+  if (leavesAsUnhealthy(input, member, may.trial)) return "Unhealthy";
   return recorded === "Rebalance" && input.count !== undefined ? "Rebalance" : undefined;
 }

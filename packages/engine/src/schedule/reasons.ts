@@ -6,6 +6,8 @@ import { timestamp } from "@fleetward/shared/runtime/time";
 import type { Selected } from "./choose.ts";
 import type { Candidate, PickInput } from "./input.ts";
 import { failoverTime, isFailoverPaused, isOverdue, unreachableCount } from "./moves.ts";
+import { returnTime } from "./returns.ts";
+import { isResting } from "./setbacks.ts";
 import { groupOf } from "./spread.ts";
 import { notJoined } from "./unjoined.ts";
 
@@ -19,9 +21,15 @@ function taintsOf({ taints }: Candidate): string {
   return taints.map(({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${effect}`).join(", ");
 }
 
+const CAUSES: Partial<Record<MoveCause, string>> = {
+  Failover: "is unreachable past failover.after",
+  Unhealthy: "has been unhealthy past failover.unhealthyFor",
+  Return: "gives the work back to a preferred member",
+  Rebalance: "was not picked again by a rebalance",
+};
+
 function describeCause(member: Candidate, cause: MoveCause): string {
-  if (cause === "Drain") return `has the taint ${taintsOf(member)}`;
-  return cause === "Failover" ? "is unreachable past failover.after" : "was not picked again by a rebalance";
+  return CAUSES[cause] ?? `has the taint ${taintsOf(member)}`;
 }
 
 function whyPicked(input: PickInput, member: Candidate, spread: string): string {
@@ -29,6 +37,7 @@ function whyPicked(input: PickInput, member: Candidate, spread: string): string 
   const notes = [
     count === undefined && "matches spec.clusters",
     count !== undefined && `is one of the ${counted(count, "member")} picked${spread}`,
+    member.preferred && "is preferred",
     count !== undefined && member.bound && "stays because it has the placement already",
     count !== undefined && !member.bound && (member.orphan || member.shared) && "runs its objects already",
     member.taints.length > 0 && `keeps what it has despite the taint ${taintsOf(member)}`,
@@ -47,6 +56,7 @@ export function why(input: PickInput, { chosen, movers }: Selected, member: Cand
     return "would start on empty volumes, once the move is approved";
   if (member.barred) return BARRED[member.barred];
   const cause = movers.get(member);
+  if (cause === "CalledOff") return "was to take over, but the work did not stay healthy on it";
   if (cause) {
     const outcome = chosen.has(member)
       ? "but stays because no other member can take over"
@@ -59,9 +69,12 @@ export function why(input: PickInput, { chosen, movers }: Selected, member: Cand
   if (member.bound) return `is beyond the count of ${input.count}`;
   if (member.taints.length > 0) return `has the taint ${taintsOf(member)}, which is not tolerated`;
   if (member.reachable === false) return "is unreachable, and a reachable member will do";
+  if (returnTime(input, member) !== undefined)
+    return `${member.preferred ? "is preferred" : "had unhealthy work"}, and waits for the work to return`;
+  if (isResting(input, member)) return `matches${spread}, but the work has failed on it lately`;
   if (member.isHeldStill)
     return `matches${spread}, but is held still, and the count of ${input.count} is met`;
-  return `matches${spread}, but the count of ${input.count} is met by members that have the placement, spread it better or won the tie`;
+  return `matches${spread}, but the count of ${input.count} is met by members that have the placement,${input.returnAfterMs ? " are preferred," : ""} spread it better or won the tie`;
 }
 
 function census({ candidates }: PickInput): string {
@@ -85,7 +98,7 @@ function awaitsJoins({ awaited, count = 1, unjoined = [] }: PickInput, { chosen 
 
 function lackOfRoom(input: PickInput, { chosen, movers }: Selected): string[] {
   const stuck = [...movers]
-    .filter(([member, cause]) => chosen.has(member) && cause !== "Rebalance")
+    .filter(([member, cause]) => chosen.has(member) && cause !== "Rebalance" && cause !== "Unhealthy")
     .map(([member]) => member);
   const [have, want] = [chosen.size + input.awaited.length, input.count ?? 1];
   const lacks: string[] = [];

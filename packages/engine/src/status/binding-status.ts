@@ -15,6 +15,7 @@ import type { Report } from "@fleetward/shared/link/protocol";
 import { timestamp } from "@fleetward/shared/runtime/time";
 import type { DeliveryState } from "../removal/delivery-state.ts";
 import { findingFrom, unlessEmpty } from "./findings.ts";
+import { healthRecord } from "./health-record.ts";
 import { rendererPart } from "./rendering-status.ts";
 import { withUnlockCondition } from "./unlock-status.ts";
 
@@ -195,7 +196,11 @@ export function bindingStatus(
   const { target } = delivery;
   const found = silenceOf(delivery, circumstances);
   const [silence, recheckMs] = typeof found === "number" ? [undefined, found] : [found, undefined];
-  const said = newsOf(delivery, binding) ?? (silence && storedPart(binding));
+  const news = newsOf(delivery, binding) ?? (silence && storedPart(binding));
+  const said = news && {
+    ...news,
+    fields: { ...news.fields, ...healthRecord(delivery, binding.status, circumstances.now) },
+  };
   const parts = [
     said && withUnlockCondition(silence ? silenced(said, silence, binding.status) : said),
     target && !binding.spec.withdraw ? rendererPart(delivery, target, binding) : undefined,

@@ -30,7 +30,7 @@ export function unscheduledMembers(
   placement: Placement,
   problems: readonly Problem[],
   bound: string[],
-): (Pick<PlacementView, "picked" | "heldMove"> & { problems: Problem[] }) | undefined {
+): (Pick<PlacementView, "picked" | "heldMove" | "moves"> & { problems: Problem[] }) | undefined {
   if (problems.some(({ reason }) => reason === REASON.notAllowed)) return { picked: [], problems: [] };
   return placementOverLimit(placement) === undefined ? undefined : { picked: bound, problems: [] };
 }

@@ -51,6 +51,7 @@ export interface PlacementView {
   sourceProblems: Problem[];
   withheld?: Withheld | undefined;
   heldMove?: PlacementStatus["heldMove"];
+  moves?: PlacementStatus["moves"];
   rollout?: { status: PlacementStatus["rollout"]; problems: Problem[] };
 }
 
@@ -189,7 +190,7 @@ export function inheritedPart({ status = {} }: Placement): StatusPart<PlacementS
   const types = [CONDITION.scheduled, CONDITION.applied, CONDITION.healthy, CONDITION.ready];
   return {
     manager: MANAGER.hub,
-    fields: { ...kept, problems, readyMembers: 0, unheardMembers: members },
+    fields: { ...kept, moves: status.moves, problems, readyMembers: 0, unheardMembers: members },
     findings: types.map((type) => ({ type, holds: undefined, reason: REASON.awaitingReport, message })),
   };
 }
@@ -298,6 +299,7 @@ export function placementPart(view: PlacementView): StatusPart<PlacementStatus> 
       rollout: view.rollout?.status,
       withheld: view.withheld,
       heldMove: view.heldMove,
+      moves: unlessEmpty(view.moves ?? []),
       inputs: Object.keys(view.inputs).length > 0 ? view.inputs : undefined,
       problems: unlessEmpty(problems.map((one) => ({ ...one, message: truncate(one.message, MAX_MESSAGE) }))),
       warnings: warningsOf(view),

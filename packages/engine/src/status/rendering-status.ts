@@ -75,6 +75,7 @@ export function rendererPart(
     manager: MANAGER.renderer,
     fields: {
       desiredDigest: target.digest,
+      contentDigest: target.contentDigest === target.digest ? undefined : target.contentDigest,
       objects: target.manifests.size,
       sentThrough: memberObjects.sentThrough(),
       heldRemoval,

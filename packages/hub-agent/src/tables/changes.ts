@@ -34,6 +34,10 @@ export function reachabilityChanged({ before, after }: Change<MemberCluster>): b
   return findCondition(before, CONDITION.ready)?.status !== findCondition(after, CONDITION.ready)?.status;
 }
 
+export function rolloutPhaseChanged({ before, after }: Change<Placement>): boolean {
+  return before?.status?.rollout?.phase !== after?.status?.rollout?.phase;
+}
+
 /** A busy member reports its free resources every few seconds, and no binding's or placement's status shows them. */
 export function showsInStatus(change: Change<MemberCluster>): boolean {
   return specChanged(change) || reachabilityChanged(change);

@@ -8,7 +8,7 @@ import { withheldStatus } from "./override-record.ts";
 import { policyFields } from "./policy.ts";
 import { replicas } from "./replicas.ts";
 import { rolloutSpec, rolloutStatus } from "./rollout.ts";
-import { clusterChoice, failover, heldMoveStatus } from "./scheduling.ts";
+import { clusterChoice, failover, heldMoveStatus, moveMemory, SOMEWHERE_TO_MOVE } from "./scheduling.ts";
 import {
   conditionColumn,
   count,
@@ -96,6 +96,12 @@ const status = z.object({
   withheld: withheldStatus.optional(),
   heldMove: heldMoveStatus.optional(),
   approvals: approvalHistory.optional(),
+  moves: z
+    .array(memberProblem)
+    .max(MAX_PROBLEMS)
+    .describe("Why work has moved by itself, why it has not, and when it will.")
+    .optional(),
+  ...moveMemory,
   lostMembers: lostMembers.optional(),
   rebinding: z
     .array(
@@ -129,7 +135,7 @@ export const PLACEMENTS = defineKind<PlacementSpec, PlacementStatus>({
   shortNames: ["pl"],
   namespaced: true,
   description: "Runs objects of its own namespace on member clusters.",
-  spec: z.object({ resources: resources(tenantSelector), ...commonFields }),
+  spec: withRules(z.object({ resources: resources(tenantSelector), ...commonFields }), SOMEWHERE_TO_MOVE),
   status,
   columns,
 });
@@ -140,7 +146,7 @@ export const CLUSTER_PLACEMENTS = defineKind<PlacementSpec, PlacementStatus>({
   shortNames: ["cpl"],
   namespaced: false,
   description: "Runs objects of any namespace, and cluster-wide ones, on member clusters.",
-  spec: z.object({ resources: resources(adminSelector), ...commonFields }),
+  spec: withRules(z.object({ resources: resources(adminSelector), ...commonFields }), SOMEWHERE_TO_MOVE),
   status,
   columns,
 });

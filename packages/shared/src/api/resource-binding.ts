@@ -55,6 +55,7 @@ const spec = z.object({
 
 const status = z.object({
   desiredDigest: text("The digest of what the member should run.").optional(),
+  contentDigest: text("With divided replicas: the same, but for the size of the member's shares.").optional(),
   objects: count("How many objects the member should run.").optional(),
   sentThrough: count("The hub accounts for every object that it first sent up to this time.").optional(),
   heldRemoval: z
@@ -73,6 +74,11 @@ const status = z.object({
   peaks: peaks.optional(),
   renderProblems: problemList("The first problems on the hub's side.").optional(),
   appliedDigest: text("The digest of what the member last applied in full.").optional(),
+  healthyDigest: text("The digest of the content that was last healthy on the member.").optional(),
+  failing: z
+    .object({ digest: text("The digest of the content."), since: count("Since when, in milliseconds.") })
+    .describe("Set from when some of the present content fails on the member until all of it is healthy.")
+    .optional(),
   applied: count("How many objects the member has applied.").optional(),
   healthy: count("How many of them are healthy.").optional(),
   failed: count("How many objects the member could not apply or remove.").optional(),

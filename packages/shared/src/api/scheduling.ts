@@ -25,6 +25,29 @@ const toleration = z.object({
 });
 export type Toleration = z.infer<typeof toleration>;
 
+function period(description: string): z.ZodString {
+  return withRules(text(description, 28).regex(DURATION), {
+    rule: "self.matches('[1-9]')",
+    message: "must be longer than zero, such as 5m",
+  });
+}
+
+export const RETURN_AFTER = "5m";
+
+const preferred = withRules(
+  z
+    .object({
+      ...clusterFields,
+      returnAfter: period(
+        "How long a preferred member must be reachable and untainted before the work returns to it.",
+      ).default(RETURN_AFTER),
+    })
+    .describe(
+      "Where the work belongs. These are picked first, and work that is elsewhere returns. Needs count.",
+    ),
+  NAMES_OR_LABELS,
+);
+
 /** A placement's `clusters`: which members match, and how to pick among them. */
 export const clusterChoice = withRules(
   z.object({
@@ -44,6 +67,7 @@ export const clusterChoice = withRules(
         "x-kubernetes-list-type": "set",
       })
       .optional(),
+    preferred: preferred.optional(),
     tolerations: z.array(toleration).max(32).describe("The taints that this placement ignores.").optional(),
   }),
   NAMES_OR_LABELS,
@@ -51,20 +75,44 @@ export const clusterChoice = withRules(
     rule: "!has(self.spreadBy) || has(self.count)",
     message: "spreadBy needs count: without it, every matching member is picked",
   },
+  {
+    rule: "!has(self.preferred) || has(self.count)",
+    message: "preferred needs count: without it, every matching member is picked",
+  },
 );
 
-export const failover = z
-  .object({
-    after: withRules(
-      text("How long a member may be unreachable before it is replaced, such as 90s or 5m.", 28).regex(
-        DURATION,
-      ),
-      { rule: "self.matches('[1-9]')", message: "must be longer than zero, such as 5m" },
-    ),
-  })
-  .describe("Replace members that stay unreachable. Omitted: an unreachable member keeps its work.");
+export const failover = withRules(
+  z
+    .object({
+      after: period(
+        "How long a member may be unreachable before it is replaced, such as 90s or 5m.",
+      ).optional(),
+      unhealthyFor: period(
+        "How long the work may be unhealthy on a reachable member before it moves, unless a new revision may be the cause.",
+      ).optional(),
+    })
+    .describe("Replace members that stay unreachable or unhealthy. Omitted: they keep their work."),
+  { rule: "has(self.after) || has(self.unhealthyFor)", message: "needs after, unhealthyFor or both" },
+);
 
-const replacedFor = z.enum(["None", "Failover", "Drain", "Rebalance", "Unmatched", "Surplus"]);
+/** For a placement's spec. */
+export const SOMEWHERE_TO_MOVE = {
+  rule: "!has(self.failover) || !has(self.failover.unhealthyFor) || has(self.clusters.count) || (has(self.replicas) && has(self.replicas.mode) && self.replicas.mode != 'Duplicate')",
+  message:
+    "failover.unhealthyFor needs clusters.count or divided replicas: without them, every matching member runs all of the work",
+};
+
+const replacedFor = z.enum([
+  "None",
+  "Failover",
+  "Unhealthy",
+  "Return",
+  "CalledOff",
+  "Drain",
+  "Rebalance",
+  "Unmatched",
+  "Surplus",
+]);
 export type MoveCause = Exclude<z.infer<typeof replacedFor>, "None">;
 
 export const MAX_CLAIMS_LISTED = 100;
@@ -92,5 +140,35 @@ export const moveFields = {
   rebalanced: z
     .string()
     .describe("The value of the placement's fleetward.dev/rebalance that the member was last picked under.")
+    .optional(),
+};
+
+export const MAX_REMEMBERED = 100;
+
+const setback = z.object({
+  member: text("The member.", 63),
+  cause: z
+    .enum(["Unhealthy", "CalledOff"])
+    .describe("Whether the work left the member, or a move to it failed."),
+  at: count("When, in milliseconds."),
+  count: count("How often, with less than a day between one and the next."),
+  boundAt: count("When the binding that failed was created."),
+});
+export type Setback = z.infer<typeof setback>;
+
+const returning = z.object({ member: text("The member.", 63), since: count("Since when, in milliseconds.") });
+export type Returning = z.infer<typeof returning>;
+
+/** What a placement's status keeps for the next leader, about the moves that the hub starts by itself. */
+export const moveMemory = {
+  setbacks: z
+    .array(setback)
+    .max(MAX_REMEMBERED)
+    .describe("The members on which the work has failed lately.")
+    .optional(),
+  returning: z
+    .array(returning)
+    .max(MAX_REMEMBERED)
+    .describe("The members that are well, and that the work is to return to.")
     .optional(),
 };

@@ -89,6 +89,7 @@ function OfPlacement({ fleet, placement, member, withLogs }: OfPlacementProps): 
       )}
       {member !== undefined && !withLogs && <LogLinks placement={placement.key} members={[member]} />}
       <Faults title="Unlocks" rows={faultsOn(member, placement.unlocks)} />
+      <Faults title="Moves" rows={faultsOn(member, placement.moves)} />
       <Faults title="Warnings" rows={faultsOn(member, placement.warnings)} />
       <Faults title="In progress" rows={faultsOn(member, placement.progressing)} placement={linked} />
       {placement.approval && (

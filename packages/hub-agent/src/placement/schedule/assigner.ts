@@ -18,7 +18,7 @@ import { clearApproval, recordPicks, writeRecord } from "./placement-writes.ts";
 import { finishRebinding, inherited, noteRebinding } from "./rebinding.ts";
 import { withdraw } from "./withdrawal.ts";
 
-/** The fleet's pace: one placement starts to fail over in this time. */
+/** The fleet's pace: one placement starts to fail over, or to return, in this time. */
 const FAILOVER_GAP_MS = 1000;
 /** How soon a decision that lacked some knowledge is tried again. */
 const UNSURE_MS = 500;
@@ -137,6 +137,7 @@ export function assigner(
 
     const { withdrawn = [], kept = [], replaced = [], dropped = [] } = sortUnpicked(hub, decision, bindings);
     // The decision is recorded before anything follows from it, so that the next leader carries on from here.
+    await writeRecord(hub, key, decision.memory);
     await writeEach(replaced, (binding) => markReplaced(decision, binding));
     await bindPicked(decision, row, kept.length + replaced.length + dropped.length > 0);
     await writeEach(withdrawn, (binding) => withdraw(hub, binding, placement.spec.onRemove));
@@ -152,7 +153,8 @@ export function assigner(
     const turn = picks.failoverDue && !mayFailOver ? nextFailover : Infinity;
     const retry = findings.unknown ? hub.clock.now() + UNSURE_MS : Infinity;
     // A window that opens may let a member go, or let another take over.
-    const window = replaced.length > 0 ? firstRecheck(hub.members.values(), leader.now) : undefined;
+    const mayWait = replaced.length + decision.memory.returning.length > 0;
+    const window = mayWait ? firstRecheck(hub.members.values(), leader.now) : undefined;
     return Math.min(settledAt, picks.changesAt ?? Infinity, turn, retry, window ?? Infinity);
   };
 }

@@ -40,15 +40,22 @@ export async function clearApproval(hub: HubApi, { key, placement, findings }: D
   await unless([404, 422], hub.kube.patch(placementKind(key), placement.metadata, patch, AS_SCHEDULER));
 }
 
-type SchedulerRecord = Pick<PlacementStatus, "lostMembers" | "rebinding">;
+type SchedulerRecord = Pick<PlacementStatus, "lostMembers" | "rebinding" | "setbacks" | "returning">;
 
 /** Changes what the scheduler keeps in a placement's status for the next leader. An empty list is dropped. */
 export async function writeRecord(hub: HubApi, key: string, change: SchedulerRecord): Promise<void> {
   const [cache, placement] = [hub.placements.cacheOf(key), hub.placements.get(key)];
   if (!placement) return;
-  const fieldsOf = ({ lostMembers, rebinding }: SchedulerRecord = {}): SchedulerRecord => ({
+  const fieldsOf = ({
+    lostMembers,
+    rebinding,
+    setbacks,
+    returning,
+  }: SchedulerRecord = {}): SchedulerRecord => ({
     ...(lostMembers?.length && { lostMembers }),
     ...(rebinding?.length && { rebinding }),
+    ...(setbacks?.length && { setbacks }),
+    ...(returning?.length && { returning }),
   });
   const fields = fieldsOf({ ...placement.status, ...change });
   if (sameJson(fields, fieldsOf(placement.status))) return;

@@ -9,6 +9,7 @@ import {
 } from "@fleetward/engine/schedule/fleet";
 import { restoreWait } from "@fleetward/engine/schedule/input";
 import { placementKeys } from "@fleetward/engine/schedule/view";
+import { followsHealth } from "@fleetward/engine/schedule/work-condition";
 import { isReachable } from "@fleetward/engine/status/up-to-date";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { FINALIZER } from "@fleetward/shared/api/names";
@@ -23,7 +24,12 @@ import { controller, reads as on } from "@fleetward/shared/runtime/controller";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import type { Change } from "@fleetward/shared/runtime/table";
 import { bindingId, parseBindingId, type BindingChange } from "../../tables/bindings.ts";
-import { approvalsChanged, reachabilityChanged, specChanged } from "../../tables/changes.ts";
+import {
+  approvalsChanged,
+  reachabilityChanged,
+  rolloutPhaseChanged,
+  specChanged,
+} from "../../tables/changes.ts";
 import { gatherMs } from "../../tables/members.ts";
 import { healthOf, type Reads, type Settings } from "../../tables/reads.ts";
 import type { WritableSchedules } from "../../tables/schedules.ts";
@@ -100,10 +106,12 @@ export function startSchedule(
       ),
       on(reads.scalableKinds, () => sharesChanged(...placements.keys())),
 
-      // What a move under way may be waiting for.
+      // What a move that is due or under way may be waiting for.
       on(confirmations, ifMoving, gather),
       on(targets, ifMoving, gather),
       on(bindings, (change) => !specChanged(change) && ifMoving(change.placement), gather),
+      on(bindings, ({ placement }) => ifFollowsHealth(placement), gather),
+      on(placements, (change) => rolloutPhaseChanged(change) && ifFollowsHealth(change.key), gather),
       on(bindings, ({ member, after }) => !after && movingOff(member), gather),
       on(placements, (change) => specChanged(change) && movingOffMembersOf(change.key), gather),
       on(members, (change) => reachabilityChanged(change) && concernedByReachability(), gather),
@@ -126,6 +134,11 @@ export function startSchedule(
 
   function ifMoving(key: string): string[] {
     return moving.get(key).size > 0 ? [key] : [];
+  }
+
+  function ifFollowsHealth(key: string): string[] {
+    const placement = placements.get(key);
+    return placement && followsHealth(placement) ? [key] : [];
   }
 
   /** What runs on every member waits for the rest to leave one that is being drained. */

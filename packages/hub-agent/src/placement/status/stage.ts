@@ -1,3 +1,4 @@
+import { moveEvents } from "@fleetward/engine/schedule/move-notes";
 import type { MemberDigests } from "@fleetward/engine/select/inputs";
 import { deservesEvent, REDIAL_MS, redialEnds } from "@fleetward/engine/status/placement-rules";
 import {
@@ -104,6 +105,8 @@ export function startStatus(
     const wrote = await store(placement, part);
     if (ready && deservesEvent(placement, ready))
       events.record(placement, "Warning", ready.reason, ready.message);
+    for (const { type, reason, message } of moveEvents(placement.status?.moves, view.moves))
+      events.record(placement, type, reason, message);
     return wrote;
   }
 

@@ -91,6 +91,7 @@ export function placementView(
       ? placement.status?.withheld
       : describeWithheld(placement.metadata.uid, omissions.lost(key), delivered),
     heldMove: picks.heldMove,
+    moves: picks.moves,
     rollout,
   };
 }
