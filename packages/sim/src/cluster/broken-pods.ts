@@ -8,7 +8,6 @@ import {
 } from "@fleetward/shared/data/json";
 import type { KubeObject, ObjectMeta } from "@fleetward/shared/kube/resource";
 import type { Direct } from "./direct.ts";
-import { starts } from "./statuses.ts";
 
 const REPLICA_SETS = "replicasets.apps";
 
@@ -29,13 +28,12 @@ function cannotPull(spec: JsonRecord | undefined): JsonRecord {
 }
 
 /** Gives a Deployment that cannot start one ReplicaSet with one pod, where a member agent finds the cause. */
-export function keepBrokenPod(direct: Direct, deployment: KubeObject): void {
+export function keepBrokenPod(direct: Direct, deployment: KubeObject, isBroken: boolean): void {
   const { name, namespace, deletionTimestamp } = deployment.metadata;
   const template = recordAt(deployment, "spec", "template");
   const labels = recordAt(template, "metadata", "labels") as ObjectMeta["labels"];
   const metadata = { name: `${name}-broken`, namespace, labels };
-  const isWanted =
-    !starts(deployment) && numberAt(deployment, "spec", "replicas") !== 0 && !deletionTimestamp;
+  const isWanted = isBroken && numberAt(deployment, "spec", "replicas") !== 0 && !deletionTimestamp;
   const old = direct.store.get(REPLICA_SETS, metadata);
   const ownerReferences = controlledBy(deployment);
   if (old) {

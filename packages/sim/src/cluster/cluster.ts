@@ -17,6 +17,9 @@ export class Cluster {
   readonly name: string;
   readonly api: ModelApi;
   readonly direct: Direct;
+  /** For each fault that lasts, the namespaces in which no pod starts. */
+  readonly #sick = new Set<readonly string[]>();
+  readonly #reconcileAll: () => void;
   #down = new AbortController();
 
   constructor(name: string, clock: Clock, namespace: string) {
@@ -24,7 +27,8 @@ export class Cluster {
     this.api = new ModelApi(clock);
     this.direct = new Direct(this.api, clock);
     const { direct } = this;
-    startControllers(direct, clock);
+    const isSick = (namespace = ""): boolean => this.#sick.values().some((some) => some.includes(namespace));
+    this.#reconcileAll = startControllers(direct, clock, isSick);
     for (const name of ["default", "kube-system", namespace])
       direct.create("namespaces", { metadata: { name } });
     const status = { capacity: ROOM, allocatable: ROOM, conditions: [{ type: "Ready", status: "True" }] };
@@ -42,6 +46,17 @@ export class Cluster {
 
   startApiServer(): void {
     if (this.down.aborted) this.#down = new AbortController();
+  }
+
+  /** Has the Deployments of some namespaces lose their pods, whatever their spec. Gives the function that ends that. */
+  breakPods(namespaces: readonly string[]): () => void {
+    const fault = [...namespaces];
+    this.#sick.add(fault);
+    this.#reconcileAll();
+    return () => {
+      this.#sick.delete(fault);
+      this.#reconcileAll();
+    };
   }
 
   answer(call: Call, user: string): unknown {

@@ -5,12 +5,16 @@ import type { Change } from "../api/store.ts";
 import { keepBrokenPod } from "./broken-pods.ts";
 import { Cleanup } from "./cleanup.ts";
 import type { Direct } from "./direct.ts";
-import { STATUS_OF } from "./statuses.ts";
+import { replicated, starts, STATUS_OF } from "./statuses.ts";
 
 const CONTROLLER_MS = 100;
 
-/** Runs the stand-in controllers, each a moment after a change that concerns it. */
-export function startControllers(direct: Direct, clock: Clock): void {
+/** Runs the stand-in controllers, each a moment after a change that concerns it. Gives a function that has them look at every Deployment again. */
+export function startControllers(
+  direct: Direct,
+  clock: Clock,
+  isSick: (namespace?: string) => boolean,
+): () => void {
   const { store } = direct;
   let cleanup = new Cleanup(direct);
   let isCleanupDue = false;
@@ -18,9 +22,10 @@ export function startControllers(direct: Direct, clock: Clock): void {
   function reconcile(collection: string, name: ObjectName): void {
     const live = store.get(collection, name);
     if (!live) return;
-    const status = STATUS_OF[collection]?.(live);
+    const isDown = live.kind === "Deployment" && isSick(name.namespace);
+    const status = isDown ? replicated(live, false) : STATUS_OF[collection]?.(live);
     if (!containsJson(live.status, status)) direct.patch(collection, live, { status });
-    if (live.kind === "Deployment") keepBrokenPod(direct, live);
+    if (live.kind === "Deployment") keepBrokenPod(direct, live, isDown || !starts(live));
   }
 
   function notice(change: Omit<Change, "before">): void {
@@ -39,4 +44,8 @@ export function startControllers(direct: Direct, clock: Clock): void {
     cleanup = new Cleanup(direct);
     for (const [collection, object] of store.all()) notice({ collection, object, isDeletion: false });
   });
+  return () => {
+    for (const [collection, object] of store.all())
+      if (object.kind === "Deployment") notice({ collection, object, isDeletion: false });
+  };
 }

@@ -15,9 +15,9 @@ function holds(...types: string[]): JsonRecord {
   return { conditions: types.map((type) => ({ type, status: "True" })) };
 }
 
-function replicated(object: KubeObject): JsonRecord {
+export function replicated(object: KubeObject, runs = starts(object)): JsonRecord {
   const replicas = numberAt(object, "spec", "replicas") ?? 1;
-  const ready = starts(object) ? replicas : 0;
+  const ready = runs ? replicas : 0;
   const observedGeneration = object.metadata.generation;
   return {
     observedGeneration,

@@ -11,6 +11,7 @@ function settled() {
   wishes.members.a.isJoined = wishes.members.b.isJoined = true;
   const first = structuredClone(wishes);
   const changed = new Map();
+  changed.set("homing/web on a", undefined);
   const survey = (member, id) => {
     if (changed.has(`${id} on ${member}`)) return changed.get(`${id} on ${member}`);
     return first.members[member].isJoined && placementFor(first, member, id)

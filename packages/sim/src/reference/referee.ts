@@ -1,11 +1,11 @@
 import {
   CANARY,
+  countOf,
   KINDS,
   MEMBERS,
   namespaceOf,
   OBJECTS,
   placementFor,
-  planOf,
   PRIVATE,
   withoutSlips,
   type Wishes,
@@ -178,10 +178,11 @@ export class Referee {
 
   /** A placement with a count may leave a member at any time, but only for another. */
   #isReplaced(member: string, id: string): boolean {
-    if (namespaceOf(id) !== "roaming") return false;
+    const count = countOf(id);
+    if (count === undefined) return false;
     const others = MEMBERS.filter((other) => other !== member);
     const mayBeShort = others.some((other) => this.#deletable.has(`${id} on ${other}`));
-    const needed = mayBeShort ? 1 : (planOf("roaming").count ?? 1);
+    const needed = mayBeShort ? 1 : count;
     return others.filter((other) => this.#survey(other, id)).length >= needed;
   }
 }

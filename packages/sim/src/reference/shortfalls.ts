@@ -1,5 +1,7 @@
 import type { Copy, Survey } from "./referee.ts";
 import {
+  countOf,
+  HOME,
   MEMBERS,
   OBJECTS,
   placementFor,
@@ -43,6 +45,12 @@ export function shortfalls(
   });
 }
 
+/** Whether `homing` could run on its preferred member, and does not. */
+export function isAwayFromHome(wishes: Wishes, survey: Survey): boolean {
+  const belongs = joined(wishes).includes(HOME) && placementFor(wishes, HOME, "homing/web") !== undefined;
+  return belongs && !survey(HOME, "homing/web")?.isManaged;
+}
+
 /** What members still run under Fleetward's management, and should not. */
 export function excesses(wishes: Wishes, survey: Survey): string[] {
   return OBJECTS.flatMap((id) => {
@@ -51,8 +59,9 @@ export function excesses(wishes: Wishes, survey: Survey): string[] {
       (member) => !joined(wishes).includes(member) || !placementFor(wishes, member, id),
     );
     if (unwanted.length > 0) return unwanted.map((member) => `${id} is left on ${member}`);
-    if (!id.startsWith("roaming/") || having.length === 0) return [];
-    if (having.length > (planOf("roaming").count ?? 0)) return `${id} runs on ${having.join(", ")}`;
+    const count = countOf(id);
+    if (count === undefined || having.length === 0) return [];
+    if (having.length > count) return `${id} runs on ${having.join(", ")}`;
     const replicas = having.reduce((sum, member) => sum + (survey(member, id)?.replicas ?? 0), 0);
     return id === "roaming/web" && replicas !== REPLICAS ? `${id} has ${replicas} replicas in all` : [];
   });

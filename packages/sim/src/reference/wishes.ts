@@ -4,6 +4,9 @@ export const MEMBERS = ["a", "b", "c", "d"];
 /** The first stage of the rollout, and the only member that may have the private Secret. It always stays in the fleet. */
 export const CANARY = "a";
 
+/** The preferred member of `homing`. */
+export const HOME = "b";
+
 interface PlacementPlan {
   namespace: string;
   /** Whether it picks members by their label `tier`. Otherwise it matches them all. */
@@ -19,6 +22,7 @@ const PLACEMENTS = {
   charted: { namespace: "charted", byTier: true },
   staged: { namespace: "staged" },
   roaming: { namespace: "roaming", count: 2 },
+  homing: { namespace: "homing", count: 1 },
   left: { namespace: "shared", byTier: true },
   right: { namespace: "shared" },
 } satisfies Record<string, PlacementPlan>;
@@ -47,6 +51,7 @@ export const KINDS: Record<string, string> = {
   "staged/web": "Deployment",
   "roaming/one": "ConfigMap",
   "roaming/web": "Deployment",
+  "homing/web": "Deployment",
   "shared/one": "ConfigMap",
   "shared/two": "ConfigMap",
 };
@@ -57,6 +62,9 @@ export const CHARTED = ["charted/web", "charted/one", "charted/login", "charted/
 export const PRIVATE = "shop/private";
 /** The count of `roaming/web`, which is divided among its members. */
 export const REPLICAS = 6;
+
+/** The placements that leave a member on which their pods fail. */
+export const MOVING = ["roaming", "homing"];
 
 export interface Source {
   /** Each edit of any object takes the next number. */
@@ -86,6 +94,11 @@ export function namespaceOf(id: string): string {
 
 export function planOf(name: PlacementName): PlacementPlan {
   return PLACEMENTS[name];
+}
+
+/** How many members an object runs on, if not on all that match. */
+export function countOf(id: string): number | undefined {
+  return PLACEMENT_NAMES.map(planOf).find(({ namespace }) => namespace === namespaceOf(id))?.count;
 }
 
 export function firstWishes(): Wishes {

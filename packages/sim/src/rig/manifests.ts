@@ -10,6 +10,7 @@ import type { Copy } from "../reference/referee.ts";
 import {
   CANARY,
   CHARTED,
+  HOME,
   KINDS,
   namespaceOf,
   OBJECTS,
@@ -93,6 +94,8 @@ export function placementStub(name: PlacementName): KubeObject {
     : object(API_VERSION, "Placement", `${planOf(name).namespace}/${name}`);
 }
 
+const FAILOVER = { after: "10s", unhealthyFor: "6s" };
+
 const SPECS: Record<PlacementName, JsonRecord> = {
   shop: { overrides: ["omission"] },
   packed: {},
@@ -106,7 +109,8 @@ const SPECS: Record<PlacementName, JsonRecord> = {
       ],
     },
   },
-  roaming: { failover: { after: "10s" }, replicas: { mode: "Weighted" } },
+  roaming: { failover: FAILOVER, replicas: { mode: "Weighted" } },
+  homing: { failover: FAILOVER },
   // What a leave released goes back only to the placement that had it, and here the other may want it next.
   left: { apply: { existing: "Adopt" } },
   right: { apply: { existing: "Adopt" } },
@@ -130,7 +134,11 @@ function placementOf(name: PlacementName, typo: string | undefined): KubeObject 
   const clusters = byTier
     ? { labelSelector: { matchLabels: { tier: `prod${slip}` } } }
     : { names: [`*${slip}`] };
-  return { ...placementStub(name), spec: { resources, clusters: { ...clusters, count }, ...SPECS[name] } };
+  const preferred = name === "homing" ? { names: [HOME], returnAfter: "8s" } : undefined;
+  return {
+    ...placementStub(name),
+    spec: { resources, clusters: { ...clusters, count, preferred }, ...SPECS[name] },
+  };
 }
 
 /** The Chart of a namespace, and the Secret that its values come from. */

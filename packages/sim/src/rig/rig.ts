@@ -3,10 +3,12 @@ import { ApiError } from "@fleetward/shared/kube/api-error";
 import { nameKey, type KubeObject } from "@fleetward/shared/kube/resource";
 import type { Change } from "../api/store.ts";
 import type { Cluster } from "../cluster/cluster.ts";
+import { Moves } from "../reference/moves.ts";
 import { Referee, type Survey } from "../reference/referee.ts";
 import { KINDS, MEMBERS } from "../reference/wishes.ts";
 import { Confirmations } from "./confirmations.ts";
 import { copyOf, find, NAMESPACES, PASSWORD, stubOf } from "./manifests.ts";
+import { tapMoves } from "./move-taps.ts";
 import { User } from "./user.ts";
 import { MemberAgent, type Agent } from "../world/agents.ts";
 import type { ConnectionOptions } from "../world/connection.ts";
@@ -36,6 +38,7 @@ export class Rig {
   readonly trace: Trace;
   readonly referee: Referee;
   readonly confirmations: Confirmations;
+  readonly moves: Moves;
   readonly user: User;
   /** How often each kind of fault has struck. */
   readonly faults = new Map<string, number>();
@@ -56,6 +59,8 @@ export class Rig {
     this.trace = new Trace(this.world.clock);
     this.referee = new Referee(this.survey, (promise, how) => this.breach(promise, how));
     this.confirmations = new Confirmations(this.world, (promise, how) => this.breach(promise, how));
+    this.moves = new Moves((promise, how) => this.breach(promise, how));
+    tapMoves(this.world, this.moves);
     this.user = new User(this.world, this.referee);
     const agents = [
       ...["hub-1", "hub-2"].map((name) => this.world.addHubAgent(name)),
@@ -140,6 +145,7 @@ export class Rig {
   settled(): void {
     this.round = new Round();
     this.confirmations.standstills.aheadMs = 0;
+    this.moves.settled();
     this.referee.settled(this.user.wishes);
   }
 

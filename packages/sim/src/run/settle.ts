@@ -2,9 +2,10 @@ import { findCondition } from "@fleetward/shared/api/conditions";
 import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
 import { ANNOTATION, LABEL } from "@fleetward/shared/api/names";
 import { publicKeyOf } from "@fleetward/shared/link/member-key";
-import { excesses, shortfalls } from "../reference/shortfalls.ts";
+import { excesses, isAwayFromHome, shortfalls } from "../reference/shortfalls.ts";
 import {
   MEMBERS,
+  MOVING,
   OBJECTS,
   PLACEMENT_NAMES,
   placementFor,
@@ -23,6 +24,8 @@ const PATIENCE_MS = 20 * 60_000;
 const COOLING_MS = 8000;
 /** Longer than a watch stays open. */
 const QUIET_MS = 40_000;
+
+const NOT_HOME = "homing is not on its preferred member";
 
 function isKnownToHub(rig: Rig, member: string): boolean {
   const { state, key, nextKey } = identityOf(rig, member) ?? {};
@@ -61,6 +64,7 @@ async function tidyUp(rig: Rig): Promise<void> {
   await user.wish((wishes) => Object.assign(wishes, { omission: "intact", isChartBroken: false }));
   await user.annotate("staged", { [ANNOTATION.paused]: null });
   if (round.isUndone || round.isRestored || objects["staged/web"]?.isBroken) await edit(rig, "staged/web");
+  for (const id of MOVING.map((name) => `${name}/web`)) if (objects[id]?.isBroken) await edit(rig, id);
   // A drained member keeps what nobody can take over, and a placement that selects nothing takes nothing over.
   if (Object.values(members).some(({ isDrained }) => isDrained))
     await user.wish(({ placements }) =>
@@ -91,7 +95,7 @@ function giveUp(rig: Rig, wait: string): void {
     const { status, reason, message } = findCondition(rig.user.stored(name), "Ready") ?? {};
     if (status && status !== "True") rig.trace.note("user", `${name} says ${reason}: ${message}`);
   }
-  rig.breach("the fleet settles", wait);
+  rig.breach(wait === NOT_HOME ? "work returns" : "the fleet settles", wait);
 }
 
 /** Does a person's part once, and gives what is still not as wished. */
@@ -110,6 +114,7 @@ async function attend(rig: Rig): Promise<string[]> {
     waits.push(...shortfalls(user.wishes, survey, name));
   }
   waits.push(...excesses(user.wishes, survey));
+  if (isAwayFromHome(user.wishes, survey)) waits.push(NOT_HOME);
   if (waits.length === 0) {
     for (const name of PLACEMENT_NAMES)
       if (shouldBeReady(rig, name) && !(await checkReady(rig, name))) waits.push(`${name} is not Ready`);

@@ -7,6 +7,7 @@ import { shortfalls } from "../reference/shortfalls.ts";
 import {
   CANARY,
   MEMBERS,
+  MOVING,
   namespaceOf,
   OBJECTS,
   PLACEMENT_NAMES,
@@ -141,6 +142,7 @@ function tamper(change: "edit" | "delete"): StepKind["run"] {
 export const ACTIONS: Record<string, StepKind> = {
   edit: { weight: 24, targets: OBJECTS, run: (rig, id) => edit(rig, id) },
   "release-broken": { weight: 2, targets: ["staged/web"], run: (rig, id) => edit(rig, id, true) },
+  "edit-broken": { weight: 2, targets: MOVING, run: (rig, name) => edit(rig, `${name}/web`, true) },
   delete: {
     weight: 5,
     targets: [

@@ -1,5 +1,5 @@
 import { HUB_LEASE, HUB_NAMESPACE } from "@fleetward/shared/api/names";
-import { MEMBERS } from "../reference/wishes.ts";
+import { HOME, MEMBERS, MOVING } from "../reference/wishes.ts";
 import type { Agent } from "../world/agents.ts";
 import type { Fault, Seen } from "../world/interference.ts";
 import { NAMESPACES, PASSWORD } from "../rig/manifests.ts";
@@ -201,6 +201,13 @@ export const FAULTS: Record<string, StepKind> = {
     if (lease) hub.direct.delete("leases.coordination.k8s.io", lease);
     return lease !== undefined;
   }),
+  "break-pods": {
+    ...lasting("broken pods", 6, [...MEMBERS, HOME], (rig, member) => {
+      rig.moves.podsBroke(member);
+      return rig.world.cluster(member).breakPods(MOVING);
+    }),
+    amounts: [2000, 8000, 25_000, 50_000, 150_000],
+  },
   "skew-clock": {
     weight: 2,
     targets: AGENTS,

@@ -50,6 +50,16 @@ export const RACES: Step[][] = [
     step("delete-on-member", "shop/one on b", 0),
     step("terminate", "hub", 6),
   ],
+  // Pods fail on the preferred member for long enough that the work leaves and a return is called off.
+  [step("break-pods", "b", 50, 70_000)],
+  // Pods fail on one member after another, under two leaders.
+  [
+    step("break-pods", "b", 25, 150_000),
+    ...["a", "c", "d"].map((member) => step("break-pods", member, 4, 120_000)),
+    step("terminate", "hub", 70),
+  ],
+  // A bad revision stays for longer than work may be unhealthy.
+  [step("edit-broken", "homing", 0), step("edit-broken", "roaming", 35)],
   // The hub's clock is put right during a soak.
   [step("skew-clock", "hub", 29, HOUR), step("edit", "staged/web", 2)],
 ];
