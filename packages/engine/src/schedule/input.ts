@@ -22,11 +22,12 @@ import { nameKey } from "@fleetward/shared/kube/resource";
 import { parseDuration } from "@fleetward/shared/runtime/time";
 import { admits } from "../select/member-eligibility.ts";
 import { memberStandstill } from "../standstill/standstill.ts";
-import { standingSetbacks } from "./setbacks.ts";
 import { followsHealth, workConditions, type WorkCondition } from "./work-condition.ts";
 
 /** How long a restored binding waits for its MemberCluster to be restored too. */
 const RESTORE_MS = 600_000;
+/** A member's setbacks are forgotten this long after the last. */
+export const MEMORY_MS = 24 * 3_600_000;
 
 /** One member, as one placement sees it. */
 export interface Candidate {
@@ -164,6 +165,12 @@ function whyBarred(placement: Placement, member: MemberCluster): Candidate["barr
   if (!matchesMember(placement.spec.clusters, member.metadata)) return "unmatched";
   if (member.metadata.deletionTimestamp) return "removed";
   return admits(member, placement) ? undefined : "namespace";
+}
+
+function standingSetbacks(setbacks: readonly Setback[] | undefined, now: number): Setback[] {
+  return (setbacks ?? [])
+    .filter(({ at }) => at + MEMORY_MS > now)
+    .map((setback) => ({ ...setback, at: Math.min(setback.at, now) }));
 }
 
 function whyFrozen(

@@ -2,12 +2,12 @@ import type { Problem } from "@fleetward/shared/api/conditions";
 import type { MemberProblem } from "@fleetward/shared/api/placement";
 import type { MoveCause } from "@fleetward/shared/api/scheduling";
 import { choose, type Selected } from "./choose.ts";
-import type { Candidate, PickInput } from "./input.ts";
+import { MEMORY_MS, type Candidate, type PickInput } from "./input.ts";
 import { failoverTime, isFailoverPaused, isRebalancing } from "./moves.ts";
 import { moveNotes } from "./move-notes.ts";
 import { problemsOf, why } from "./reasons.ts";
 import { returnTime } from "./returns.ts";
-import { MEMORY_MS, restEnds } from "./setbacks.ts";
+import { restEnds } from "./setbacks.ts";
 import { callOffTime, isTrial, steadyTime } from "./trials.ts";
 import { unhealthyTime } from "./unhealthy.ts";
 

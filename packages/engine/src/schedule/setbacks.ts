@@ -1,19 +1,11 @@
 // What keeps work from going round in circles: a placement remembers the members on which it has failed.
 import { MAX_REMEMBERED, type Setback } from "@fleetward/shared/api/scheduling";
-import type { Candidate, PickInput } from "./input.ts";
+import { MEMORY_MS, type Candidate, type PickInput } from "./input.ts";
 
 const HOUR_MS = 3_600_000;
-/** A member's setbacks are forgotten this long after the last. */
-export const MEMORY_MS = 24 * HOUR_MS;
 /** Beyond its count, how many members the work may fail on before the hub stops looking for another. */
 const SPARE_TRIES = 2;
 const MAX_DOUBLINGS = 5;
-
-export function standingSetbacks(setbacks: readonly Setback[] | undefined, now: number): Setback[] {
-  return (setbacks ?? [])
-    .filter(({ at }) => at + MEMORY_MS > now)
-    .map((setback) => ({ ...setback, at: Math.min(setback.at, now) }));
-}
 
 /** Until when a member does not stand in for unhealthy work. */
 export function restEnds({ at, count }: Setback): number {
