@@ -107,7 +107,7 @@ describe.concurrent("work that stays unhealthy", () => {
     await staysOn(app, sick, other);
     other.setHealthy(true);
     await settlesOn(app, other, next);
-    expect((await sharesOf(app)).sort()).toEqual([2, 3]);
+    expect((await sharesOf(app)).sort((a, b) => a - b)).toEqual([2, 3]);
   });
 
   test("stays when it fails on most of its members at once", async ({ ns }) => {
@@ -230,7 +230,7 @@ test("stand-ins that fail too are called off, three at most, and a new leader tr
   await eventually(() => expect(others.filter(puts)).toHaveLength(3), 120_000);
   await statusSays(app, ["NotMoved", "too within a day"]);
   await staysOn(app, old);
-  expect(others.map(puts).sort()).toEqual([0, 0, 1, 1, 1]);
+  expect(others.map(puts).sort((a, b) => a - b)).toEqual([0, 0, 1, 1, 1]);
   expect(old.orders).toEqual(["put"]);
 
   for (const member of others) member.setHealthy(true);
