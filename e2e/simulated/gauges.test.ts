@@ -6,6 +6,7 @@ import { naming } from "../harness/reports.ts";
 import { awaitsApproval, staged, version } from "../harness/rollouts.ts";
 import { place, restoreFleet } from "../harness/steps.ts";
 import { test } from "../harness/test.ts";
+import { lock, unlock } from "../harness/unlocking.ts";
 import { eventually } from "../harness/waiting.ts";
 
 afterEach(restoreFleet);
@@ -64,6 +65,17 @@ test("a change that waits for a resume is only waiting, and the suspension has i
   await hub.cli("resume", ...naming(app));
   await shows(stateOf(ns, "ready", "Ready"));
   expect(await since()).toEqual([]);
+});
+
+test("an unlock shows on its member, also under a new leader, and is no failure", async ({ ns }) => {
+  const app = await place(placement(ns), configMap(ns));
+  await unlock(app);
+  await shows(stateOf(ns, "waiting", "Unlocked"));
+  await shows('member_unlocked_placements{member="member-1"} 1');
+  await hub.restartAgent();
+  await shows('member_unlocked_placements{member="member-1"} 1');
+  await lock(app);
+  await eventually(async () => expect(await series("unlocked_placements")).toEqual([]));
 });
 
 test("a member that is down makes its placements unknown, and without a leader there is no series at all", async ({

@@ -81,6 +81,16 @@ groups:
           description: Its users can change placed objects. Run `fleetward member list` for the cause.
           runbook_url: docs/how-to/runbook.md#fleetwardmemberunguarded
 
+      # An unlock lasts an hour unless its user asks for more.
+      - alert: FleetwardMemberUnlocked
+        expr: max by (member) (max_over_time(fleetward_member_unlocked_placements[2m])) > 0
+        for: 90m
+        labels: { severity: warning }
+        annotations:
+          summary: The member {{ $labels.member }} has had a placement unlocked for 90 minutes.
+          description: That placement is not guarded or repaired there, and gets no changes. Run `fleetward status -A`.
+          runbook_url: docs/how-to/runbook.md#fleetwardmemberunlocked
+
       - alert: FleetwardUnlistedTrouble
         expr: >-
           max by (state) (max_over_time(fleetward_placements_unlisted{state=~"failing|held"}[2m])) > 0

@@ -20,6 +20,7 @@ test.each([
   [["Progressing", "RollingOut"], "waiting", "RollingOut"],
   [["Suspended", "Unhealthy"], "failing", "Unhealthy"],
   [["Waiting", "WaitingForWindow"], "waiting", "WaitingForWindow"],
+  [["Unlocked"], "waiting", "Unlocked"],
   [["NotJoined"], "waiting", "NotJoined"],
   [["MemberUnreachable", "FailingOver"], "progressing", "FailingOver"],
   [["MemberUnreachable", "WatchFailed"], "unknown", "WatchFailed"],

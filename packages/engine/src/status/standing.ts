@@ -27,6 +27,7 @@ export interface PlacementStanding extends Standing<PlacementState> {
 const NOT_FAILING: Partial<Record<PlacementState, string[]>> = {
   held: [REASON.removalHeld, REASON.moveHeld, REASON.omissionLapsed, REASON.invalidWindow],
   waiting: [
+    REASON.unlocked,
     REASON.suspended,
     REASON.waitingForWindow,
     REASON.waitingForApproval,

@@ -116,6 +116,17 @@ const CASES: Record<string, Record<string, Case>> = {
     "a missing guard": { series: { [member("unguarded")]: 1 }, minute: 15, fires: EU },
     "a guard that comes back": { series: { [member("unguarded")]: "1x5 stale" }, minute: 15 },
   },
+  FleetwardMemberUnlocked: {
+    "a long unlock": {
+      series: { [`fleetward_member_unlocked_placements{${EU}}`]: 1, [placement("waiting", "Unlocked")]: 1 },
+      minute: 90,
+      fires: EU,
+    },
+    "one of an hour": {
+      series: { [`fleetward_member_unlocked_placements{${EU}}`]: "1x60 stale" },
+      minute: 90,
+    },
+  },
   FleetwardUnlistedTrouble: {
     "failing placements": {
       series: { 'fleetward_placements_unlisted{state="failing"}': 3 },

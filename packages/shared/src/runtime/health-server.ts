@@ -2,7 +2,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { Server } from "node:net";
 import { messageOf, UserError } from "../errors.ts";
+import { agentClock } from "./clock.ts";
 import { collectProcessMetrics, registry } from "./metrics.ts";
+import { paced } from "./paced.ts";
 
 /** Binds a server to `HOST:PORT`, where an empty host means every address. */
 export async function listenOn(server: Server, address: string): Promise<void> {
@@ -24,11 +26,13 @@ export interface HealthOptions {
 
 /** Serves /healthz, /readyz and /metrics until the signal is aborted. */
 export async function serveHealth({ address, notReady, signal }: HealthOptions): Promise<void> {
+  // The port is open to all, and the agent has one thread.
+  const scrape = paced(agentClock, () => registry.metrics());
   const server = createServer((request, response) => {
     const path = request.url?.split("?")[0];
     if (path === "/metrics") {
       response.setHeader("content-type", registry.contentType);
-      registry.metrics().then(
+      scrape().then(
         (text) => response.end(text),
         () => response.writeHead(500).end(),
       );

@@ -9,9 +9,12 @@ import {
   type Standing,
 } from "@fleetward/engine/status/standing";
 import type { Suspension } from "@fleetward/shared/api/standstill";
+import { isUnlocked } from "@fleetward/shared/api/unlock";
+import { Index } from "@fleetward/shared/data/index";
 import { seriesGauge, type Sample } from "@fleetward/shared/runtime/metrics";
 import type { Runtime } from "@fleetward/shared/runtime/ports";
 import type { Notices } from "@fleetward/shared/runtime/table";
+import type { Bindings } from "../../tables/bindings.ts";
 import type { Reads } from "../../tables/reads.ts";
 
 type Row = Standing & {
@@ -72,10 +75,14 @@ const placementGauges = gaugesOf<Row & PlacementStanding>("placement", ["placeme
   ...SUSPENDED,
 });
 
-const memberGauges = gaugesOf<Row>("member", ["member"], {
+const memberGauges = gaugesOf<Row & { unlocked: number }>("member", ["member"], {
   ready: [
     "1 if the member is connected and can read its cluster. A declared member has no series.",
     ({ state }) => (state === "declared" ? undefined : Number(state === "ready" || state === "unguarded")),
+  ],
+  unlocked_placements: [
+    "While any are unlocked on the member: how many.",
+    ({ unlocked }) => unlocked || undefined,
   ],
   ...SUSPENDED,
 });
@@ -87,9 +94,19 @@ function lazily<T>(tables: Notices<unknown>[], compute: () => T): () => T {
   return () => (value ??= compute());
 }
 
+/** By member, the placements that are unlocked there. It is kept in step, so that no scrape visits the bindings. */
+function trackUnlocked(bindings: Bindings): Index<string> {
+  const unlocked = new Index<string>();
+  for (const key of bindings.placements())
+    for (const binding of bindings.of(key)) unlocked.set(binding.spec.member, key, isUnlocked(binding));
+  bindings.onChange(({ member, placement, after }) => unlocked.set(member, placement, isUnlocked(after)));
+  return unlocked;
+}
+
 /** Exports the state of the fleet while this replica leads. At most `limit` placements and as many members are named. */
 export function startGauges({ signal }: Runtime, tables: Reads<"standings" | "links">, limit: number): void {
-  const { placements, standings, members, links } = tables;
+  const { placements, standings, members, links, bindings } = tables;
+  const unlockedOn = trackUnlocked(bindings);
   const placementCensus = lazily([placements, standings], () => {
     const rows = placements.keys().flatMap((key) => {
       const placement = placements.get(key);
@@ -107,15 +124,16 @@ export function startGauges({ signal }: Runtime, tables: Reads<"standings" | "li
     });
     return census(rows, PLACEMENT_STATES, limit);
   });
-  const memberCensus = lazily([members.cache, links], () => {
+  const memberCensus = lazily([members.cache, links, bindings], () => {
     const rows = [...members.cache.values()].map((member) => {
       const [key, { suspend }] = [member.metadata.name, member.spec];
+      const unlocked = unlockedOn.get(key).size;
+      const extras = { suspend, unlocked, noted: Boolean(suspend) || unlocked > 0 };
       return {
         ...memberStanding(member, links.get(key) !== undefined),
         key,
         labels: { member: key },
-        suspend,
-        noted: Boolean(suspend),
+        ...extras,
       };
     });
     return census(rows, MEMBER_STATES, limit);
