@@ -23,7 +23,9 @@ test("profiles follow the members from when the CRD comes, and again after it ha
   ns,
   onTestFinished,
 }) => {
-  onTestFinished(async () => void (await hub.delete(memberCluster(ns))));
+  onTestFinished(async () => {
+    await hub.delete(memberCluster(ns));
+  });
   await hub.apply(profileCrd("v1alpha1"));
   await hub.seesCondition(profile("member-1"), "ControlPlaneHealthy");
   await hub.sees(profile("member-1"), {

@@ -101,7 +101,9 @@ test("the health checks follow a running fleet", async ({ ns, onTestFinished }) 
   const empty = clusterPlacement(ns, { resources: [{ kind: "Secret", namespace: ns }] });
   await hub.apply(empty);
   await shows("a ClusterPlacement of nothing", await because(empty, "NoObjects"), "Degraded", "failed");
-  onTestFinished(async () => void (await hub.delete(memberCluster(ns))));
+  onTestFinished(async () => {
+    await hub.delete(memberCluster(ns));
+  });
   const early = placement(ns, { clusters: { names: [ns] } }, "early");
   await hub.apply(declaration(ns), early);
   await shows(
@@ -229,7 +231,9 @@ test("a MemberCluster from Git keeps its key and its cordon, and may come before
   expect(await hub.get(memberCluster("member-1"))).toMatchObject({
     spec: { ...(spec as object), variables: { domain: "example.net" } },
   });
-  onTestFinished(async () => void (await hub.delete(memberCluster(ns))));
+  onTestFinished(async () => {
+    await hub.delete(memberCluster(ns));
+  });
   await sync("kustomize-controller", manifest.replace("member-1", ns));
   await hub.seesCondition(memberCluster(ns), "Joined", { status: "False", reason: "NotJoined" });
 });

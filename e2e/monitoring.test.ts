@@ -36,7 +36,9 @@ test("a bad release alerts until it is undone, fills the dashboard, and leaves s
   ns,
   onTestFinished,
 }) => {
-  onTestFinished(async () => void (await hub.delete(memberCluster(ns))));
+  onTestFinished(async () => {
+    await hub.delete(memberCluster(ns));
+  });
   const alerts = async () =>
     (await firingAlerts()).filter((one) => [one.placement_namespace, one.member].includes(ns));
   await hub.apply(declaration(ns));

@@ -24,7 +24,11 @@ const CONDITION = record(
     lastTransitionTime: TIME,
     observedGeneration: { type: "integer", minimum: 0 },
   },
-  ...["type", "status", "reason", "message", "lastTransitionTime"],
+  "type",
+  "status",
+  "reason",
+  "message",
+  "lastTransitionTime",
 );
 
 /** A CRD with the fields and rules that SIG-Multicluster gives a ClusterProfile, less those for access. */

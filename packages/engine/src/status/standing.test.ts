@@ -64,10 +64,10 @@ test("within a state, a census prefers a row that is noted", () => {
   expect(census(rows, PLACEMENT_STATES, 1).listed).toEqual([rows[1]]);
 });
 
-test("a census keeps within its limit, lists the worst, counts the rest, and ignores the rows' order", () => {
+test("a census keeps within its limit, lists the worst, counts the rest, and ignores the rows' order", async () => {
   const states = fc.array(fc.constantFrom(...PLACEMENT_STATES), { maxLength: 40 });
   const rank = (state) => PLACEMENT_STATES.indexOf(state);
-  fc.assert(
+  await fc.assert(
     fc.property(states, fc.nat(20), (all, limit) => {
       const rows = all.map((state, index) => ({ key: String(index), state }));
       const found = census(rows, PLACEMENT_STATES, limit);

@@ -30,7 +30,10 @@ export function labelConflict(
  */
 export async function endMembership(kube: KubeClient, member: JoinedMember, manager: string): Promise<void> {
   const { metadata, spec } = member;
-  if (!spec.declaration) return void (await kube.delete(MEMBER_CLUSTERS, metadata, { uid: metadata.uid }));
+  if (!spec.declaration) {
+    await kube.delete(MEMBER_CLUSTERS, metadata, { uid: metadata.uid });
+    return;
+  }
   const labels = [LABEL.generated, ...(spec.declaration.addedLabels ?? [])]
     .filter((key) => Object.hasOwn(metadata.labels ?? {}, key))
     .map((key) => `/metadata/labels/${key.replaceAll("/", "~1")}`);
