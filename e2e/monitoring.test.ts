@@ -10,6 +10,7 @@ import { declaration, deployment, memberCluster, placement } from "./harness/obj
 import { naming } from "./harness/reports.ts";
 import { place, ready } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
+import { lock, unlock } from "./harness/unlocking.ts";
 import { eventually } from "./harness/waiting.ts";
 
 const RULES = readFileSync(ALERT_RULES, "utf8");
@@ -57,6 +58,7 @@ test("a bad release alerts until it is undone, fills the dashboard, and leaves s
 
   await hub.cli("suspend", ...naming(app));
   await hub.cli("suspend", `--member=${ns}`);
+  await unlock(app);
   await eventually(async () => {
     const results = await evaluate(await scrapeHub(), QUERIES, 10);
     expect(QUERIES.filter((_query, index) => results[index]!.length === 0)).toEqual([]);
@@ -73,6 +75,7 @@ test("a bad release alerts until it is undone, fills the dashboard, and leaves s
     });
 
   await hub.apply(deployment(ns));
+  await lock(app);
   await hub.cli("resume", ...naming(app));
   await ready(app);
   await eventually(async () => expect(await alerts()).toEqual([]));
