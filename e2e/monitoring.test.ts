@@ -6,8 +6,10 @@ import { REASON } from "@fleetward/shared/api/names";
 import { expect } from "vitest";
 import { ALERT_RULES, evaluate, firingAlerts, scrapeHub } from "./harness/alerts.ts";
 import { hub, member1 } from "./harness/fleet.ts";
-import { declaration, deployment, memberCluster, placement } from "./harness/objects.ts";
+import { configMap, declaration, deployment, memberCluster, placement } from "./harness/objects.ts";
 import { naming } from "./harness/reports.ts";
+import { ScriptedMember } from "./harness/scripted-member.ts";
+import { newToken } from "./harness/spare.ts";
 import { place, ready } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
 import { lock, unlock } from "./harness/unlocking.ts";
@@ -56,6 +58,10 @@ test("a bad release alerts until it is undone, fills the dashboard, and leaves s
   };
   await eventually(async () => expect(await alerts()).toEqual([alert]));
 
+  await using absent = await ScriptedMember.join(await newToken());
+  await hub.seesCondition(memberCluster(absent.name), "Ready", { status: "False" });
+  const clusters = { names: ["member-1", absent.name], count: 1, preferred: { names: [absent.name] } };
+  await place(placement(ns, { clusters }, "away"), configMap(ns));
   await hub.cli("suspend", ...naming(app));
   await hub.cli("suspend", `--member=${ns}`);
   await unlock(app);

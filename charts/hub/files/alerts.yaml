@@ -42,6 +42,15 @@ groups:
           description: Run `fleetward status {{ with $labels.placement_namespace }}-n {{ . }} {{ else }}clusterplacement/{{ end }}{{ $labels.placement }}` to see what it waits for.
           runbook_url: docs/how-to/runbook.md#fleetwardplacementstuck
 
+      - alert: FleetwardPlacementDisplaced
+        expr: max by (placement_namespace, placement) (max_over_time(fleetward_placement_displaced[2m]))
+        for: 1h
+        labels: { severity: info }
+        annotations:
+          summary: The placement {{ with $labels.placement_namespace }}{{ . }}/{{ end }}{{ $labels.placement }} has not been where it belongs for an hour.
+          description: Run `fleetward status {{ with $labels.placement_namespace }}-n {{ . }} {{ else }}clusterplacement/{{ end }}{{ $labels.placement }}` to see why it moved.
+          runbook_url: docs/how-to/runbook.md#fleetwardplacementdisplaced
+
       - alert: FleetwardPlacementForgotten
         expr: >-
           max by (placement_namespace, placement) (max_over_time(

@@ -28,6 +28,14 @@ test.each([
   expect(judged(reasons)).toMatchObject({ state, reason });
 });
 
+test.each([
+  ["ReturnWaits", true],
+  ["Moved", true],
+  ["MatchesNothing", false],
+])("a Ready placement with the move %s is displaced: %s", (reason, isDisplaced) => {
+  expect(judged([], { moves: [{ reason }] })).toMatchObject({ state: "ready", isDisplaced });
+});
+
 test("a rollout that waits to be skipped is held", () => {
   expect(judged(["RollingOut"], { rollout: { skip: "token" } }).state).toBe("held");
 });

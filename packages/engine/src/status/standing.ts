@@ -21,13 +21,14 @@ export interface PlacementStanding extends Standing<PlacementState> {
   generation?: number | undefined;
   members?: number | undefined;
   readyMembers?: number | undefined;
+  /** Whether the work is off a member that it prefers, or has lately left one as unhealthy. It may well be Ready. */
+  isDisplaced?: boolean;
 }
 
 /** Any other reason is a failure, so that a new one is not overlooked. Within a state, the first listed is named. */
 const NOT_FAILING: Partial<Record<PlacementState, string[]>> = {
   held: [REASON.removalHeld, REASON.moveHeld, REASON.omissionLapsed, REASON.invalidWindow],
   waiting: [
-    REASON.unlocked,
     REASON.suspended,
     REASON.waitingForWindow,
     REASON.waitingForApproval,
@@ -37,10 +38,11 @@ const NOT_FAILING: Partial<Record<PlacementState, string[]>> = {
     REASON.notJoined,
     REASON.waiting,
   ],
-  progressing: [REASON.failingOver, REASON.withdrawing, REASON.progressing, REASON.pending],
+  progressing: [REASON.failingOver, REASON.returning, REASON.withdrawing, REASON.progressing, REASON.pending],
   unknown: [REASON.watchFailed, REASON.awaitingReport, REASON.failoverPaused, REASON.memberUnreachable],
 };
 const EXPLAINED = new Set(Object.values(NOT_FAILING).flat());
+const DISPLACED = new Set<string>([REASON.moved, REASON.returnDue, REASON.returnWaits, REASON.returning]);
 const KNOWN = new Set<string>(Object.values(REASON));
 
 /** A member may report any text as a reason. */
@@ -49,7 +51,7 @@ function closed(reason: string | undefined): string {
 }
 
 interface Judgement {
-  fields: Pick<PlacementStatus, "observedGeneration" | "members" | "readyMembers" | "rollout">;
+  fields: Pick<PlacementStatus, "observedGeneration" | "members" | "readyMembers" | "rollout" | "moves">;
   findings: Finding[];
   /** Those of all its problems. Ready gives only the first, and the status lists only ten. */
   reasons?: string[];
@@ -73,8 +75,9 @@ function stateOf({ fields, findings, reasons = [] }: Judgement): Standing<Placem
 const UNJUDGED: PlacementStanding = { state: "unknown", reason: REASON.awaitingReport };
 
 export function standingOf({ metadata: { uid } }: Placement, judgement: Judgement): PlacementStanding {
-  const { observedGeneration: generation, members, readyMembers } = judgement.fields;
-  return { ...stateOf(judgement), uid, generation, members, readyMembers };
+  const { observedGeneration: generation, members, readyMembers, moves = [] } = judgement.fields;
+  const isDisplaced = moves.some(({ reason }) => DISPLACED.has(reason));
+  return { ...stateOf(judgement), uid, generation, members, readyMembers, isDisplaced };
 }
 
 /** A placement is not Ready on the word of an earlier leader, or of a pass over an earlier spec. */

@@ -75,6 +75,17 @@ const CASES: Record<string, Record<string, Case>> = {
     "a slow start": { series: { [placement("progressing", "Progressing")]: 1 }, minute: 50 },
     "a member that is down": { series: { [placement("unknown", "MemberUnreachable")]: 1 }, minute: 90 },
   },
+  FleetwardPlacementDisplaced: {
+    "work that stays away": {
+      series: { [`fleetward_placement_displaced{${APP}}`]: 1 },
+      minute: 60,
+      fires: APP,
+    },
+    "work that soon returns": {
+      series: { [`fleetward_placement_displaced{${APP}}`]: "1x20 stale" },
+      minute: 60,
+    },
+  },
   FleetwardPlacementForgotten: {
     "an approval that nobody gives": {
       series: { [placement("waiting", "WaitingForApproval")]: 1 },

@@ -72,6 +72,10 @@ const placementGauges = gaugesOf<Row & PlacementStanding>("placement", ["placeme
   ready: ["1 if the placement is Ready.", ({ state }) => Number(state === "ready")],
   members: ["How many members the placement picks.", ({ members }) => members],
   ready_members: ["How many of them run its objects in good health.", ({ readyMembers }) => readyMembers],
+  displaced: [
+    "1 while the work is off a preferred member, or left one as unhealthy within a day.",
+    ({ isDisplaced }) => (isDisplaced ? 1 : undefined),
+  ],
   ...SUSPENDED,
 });
 
@@ -114,13 +118,8 @@ export function startGauges({ signal }: Runtime, tables: Reads<"standings" | "li
       const { name, namespace = "" } = placement.metadata;
       const labels = { placement_namespace: namespace, placement: name };
       const { suspend } = placement.spec;
-      return {
-        ...placementStanding(placement, standings.get(key)),
-        key,
-        labels,
-        suspend,
-        noted: Boolean(suspend),
-      };
+      const standing = placementStanding(placement, standings.get(key));
+      return { ...standing, key, labels, suspend, noted: Boolean(suspend ?? standing.isDisplaced) };
     });
     return census(rows, PLACEMENT_STATES, limit);
   });
