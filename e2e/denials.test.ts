@@ -124,7 +124,9 @@ describe.concurrent("a denied controller", () => {
     expect(after.denied).toBeGreaterThan(before.denied);
     expect(after.server).toMatch(/\d/);
 
-    expect(await denialOf(member1.patch(web, patch))).toMatch(new RegExp(`placement ${ns}/app$`));
+    expect(await denialOf(member1.patch(web, patch))).toMatch(
+      new RegExp(`placement ${ns}/app\\. In an emergency, [^;]* unlock app -n ${ns}\`$`),
+    );
     expect(denialsIn(await denialOf(operator.delete(web)))).toMatchObject([
       { operation: "DELETE", fields: [] },
     ]);

@@ -72,7 +72,7 @@ test("an admin's unlock opens the guard for one placement, but not for Fleetward
   ];
   for (const metadata of forgeries)
     await expect(member1.patch(own, { metadata }), JSON.stringify(metadata)).rejects.toMatchObject(DENIED);
-  const asAgent = editor.client.patch(
+  const asAgent = member1.client.patch(
     CONFIG_MAPS,
     own.metadata,
     { data: { hidden: "x" } },
