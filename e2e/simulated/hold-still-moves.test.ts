@@ -1,3 +1,4 @@
+import { registry } from "@fleetward/shared/runtime/metrics";
 import { describe, expect } from "vitest";
 import { bindingsOf, boundTo, namesOf, settlesOn, Troupe } from "../harness/acting-member.ts";
 import { sized } from "../harness/dividing.ts";
@@ -11,6 +12,12 @@ import { eventually, throughout } from "../harness/waiting.ts";
 
 const failover = { after: "1s" };
 
+/** What the alerts go by. */
+const stateOf = async (ns: string) =>
+  new RegExp(`placement_state\\{placement_namespace="${ns}",placement="app",(.*)\\}`).exec(
+    await registry.metrics(),
+  )?.[1];
+
 describe("beside members that are held still", () => {
   test("a failover goes to the first member that can be sent the work", async ({ ns }) => {
     await using troupe = new Troupe(ns);
@@ -22,7 +29,8 @@ describe("beside members that are held still", () => {
     const others = await troupe.addAll("b", "c");
     for (const member of others) await closeWindow(member);
     old.cutOff();
-    await statusSays(app, ["FailingOver", "(held still)"]);
+    await statusSays(app, ["FailoverBlocked", "cannot take its work over", "fleetward member force"]);
+    await eventually(async () => expect(await stateOf(ns)).toBe('state="failing",reason="FailoverBlocked"'));
     const bound = await boundTo(app);
     const [first, second] = others.toSorted(
       (a, b) => Number(bound.includes(b.name)) - Number(bound.includes(a.name)),
@@ -80,8 +88,34 @@ describe("beside members that are held still", () => {
     await shares([6, 8]);
     await throughout(SETTLING_MS, () => shares([6, 8]));
     expect(held!.orders).toEqual(["put"]);
+    expect(await stateOf(ns)).toBe('state="waiting",reason="WaitingForWindow"');
     await letGo(held!);
     await shares([6, 6]);
+    await ready(app);
+  });
+
+  test.for([
+    ["a copy", { count: 1 }, {}],
+    ["a share", {}, { replicas: { mode: "Weighted" } }],
+    ["a copy under a rollout", { count: 1 }, { rollout: { stages: [{ name: "all" }] } }],
+  ] as const)("a suspension that leaves %s down is a failure", async ([, clusters, rest], { ns }) => {
+    await using troupe = new Troupe(ns);
+    await troupe.addAll("a", "b", "c");
+    const web = sized(ns, 12);
+    const spec = {
+      resources: selecting(web),
+      clusters: { ...troupe.clusters, ...clusters },
+      failover,
+      ...rest,
+    };
+    const app = await place(placement(ns, spec), web);
+    await hub.cli("suspend", "app", "-n", ns);
+    troupe.running(app)[0]!.cutOff();
+    await hub.seesCondition(app, "Ready", {
+      reason: "FailoverBlocked",
+      message: expect.stringContaining(`fleetward resume app -n ${ns}`),
+    });
+    await hub.cli("resume", "app", "-n", ns);
     await ready(app);
   });
 });

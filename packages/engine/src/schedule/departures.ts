@@ -7,6 +7,7 @@ import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { MoveCause } from "@fleetward/shared/api/scheduling";
 import { isStandstill } from "@fleetward/shared/api/standstill";
 import { standstillOf } from "../standstill/standstill.ts";
+import { blockedFailover } from "./blocked-failover.ts";
 import { causesOf, type Decision, type DecisionView } from "./decide.ts";
 import { goingFirst, onDrainedMember, type DrainedPlacement } from "./drain-order.ts";
 import { awaitedObjects, awaitedSuccessors, awaitedMembers, type PickedMember } from "./handover.ts";
@@ -171,6 +172,13 @@ export function departuresOf(
     if (standstill) {
       const wait = `${member} ${CAUSES[cause]}, and keeps its objects for now, since ${standstill.message}`;
       return { binding, wait, reason: standstill.reason };
+    }
+    if (until && cause === "Failover") {
+      const takers = picks.picked.flatMap((name) => view.bindings.get(key, name) ?? []);
+      const blocked = blockedFailover(member, takers, (name) =>
+        standstillOf(latest, view.members.get(name), leader.now),
+      );
+      if (blocked) return { binding, wait: blocked.message, reason: blocked.reason };
     }
     return { binding, wait: until && `${member} ${CAUSES[cause]}, and keeps its objects until ${until}` };
   });

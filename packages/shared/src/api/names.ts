@@ -232,6 +232,7 @@ export const REASON = {
   resumed: "Resumed",
   waitingForWindow: "WaitingForWindow",
   invalidWindow: "InvalidWindow",
+  failoverBlocked: "FailoverBlocked",
   windowOpen: "WindowOpen",
   forced: "Forced",
   ready: "Ready",
