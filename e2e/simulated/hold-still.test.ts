@@ -170,6 +170,22 @@ describe("a suspended placement", () => {
     await hub.loses(app, bindingOf(app));
   });
 
+  test("keeps an object that another placement has too, through an edit and the other's deletion", async ({
+    ns,
+  }) => {
+    const app = await place(placement(ns), version(ns, 1));
+    const other = await place(placement(ns, { onRemove: "DeleteAll" }, "other"));
+    await hub.cli("suspend", ...naming(app));
+    await hub.apply(version(ns, 2));
+    await waits(other, "Conflict");
+    await keeps(ns, "1");
+    await hub.delete(other);
+    await hub.loses(bindingOf(other));
+    await keeps(ns, "1");
+    await hub.cli("resume", ...naming(app));
+    await member1.sees(configMap(ns), { data: { value: "2" } });
+  });
+
   test("holds up one that depends on it only while a change of its own waits", async ({ ns }) => {
     const server = deployment(ns, "db");
     const db = await place(placement(ns, { resources: selecting(server) }, "db"), server);

@@ -64,7 +64,7 @@ export function describeDelay(record: RolloutRecord, stage: Stage, { spec, stage
 function awaitsLock(behind: Participant[], target: string): boolean {
   return (
     behind.some(({ isUnlocked }) => isUnlocked) &&
-    behind.every(({ isUnlocked, pin }) => isUnlocked || pin !== target)
+    behind.every((member) => member.isUnlocked || member.pin !== target || awaitsStandstill(member, target))
   );
 }
 

@@ -41,6 +41,19 @@ test("the same holds for a member that was pinned just before it was held still"
   expect(fleet.settle().status).toMatchObject({ phase: "Progressing", waitsFor: "WaitingForWindow" });
 });
 
+test("a stage does not time out while one of its members is held still and the other is unlocked", () => {
+  const fleet = atFirstRevision();
+  fleet.spec.maxUnavailable = 2;
+  fleet.source = "v2";
+  fleet.step();
+  expect(fleet.pins).toBe("v2 v2 v1");
+  fleet.member("a").standstill = CLOSED;
+  Object.assign(fleet.member("b"), { sick: true, isUnlocked: true });
+  fleet.settle();
+  fleet.now += HOUR;
+  expect(fleet.settle().status.phase).toBe("Progressing");
+});
+
 test("a member that was sent a bad revision fails the stage, though another is held still", () => {
   const fleet = atFirstRevision();
   fleet.member("a").standstill = CLOSED;

@@ -17,6 +17,7 @@ export interface TestMember {
   sick?: boolean;
   held?: boolean;
   standstill?: Problem;
+  isUnlocked?: true;
   /** Its value of the one variable that the Overrides read. */
   value?: string;
   /** Its replicas of each divided workload. No revision has the one named `gone`. */
@@ -101,6 +102,7 @@ export class TestFleet {
         isUnsent: standstill !== undefined && running !== pin,
         shares,
         awaitsShares: lagging,
+        ...(member.isUnlocked && { isUnlocked: true }),
       };
     });
     const source = this.source === undefined ? undefined : { id: this.source, objects: 1 };

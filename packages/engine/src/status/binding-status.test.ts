@@ -38,3 +38,17 @@ test.each([
   expect(health).toMatchObject(reason ? [{ holds: undefined, reason }] : []);
   expect(recheckMs).toBe(recheck);
 });
+
+test.each([
+  [
+    "Unlocked",
+    "it is closed; if the unlock ends first, the member returns to the version that it had before",
+  ],
+  ["Ended", "it is closed"],
+])("a change that is held still, beside an unlock that is %s", (phase, message) => {
+  const report = { objects: 1, problems: [], unhealthy: [], notes: [], unlocks: [{ phase }] };
+  const waitsFor = { reason: "WaitingForWindow", message: "it is closed" };
+  const delivery = { member: "a", isHeard: true, report, waitsFor };
+  const { parts } = bindingStatus(delivery, binding, { reachable: true, attendedUntil: 0, now: 0 });
+  expect(parts[0].fields.problems).toEqual([{ reason: "WaitingForWindow", message }]);
+});

@@ -2,6 +2,7 @@ import {
   bindingProblems,
   findCondition,
   firstProblems,
+  MAX_MESSAGE,
   MAX_PROBLEMS,
   type Finding,
   type Problem,
@@ -11,6 +12,7 @@ import type { BindingStatus, ResourceBinding } from "@fleetward/shared/api/resou
 import { isStandstill } from "@fleetward/shared/api/standstill";
 import type { StatusPart } from "@fleetward/shared/api/status-writer";
 import { counted } from "@fleetward/shared/data/plural";
+import { truncate } from "@fleetward/shared/errors";
 import type { Report } from "@fleetward/shared/link/protocol";
 import { timestamp } from "@fleetward/shared/runtime/time";
 import type { DeliveryState } from "../removal/delivery-state.ts";
@@ -137,10 +139,20 @@ export function memberPart(
   };
 }
 
+/** Whoever has carried a fix from an unlocked member to the hub must learn that the member does not have it. */
+function besideUnlock({ reason, message }: Problem, report: Report | undefined): Problem {
+  const isAtRisk = isStandstill(reason) && report?.unlocks?.[0]?.phase === "Unlocked";
+  const risk = isAtRisk
+    ? "; if the unlock ends first, the member returns to the version that it had before"
+    : "";
+  return { reason, message: truncate(message + risk, MAX_MESSAGE) };
+}
+
 /** The member's part of the status while the hub holds back a change or the withdrawal. */
-function waitingPart(cause: Problem, report: Report | undefined, last: BindingStatus | undefined): Part {
+function waitingPart(why: Problem, report: Report | undefined, last: BindingStatus | undefined): Part {
   const fields = report ? memberPart(report, undefined, last).fields : lastReported(last);
   const others = report ? (fields.problems ?? []) : [];
+  const cause = besideUnlock(why, report);
   const [applied, unknownHealth] = waiting(cause.reason, cause.message);
   // A standstill can last for days, and must not hide how the version that runs is doing.
   const isKnown = report && report.objects > 0 && report.pending + report.failed === 0;
