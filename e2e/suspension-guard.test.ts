@@ -2,7 +2,7 @@ import { timestamp } from "@fleetward/shared/runtime/time";
 import { describe, expect } from "vitest";
 import { DENIED } from "./harness/api.ts";
 import { fleetward, hub, member1 } from "./harness/fleet.ts";
-import { configMap, memberCluster, placement } from "./harness/objects.ts";
+import { configMap, declaration, memberCluster, placement } from "./harness/objects.ts";
 import { place, ready } from "./harness/steps.ts";
 import { test } from "./harness/test.ts";
 import { userWith } from "./harness/users.ts";
@@ -56,6 +56,18 @@ describe.concurrent("a suspension", () => {
     await expect((await tenantOf(ns)).create(saved)).rejects.toMatchObject(DENIED);
     await hub.create(saved);
     await hub.seesCondition(saved, "Suspended", { message: "suspended by ana at 2001-01-01T00:00:00Z" });
+  });
+
+  test("comes back with the key of a member that Git has declared first", async ({ ns, onTestFinished }) => {
+    const member = await hub.create(declaration(ns));
+    onTestFinished(async () => void (await hub.delete(member)));
+    const suspend = { by: "ana", at: "2001-01-01T00:00:00Z" };
+    await expect(hub.patch(member, { spec: { suspend } })).rejects.toMatchObject(DENIED);
+    const saved = declaration(ns, {}, { clusterId: ns, publicKey: "none", suspend });
+    await hub.cluster.kubectl(["apply", "--server-side", "--force-conflicts", "-f", "-"], {
+      input: JSON.stringify(saved),
+    });
+    await hub.seesCondition(member, "Suspended", { message: "suspended by ana at 2001-01-01T00:00:00Z" });
   });
 });
 

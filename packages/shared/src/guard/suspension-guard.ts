@@ -10,6 +10,9 @@ const LEEWAY = "duration('5m')";
 const WRITE_TIMES =
   "object.metadata.?managedFields.orValue([]).filter(e, has(e.time)).map(e, timestamp(e.time))";
 
+/** A member that Git has declared ahead of a restore gets its key, and all else, from the backup by an update. */
+const GETS_KEY = "(!oldObject.spec.?publicKey.hasValue() && object.spec.?publicKey.hasValue())";
+
 /** Keeps the record of who suspended a placement or a member, and when, true. */
 export function suspensionGuard(exemptions: Exemptions): Guard {
   const plurals = ["placements", "clusterplacements", "memberclusters"];
@@ -21,7 +24,7 @@ export function suspensionGuard(exemptions: Exemptions): Guard {
     resources: [{ groups: [GROUP], plurals, operations: ["CREATE", "UPDATE"] }],
     conditions: { suspends: sets(SUSPEND) },
     variables: {
-      isRestore: `oldObject == null && (${isExempt(exemptions)} || ${mayBeThem})`,
+      isRestore: `(oldObject == null || ${GETS_KEY}) && (${isExempt(exemptions)} || ${mayBeThem})`,
       times: WRITE_TIMES,
     },
     validations: [
