@@ -60,7 +60,9 @@ describe.concurrent("a suspension", () => {
 
   test("comes back with the key of a member that Git has declared first", async ({ ns, onTestFinished }) => {
     const member = await hub.create(declaration(ns));
-    onTestFinished(async () => void (await hub.delete(member)));
+    onTestFinished(async () => {
+      await hub.delete(member);
+    });
     const suspend = { by: "ana", at: "2001-01-01T00:00:00Z" };
     await expect(hub.patch(member, { spec: { suspend } })).rejects.toMatchObject(DENIED);
     const saved = declaration(ns, {}, { clusterId: ns, publicKey: "none", suspend });

@@ -54,6 +54,7 @@ describe("beside members that are held still", () => {
     expect((await drain("--timeout=10s")).stderr).toMatch(
       new RegExp(`Not moved: .*${next.name} was suspended`),
     );
+    await statusSays(app, ["FailingOver", "(held still)"]);
     await letGo(next);
     expect((await drain("--timeout=10s")).stderr).toMatch(
       new RegExp(`Not moved: .*${old.name} was suspended`),

@@ -186,6 +186,21 @@ describe("a suspended placement", () => {
     await member1.sees(configMap(ns), { data: { value: "2" } });
   });
 
+  test("holds an undo back, and the command says so", async ({ ns }) => {
+    const app = await place(staged(ns), version(ns, 1));
+    await completes(app, 1);
+    await hub.apply(version(ns, 2));
+    await completes(app, 2);
+    await hub.cli("suspend", ...naming(app));
+    expect((await hub.tryCli("rollout", "undo", ...naming(app))).stderr).toMatch(
+      /the undo waits.*fleetward resume app/,
+    );
+    await waits(app, "Suspended");
+    await keeps(ns, "2");
+    await hub.cli("resume", ...naming(app));
+    await member1.sees(configMap(ns), { data: { value: "1" } });
+  });
+
   test("holds up one that depends on it only while a change of its own waits", async ({ ns }) => {
     const server = deployment(ns, "db");
     const db = await place(placement(ns, { resources: selecting(server) }, "db"), server);

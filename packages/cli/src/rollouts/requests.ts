@@ -1,3 +1,4 @@
+import { placementStandstill } from "@fleetward/engine/standstill/standstill";
 import { ANNOTATION } from "@fleetward/shared/api/names";
 import { describePlacement, type Placement } from "@fleetward/shared/api/placement";
 import type { RolloutStatus } from "@fleetward/shared/api/rollout";
@@ -64,6 +65,8 @@ export async function undo(kube: Kube, name: string, flags: UndoFlags): Promise<
   });
   print([`${describePlacement(key)} goes back to revision ${revision}, stage by stage.`]);
   progress("The objects on the hub are as they were. The next change to them rolls all of them out again.");
+  const standstill = placementStandstill(placement);
+  if (standstill) progress(`warning: the undo waits, since ${standstill.message}`);
   if (isPaused(placement))
     progress(`warning: the rollout is paused; run \`fleetward rollout resume ${name}\``);
 }
