@@ -4,14 +4,14 @@ import { REASON } from "./names.ts";
 import { text, withRules } from "./schema.ts";
 
 export const MAX_REASON = 200;
-export const MAX_WINDOWS = 20;
+const MAX_WINDOWS = 20;
 export const MAX_FORCED = 50;
 
 /** In the order of `Date`'s numbers. */
 export const DAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"] as const;
 export const START_TIME = /^([01][0-9]|2[0-3]):[0-5][0-9]$/;
 export const END_TIME = /^(([01][0-9]|2[0-3]):[0-5][0-9]|24:00)$/;
-export const TIME_ZONE = /^[A-Za-z][-+_/A-Za-z0-9]*$/;
+const TIME_ZONE = /^[A-Za-z][-+_/A-Za-z0-9]*$/;
 
 function time(description: string): z.ZodString {
   return z.string().meta({ description, format: "date-time" });
