@@ -45,7 +45,7 @@ export function streamDialer(clock: Clock): StreamPorts["dial"] {
       socket.terminate();
     };
     signal.addEventListener("abort", fail, { once: true });
-    socket.on("open", () => resolve(byteStream(socket)));
+    socket.on("open", () => resolve(byteStream(socket, clock)));
     return promise.finally(awaitOpening(clock, socket, fail));
   };
 }

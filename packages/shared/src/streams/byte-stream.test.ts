@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket, WebSocketServer } from "ws";
+import { testRuntime } from "../testing/virtual-clock.ts";
 import { byteStream, FRAME_BYTES } from "./byte-stream.ts";
 
 async function pair() {
@@ -14,7 +15,8 @@ async function pair() {
     for (const socket of [client, accepted]) socket.terminate();
     server.close();
   });
-  return { near: byteStream(client), far: byteStream(accepted), accepted };
+  const { clock } = testRuntime();
+  return { near: byteStream(client, clock), far: byteStream(accepted, clock), client, accepted, clock };
 }
 
 test("a reader who stops holds up the writer, and later gets every byte", async () => {
@@ -39,4 +41,24 @@ test("a connection that breaks does not look ended", async () => {
   const { near, far } = await pair();
   near.write("half", () => near.destroy());
   await expect(buffer(far)).rejects.toThrow("Premature close");
+});
+
+test("an end that has stopped reading still learns that the other has gone", async () => {
+  const { near, far, accepted, clock } = await pair();
+  near.write(randomBytes(32 << 20));
+  await vi.waitFor(() => expect(accepted.isPaused).toBe(true), 60_000);
+  near.destroy();
+  await vi.waitFor(async () => {
+    await clock.advance(20_000);
+    expect(far.destroyed).toBe(true);
+  }, 10_000);
+});
+
+test("an end that sends more after its last word is cut off", async () => {
+  const { near, far, client } = await pair();
+  near.end("all");
+  await once(near, "finish");
+  client.send("more");
+  await once(client, "close");
+  expect(String(await buffer(far))).toBe("all");
 });

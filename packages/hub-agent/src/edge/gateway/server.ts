@@ -6,7 +6,6 @@ import { INSTANCE_HEADER, MAX_REQUEST_BYTES, REFUSAL, ROUTE } from "@fleetward/s
 import { WebSocketChannel } from "@fleetward/shared/link/web-socket";
 import type { Clock } from "@fleetward/shared/runtime/clock";
 import type { Runtime } from "@fleetward/shared/runtime/ports";
-import { every } from "@fleetward/shared/runtime/wait";
 import { byteStream, FRAME_BYTES } from "@fleetward/shared/streams/byte-stream";
 import { responseToUpgrade } from "@fleetward/shared/streams/http";
 import { STREAM_HEADER } from "@fleetward/shared/streams/names";
@@ -17,8 +16,6 @@ import type { Lobby } from "./lobby.ts";
 import type { Caller, Routes } from "./routes.ts";
 
 const REQUEST_MS = 10_000;
-/** Proxies close a connection that is quiet for long. */
-const STREAM_PING_MS = 20_000;
 
 async function readBody(request: IncomingMessage): Promise<string> {
   const chunks: Buffer[] = [];
@@ -149,11 +146,8 @@ export class Gateway {
   async #acceptStream(caller: Caller, request: IncomingMessage, head: Buffer): Promise<void> {
     const { metadata } = await this.#routes.authenticate(caller);
     this.#streams.handleUpgrade(request, request.socket, head, (socket) => {
-      socket.on(
-        "close",
-        every(this.#clock, STREAM_PING_MS, () => socket.bufferedAmount === 0 && socket.ping()),
-      );
-      this.#switchboard.connect(metadata.name, String(request.headers[STREAM_HEADER]), byteStream(socket));
+      const id = String(request.headers[STREAM_HEADER]);
+      this.#switchboard.connect(metadata.name, id, byteStream(socket, this.#clock));
     });
   }
 
