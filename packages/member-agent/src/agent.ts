@@ -13,7 +13,7 @@ import { whenAborted } from "@fleetward/shared/runtime/time";
 import { httpsGateway, streamDialer } from "./link/https-gateway.ts";
 import { startMember, type MemberSettings } from "./main.ts";
 import type { Lifecycle } from "./membership/lifecycle.ts";
-import type { AccessConsent } from "./streams/consent.ts";
+import { consentWithin, type AccessConsent } from "./streams/consent.ts";
 
 interface MemberOptions extends Omit<MemberSettings, "hubOverride" | "onFault">, Omit<Runtime, "clock"> {
   cluster: ClusterFlags;
@@ -63,7 +63,8 @@ export async function runMember(options: MemberOptions): Promise<void> {
       signal,
     });
     const fault = Promise.withResolvers<never>();
-    lifecycle = await startMember(ports, { ...options, hubOverride, onFault: fault.reject });
+    const consent = consentWithin(options.access, options.consent);
+    lifecycle = await startMember(ports, { ...options, consent, hubOverride, onFault: fault.reject });
     await Promise.race([whenAborted(signal), fault.promise]);
   } catch (error) {
     if (!options.signal.aborted) throw error;

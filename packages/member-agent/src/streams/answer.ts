@@ -15,7 +15,7 @@ import { USER_HEADER } from "@fleetward/shared/streams/names";
 import type { Brake } from "@fleetward/shared/streams/pace";
 import { auditFields, parseMemberRequest, type MemberRequest } from "@fleetward/shared/streams/request";
 import { belongingTo, type Placed } from "./belonging.ts";
-import { admit, type Terms } from "./consent.ts";
+import { admit, admitDiscovery, type Terms } from "./consent.ts";
 import { got, listed, upstreamOf, watched, type Reading } from "./objects.ts";
 
 const JSON_TYPE = { "content-type": "application/json" };
@@ -57,6 +57,7 @@ async function serve(
   const { api, brake, signal } = options;
   const { method = "", headers } = request;
   if (asked.operation === "discovery") {
+    admitDiscovery(options.consent);
     const accept = headers.accept?.includes(AGGREGATED)
       ? `${AGGREGATED},application/json`
       : "application/json";

@@ -19,6 +19,18 @@ export interface Terms {
 const SWITCHES = { log: "logs", exec: "exec", portforward: "portForward" } as const;
 const EVENTS = ["events", "events.events.k8s.io"];
 
+/** Events that may not be read must not reach the hub's users by way of the inventory either. */
+export function consentWithin(access: AccessConsent, consent: Consent): Consent {
+  // With no group after its dot, the first is not about a custom resource of that name.
+  return access.events ? consent : { ...consent, deny: [...consent.deny, "events.", "events.events.k8s.io"] };
+}
+
+/** Discovery needs no right on the hub, and names the member's custom kinds. Throws if this member shares nothing. */
+export function admitDiscovery({ enabled }: Consent): void {
+  if (!enabled)
+    throw new StatusError(403, "this member withholds everything; see inventory.enabled in its chart");
+}
+
 /** The kind that a request is about. Throws unless this member allows the request. */
 export function admit(request: ResourceRequest, terms: Terms): ServedResource {
   const { apiVersion, plural, subresource, namespace, verb } = request;

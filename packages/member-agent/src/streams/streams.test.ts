@@ -6,6 +6,8 @@ import { Catalog } from "@fleetward/shared/kube/discovery";
 import { replyTo } from "@fleetward/shared/streams/http";
 import { testRuntime } from "@fleetward/shared/testing/virtual-clock";
 import { expect, onTestFinished, test } from "vitest";
+import { permits } from "../inventory/consent.ts";
+import { consentWithin } from "./consent.ts";
 import { serveStreams } from "./server.ts";
 
 const kind = (apiVersion, name, plural, more = {}) => ({
@@ -80,6 +82,7 @@ test.for([
   [`${PODS}/web/portforward`, { headers: UPGRADE, access: { portForward: false } }, "access.portForward"],
   ["/api/v1/namespaces/agent/pods/any/exec", { headers: UPGRADE }, "never allowed"],
   ["/api/v1/namespaces/agent/pods/any/portforward", { headers: UPGRADE }, "never allowed"],
+  ["/apis", { consent: { enabled: false } }, "withholds everything"],
   [PODS, { consent: { deny: ["pods"] } }, "withholds its pods"],
   [`${PODS}/web/log`, { consent: { enabled: false } }, "withholds its pods"],
 ] as const)(
@@ -159,4 +162,13 @@ test("a placement's pods and events are found by their owners, which may form a 
     );
   expect(await names(PODS)).toEqual(["ours"]);
   expect(await names("/api/v1/namespaces/shop/events")).toEqual(["about-ours"]);
+});
+
+test.for([true, false])("with access.events %s, so it is for the inventory's events", (events) => {
+  const consent = consentWithin(
+    { ...ALL, events },
+    { enabled: true, allow: ["*"], deny: ["pods"], envValues: false },
+  );
+  const shared = ["", "events.k8s.io", "example.com"].map((group) => permits(consent, group, "events"));
+  expect([...shared, permits(consent, "", "pods")]).toEqual([events, events, true, false]);
 });
