@@ -1,7 +1,14 @@
 import { registry } from "@fleetward/shared/runtime/metrics";
 import { afterEach, expect } from "vitest";
 import { hub, member1 } from "../harness/fleet.ts";
-import { clusterPlacement, configMap, deployment, placement, selecting } from "../harness/objects.ts";
+import {
+  clusterPlacement,
+  configMap,
+  deployment,
+  memberCluster,
+  placement,
+  selecting,
+} from "../harness/objects.ts";
 import { naming } from "../harness/reports.ts";
 import { awaitsApproval, staged, version } from "../harness/rollouts.ts";
 import { place, restoreFleet } from "../harness/steps.ts";
@@ -76,6 +83,19 @@ test("an unlock shows on its member, also under a new leader, and is no failure"
   await shows('member_unlocked_placements{member="member-1"} 1');
   await lock(app);
   await eventually(async () => expect(await series("unlocked_placements")).toEqual([]));
+});
+
+test("a deleted placement stands as its removal does, until that is done", async ({ ns }) => {
+  const app = await place(placement(ns), version(ns, 1));
+  await hub.cli("suspend", "--member", "member-1");
+  await hub.seesCondition(memberCluster("member-1"), "Suspended");
+  await hub.delete(app);
+  await shows(stateOf(ns, "waiting", "Suspended"));
+  await member1.agent.stop();
+  await hub.cli("resume", "--member", "member-1");
+  await shows(stateOf(ns, "unknown", "MemberUnreachable"));
+  await member1.agent.start();
+  await eventually(async () => expect(await series(ns)).toEqual([]));
 });
 
 test("a member that is down makes its placements unknown, and without a leader there is no series at all", async ({

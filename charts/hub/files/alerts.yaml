@@ -72,8 +72,11 @@ groups:
           description: It gets no changes, not even fixes, until someone runs `fleetward resume`.
           runbook_url: docs/how-to/runbook.md#fleetwardsuspensionforgotten
 
+      # A member that has gone stays unknown while the hub cannot write its status. It is so briefly under every new leader.
       - alert: FleetwardMemberDown
-        expr: max by (member) (max_over_time(fleetward_member_state{state="down"}[2m]))
+        expr: >-
+          max by (member) (max_over_time(fleetward_member_state{state="down"}[2m]))
+          or max by (member) (fleetward_member_state{state="unknown"})
         for: 5m
         labels: { severity: critical }
         annotations:

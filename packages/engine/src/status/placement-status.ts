@@ -116,12 +116,17 @@ function judge(
   return { applied, healthy: holds ? [] : on(problems.length > 0 ? problems : [health]) };
 }
 
+/** Why a withdrawal fails or waits, if it does. */
+export function removalProblems(binding: ResourceBinding): Problem[] | undefined {
+  return binding.status?.failed || waits(binding) ? (binding.status?.problems ?? []) : undefined;
+}
+
 /** A member that is no longer picked matters until its objects are gone. One that is away cannot hold up the rest. */
 function judgeLeaving({ binding, reachable }: BindingView): MemberProblem[] {
   const { member, withdraw } = binding.spec;
   if (withdraw && !reachable) return [];
-  if (withdraw && (binding.status?.failed || waits(binding)))
-    return (binding.status?.problems ?? []).map((problem) => ({ member, ...problem }));
+  const problems = withdraw && removalProblems(binding);
+  if (problems) return problems.map((problem) => ({ member, ...problem }));
   if (findCondition(binding, CONDITION.scheduled)?.status === "False")
     return [{ member, ...fromCondition(binding, CONDITION.scheduled) }];
   const message = "the member is no longer picked, and is about to be released";

@@ -1,6 +1,13 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { census, memberStanding, PLACEMENT_STATES, placementStanding, standingOf } from "./standing.ts";
+import {
+  census,
+  memberStanding,
+  PLACEMENT_STATES,
+  placementStanding,
+  removalStanding,
+  standingOf,
+} from "./standing.ts";
 
 const metadata = { name: "app", uid: "1", generation: 2 };
 
@@ -21,6 +28,11 @@ test.each([
   [["Suspended", "Unhealthy"], "failing", "Unhealthy"],
   [["Waiting", "WaitingForWindow"], "waiting", "WaitingForWindow"],
   [["Unlocked"], "waiting", "Unlocked"],
+  [["WaitingForWindow", "Progressing"], "progressing", "Progressing"],
+  [["Waiting", "Progressing"], "progressing", "Progressing"],
+  [["Suspended", "WatchFailed"], "unknown", "WatchFailed"],
+  [["WaitingForApproval", "Pending"], "waiting", "WaitingForApproval"],
+  [["RemovalHeld", "Progressing"], "held", "RemovalHeld"],
   [["NotJoined"], "waiting", "NotJoined"],
   [["MemberUnreachable", "FailingOver"], "progressing", "FailingOver"],
   [["MemberUnreachable", "WatchFailed"], "unknown", "WatchFailed"],
@@ -34,6 +46,15 @@ test.each([
   ["MatchesNothing", false],
 ])("a Ready placement with the move %s is displaced: %s", (reason, isDisplaced) => {
   expect(judged([], { moves: [{ reason }] })).toMatchObject({ state: "ready", isDisplaced });
+});
+
+test.each([
+  [true, undefined, "progressing"],
+  [true, { failed: 1, problems: [{ reason: "DeletionBlocked" }] }, "failing"],
+  [true, { problems: [{ reason: "Unhealthy" }] }, "progressing"],
+  [false, undefined, undefined],
+])("a placement that has gone, withdrawn %s with %j, is %s", (withdraw, status, state) => {
+  expect(removalStanding([{ spec: { member: "eu-1", withdraw }, status }], () => true)?.state).toBe(state);
 });
 
 test("a rollout that waits to be skipped is held", () => {

@@ -3,8 +3,10 @@ import { findCondition, type Finding } from "@fleetward/shared/api/conditions";
 import { hasJoined, type MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import type { Placement, PlacementStatus } from "@fleetward/shared/api/placement";
+import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { removalProblems } from "./placement-status.ts";
 
-/** The first that applies is a placement's state. So planned waiting hides no fault, and explains slow progress. */
+/** The first that applies is a placement's state. So planned waiting hides no fault, and explains a change that is slow to arrive. */
 export const PLACEMENT_STATES = ["failing", "held", "waiting", "progressing", "unknown", "ready"] as const;
 export const MEMBER_STATES = ["down", "unguarded", "unknown", "declared", "ready"] as const;
 
@@ -23,6 +25,8 @@ export interface PlacementStanding extends Standing<PlacementState> {
   readyMembers?: number | undefined;
   /** Whether the work is off a member that it prefers, or has lately left one as unhealthy. It may well be Ready. */
   isDisplaced?: boolean;
+  /** Whether the placement itself has gone. */
+  isRemoval?: boolean;
 }
 
 /** Any other reason is a failure, so that a new one is not overlooked. Within a state, the first listed is named. */
@@ -42,6 +46,8 @@ const NOT_FAILING: Partial<Record<PlacementState, string[]>> = {
   unknown: [REASON.watchFailed, REASON.awaitingReport, REASON.failoverPaused, REASON.memberUnreachable],
 };
 const EXPLAINED = new Set(Object.values(NOT_FAILING).flat());
+/** Work that has arrived and does not come up is not explained by a wait elsewhere, which may last for days. */
+const UNPLANNED = new Set<string>([REASON.progressing, REASON.watchFailed]);
 const DISPLACED = new Set<string>([REASON.moved, REASON.returnDue, REASON.returnWaits, REASON.returning]);
 const KNOWN = new Set<string>(Object.values(REASON));
 
@@ -69,7 +75,10 @@ function stateOf({ fields, findings, reasons = [] }: Judgement): Standing<Placem
   const found = PLACEMENT_STATES.flatMap((state) =>
     (NOT_FAILING[state] ?? []).filter((reason) => all.includes(reason)).map((reason) => ({ state, reason })),
   );
-  return found[0] ?? UNJUDGED;
+  const [first = UNJUDGED] = found;
+  // While a rollout goes on, some member is always starting, and the stage has a timeout of its own.
+  if (first.state !== "waiting" || all.includes(REASON.rollingOut)) return first;
+  return found.find(({ reason }) => UNPLANNED.has(reason)) ?? first;
 }
 
 const UNJUDGED: PlacementStanding = { state: "unknown", reason: REASON.awaitingReport };
@@ -78,6 +87,22 @@ export function standingOf({ metadata: { uid } }: Placement, judgement: Judgemen
   const { observedGeneration: generation, members, readyMembers, moves = [] } = judgement.fields;
   const isDisplaced = moves.some(({ reason }) => DISPLACED.has(reason));
   return { ...stateOf(judgement), uid, generation, members, readyMembers, isDisplaced };
+}
+
+/** A deleted placement goes before its objects do, and stands as their removal does. Undefined if none is under way. */
+export function removalStanding(
+  bindings: ResourceBinding[],
+  isReachable: (member: string) => boolean,
+): PlacementStanding | undefined {
+  const [reason, ...reasons] = bindings
+    .filter(({ spec }) => spec.withdraw)
+    .flatMap((binding) => {
+      if (!isReachable(binding.spec.member)) return REASON.memberUnreachable;
+      return removalProblems(binding)?.map((problem) => problem.reason) ?? REASON.withdrawing;
+    });
+  if (reason === undefined) return undefined;
+  const findings = [{ type: CONDITION.ready, holds: false, reason, message: "" }];
+  return { ...stateOf({ fields: {}, findings, reasons }), isRemoval: true };
 }
 
 /** A placement is not Ready on the word of an earlier leader, or of a pass over an earlier spec. */

@@ -121,6 +121,11 @@ const CASES: Record<string, Record<string, Case>> = {
   },
   FleetwardMemberDown: {
     "a lost link": { series: { [member("down")]: 1 }, minute: 5, fires: EU },
+    "a loss that the hub cannot record": { series: { [member("unknown")]: 1 }, minute: 5, fires: EU },
+    "one new leader after another": {
+      series: { [member("unknown")]: "1 stale 1 stale 1 stale 1" },
+      minute: 6,
+    },
     "a restart": { series: { [member("down")]: "1 1 stale" }, minute: 5 },
   },
   FleetwardMemberUnguarded: {

@@ -11,6 +11,7 @@ import {
 import type { Suspension } from "@fleetward/shared/api/standstill";
 import { isUnlocked } from "@fleetward/shared/api/unlock";
 import { Index } from "@fleetward/shared/data/index";
+import { parseNameKey } from "@fleetward/shared/kube/resource";
 import { seriesGauge, type Sample } from "@fleetward/shared/runtime/metrics";
 import type { Runtime } from "@fleetward/shared/runtime/ports";
 import type { Notices } from "@fleetward/shared/runtime/table";
@@ -112,15 +113,17 @@ export function startGauges({ signal }: Runtime, tables: Reads<"standings" | "li
   const { placements, standings, members, links, bindings } = tables;
   const unlockedOn = trackUnlocked(bindings);
   const placementCensus = lazily([placements, standings], () => {
-    const rows = placements.keys().flatMap((key) => {
-      const placement = placements.get(key);
-      if (!placement) return [];
-      const { name, namespace = "" } = placement.metadata;
-      const labels = { placement_namespace: namespace, placement: name };
-      const { suspend } = placement.spec;
-      const standing = placementStanding(placement, standings.get(key));
-      return { ...standing, key, labels, suspend, noted: Boolean(suspend ?? standing.isDisplaced) };
-    });
+    const rows = [...new Set([...placements.keys(), ...standings.keys()])].flatMap(
+      (key): (Row & PlacementStanding)[] => {
+        const [placement, last] = [placements.get(key), standings.get(key)];
+        const { name, namespace = "" } = parseNameKey(key);
+        const labels = { placement_namespace: namespace, placement: name };
+        if (!placement) return last?.isRemoval ? [{ ...last, key, labels, suspend: undefined }] : [];
+        const { suspend } = placement.spec;
+        const standing = placementStanding(placement, last);
+        return [{ ...standing, key, labels, suspend, noted: Boolean(suspend ?? standing.isDisplaced) }];
+      },
+    );
     return census(rows, PLACEMENT_STATES, limit);
   });
   const memberCensus = lazily([members.cache, links, bindings], () => {

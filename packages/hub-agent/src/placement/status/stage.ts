@@ -7,7 +7,8 @@ import {
   inheritedPart,
   placementPart,
 } from "@fleetward/engine/status/placement-status";
-import { standingOf, type PlacementStanding } from "@fleetward/engine/status/standing";
+import { removalStanding, standingOf, type PlacementStanding } from "@fleetward/engine/status/standing";
+import { isReachable } from "@fleetward/engine/status/up-to-date";
 import { conditionHolds } from "@fleetward/shared/api/conditions";
 import { matchesMember } from "@fleetward/shared/api/matching";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
@@ -48,6 +49,7 @@ export function startStatus(
   const memberDigests: MemberDigests = new WeakMap();
   const afterResult = (): number => gatherMs(members, DELAY_MS.result);
   const afterSource = (): number => gatherMs(members, DELAY_MS.source);
+  const reaches = (member: string): boolean => isReachable(members.get(member));
   const named = (key: string): string => key;
   const queue = statusController(ports, {
     name: "placement_status",
@@ -94,7 +96,7 @@ export function startStatus(
     const placement = placements.get(key);
     const deleted = placement && deletedPart(placement);
     if (deleted) return store(placement, deleted);
-    if (!placement) standings.set(key, undefined);
+    if (!placement) standings.set(key, removalStanding(bindings.of(key), reaches));
     if (placement && selections.isFailing(key)) return writeUnjudged(placement, failingPart(placement));
     const view = placement && placementView(tables, settings, placement, memberDigests);
     if (!placement || !view) return dropInheritedReady(key, placement);
