@@ -21,6 +21,9 @@ import { hubSeesUnlock, lock, unlock } from "./harness/unlocking.ts";
 import { eventually } from "./harness/waiting.ts";
 
 const EDIT = { data: { value: "edited" } };
+const OWNED = {
+  metadata: { ownerReferences: [{ apiVersion: "v1", kind: "Namespace", name: "gone", uid: "gone" }] },
+};
 
 function deniedSince(words: string) {
   return { status: 403, message: expect.stringContaining(words) };
@@ -57,6 +60,10 @@ test("an admin's unlock opens the guard for one placement, but not for Fleetward
   });
 
   await unlock(app);
+  // The editor is a service account, whose mere additions pass as a controller's.
+  await expect(editor.patch(own, { ...EDIT, ...OWNED })).rejects.toMatchObject(
+    deniedSince("only those who may unlock"),
+  );
   await member1.patch(own, EDIT);
   await editor.patch(own, { data: { value: "by the editor" } });
   await editor.patch(own, { data: { extra: "x" } });
@@ -126,6 +133,9 @@ test("with the agent down, an admin can unlock, and the guard closes on time by 
   await unlock(app);
   await member1.patch(item, { data: { extra: "x" } });
   await expect(member1.delete(namespace(ns))).rejects.toMatchObject(deniedSince("other placements' objects"));
+  await expect(member1.patch(namespace(ns), OWNED)).rejects.toMatchObject(
+    deniedSince("other placements' objects"),
+  );
 
   await unlock(app, "10s");
   let edits = 0;

@@ -6,7 +6,7 @@ import { APPLIED_BINDINGS } from "../api/applied-binding.ts";
 import { ANNOTATION, GROUP, MANAGER } from "../api/names.ts";
 import { recordsAt, type JsonRecord } from "../data/json.ts";
 import { celEntry, celString, type Guard } from "./policy.ts";
-import { may } from "./rights.ts";
+import { changes, may } from "./rights.ts";
 
 /** By placement, when its unlock runs out. */
 export type Lifts = ReadonlyMap<string, string>;
@@ -69,6 +69,8 @@ function keepsOwn(map: "labels" | "annotations"): string {
 
 const IS_CONTAINER = `(request.kind.group + "/" + request.kind.kind) in ["/Namespace", "apiextensions.k8s.io/CustomResourceDefinition"]`;
 const CHANGES_MARKS = `object != null && (variables.written.exists(e, e.manager.startsWith(${celString(MANAGER.objects)})) || !has(object.metadata.managedFields) || (variables.wasPlaced ? variables.isRestored || !(${keepsOwn("labels")} && ${keepsOwn("annotations")}) : !variables.isRestored))`;
+/** An owner that does not exist, or that is deleted later, has the garbage collector delete the object. */
+const DELETES = `(object == null || (oldObject != null && ${changes("metadata.?ownerReferences")}))`;
 const IS_LATE = `variables.written.exists(e, variables.ends.exists(end, timestamp(e.time) >= timestamp(end[0].split("=")[1])))`;
 
 const OBJECTIONS = [
@@ -78,11 +80,12 @@ const OBJECTIONS = [
     "Fleetward's own labels, annotations and field managers cannot be changed during an unlock",
   ],
   [
-    `object == null && ${IS_CONTAINER}`,
-    "it may hold other placements' objects, so it cannot be deleted during an unlock",
+    `${DELETES} && ${IS_CONTAINER}`,
+    "it may hold other placements' objects, so it cannot be deleted or given an owner during an unlock",
   ],
 ] as const;
-const UNDATED = "during an unlock, only those who may unlock can delete it, or only remove fields";
+const UNDATED =
+  "during an unlock, only those who may unlock can delete it, change its owners, or only remove fields";
 
 /**
  * A policy's variables. `isUnlocked` says that all of an object's placements are, and `objection` why the request is
@@ -100,7 +103,7 @@ export const UNLOCKED: Record<string, string> = {
 };
 
 /** CEL: whether an unlock lets the request through. A message cannot ask RBAC, so `objection` does not. */
-export const PASSES_UNLOCKED = `variables.isUnlocked && variables.objection == "" && (size(variables.written) > 0 || variables.mayUnlock)`;
+export const PASSES_UNLOCKED = `variables.isUnlocked && variables.objection == "" && ((size(variables.written) > 0 && !${DELETES}) || variables.mayUnlock)`;
 
 const NAME = `(p.contains("/") ? p.split("/")[1] + " -n " + p.split("/")[0] : "clusterplacement/" + p)`;
 
