@@ -6,7 +6,7 @@ import { isRecord, recordAt, stringAt, type JsonRecord } from "@fleetward/shared
 import { rulesFor } from "@fleetward/shared/kinds/index";
 import { kindKey } from "@fleetward/shared/kube/object-key";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
-import type { Assignment, TrackedObject } from "../bindings/state.ts";
+import { isRemoving, type Assignment, type TrackedObject } from "../bindings/state.ts";
 import { transferred, without } from "../fields/ownership.ts";
 import { isUnder } from "../fields/pointer.ts";
 import { ObjectProblem } from "../objects/errors.ts";
@@ -33,14 +33,17 @@ function additionsOutside(fields: JsonRecord, { metadata }: KubeObject): JsonRec
 }
 
 /** Kubernetes deletes a volume without a claim as soon as its reclaim policy allows. */
-function checkVolume(live: KubeObject, manifest: KubeObject | undefined): void {
+function checkVolume(live: KubeObject, assignment: Assignment): void {
   const policy = (object: unknown): string | undefined =>
     stringAt(object, "spec", "persistentVolumeReclaimPolicy");
   if (kindKey(live) !== "/PersistentVolume" || stringAt(live, "status", "phase") !== "Released") return;
-  if (policy(live) !== "Retain" || policy(manifest) !== "Delete") return;
+  const manifest = assignment.delivered?.manifest;
+  // A restarted agent may get the manifest only later, and would then apply it unchecked.
+  const mayDelete = manifest ? policy(manifest) === "Delete" : !isRemoving(assignment);
+  if (policy(live) !== "Retain" || !mayDelete) return;
   throw new ObjectProblem(
     REASON.unlocked,
-    "its claim is gone, so the hub's reclaim policy would delete it; bind it again, or set Retain on the hub",
+    "its claim is gone, so the hub's reclaim policy could delete it; bind it again, or set Retain on the hub",
   );
 }
 
@@ -69,7 +72,7 @@ export async function takeBack(
   if (ours && isUnchanged(tracked, ours, request.since)) return;
   const live = await readAsApplied(access.writer, assignment);
   if (!live || live.metadata.deletionTimestamp) return;
-  checkVolume(live, assignment.delivered?.manifest);
+  checkVolume(live, assignment);
   const marks = readMarks(live);
   // Only what the guard would have refused is undone.
   if (marks?.unguarded) return;
