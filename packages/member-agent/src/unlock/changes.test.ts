@@ -74,6 +74,19 @@ test.each([
   expect([path, to]).toEqual(["/data/key", shows ? JSON.stringify(value) : undefined]);
 });
 
+test("`replicas` shows as a count, and not as a list that may hold keys", () => {
+  const backup = (replicas: unknown) => ({
+    apiVersion: "example.com/v1",
+    kind: "Backup",
+    metadata: { name: "one" },
+    spec: { replicas },
+  });
+  const byHand = { "f:spec": { "f:replicas": {} } };
+  expect(compare(backup(1), backup([{ url: "s3://b", key: "secret" }]), byHand, { isPacked: true })).toEqual([
+    ["Changed", "/spec/replicas", "1", undefined],
+  ]);
+});
+
 test("a chart's image shows", () => {
   const changes = compare(
     web({ name: "main", image: "a" }),

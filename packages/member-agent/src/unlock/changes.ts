@@ -16,7 +16,9 @@ import { rewrittenPaths } from "../fields/rewritten.ts";
 
 const UNLISTED = [`/metadata/annotations/${GROUP}~1`, pointerTo(["metadata", "annotations", LAST_APPLIED])];
 /** Kubernetes gives these a meaning that leaves no room for a password. */
-const HARMLESS = /^\/spec\/(.*\/)?(replicas|suspend|paused|[cC]ontainers\/\d+\/(image|resources(\/.*)?))$/;
+const HARMLESS = /^\/spec\/(.*\/)?[cC]ontainers\/\d+\/(image|resources(\/.*)?)$/;
+/** The same, as a number or a boolean. A custom resource's `replicas` may be a list of servers with their logins. */
+const HARMLESS_IF_PLAIN = /^\/spec\/(.*\/)?(replicas|suspend|paused)$/;
 
 export interface Comparison {
   live: KubeObject;
@@ -64,7 +66,8 @@ function redacted(before: KubeObject | undefined, after: KubeObject): { before?:
 function mayShow({ live, isPacked }: Comparison, path: string, value: unknown): boolean {
   if (value === undefined || value === REDACTED) return false;
   const isPlain = typeof value === "number" || typeof value === "boolean";
-  return HARMLESS.test(path) || (!isPacked && (isPlain || BUILT_IN_GROUP.test(groupOf(live.apiVersion))));
+  if (HARMLESS.test(path) || (isPlain && HARMLESS_IF_PLAIN.test(path))) return true;
+  return !isPacked && (isPlain || BUILT_IN_GROUP.test(groupOf(live.apiVersion)));
 }
 
 export function changesIn(comparison: Comparison): HandChange[] {

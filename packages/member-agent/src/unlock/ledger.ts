@@ -98,6 +98,8 @@ export class Ledger {
     const isReplaced = live.metadata.uid !== seen?.metadata.uid;
     const digest = applied?.marks.digest ?? seen?.marks.digest;
     const manifest = [delivered, replaced].find((one) => one && (one.digest === digest || !seen))?.manifest;
+    // The hub may have sent a plain object since, while the one that is compared still comes from an envelope.
+    const origins = [origin, replaced?.origin, ...(seen?.marks.placedBy.map((mark) => mark.origin) ?? [])];
     // Only with its own digest can the object be restored from the stored copy, or while the hub is away.
     if (
       applied &&
@@ -111,7 +113,7 @@ export class Ledger {
       // Whoever creates an object owns all of it, down to the server's defaults.
       byHand: isReplaced ? {} : byHand,
       tolerated: [...(seen ? ignoredIn(seen) : []), ...(applied?.rewritten ?? [])],
-      isPacked: origin !== undefined && origin !== DEPENDENCY,
+      isPacked: origins.some((one) => one && one !== DEPENDENCY),
     });
     if (isReplaced) return [{ object, action: "Replaced" }, ...changes];
     if (manifest) return changes;
