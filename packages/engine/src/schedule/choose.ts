@@ -124,7 +124,9 @@ function giveBack(
     seniority,
     count,
   );
-  const due = open.filter((member) => isDueBack(input, member));
+  // A return that is called off ends there. Going on to another member would pass by the hold on volumes.
+  const hasFailed = movers.values().some((cause) => cause === "CalledOff");
+  const due = hasFailed ? [] : open.filter((member) => isDueBack(input, member));
   const chosen = fillByRank(input, fill(input, staying, due, count), guests, seniority, count);
   for (const member of guests) if (!chosen.includes(member)) movers.set(member, "Return");
   return chosen;
@@ -143,7 +145,7 @@ function keepAndFill(
   // One failed trial ends before the next begins, so that each passes the same checks.
   const mayTry = !causes.has("Unhealthy") || !(causes.has("CalledOff") || triedInVain(input));
   const isFit = (member: Candidate): boolean =>
-    isDueBack(input, member) || (mayTry && !isResting(input, member));
+    (isDueBack(input, member) && !causes.has("CalledOff")) || (mayTry && !isResting(input, member));
   const { fit = [], unfit = [] } = Object.groupBy(present, (member) => (isFit(member) ? "fit" : "unfit"));
   // A member that is held still takes work over only if no other can, even if it was picked for that before.
   const wouldWait = (member: Candidate): boolean => movers.size > 0 && cannotStart(member);

@@ -210,6 +210,14 @@ describe("preferred members", () => {
     ["are warned of if none matches", { a: GUEST }, "a", "MatchesNothing"],
   ])("%s", (_name, fleet, outcome, notes) => expect(pick(fleet, preferring())).toEqual({ outcome, notes }));
 
+  test.each([
+    ["a return", RETURNING],
+    ["unhealthy work", LEAVING],
+  ])("%s whose stand-in fails goes on to no other, which would need no approval", (_name, a) => {
+    const fleet = { a, h1: standIn({ failing: 5 }), h2: { well: 99 } };
+    expect(pick(fleet, preferring()).outcome).toBe("a h1:CalledOff");
+  });
+
   test("a return takes the place that leaves the best spread", () => {
     const setup = preferring({ count: 2, spreadBy: ["region"] });
     const guests = { a: { ...GUEST, region: "eu" }, b: { ...GUEST, region: "us" } };
