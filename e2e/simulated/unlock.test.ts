@@ -2,6 +2,7 @@ import { valueAt } from "@fleetward/shared/data/json";
 import { liftsIn } from "@fleetward/shared/guard/unlocked";
 import type { KubeObject } from "@fleetward/shared/kube/resource";
 import { afterAll, afterEach, beforeAll, describe, expect } from "vitest";
+import { boundTo, namesOf, settlesOn, Troupe } from "../harness/acting-member.ts";
 import { hub, member1, member2, spare } from "../harness/fleet.ts";
 import {
   appliedBindingOf,
@@ -209,6 +210,22 @@ test("an unlocked member holds up its stage of a rollout, which does not time ou
   await throughout(MINUTE, async () => expect(await imageOn()).toBe("shop:1"));
   await lock(app);
   await eventually(async () => expect(await imageOn()).toBe("shop:2"));
+});
+
+test("a move that has begun orders no removal until the old copy is locked again", async ({ ns }) => {
+  await using troupe = new Troupe(ns);
+  const preferred = { ...troupe.clusters, returnAfter: "20s" };
+  const clusters = { names: [member1.name, ...troupe.clusters.names], count: 1, preferred };
+  const app = await place(placement(ns, { clusters }), configMap(ns));
+  const home = await troupe.add("home");
+  await settlesOn(app, member1, home);
+  await unlock(app);
+  await throughout(MINUTE, async () => expect(await boundTo(app)).toEqual(namesOf([member1, home])));
+  await hub.seesCondition(bindingOf(app), "Scheduled", {
+    message: expect.stringContaining("its copy is unlocked"),
+  });
+  await lock(app);
+  await settlesOn(app, home);
 });
 
 test("the command refuses what it cannot do, and says what would work", async ({ ns }) => {

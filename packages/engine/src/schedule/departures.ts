@@ -1,11 +1,12 @@
 // What the members that leave a placement still wait for. Each answer completes "keeps its objects until".
 import { findCondition } from "@fleetward/shared/api/conditions";
-import { CONDITION } from "@fleetward/shared/api/names";
+import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import { describePlacement } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { MoveCause } from "@fleetward/shared/api/scheduling";
 import { isStandstill } from "@fleetward/shared/api/standstill";
+import { isUnlocked } from "@fleetward/shared/api/unlock";
 import { standstillOf } from "../standstill/standstill.ts";
 import { blockedFailover } from "./blocked-failover.ts";
 import { causesOf, type Decision, type DecisionView } from "./decide.ts";
@@ -168,7 +169,9 @@ export function departuresOf(
       (cause === "Drain" ? waitOfDrained(view, key, member) : undefined);
     // A withdrawal that was ordered now would go ahead days later, whatever had become of the replacements by then.
     const hasWork = cause !== "Failover" && binding.status?.applied !== 0;
-    const standstill = !until && hasWork && standstillOf(latest, view.members.get(member), leader.now);
+    const unlock = isUnlocked(binding) && { reason: REASON.failingOver, message: "its copy is unlocked" };
+    const standstill =
+      !until && hasWork && (standstillOf(latest, view.members.get(member), leader.now) ?? unlock);
     if (standstill) {
       const wait = `${member} ${CAUSES[cause]}, and keeps its objects for now, since ${standstill.message}`;
       return { binding, wait, reason: standstill.reason };
