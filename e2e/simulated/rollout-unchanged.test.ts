@@ -96,6 +96,23 @@ test("an override that later exposes an unchanged stage to a change needs its ap
   expect(await valueOn(member2, ns)).toBe("1");
 });
 
+test("a change to an object that is withheld from a stage needs its approval before it is sent there", async ({
+  ns,
+}) => {
+  const omitting = (omit) => override(ns, [{ clusters: { names: ["member-2"] }, omit }]);
+  const app = await place(staged(ns), version(ns, 1));
+  const approved = await pinOf(app, member2);
+  await hub.apply(staged(ns, GATED), omitting(true));
+  await awaitsApproval(app, 2);
+  await restart(() => Promise.all([hub.delete(omitting(true)), hub.apply(version(ns, 2))]));
+  await awaitsApproval(app, 3);
+  await hub.apply(omitting(false));
+  await awaitsApproval(app, 4);
+  expect([await pinOf(app, member2), await valueOn(member2, ns)]).toEqual([approved, "1"]);
+  await letThrough(app, 4);
+  await member2.sees(configMap(ns), version(ns, 2));
+});
+
 test("a stage's approval without a user, as the release stored it, counts", async ({ ns }) => {
   const app = staged(ns, GATED);
   await hub.apply(version(ns, 1), app);

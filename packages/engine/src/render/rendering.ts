@@ -6,6 +6,7 @@ import { overrideKind, type Override } from "@fleetward/shared/api/override";
 import type { Omission } from "@fleetward/shared/api/override-record";
 import type { Share } from "@fleetward/shared/api/replicas";
 import { ChartError } from "@fleetward/shared/charts/tools";
+import { digestJson } from "@fleetward/shared/data/digest";
 import { Index } from "@fleetward/shared/data/index";
 import { sameJson } from "@fleetward/shared/data/json";
 import { UserError } from "@fleetward/shared/errors";
@@ -126,10 +127,11 @@ export class Rendering {
   /** The keys of the objects whose omission has lapsed, and that wait for a person. */
   readonly lapsed = new Set<string>();
   /**
-   * The keys of the objects that the entries would send and the restrictions forbid. They are not removed either:
-   * no entry omits them, or the revision with that entry has yet to reach the member.
+   * By key, the objects that the entries would send and the restrictions forbid. They are not removed either:
+   * no entry omits them, or the revision with that entry has yet to reach the member. Each has the digest of what
+   * would be sent.
    */
-  readonly barred = new Set<string>();
+  readonly barred = new Map<string, string>();
   /** The keys of the scalable objects that await their shares. Until then they are neither sent nor removed. */
   readonly awaitingShare = new Set<string>();
   /** Set if this member may need only some of the source's dependencies. */
@@ -418,7 +420,7 @@ export class Rendering {
     let fate: Fate = object ? byUsers : "omitted";
     if (fate === "sent" && forbidden) fate = "barred";
     if (verdict === "lapsed" && byUsers !== "omitted") this.lapsed.add(key);
-    if (fate === "barred") this.barred.add(key);
+    if (fate === "barred") this.barred.set(key, digestJson(object));
     this.#dependents.set(key, object ? needsAsRendered(original, entries, object) : [], fate);
     return fate === "sent";
   }

@@ -50,15 +50,18 @@ export class SharedTargets {
   }
 }
 
-/** The digest of the target that these inputs would give. Undefined if some object fails or awaits its share. */
-export async function digestUnder(
+export type Digests = Pick<Target, "digest" | "barredDigest">;
+
+/** The digests of the target that these inputs would give. Undefined if some object fails or awaits its share. */
+export async function digestsUnder(
   basis: Basis,
   inputs: RenderInputs,
   quota: Quota,
-): Promise<string | undefined> {
+): Promise<Digests | undefined> {
   const target = new Target(new Rendering(basis.source, inputs, undefined, quota), basis);
   if (!target.isFinished) await new Promise<void>((resolve) => target.manifests.whenWhole.add(resolve));
   target.rendering.close();
   // Such a digest does not cover all of the source, so two different ones could look the same.
-  return target.blocked || target.rendering.awaitingShare.size > 0 ? undefined : target.digest;
+  if (target.blocked || target.rendering.awaitingShare.size > 0) return undefined;
+  return { digest: target.digest, barredDigest: target.barredDigest };
 }

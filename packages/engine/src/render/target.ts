@@ -72,4 +72,10 @@ export class Target {
     });
     return digestText(this.#seed + this.source.digest + this.#inputsDigest);
   }
+
+  /** Covers what `digest` leaves out, and would be sent as soon as the restrictions were lifted. */
+  get barredDigest(): string | undefined {
+    const { barred } = this.rendering;
+    return barred.size > 0 ? digestJson(Object.fromEntries(barred)) : undefined;
+  }
 }

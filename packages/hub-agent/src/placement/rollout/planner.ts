@@ -6,7 +6,7 @@ import {
 } from "@fleetward/engine/render/member-values";
 import { renderInputsFor } from "@fleetward/engine/render/rendering";
 import { Quota } from "@fleetward/engine/render/growth";
-import { digestUnder } from "@fleetward/engine/render/shared-targets";
+import { digestsUnder, type Digests } from "@fleetward/engine/render/shared-targets";
 import { observeValues } from "@fleetward/engine/rollout/live-values";
 import { observeMembers, type AwaitedReports } from "@fleetward/engine/rollout/participants";
 import { planRollout, type Plan } from "@fleetward/engine/rollout/plan";
@@ -130,8 +130,8 @@ export class Planner {
     const { clock, ownCluster, healthRules, salt } = this.#hub;
     const [key, member, binding] = [this.#key, members.get(name), bindings.get(this.#key, name)];
     if (!member || !binding || !revision) return false;
-    const present =
-      binding.spec.revision === undefined ? binding.status?.appliedDigest : targets.for(binding)?.digest;
+    const isPinned = binding.spec.revision !== undefined;
+    const present = isPinned ? targets.for(binding)?.digest : binding.status?.appliedDigest;
     if (present === undefined) return false;
     const renderInputs = renderInputsFor(overrides.of(key), member, ownCluster, {
       shares: revision.divided || isDivided(spec) ? (binding.spec.shares ?? []) : undefined,
@@ -142,12 +142,16 @@ export class Planner {
     });
     const policy = withFleetRules(policyOf(spec), healthRules);
     const question = digestJson([revision.id, renderInputs, policy]);
-    const work = (): Promise<string | undefined> =>
-      digestUnder(
+    const work = (): Promise<Digests | undefined> =>
+      digestsUnder(
         { source: revision.manifests, policy, salt },
         renderInputs,
         new Quota(clock, scalableKinds, this.#hub.charts),
       );
-    return present === this.comparisons.ask(question, work);
+    const next = this.comparisons.ask(question, work);
+    // An omission is lifted outside the stages, and the member is then sent the object as its pin has it.
+    return (
+      present === next?.digest && (!isPinned || targets.for(binding)?.barredDigest === next.barredDigest)
+    );
   }
 }
