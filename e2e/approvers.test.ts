@@ -6,7 +6,7 @@ import { describe, expect } from "vitest";
 import { backUp } from "./harness/backup.ts";
 import { fleetward } from "./harness/command.ts";
 import { hub, member2 } from "./harness/fleet.ts";
-import { clusterPlacement, configMap, placement, withMetadata } from "./harness/objects.ts";
+import { clusterPlacement, configMap, namespace, placement, withMetadata } from "./harness/objects.ts";
 import { blocksOf, howTo } from "./harness/recipes.ts";
 import { listsHeld, naming } from "./harness/reports.ts";
 import { awaitsApproval, completes, staged, version } from "./harness/rollouts.ts";
@@ -145,6 +145,17 @@ describe.concurrent("the verb approve", () => {
     await both.apply(staged(ns, everyone));
     await both.delete(app);
     await hub.loses(app);
+  });
+
+  test("is not needed by Kubernetes to collect a placement, or to empty its namespace", async ({ ns }) => {
+    const owner = await hub.create(configMap(ns, "owner"));
+    const ownerReferences = [{ apiVersion: "v1", kind: "ConfigMap", name: "owner", uid: owner.metadata.uid }];
+    const [owned, other] = ["owned", "other"].map((name) => withMetadata(staged(ns, GATED), { name }));
+    await hub.apply(withMetadata(owned, { ownerReferences }), other);
+    await hub.delete(owner);
+    await hub.loses(owned);
+    await hub.delete(namespace(ns));
+    await hub.loses(other);
   });
 
   test("covers ClusterPlacements, and doctor names it", async ({ ns, onTestFinished }) => {
