@@ -26,6 +26,15 @@ function following(ns: string, troupe: Troupe, clusters: JsonRecord = {}, spec: 
   return placement(ns, { clusters: { ...troupe.clusters, count: 1, ...clusters }, failover, ...spec });
 }
 
+/** Places work, and waits until it has been healthy for long enough not to be blamed. */
+async function placeProven(app: KubeObject, ...objects: KubeObject[]) {
+  await place(app, ...objects);
+  await eventually(async () => {
+    for (const { status } of await bindingsOf(app)) expect(status).toHaveProperty("healthyDigest");
+  }, 120_000);
+  return app;
+}
+
 function preferring({ name }: { name: string }, returnAfter = "5s") {
   return { preferred: { names: [name], returnAfter } };
 }
@@ -68,7 +77,7 @@ describe.concurrent("work that stays unhealthy", () => {
   test("moves, says why, and stays where it went", async ({ ns }) => {
     await using troupe = new Troupe(ns);
     const old = await troupe.add("a");
-    const app = await place(following(ns, troupe), configMap(ns));
+    const app = await placeProven(following(ns, troupe), configMap(ns));
     const next = await troupe.add("b");
     old.setHealthy(false);
     await settlesOn(app, next);
@@ -83,7 +92,7 @@ describe.concurrent("work that stays unhealthy", () => {
   test("does not move for a bad revision, and says so", async ({ ns }) => {
     const web = deployment(ns);
     const clusters = { names: ["member-?"], count: 1 };
-    const app = await place(placement(ns, { resources: selecting(web), clusters, failover }), web);
+    const app = await placeProven(placement(ns, { resources: selecting(web), clusters, failover }), web);
     const [host] = await boundTo(app);
     await hub.apply(JSON.parse(JSON.stringify(web).replace(/"image":"[^"]*"/, '"image":"broken"')));
     await statusSays(app, [`${host}: NotMoved: `, "may be the cause"]);
@@ -93,12 +102,24 @@ describe.concurrent("work that stays unhealthy", () => {
     expect(await (host === member1.name ? member2 : member1).find(web)).toBeUndefined();
   });
 
+  test("does not move for a revision that was healthy only for a moment", async ({ ns }) => {
+    await using troupe = new Troupe(ns);
+    const host = await troupe.add("a");
+    const app = await placeProven(following(ns, troupe), configMap(ns));
+    await troupe.add("b");
+    await hub.apply(configMap(ns, "settings", { value: "crashes soon" }));
+    await eventually(async () => expect((await bindingsOf(app))[0]!.status).toHaveProperty("proving"));
+    host.setHealthy(false);
+    await statusSays(app, [`${host.name}: NotMoved: `, "may be the cause"]);
+    await staysOn(app, host);
+  });
+
   test("moves after an edit only once the edit is healthy on another member", async ({ ns }) => {
     await using troupe = new Troupe(ns);
     const web = withSpec(deployment(ns), { replicas: 5 });
     const [sick, other] = [await troupe.add("a"), await troupe.add("b")];
     const spec = { resources: selecting(web), ...WEIGHTED, failover: { unhealthyFor: "1h" } };
-    const app = await place(following(ns, troupe, { count: 2 }, spec), web);
+    const app = await placeProven(following(ns, troupe, { count: 2 }, spec), web);
     const next = await troupe.add("c");
     for (const member of [sick, other]) member.setHealthy(false);
     await hub.apply(withSpec(web, { minReadySeconds: 1 }));
@@ -113,7 +134,7 @@ describe.concurrent("work that stays unhealthy", () => {
   test("stays when it fails on most of its members at once", async ({ ns }) => {
     await using troupe = new Troupe(ns);
     const pair = await troupe.addAll("a", "b");
-    const app = await place(following(ns, troupe, { count: 2 }), configMap(ns));
+    const app = await placeProven(following(ns, troupe, { count: 2 }), configMap(ns));
     await troupe.add("c");
     for (const member of pair) member.setHealthy(false);
     await statusSays(app, ["fails on most members"]);
@@ -125,7 +146,7 @@ describe.concurrent("work that stays unhealthy", () => {
     const web = withSpec(deployment(ns), { replicas: 6 });
     const [sick, ...rest] = await troupe.addAll("a", "b", "c");
     const spec = { resources: selecting(web), clusters: troupe.clusters, failover, ...WEIGHTED };
-    const app = await place(placement(ns, spec), web);
+    const app = await placeProven(placement(ns, spec), web);
     sick!.setHealthy(false);
     await eventually(async () => expect(await sharesOf(app)).toEqual([3, 3]));
     await eventually(() => expect(puts(sick!)).toBe(2));
@@ -139,7 +160,7 @@ describe.concurrent("work that stays unhealthy", () => {
   test("waits while the placement is suspended", async ({ ns }) => {
     await using troupe = new Troupe(ns);
     const old = await troupe.add("a");
-    const app = await place(following(ns, troupe), configMap(ns));
+    const app = await placeProven(following(ns, troupe), configMap(ns));
     const next = await troupe.add("b");
     await hub.cli("suspend", ...naming(app));
     old.setHealthy(false);
@@ -159,7 +180,10 @@ describe.concurrent("a preferred member", () => {
     await bystanders.addAll("a", "b");
     const guest = await troupe.add("a");
     const clusters = preferring({ name: `${ns}-home` }, "20s");
-    const app = await place(following(ns, troupe, clusters, { failover: { after: "2s" } }), configMap(ns));
+    const app = await placeProven(
+      following(ns, troupe, clusters, { failover: { after: "2s" } }),
+      configMap(ns),
+    );
     await statusSays(app, ["preferred names no member"]);
     const home = await troupe.add("home");
     const returns = async () => {
@@ -184,7 +208,7 @@ describe.concurrent("a preferred member", () => {
   test("on which the work still fails is tried ever more seldom, and the good copy stays", async ({ ns }) => {
     await using troupe = new Troupe(ns);
     const [home, guest] = [await troupe.add("a"), await troupe.add("b")];
-    const app = await place(following(ns, troupe, preferring(home)), configMap(ns));
+    const app = await placeProven(following(ns, troupe, preferring(home)), configMap(ns));
     expect(await boundTo(app)).toEqual([home.name]);
     home.setHealthy(false);
     await eventually(() => expect(puts(home)).toBe(3), 120_000);
@@ -200,7 +224,7 @@ describe.concurrent("a preferred member", () => {
     await using troupe = new Troupe(ns);
     const [home, guest] = [await troupe.add("a"), await troupe.add("b")];
     const spec = { resources: selecting(claim(ns)) };
-    const app = await place(following(ns, troupe, preferring(home), spec), claim(ns));
+    const app = await placeProven(following(ns, troupe, preferring(home), spec), claim(ns));
     home.setHealthy(false);
     for (const [from, to] of [
       [home, guest],
@@ -220,7 +244,7 @@ test("stand-ins that fail too are called off, three at most, and a new leader tr
 }) => {
   await using troupe = new Troupe(ns);
   const old = await troupe.add("a");
-  const app = await place(following(ns, troupe), configMap(ns));
+  const app = await placeProven(following(ns, troupe), configMap(ns));
   const others = await troupe.addAll("b", "c", "d", "e", "f");
   for (const member of troupe.members) member.setHealthy(false);
   await eventually(() => expect(others.filter(puts)).toHaveLength(2));

@@ -35,7 +35,7 @@ function onUnhealthy(input: PickInput, { movers }: Selected, member: Candidate):
   const stays = (why: string): Note => [REASON.notMoved, `the work is unhealthy, and stays because ${why}`];
   if (!isToBlame(input, member))
     return stays(
-      "this revision has not been seen healthy here, and no other member clears it, so it may be the cause; correct or undo it, or drain the member",
+      "this revision has not stayed healthy here, and no other member clears it, so it may be the cause; correct or undo it, or drain the member",
     );
   if (member.frozenBy) return stays(member.frozenBy);
   if (isFailoverPaused(input)) return stays(PAUSED);

@@ -1,10 +1,9 @@
 // A move that the hub starts on its own judgement is a trial: the stand-in must stay healthy for a while before the old
 // copy goes, and is called off if it fails.
 import type { MoveCause } from "@fleetward/shared/api/scheduling";
+import { SOAK_MS } from "../status/health-record.ts";
 import type { Candidate, PickInput } from "./input.ts";
 
-/** A container without a readiness probe is healthy between its crashes, so a moment's health proves little. */
-const SOAK_MS = 60_000;
 /** How much longer than its patience and its soak a stand-in may go on failing and recovering. */
 const FLAPPING_MS = 600_000;
 /** A Job or a custom resource can be Progressing for ever, so a stand-in that takes this long to start has failed. */

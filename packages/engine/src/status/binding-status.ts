@@ -164,6 +164,8 @@ function waitingPart(why: Problem, report: Report | undefined, last: BindingStat
 }
 
 interface Circumstances {
+  /** How long content must stay healthy to count as not to blame for a later failure. */
+  provesInMs?: number;
   reachable: boolean;
   /** Until when an earlier leader heard from the members. */
   attendedUntil: number;
@@ -209,13 +211,15 @@ export function bindingStatus(
   const found = silenceOf(delivery, circumstances);
   const [silence, recheckMs] = typeof found === "number" ? [undefined, found] : [found, undefined];
   const news = newsOf(delivery, binding) ?? (silence && storedPart(binding));
-  const said = news && {
-    ...news,
-    fields: { ...news.fields, ...healthRecord(delivery, binding.status, circumstances.now) },
-  };
+  const { now, provesInMs } = circumstances;
+  const record = healthRecord(delivery, binding.status, now, provesInMs);
+  const said = news && { ...news, fields: { ...news.fields, ...record } };
   const parts = [
     said && withUnlockCondition(silence ? silenced(said, silence, binding.status) : said),
     target && !binding.spec.withdraw ? rendererPart(delivery, target, binding) : undefined,
   ];
-  return { parts: parts.filter((part) => part !== undefined), recheckMs };
+  return {
+    parts: parts.filter((part) => part !== undefined),
+    recheckMs: record.proving ? record.proving.until - now : recheckMs,
+  };
 }

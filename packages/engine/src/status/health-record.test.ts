@@ -35,3 +35,27 @@ test.each([
   const last = { healthyDigest: "old", failing: before };
   expect(healthRecord({ target, isHeard: true, ...delivery }, last, NOW)).toEqual({ healthyDigest, failing });
 });
+
+test.each([
+  ["begins with health", WELL, undefined, "old", { digest: "new", until: NOW + 60 }],
+  ["keeps its end", WELL, { digest: "new", until: NOW + 1 }, "old", { digest: "new", until: NOW + 1 }],
+  ["clears the content at its end", WELL, { digest: "new", until: NOW }, "new", undefined],
+  [
+    "starts over with new content",
+    WELL,
+    { digest: "other", until: NOW },
+    "old",
+    { digest: "new", until: NOW + 60 },
+  ],
+  [
+    "is cut by a clock set back",
+    WELL,
+    { digest: "new", until: 9999 },
+    "old",
+    { digest: "new", until: NOW + 60 },
+  ],
+  ["is lost by a crash", ailing("Progressing"), { digest: "new", until: NOW + 1 }, "old", undefined],
+])("a proof of health %s", (_name, report, before, healthyDigest, proving) => {
+  const last = { healthyDigest: "old", proving: before };
+  expect(healthRecord({ target, isHeard: true, report }, last, NOW, 60)).toEqual({ healthyDigest, proving });
+});

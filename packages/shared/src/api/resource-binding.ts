@@ -75,6 +75,10 @@ const status = z.object({
   renderProblems: problemList("The first problems on the hub's side.").optional(),
   appliedDigest: text("The digest of what the member last applied in full.").optional(),
   healthyDigest: text("The digest of the content that was last healthy on the member.").optional(),
+  proving: z
+    .object({ digest: text("The digest of the content."), until: count("Until when, in milliseconds.") })
+    .describe("With `failover.unhealthyFor`: new content that must stay healthy to become `healthyDigest`.")
+    .optional(),
   failing: z
     .object({ digest: text("The digest of the content."), since: count("Since when, in milliseconds.") })
     .describe("Set from when some of the present content fails on the member until all of it is healthy.")

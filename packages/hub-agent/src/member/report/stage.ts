@@ -1,4 +1,5 @@
 import { bindingStatus } from "@fleetward/engine/status/binding-status";
+import { proofMs } from "@fleetward/engine/status/health-record";
 import { isReachable } from "@fleetward/engine/status/up-to-date";
 import { writeStatus } from "@fleetward/shared/api/status-writer";
 import type { Takeover } from "@fleetward/shared/api/takeover";
@@ -16,7 +17,7 @@ const DELAY_MS = 300;
 /** Writes each binding's status from its delivery. No delivery waits for it. */
 export function startReport(
   ports: Ports,
-  { members, bindings, overrides, selections, deliveries }: Reads<"selections" | "deliveries">,
+  { members, placements, bindings, overrides, selections, deliveries }: Reads<"selections" | "deliveries">,
   { reports }: { reports: WritableReports },
   takeover: Takeover,
 ): void {
@@ -66,7 +67,12 @@ export function startReport(
       return false;
     }
     const reportedOn = delivery.isHeard ? delivery.openedAt : undefined;
-    const circumstances = { reachable: isReachable(members.get(member)), attendedUntil, now: clock.now() };
+    const circumstances = {
+      reachable: isReachable(members.get(member)),
+      attendedUntil,
+      now: clock.now(),
+      provesInMs: proofMs(placements.get(placement)),
+    };
     const { parts, recheckMs } = bindingStatus(delivery, binding, circumstances);
     if (recheckMs !== undefined) queue.addAfter(id, recheckMs);
     let wrote = false;
