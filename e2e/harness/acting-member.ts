@@ -127,3 +127,10 @@ export function namesOf(members: readonly { name: string }[]): string[] {
 export async function settlesOn(app: KubeObject, ...members: { name: string }[]): Promise<void> {
   await eventually(async () => expect(await boundTo(app)).toEqual(namesOf(members)));
 }
+
+/** Waits until new work has been healthy for long enough not to be blamed for a failure, which takes up to a minute. */
+export async function staysHealthy(app: KubeObject): Promise<void> {
+  await eventually(async () => {
+    for (const { status } of await bindingsOf(app)) expect(status).toHaveProperty("healthyDigest");
+  }, 120_000);
+}

@@ -1,5 +1,5 @@
 import { describe, expect } from "vitest";
-import { bindingsOf, boundTo, settlesOn, Troupe } from "../harness/acting-member.ts";
+import { bindingsOf, boundTo, settlesOn, staysHealthy, Troupe } from "../harness/acting-member.ts";
 import { withSpec } from "../harness/applying.ts";
 import { hub } from "../harness/fleet.ts";
 import { deployment, memberCluster, placement } from "../harness/objects.ts";
@@ -70,6 +70,7 @@ describe.concurrent("the page on scheduling", () => {
     const [home] = await troupe.addAll("eu-1", "eu-2", "eu-3");
     const app = await follow("Move unhealthy work", ns, howTo("move-work"));
     await settlesOn(app, home!);
+    await staysHealthy(app);
     home!.setHealthy(false);
     await hub.seesCondition(app, "Ready", { status: "False", reason: "Unhealthy" });
     expect(await hub.cli("explain", ...naming(app))).toMatch(/-eu-1: MoveDue: .* moves from \d{4}-/);

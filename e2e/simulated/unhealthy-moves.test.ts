@@ -6,6 +6,7 @@ import {
   boundTo,
   namesOf,
   settlesOn,
+  staysHealthy,
   Troupe,
   type ActingMember,
 } from "../harness/acting-member.ts";
@@ -26,12 +27,9 @@ function following(ns: string, troupe: Troupe, clusters: JsonRecord = {}, spec: 
   return placement(ns, { clusters: { ...troupe.clusters, count: 1, ...clusters }, failover, ...spec });
 }
 
-/** Places work, and waits until it has been healthy for long enough not to be blamed. */
 async function placeProven(app: KubeObject, ...objects: KubeObject[]) {
   await place(app, ...objects);
-  await eventually(async () => {
-    for (const { status } of await bindingsOf(app)) expect(status).toHaveProperty("healthyDigest");
-  }, 120_000);
+  await staysHealthy(app);
   return app;
 }
 

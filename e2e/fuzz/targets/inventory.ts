@@ -1,6 +1,6 @@
 import { deflateRawSync } from "node:zlib";
 import { parseFieldSelector, parseLabelSelector } from "@fleetward/hub-agent/inventory/api/selectors";
-import { StatusError } from "@fleetward/hub-agent/inventory/api/status";
+import { StatusError } from "@fleetward/shared/kube/status-error";
 import { DenseBatch, MalformedBatch, readBatch } from "@fleetward/hub-agent/inventory/batch";
 import { toEntry } from "@fleetward/hub-agent/inventory/entry";
 import { frame, kinds, offer, pod, put } from "@fleetward/hub-agent/inventory/test-batches";

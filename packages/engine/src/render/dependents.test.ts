@@ -57,10 +57,10 @@ test("a rendering that differs only in its shares takes over what its dependenci
 
 test("a lapsed omission bars the object and its dependencies", () => {
   const [{ manifests, barred, lapsed }] = rendered([], { omissions: [{ target: OMIT_WEB.target }] });
-  expect([manifests.size, barred, lapsed]).toEqual([0, keysOf(WEB, ...NEEDED), keysOf(WEB)]);
+  expect([manifests.size, new Set(barred.keys()), lapsed]).toEqual([0, keysOf(WEB, ...NEEDED), keysOf(WEB)]);
 });
 
 test("a revision from before an omission does not send what is omitted now", () => {
   const [{ manifests, barred, lapsed }] = rendered([OMIT_WEB], { pinned: [] });
-  expect([manifests.size, barred, lapsed.size]).toEqual([0, keysOf(WEB, ...NEEDED), 0]);
+  expect([manifests.size, new Set(barred.keys()), lapsed.size]).toEqual([0, keysOf(WEB, ...NEEDED), 0]);
 });
