@@ -3,7 +3,7 @@ import { createLog } from "@fleetward/shared/runtime/log";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket, WebSocketServer } from "ws";
 import { LiveDelivery } from "../../member/deliver/delivery.ts";
-import { putFrames } from "../../member/deliver/frames.ts";
+import { quietHost } from "../../member/deliver/test-host.ts";
 import { Quota } from "@fleetward/engine/render/growth";
 import { SharedTargets } from "@fleetward/engine/render/shared-targets";
 import { ManifestSet, toManifest } from "@fleetward/engine/objects/manifest-set";
@@ -39,15 +39,7 @@ async function linked() {
 /** Delivers the source over a new link. `receives` waits for a version of its one object. */
 async function delivering(source) {
   const { link, member } = await linked();
-  const host = {
-    clock: systemClock,
-    putFrame: putFrames(systemClock),
-    reviewDue() {},
-    prerequisiteOf() {},
-    standstillOf() {},
-    keepsOrder: () => false,
-    usesNamespace() {},
-  };
+  const host = quietHost(systemClock);
   const delivery = new LiveDelivery("shop/app", "member", host);
   delivery.setTarget(
     new SharedTargets({ source, policy: {}, salt: "salt" }, new Quota()).assign("member", {

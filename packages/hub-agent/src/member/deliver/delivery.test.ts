@@ -2,18 +2,10 @@ import { fromBeforeBinding } from "@fleetward/engine/removal/review";
 import { VirtualClock } from "@fleetward/shared/testing/virtual-clock";
 import { expect, test } from "vitest";
 import { LiveDelivery } from "./delivery.ts";
-import { putFrames } from "./frames.ts";
+import { quietHost } from "./test-host.ts";
 
 const clock = new VirtualClock();
-const host = {
-  clock,
-  putFrame: putFrames(clock),
-  reviewDue() {},
-  prerequisiteOf() {},
-  standstillOf() {},
-  keepsOrder() {},
-  usesNamespace() {},
-};
+const host = quietHost(clock);
 
 const KEY = "/ConfigMap/shop/settings";
 const CREATED = "2026-01-01T00:00:10Z";

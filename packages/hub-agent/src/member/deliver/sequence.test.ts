@@ -2,7 +2,7 @@ import { ManifestSet, toManifest, withOrder } from "@fleetward/engine/objects/ma
 import { VirtualClock } from "@fleetward/shared/testing/virtual-clock";
 import { expect, test } from "vitest";
 import { LiveDelivery } from "./delivery.ts";
-import { putFrames } from "./frames.ts";
+import { quietHost } from "./test-host.ts";
 import { sequenceOf } from "./sequence.ts";
 
 const clock = new VirtualClock();
@@ -25,12 +25,7 @@ function delivered(keepsOrder, ...objects) {
   const rendering = { renderInputs: {}, awaitingShare: new Set() };
   const target = { manifests, rendering, isFinished: true, digest: "all", policy: {} };
   const host = {
-    clock,
-    putFrame: putFrames(clock),
-    reviewDue() {},
-    prerequisiteOf() {},
-    standstillOf() {},
-    usesNamespace() {},
+    ...quietHost(clock),
     keepsOrder: () => keepsOrder,
     sequenceOf: (...all) => sequenceOf(TABLES, ...all),
   };

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { hasYetToSend } from "@fleetward/engine/removal/claims";
 import { Quota } from "@fleetward/engine/render/growth";
 import { LiveDelivery } from "./delivery.ts";
-import { putFrames } from "./frames.ts";
+import { quietHost } from "./test-host.ts";
 import { member, override } from "@fleetward/engine/render/overrides/test-fleet";
 import { ManifestSet, toManifest } from "@fleetward/engine/objects/manifest-set";
 import { OverrideMemory } from "@fleetward/engine/render/override-memory";
@@ -14,15 +14,7 @@ import { renderInputsFor } from "@fleetward/engine/render/rendering";
 import { SharedTargets } from "@fleetward/engine/render/shared-targets";
 
 const clock = new VirtualClock({ sliceMs: 0 });
-const host = {
-  clock,
-  putFrame: putFrames(clock),
-  reviewDue() {},
-  prerequisiteOf() {},
-  standstillOf() {},
-  keepsOrder() {},
-  usesNamespace() {},
-};
+const host = quietHost(clock);
 
 const keyOf = (name) => `/ConfigMap/shop/${name}`;
 const manifestOf = (name, value = "1") =>
