@@ -4,7 +4,7 @@ import { pickMembers } from "@fleetward/engine/schedule/pick";
 import { conditionHolds, describeProblem, findCondition } from "@fleetward/shared/api/conditions";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
-import { describePlacement, type Placement } from "@fleetward/shared/api/placement";
+import { describePlacement, placementArgument, type Placement } from "@fleetward/shared/api/placement";
 import { placementKeyOf, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { isStandstill } from "@fleetward/shared/api/standstill";
 import { sortedBy } from "@fleetward/shared/data/order";
@@ -50,8 +50,8 @@ export function neededBy({ key }: DrainedPlacement): string {
   return `it runs on every member, and ${describePlacement(key)}, which stays, may need it`;
 }
 
-function whyHeld({ metadata: { name, namespace }, status }: Placement): string | undefined {
-  const command = `fleetward approve ${namespace ? `${name} -n ${namespace}` : `clusterplacement/${name}`}`;
+function whyHeld({ metadata, status }: Placement): string | undefined {
+  const command = `fleetward approve ${placementArgument(nameKey(metadata))}`;
   return (
     status?.heldMove &&
     `its data would stay behind (${claimList(status.heldMove)}); to move it anyway, run \`${command}\``

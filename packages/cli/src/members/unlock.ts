@@ -1,5 +1,5 @@
 import { lock, placementsHere, unlock } from "@fleetward/member-agent/operations";
-import { describePlacement } from "@fleetward/shared/api/placement";
+import { describePlacement, placementArgument } from "@fleetward/shared/api/placement";
 import { counted, firstFew } from "@fleetward/shared/data/plural";
 import { UserError } from "@fleetward/shared/errors";
 import { parseNameKey } from "@fleetward/shared/kube/resource";
@@ -13,12 +13,6 @@ const NAMED = 10;
 
 interface UnlockFlags extends ResultFlags {
   for: number;
-}
-
-/** How the command takes this placement. */
-function asArgument(key: string): string {
-  const { name, namespace } = parseNameKey(key);
-  return namespace ? `${name} -n ${namespace}` : `clusterplacement/${name}`;
 }
 
 /** The placement on this member that a NAME argument means. Without one, it is the only placement that the command could mean. */
@@ -50,13 +44,13 @@ async function choose(
       `${found.map(describePlacement).join(" and ")} are both here; write placement/${name} or clusterplacement/${name}`,
     );
   if (key !== undefined)
-    throw new UserError(`name one of the placements: ${firstFew(found.map(asArgument), NAMED)}`);
+    throw new UserError(`name one of the placements: ${firstFew(found.map(placementArgument), NAMED)}`);
   if (toLock && name === undefined)
     throw new UserError(
       `no placement is unlocked ${flags.namespace ? `in ${flags.namespace}` : "on this member"}`,
     );
   throw new UserError(
-    `this member has no such placement; name one of: ${firstFew(all.map(asArgument), NAMED)}`,
+    `this member has no such placement; name one of: ${firstFew(all.map(placementArgument), NAMED)}`,
   );
 }
 
@@ -82,7 +76,7 @@ export async function unlockPlacement(
       ? [`${counted(stillGuarded.length, "shared object")} stay guarded in all.`]
       : []),
     "When the unlock ends, your edits are undone. Make the fix on the hub before then.",
-    `Run this again to extend it, or \`fleetward member lock ${asArgument(placement)}\` to end it.`,
+    `Run this again to extend it, or \`fleetward member lock ${placementArgument(placement)}\` to end it.`,
   ]);
 }
 

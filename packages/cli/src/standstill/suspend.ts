@@ -1,8 +1,13 @@
-import { describeSuspension, placementArgument } from "@fleetward/engine/standstill/standstill";
+import { describeSuspension } from "@fleetward/engine/standstill/standstill";
 import { findCondition } from "@fleetward/shared/api/conditions";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { CONDITION } from "@fleetward/shared/api/names";
-import { describePlacement, placementKind, type Placement } from "@fleetward/shared/api/placement";
+import {
+  describePlacement,
+  placementKind,
+  type Placement,
+  placementArgument,
+} from "@fleetward/shared/api/placement";
 import { UserError } from "@fleetward/shared/errors";
 import { ownUsername } from "@fleetward/shared/kube/cluster-facts";
 import { parseNameKey } from "@fleetward/shared/kube/resource";

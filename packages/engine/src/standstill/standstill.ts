@@ -2,9 +2,9 @@
 import type { Problem } from "@fleetward/shared/api/conditions";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
 import { REASON } from "@fleetward/shared/api/names";
-import type { Placement } from "@fleetward/shared/api/placement";
+import { placementArgument, type Placement } from "@fleetward/shared/api/placement";
 import type { Forced, Suspension } from "@fleetward/shared/api/standstill";
-import { nameKey, parseNameKey } from "@fleetward/shared/kube/resource";
+import { nameKey } from "@fleetward/shared/kube/resource";
 import { windowState } from "./windows.ts";
 
 /** Timers do not follow the time of day, so a long wait is made of short ones. */
@@ -18,12 +18,6 @@ export interface Standstill extends Problem {
 
 export function describeSuspension({ by, at, reason }: Suspension): string {
   return `suspended by ${by} at ${at}${reason ? ` (${reason})` : ""}`;
-}
-
-/** How a command names a placement. */
-export function placementArgument(key: string): string {
-  const { name, namespace } = parseNameKey(key);
-  return namespace ? `${name} -n ${namespace}` : `clusterplacement/${name}`;
 }
 
 /** What holds a placement still on every member. */

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { parseNameKey } from "../kube/resource.ts";
 import { approvalHistory } from "./approval-history.ts";
 import { conditions, MAX_PROBLEMS, problem } from "./conditions.ts";
 import { dependsOn } from "./depends-on.ts";
@@ -158,4 +159,10 @@ export function placementKind(key: string): KindDefinition<PlacementSpec, Placem
 
 export function describePlacement(key: string): string {
   return `${placementKind(key).kind} ${key}`;
+}
+
+/** How a command names a placement. */
+export function placementArgument(key: string): string {
+  const { name, namespace } = parseNameKey(key);
+  return namespace ? `${name} -n ${namespace}` : `clusterplacement/${name}`;
 }
