@@ -5,6 +5,7 @@ import type { Row } from "./rows.ts";
 const PARTS: Record<string, () => Promise<{ run: () => Promise<Row[]> }>> = {
   latency: () => import("./real/latency.ts"),
   burst: () => import("./real/burst.ts"),
+  placements: () => import("./real/placements.ts"),
   rest: () => import("./real/rest.ts"),
   growth: () => import("./real/growth.ts"),
   secrets: () => import("./real/secrets.ts"),
@@ -14,6 +15,7 @@ const PARTS: Record<string, () => Promise<{ run: () => Promise<Row[]> }>> = {
   streams: () => import("./real/streams.ts"),
   charts: () => import("./charts/main.ts"),
   scale: () => import("./scale/main.ts"),
+  links: () => import("./scale/links.ts"),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);

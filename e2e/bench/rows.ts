@@ -62,6 +62,16 @@ export function ratioRow(
   return maxRatio === undefined ? row : { ...row, target: `ratio <= ${maxRatio}`, met: ratio <= maxRatio };
 }
 
+/** A figure with an upper limit. */
+export function limitRow(
+  what: string,
+  value: number,
+  most: number,
+  show: (value: number) => string = String,
+): Row {
+  return { what, measured: show(value), target: `<= ${show(most)}`, met: value <= most };
+}
+
 export function memoryRow(what: string, runs: number[], maxMiB: number): Row {
-  return { what, measured: UNITS.MiB(median(runs)), target: `<= ${maxMiB} MiB`, met: median(runs) <= maxMiB };
+  return limitRow(what, median(runs), maxMiB, UNITS.MiB);
 }

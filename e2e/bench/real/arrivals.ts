@@ -7,14 +7,14 @@ const PATIENCE_MS = 600_000;
 
 type Awaited = (object: KubeObject, deleted: boolean) => boolean;
 
-/** A watch on one namespace, which tells when an awaited change shows there. */
+/** A watch on one namespace or on all, which tells when an awaited change shows there. */
 export class Arrivals {
   readonly #waiting = new Map<Awaited, (at: number) => void>();
 
   static open(
     client: KubeClient,
     resource: Resource,
-    namespace: string,
+    namespace: string | undefined,
     signal: AbortSignal,
   ): Promise<Arrivals> {
     const arrivals = new Arrivals();

@@ -1,5 +1,5 @@
-import { median, memoryRow, ratioRow, timed, type Row } from "../rows.ts";
-import { residentMiB, withRig, type Rig } from "./rig.ts";
+import { limitRow, median, memoryRow, ratioRow, timed, type Row } from "../rows.ts";
+import { cpuMs, residentMiB, withRig, type Rig } from "./rig.ts";
 import { range, Workspace } from "./workspace.ts";
 
 const RUNS = 5;
@@ -7,12 +7,14 @@ const OBJECTS = range(1, 1001);
 const MAX_WRITES_PER_OBJECT = 0.1;
 
 /** No placement exists meanwhile, so no agent watches these writes. */
-async function writeDirectly(rig: Rig): Promise<number> {
+async function writeDirectly(rig: Rig) {
   const space = await Workspace.open(rig);
   const sites = [rig.hub, ...rig.members];
-  const time = await timed(() => Promise.all(sites.map((site) => space.writeAll(site, OBJECTS))));
+  const before = cpuMs(process.pid);
+  const baseline = await timed(() => Promise.all(sites.map((site) => space.writeAll(site, OBJECTS))));
+  const clientMs = (cpuMs(process.pid) - before) / sites.length;
   await space.close();
-  return time;
+  return { baseline, clientMs };
 }
 
 async function writeThroughHub(rig: Rig) {
@@ -21,38 +23,36 @@ async function writeThroughHub(rig: Rig) {
   await space.write(rig.hub, 0);
   await space.place();
   const before = agent.cluster.agentWrites().length;
+  const agentsMs = () => [rig.hub, ...rig.members].map((site) => cpuMs(site.agent.process.pid));
+  const earlier = agentsMs();
   const measured = await space.burst(OBJECTS);
   await space.settle();
+  const [hubMs = 0, ...membersMs] = agentsMs().map((ms, n) => ms - earlier[n]!);
   const writes = agent.cluster.agentWrites().length - before;
   const hubMiB = await residentMiB(agent);
   const memberMiB = Math.max(...(await Promise.all(rig.members.map((member) => residentMiB(member.agent)))));
   await space.close();
-  return { measured, writes, hubMiB, memberMiB };
+  return { measured, writes, hubMiB, memberMiB, hubMs, memberMs: Math.max(...membersMs) };
 }
 
 async function measure(rig: Rig): Promise<Row[]> {
-  const runs = [];
-  while (runs.length < RUNS)
-    runs.push({ baseline: await writeDirectly(rig), ...(await writeThroughHub(rig)) });
-  const perObject = median(runs.map(({ writes }) => writes)) / OBJECTS.length;
+  const runs: Record<string, number>[] & Parameters<typeof ratioRow>[2] = [];
+  while (runs.length < RUNS) runs.push({ ...(await writeDirectly(rig)), ...(await writeThroughHub(rig)) });
+  const all = (figure: string) => runs.map((run: Record<string, number>) => run[figure]!);
+  const each = (figure: string) => median(all(figure)) / OBJECTS.length;
+  const ms = (value: number) => `${value.toFixed(2)} ms`;
+  const cpuRow = (who: string, figure: string, most: number): Row => ({
+    ...limitRow(`burst: ${who}'s CPU per object, against the baseline client's`, each(figure), most, ms),
+    baseline: ms(each("clientMs")),
+    ratio: each(figure) / each("clientMs"),
+  });
   return [
-    ratioRow("burst: 1,000 new objects on both members", "s", runs, 1.5),
-    {
-      what: "burst: hub agent's writes per object",
-      measured: perObject.toFixed(3),
-      target: `<= ${MAX_WRITES_PER_OBJECT}`,
-      met: perObject <= MAX_WRITES_PER_OBJECT,
-    },
-    memoryRow(
-      "burst: hub agent's memory",
-      runs.map(({ hubMiB }) => hubMiB),
-      150,
-    ),
-    memoryRow(
-      "burst: member agent's memory",
-      runs.map(({ memberMiB }) => memberMiB),
-      120,
-    ),
+    ratioRow("burst: 1,000 new objects on both members", "s", runs, 1.3),
+    cpuRow("member agent", "memberMs", 1.5),
+    cpuRow("hub agent", "hubMs", 1),
+    limitRow("burst: hub agent's writes per object", each("writes"), MAX_WRITES_PER_OBJECT),
+    memoryRow("burst: hub agent's memory", all("hubMiB"), 150),
+    memoryRow("burst: member agent's memory", all("memberMiB"), 90),
   ];
 }
 

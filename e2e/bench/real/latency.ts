@@ -71,7 +71,7 @@ async function measure(rig: Rig): Promise<Row[]> {
     repaired.push(await repairs(scene));
   }
   return [
-    ratioRow("latency: update, p50", "ms", at(updated, 0.5, 0.5), 1.5),
+    ratioRow("latency: update, p50", "ms", at(updated, 0.5, 0.5), 1.2),
     ratioRow("latency: update, p99 against the baseline's p50", "ms", at(updated, 0.99, 0.5), 3),
     ratioRow("latency: update, p99 against the baseline's p99", "ms", at(updated, 0.99, 0.99), 3),
     ratioRow("latency: repair of a deleted copy, p50", "ms", at(repaired, 0.5, 0.5), 1.5),

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import type { Agent } from "@fleetward/sandbox/agents/agent";
 import { startFleet } from "@fleetward/sandbox/fleet";
 import { run } from "@fleetward/sandbox/processes/run";
@@ -54,4 +55,19 @@ export async function withRig<T>(memberCount: number, use: (rig: Rig) => Promise
 
 export async function residentMiB({ process }: Agent): Promise<number> {
   return Number(await run("ps", ["-o", "rss=", "-p", String(process.pid)])) / 1024;
+}
+
+/** Linux counts a process's time in hundredths of a second. */
+const TICK_MS = 10;
+
+/** The CPU time of all of a process's threads so far. */
+export function cpuMs(pid: number | undefined): number {
+  const [, afterName = ""] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ");
+  const [user, system] = afterName.split(" ").slice(11, 13);
+  return (Number(user) + Number(system)) * TICK_MS;
+}
+
+/** The most that a process has had resident. */
+export function peakMiB(pid: number | undefined): number {
+  return Number(/^VmHWM:\s*(\d+) kB/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
 }

@@ -11,7 +11,7 @@ import { ratioRow, type Row } from "../rows.ts";
 import type { Arrival } from "./crowd.ts";
 import type { CrowdedHub } from "./crowded-hub.ts";
 
-const [RUNS, MAX_RATIO] = [3, 3];
+const [RUNS, MAX_RATIO] = [5, 1.5];
 /** Lets the bare server take in the members' answers before the next clock starts. */
 const ANSWERS_MS = 400;
 

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { readFileSync } from "node:fs";
 import type { Agent } from "@fleetward/sandbox/agents/agent";
 import { conditionHolds } from "@fleetward/shared/api/conditions";
 import { MEMBER_CLUSTERS } from "@fleetward/shared/api/member-cluster";
 import { CONDITION, LABEL } from "@fleetward/shared/api/names";
 import { PLACEMENTS } from "@fleetward/shared/api/placement";
+import { RESOURCE_BINDINGS } from "@fleetward/shared/api/resource-binding";
 import type { KubeClient } from "@fleetward/shared/kube/client";
 import { CONFIG_MAPS } from "@fleetward/shared/kube/resource";
 import { publicKeyOf } from "@fleetward/shared/link/member-key";
@@ -13,23 +13,21 @@ import { inParallel } from "@fleetward/shared/runtime/parallel";
 import { pause, pollUntil } from "@fleetward/shared/runtime/wait";
 import type { Crowd } from "./crowd.ts";
 
-export const PLACEMENTS_EACH = 10;
 const OBJECTS_EACH = 10;
 const namespace = "default";
-const PATIENCE_MS = 1_200_000;
+const PATIENCE_MS = 2_400_000;
 /** Longer than the hub puts off any status write. */
-const REST_MS = 2500;
+const REST_MS = 3500;
+const POLL_MS = 500;
 
 export async function until(what: string, check: () => boolean | Promise<boolean>): Promise<void> {
   if (!(await pollUntil(systemClock, async () => check(), PATIENCE_MS)))
     throw new Error(`gave up waiting for ${what}`);
 }
 
-function sumOf(metrics: string, name: string, label = ""): number {
-  const samples = metrics
-    .split("\n")
-    .filter((line) => line.startsWith(`fleetward_${name}`) && line.includes(label));
-  if (samples.length === 0) throw new Error(`the hub agent has no metric ${name}`);
+export function sumOf(metrics: string, name: string, label = ""): number {
+  const samples = metrics.split("\n").filter((line) => line.startsWith(name) && line.includes(label));
+  if (samples.length === 0) throw new Error(`there is no metric ${name}`);
   return samples.reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);
 }
 
@@ -37,19 +35,19 @@ function sumOf(metrics: string, name: string, label = ""): number {
 export class CrowdedHub {
   readonly agent: Agent;
   readonly crowd: Crowd;
-  readonly #client: KubeClient;
+  readonly client: KubeClient;
 
   constructor(agent: Agent, client: KubeClient, crowd: Crowd) {
     this.agent = agent;
     this.crowd = crowd;
-    this.#client = client;
+    this.client = client;
   }
 
   /** Registers the members without the join request, and links them. */
   async register(): Promise<void> {
     const { members } = this.crowd;
     await inParallel(members, 8, async (member) => {
-      await this.#client.create(MEMBER_CLUSTERS, {
+      await this.client.create(MEMBER_CLUSTERS, {
         metadata: { name: member.name, labels: { [LABEL.generated]: "true" } },
         spec: { clusterId: randomUUID(), publicKey: publicKeyOf(member.key) },
       });
@@ -58,28 +56,57 @@ export class CrowdedHub {
     await until("the links", async () => (await this.metric("members_connected")) === members.length);
   }
 
-  async placeEverywhere(name: string): Promise<void> {
-    for (let item = 0; item < OBJECTS_EACH; item++) await this.write(`${name}-${item}`, "first");
-    await this.place(name, ["*"]);
+  async writeObjects(placement: string): Promise<void> {
+    for (let item = 0; item < OBJECTS_EACH; item++) await this.write(`${placement}-${item}`, "first");
   }
 
   async write(name: string, version: string, bytes = 1024): Promise<void> {
     const body = { metadata: { name, namespace }, data: { version, filler: "x".repeat(bytes) } };
-    await this.#client.apply(CONFIG_MAPS, body, { manager: "bench" });
+    await this.client.apply(CONFIG_MAPS, body, { manager: "bench" });
   }
 
   /** Places the ConfigMaps whose names start with the placement's. */
   async place(name: string, names: string[]): Promise<void> {
     const spec = { resources: [{ kind: "ConfigMap", name: `${name}-*` }], clusters: { names } };
-    await this.#client.apply(PLACEMENTS, { metadata: { name, namespace }, spec }, { manager: "bench" });
+    await this.client.apply(PLACEMENTS, { metadata: { name, namespace }, spec }, { manager: "bench" });
   }
 
+  /** Waits until every placement says that it is Ready. */
+  async ready(): Promise<void> {
+    await until("the placements to be Ready", async () => {
+      const isReady = await this.#isReady();
+      if (!isReady) await pause(systemClock, POLL_MS);
+      return isReady;
+    });
+  }
+
+  /** The same, and until the agent has nothing left to do. */
   async allReady(): Promise<void> {
     await until("the placements to be Ready", async () => {
       await this.atRest();
-      const placements = await this.#client.list(PLACEMENTS, { namespace });
-      return placements.every((placement) => conditionHolds(placement, CONDITION.ready));
+      return this.#isReady();
     });
+  }
+
+  async #isReady(): Promise<boolean> {
+    const placements = await this.client.list(PLACEMENTS, { namespace });
+    return placements.every((placement) => conditionHolds(placement, CONDITION.ready));
+  }
+
+  async isReporting(): Promise<boolean> {
+    return sumOf(await this.scrape(), "fleetward_queue_depth", 'queue="binding_status"') > 1;
+  }
+
+  /** Lists every binding in full, as the agent does when it starts. */
+  async countBindings(): Promise<number> {
+    let count = 0;
+    for await (const { items } of this.client.pages(RESOURCE_BINDINGS)) count += items.length;
+    return count;
+  }
+
+  /** The agent's requests so far that would write a binding or its status. */
+  bindingWrites(): number {
+    return this.agent.cluster.agentWrites().filter(({ uri }) => uri.includes("/resourcebindings")).length;
   }
 
   /** Waits until the agent has had nothing queued for a while, and has written only its Lease. */
@@ -87,8 +114,8 @@ export class CrowdedHub {
     let quiet = { since: 0, writes: -Infinity };
     await until("the agent to rest", async () => {
       const metrics = await this.scrape();
-      const writes = sumOf(metrics, "api_requests_total", 'method="PATCH"');
-      const queued = sumOf(metrics, "queue_depth");
+      const writes = sumOf(metrics, "fleetward_api_requests_total", 'method="PATCH"');
+      const queued = sumOf(metrics, "fleetward_queue_depth");
       // A scrape counts every open socket, so asking often would slow the agent down.
       await pause(systemClock, Math.min(queued, REST_MS));
       if (queued > 0 || writes > quiet.writes + 1) quiet = { since: Date.now(), writes };
@@ -97,13 +124,7 @@ export class CrowdedHub {
   }
 
   async metric(name: string): Promise<number> {
-    return sumOf(await this.scrape(), name);
-  }
-
-  /** The most that the agent's present process has had resident. */
-  peakMiB(): number {
-    const status = readFileSync(`/proc/${this.agent.process.pid}/status`, "utf8");
-    return Number(/^VmHWM:\s*(\d+) kB/m.exec(status)?.[1]) / 1024;
+    return sumOf(await this.scrape(), `fleetward_${name}`);
   }
 
   async scrape(): Promise<string> {

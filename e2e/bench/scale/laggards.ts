@@ -1,10 +1,11 @@
 import { HIGH_WATER_BYTES } from "@fleetward/hub-agent/edge/gateway/link";
-import { ratioRow, type Row } from "../rows.ts";
+import { median, ratioRow, type Row } from "../rows.ts";
 import { timeChange } from "./broadcast.ts";
 import { until, type CrowdedHub } from "./crowded-hub.ts";
 
 /** A second placement edits one large ConfigMap this often before each run. */
 const BULK = { bytes: 512 << 10, edits: 40 };
+const RUNS = 3;
 const SLOW_BYTES_PER_SECOND = 32 << 10;
 /** Leaves room for the noise between runs. Waiting for either member would take many seconds. */
 const MAX_RATIO = 1.5;
@@ -13,7 +14,7 @@ const MAX_BACKLOG = HIGH_WATER_BYTES + BULK.bytes + 4096;
 
 const mib = (bytes: number) => `${(bytes / 2 ** 20).toFixed(2)} MiB`;
 
-/** Stalls one member and slows another, backs both links up, and times as many changes as `baselines` has. */
+/** Stalls one member and slows another, backs both links up, and times changes against the `baselines` from before. */
 export async function measureLaggards(hub: CrowdedHub, baselines: number[]): Promise<Row[]> {
   const { crowd } = hub;
   const [stalled, slow, witness] = [crowd.members[0]!, crowd.members[1]!, crowd.members[2]!];
@@ -27,7 +28,7 @@ export async function measureLaggards(hub: CrowdedHub, baselines: number[]): Pro
   const times: number[] = [];
   let [backlog, edits] = [0, 0];
   const isBehind = async () => (await hub.metric("members_behind")) === 2;
-  while (times.length < baselines.length) {
+  while (times.length < RUNS) {
     for (let edit = 0; edit < BULK.edits; edit++) {
       // The witness reads at full speed, so the hub is known to have offered each version.
       const version = String(++edits);
@@ -35,7 +36,7 @@ export async function measureLaggards(hub: CrowdedHub, baselines: number[]): Pro
       backlog = Math.max(backlog, await hub.metric("link_backlog_bytes"));
     }
     await hub.atRest();
-    if (edits > BULK.edits * baselines.length * 2) throw new Error("the two links do not stay backed up");
+    if (edits > BULK.edits * RUNS * 2) throw new Error("the two links do not stay backed up");
     if (await isBehind()) times.push((await timeChange(hub, crowd.members.slice(2))).ms);
   }
 
@@ -43,7 +44,7 @@ export async function measureLaggards(hub: CrowdedHub, baselines: number[]): Pro
   await until("the two members to catch up", async () => (await hub.metric("members_behind")) === 0);
   await hub.allReady();
   if (crowd.total("links") !== links) throw new Error("a link was closed while two members lagged");
-  const runs = times.map((measured, run) => ({ measured, baseline: baselines[run]! }));
+  const runs = times.map((measured) => ({ measured, baseline: median(baselines) }));
   return [
     ratioRow("one change reaches the rest while one is stalled and one slow", "ms", runs, MAX_RATIO),
     {

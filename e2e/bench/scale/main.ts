@@ -1,83 +1,67 @@
 // A real API server and hub agent, with members that speak the link protocol and apply nothing.
-import { ensureIdentity, type HubIdentity } from "@fleetward/hub-agent/edge/identity/authority";
-import { startFleet } from "@fleetward/sandbox/fleet";
+import type { HubIdentity } from "@fleetward/hub-agent/edge/identity/authority";
 import type { Sandbox } from "@fleetward/sandbox/sandbox";
-import { RESOURCE_BINDINGS } from "@fleetward/shared/api/resource-binding";
-import type { KubeClient } from "@fleetward/shared/kube/client";
-import { systemClock } from "@fleetward/shared/runtime/clock";
-import { timed, type Row } from "../rows.ts";
+import { peakMiB } from "../real/rig.ts";
+import { limitRow, type Row } from "../rows.ts";
 import { measureBroadcast } from "./broadcast.ts";
-import { Crowd } from "./crowd.ts";
-import { CrowdedHub, PLACEMENTS_EACH } from "./crowded-hub.ts";
+import { measureBystander } from "./bystander.ts";
+import type { CrowdedHub } from "./crowded-hub.ts";
 import { measureLaggards } from "./laggards.ts";
+import { createDirectly, measureMaking } from "./making.ts";
 import { measureRestarts } from "./restart.ts";
+import { sizeFrom, withCrowd } from "./setting.ts";
+import { measureStorage } from "./storage.ts";
 
-const MEMBERS = Number(process.env.FLEETWARD_BENCH_MEMBERS ?? 1000);
-const MAX_MIB = 600;
+const MEMBERS = sizeFrom("FLEETWARD_BENCH_MEMBERS", 2000, 3);
+const PLACEMENTS = Array.from(
+  { length: sizeFrom("FLEETWARD_BENCH_PLACEMENTS", 50, 2) },
+  (_, n) => `app-${n}`,
+);
+const MAX_MIB = 1536;
 
-async function setUp(hub: CrowdedHub, client: KubeClient): Promise<Row[]> {
-  const ms = await timed(async () => {
-    await hub.register();
-    for (let app = 0; app < PLACEMENTS_EACH; app++) await hub.placeEverywhere(`app-${app}`);
-    await hub.allReady();
-  });
-  const bindings = (await client.list(RESOURCE_BINDINGS, { metadataOnly: true })).length;
-  if (bindings !== MEMBERS * PLACEMENTS_EACH) throw new Error(`the hub has ${bindings} bindings`);
-  const writes = hub.agent.cluster.agentWrites();
-  const each = writes.filter(({ uri }) => uri.includes("/resourcebindings")).length / bindings;
-  const renewals = writes.filter(({ uri }) => uri.includes("/leases/")).map(({ time }) => Date.parse(time));
-  const gap = Math.max(...renewals.slice(1).map((at, n) => at - renewals[n]!));
+const mib = (value: number) => `${value.toFixed(0)} MiB`;
+
+/** Prints each step's rows as it ends, since the whole takes long. */
+async function step(what: string, work: () => Promise<Row[]>): Promise<Row[]> {
+  console.error(what);
+  const rows = await work();
+  for (const { what: row, measured, baseline } of rows)
+    console.error(`  ${row}: ${measured}${baseline ? `, ${baseline}` : ""}`);
+  return rows;
+}
+
+async function measure(
+  hub: CrowdedHub,
+  identity: HubIdentity,
+  sandbox: Sandbox,
+  baseline: number,
+): Promise<Row[]> {
+  const peaks: number[] = [];
+  const notePeak = () => peaks.push(peakMiB(hub.agent.process.pid));
+  let times: number[] = [];
+  await hub.register();
+  const rows = [
+    ...(await step("Making the bindings", () => measureMaking(hub, PLACEMENTS, baseline))),
+    ...(await step("Timing changes", async () => {
+      const broadcast = await measureBroadcast(hub, identity);
+      times = broadcast.times;
+      return [broadcast.row, await measureBystander(hub)];
+    })),
+    ...(await step("Measuring etcd", () => measureStorage(hub, sandbox.etcd.url))),
+    ...(await step("Timing changes with a stalled and a slow member", () => measureLaggards(hub, times))),
+    ...(await step("Restarting the hub agent", () => measureRestarts(hub, notePeak))),
+  ];
+  notePeak();
   return [
-    { what: `from nothing to ${bindings} Ready bindings, one run`, measured: `${(ms / 1000).toFixed(0)} s` },
-    { what: "writes for each binding meanwhile", measured: each.toFixed(2) },
-    { what: "longest time between Lease renewals meanwhile", measured: `${(gap / 1000).toFixed(1)} s` },
+    limitRow("hub agent's peak memory, the highest of its processes", Math.max(...peaks), MAX_MIB, mib),
+    { what: "API server's peak memory", measured: mib(peakMiB(hub.agent.cluster.apiServer.pid)) },
+    ...rows,
   ];
 }
 
-async function measure(hub: CrowdedHub, client: KubeClient, identity: HubIdentity): Promise<Row[]> {
-  console.error(`Binding ${PLACEMENTS_EACH} placements to ${MEMBERS} simulated members`);
-  const setup = await setUp(hub, client);
-  const firstPeak = hub.peakMiB();
-  console.error("Restarting the hub agent");
-  const restarts = await measureRestarts(hub);
-  console.error("Timing changes");
-  const broadcast = await measureBroadcast(hub, identity);
-  console.error("Timing changes with a stalled and a slow member");
-  const laggards = await measureLaggards(hub, broadcast.times);
-  const peak = Math.max(firstPeak, ...restarts.peaks, hub.peakMiB());
-  const memory = {
-    what: "hub agent's peak memory, the highest of its processes",
-    measured: `${peak.toFixed(0)} MiB`,
-    target: `< ${MAX_MIB} MiB`,
-    met: peak < MAX_MIB,
-  };
-  return [...setup, memory, broadcast.row, ...restarts.rows, ...laggards];
-}
-
-/** Most of this part's time is the API server's, so it collects its garbage less often. No other part inherits that. */
-async function startHub(): Promise<Sandbox> {
-  const { GOGC } = process.env;
-  process.env.GOGC ??= "400";
-  try {
-    return await startFleet({ members: [] });
-  } finally {
-    if (GOGC === undefined) delete process.env.GOGC;
-  }
-}
-
 export async function run(): Promise<Row[]> {
-  if (!Number.isInteger(MEMBERS) || MEMBERS < 3)
-    throw new Error("FLEETWARD_BENCH_MEMBERS must be a whole number, 3 or more");
-  const sandbox = await startHub();
-  try {
-    const agent = sandbox.agent("hub");
-    const rows = await agent.cluster.withClient(async (client) => {
-      const identity = await ensureIdentity({ kube: client, clock: systemClock }, agent.namespace);
-      using crowd = new Crowd(MEMBERS, identity);
-      return await measure(new CrowdedHub(agent, client, crowd), client, identity);
-    });
-    return rows.map((row) => ({ ...row, what: `${MEMBERS} simulated members: ${row.what}` }));
-  } finally {
-    await sandbox.down();
-  }
+  console.error(`Creating ${MEMBERS * PLACEMENTS.length} bindings directly`);
+  const baseline = await createDirectly(PLACEMENTS, MEMBERS);
+  const rows = await withCrowd(MEMBERS, (...setting) => measure(...setting, baseline));
+  return rows.map((row) => ({ ...row, what: `${MEMBERS} simulated members: ${row.what}` }));
 }

@@ -1,34 +1,36 @@
 import { GRACE_MS } from "@fleetward/hub-agent/edge/membership/presence";
 import { systemClock } from "@fleetward/shared/runtime/clock";
 import { pause } from "@fleetward/shared/runtime/wait";
-import { median, timed, type Row } from "../rows.ts";
-import { PLACEMENTS_EACH, until, type CrowdedHub } from "./crowded-hub.ts";
+import { ratioRow, timed, type Row } from "../rows.ts";
+import { until, type CrowdedHub } from "./crowded-hub.ts";
 
-const RUNS = 3;
+const [RUNS, MAX_RATIO] = [3, 3];
 
 function none(what: string, count: number): Row {
   return { what: `${RUNS} restarts: ${what}`, measured: String(count), target: "0", met: count === 0 };
 }
 
-/** Kills the agent and starts it again. Gives each new process's peak memory too. */
-export async function measureRestarts(hub: CrowdedHub): Promise<{ rows: Row[]; peaks: number[] }> {
+/** Kills the agent and starts it again, turn about with listing the bindings. */
+export async function measureRestarts(hub: CrowdedHub, beforeKill: () => void): Promise<Row[]> {
   const { agent, crowd } = hub;
   const [written, sent] = [agent.cluster.agentWrites().length, crowd.total("manifests")];
-  const [times, peaks]: [number[], number[]] = [[], []];
+  const bound = crowd.members.map(({ inStep }) => inStep.size);
+  const runs = [];
   for (let run = 1; run <= RUNS; run++) {
+    const baseline = await timed(() => hub.countBindings());
+    beforeKill();
     await agent.stop("SIGKILL");
     await until("the links to close", () => crowd.members.every(({ inStep }) => inStep.size === 0));
     let graceEnds = 0;
     const comeBack = async () => {
       await agent.start();
       graceEnds = Date.now() + GRACE_MS.start;
-      await until("the members", () => crowd.members.every(({ inStep }) => inStep.size === PLACEMENTS_EACH));
+      await until("the members", () => crowd.members.every(({ inStep }, n) => inStep.size === bound[n]));
     };
-    times.push(await timed(comeBack));
+    runs.push({ baseline, measured: await timed(comeBack) });
     // What a new leader puts off until members have had time to dial must be counted too.
     if (run === RUNS) await pause(systemClock, Math.max(0, graceEnds - Date.now()));
     await hub.allReady();
-    peaks.push(hub.peakMiB());
   }
   const writes = agent.cluster.agentWrites().slice(written);
   // A new leader withdraws each placement's Ready until its members have reported.
@@ -36,8 +38,8 @@ export async function measureRestarts(hub: CrowdedHub): Promise<{ rows: Row[]; p
   const others = writes.filter(
     ({ uri }) => !isRollUp(uri) && !/\/(resourcebindings|leases|selfsubjectreviews)\b/.test(uri),
   );
-  const rows = [
-    { what: "restart, until every binding is in step", measured: `${(median(times) / 1000).toFixed(1)} s` },
+  return [
+    ratioRow("a restart, until all are in step, against listing the bindings", "s", runs, MAX_RATIO),
     none("manifests sent again", crowd.total("manifests") - sent),
     none(
       "writes to bindings or their status",
@@ -49,5 +51,4 @@ export async function measureRestarts(hub: CrowdedHub): Promise<{ rows: Row[]; p
     },
     none("other writes, apart from the Lease", others.filter(({ dryRun }) => !dryRun).length),
   ];
-  return { rows, peaks };
 }

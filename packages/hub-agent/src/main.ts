@@ -154,7 +154,7 @@ export async function startLeader(
   startRemove(ports, { ...watched, selections, schedules, deliveries }, { reviews });
 
   // And back: report on each binding, then the status of its placement.
-  startReport(ports, { ...watched, selections, deliveries }, { reports }, takeover);
+  startReport(ports, { ...watched, selections, schedules, deliveries }, { reports }, takeover);
   startStatus(
     ports,
     { ...selected, schedules, revisions, rollouts, targets, deliveries, confirmations, reports },

@@ -7,10 +7,9 @@ import {
   type Finding,
   type Problem,
 } from "@fleetward/shared/api/conditions";
-import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
+import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import type { BindingStatus, ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { isStandstill } from "@fleetward/shared/api/standstill";
-import type { StatusPart } from "@fleetward/shared/api/status-writer";
 import { counted } from "@fleetward/shared/data/plural";
 import { truncate } from "@fleetward/shared/errors";
 import type { Report } from "@fleetward/shared/link/protocol";
@@ -20,11 +19,11 @@ import { findingFrom, unlessEmpty } from "./findings.ts";
 import { healthRecord } from "./health-record.ts";
 import { rendererPart } from "./rendering-status.ts";
 import { withUnlockCondition } from "./unlock-status.ts";
+import { isUpToDate } from "./up-to-date.ts";
+import type { BindingPart as Part } from "./whole-status.ts";
 
 /** How long a connected member may take to report before its binding says that it has not. */
 const REPORT_MS = 30_000;
-
-type Part = StatusPart<BindingStatus>;
 
 function waiting(reason: string, message: string): [Finding, Finding] {
   return [
@@ -59,7 +58,7 @@ function unheardPart(last: BindingStatus | undefined, member: string, connected:
   const { reason, message } = connected
     ? { reason: REASON.pending, message: `waiting for ${member} to report` }
     : unreachable(member);
-  return { manager: MANAGER.member, fields: lastReported(last), findings: waiting(reason, message) };
+  return { fields: lastReported(last), findings: waiting(reason, message) };
 }
 
 /** The member's part of the status as it is stored. Undefined if there is none. */
@@ -68,7 +67,6 @@ function storedPart(binding: ResourceBinding): Part | undefined {
   if (!applied) return undefined;
   const { type, status, reason = REASON.pending, message = "" } = applied;
   return {
-    manager: MANAGER.member,
     fields: lastReported(binding.status),
     findings: [{ type, holds: status === "True", reason, message }],
   };
@@ -119,7 +117,6 @@ export function memberPart(
       ? waiting(REASON.withdrawing, "objects are being removed")
       : waiting(REASON.pending, `${applied} of ${objects} objects are applied`);
   return {
-    manager: MANAGER.member,
     fields: {
       appliedDigest: complete ? desired : last?.appliedDigest,
       applied,
@@ -157,7 +154,6 @@ function waitingPart(why: Problem, report: Report | undefined, last: BindingStat
   // A standstill can last for days, and must not hide how the version that runs is doing.
   const isKnown = report && report.objects > 0 && report.pending + report.failed === 0;
   return {
-    manager: MANAGER.member,
     fields: { ...fields, problems: [cause, ...others].slice(0, MAX_PROBLEMS) },
     findings: [applied, isKnown && isStandstill(cause.reason) ? healthOf(report) : unknownHealth],
   };
@@ -201,7 +197,7 @@ function newsOf(
   return status?.desiredDigest === target.digest ? undefined : unheardPart(status, member, isOpen);
 }
 
-/** The parts of a binding's status, in the order in which to write them, and when time alone will change them. */
+/** The parts of a binding's status that there is news of, and when time alone will change them. */
 export function bindingStatus(
   delivery: DeliveryState,
   binding: ResourceBinding,
@@ -222,4 +218,19 @@ export function bindingStatus(
     parts: parts.filter((part) => part !== undefined),
     recheckMs: record.proving ? record.proving.until - now : recheckMs,
   };
+}
+
+/**
+ * Whether the member's next report is the one to store: it is at work on a change, nothing has gone wrong, and the
+ * stored status does not pass for up to date.
+ */
+export function isUnderWay(
+  { link, target, report, waitsFor }: DeliveryState,
+  binding: ResourceBinding,
+): boolean {
+  if (!link || !target || target.blocked || waitsFor || isUpToDate(binding, target.digest)) return false;
+  if (!report) return true;
+  const isAiling = report.unhealthy.some(({ reason }) => reason !== REASON.progressing);
+  if (isAiling || report.failed > 0 || report.waiting || report.watchProblem !== undefined) return false;
+  return report.digest !== target.digest || report.pending > 0;
 }

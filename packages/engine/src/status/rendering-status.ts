@@ -1,11 +1,10 @@
 import { firstProblems, MAX_PROBLEMS, type Problem } from "@fleetward/shared/api/conditions";
-import { CONDITION, MANAGER, REASON } from "@fleetward/shared/api/names";
+import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import {
   MAX_HELD_LISTED,
   type BindingStatus,
   type ResourceBinding,
 } from "@fleetward/shared/api/resource-binding";
-import type { StatusPart } from "@fleetward/shared/api/status-writer";
 import { firstBy } from "@fleetward/shared/data/order";
 import { counted } from "@fleetward/shared/data/plural";
 import { describeKey, describeKind, kindOfKey } from "@fleetward/shared/kube/object-key";
@@ -14,6 +13,7 @@ import type { DeliveryState } from "../removal/delivery-state.ts";
 import type { HoldCause } from "../removal/removal.ts";
 import type { Target } from "../render/target.ts";
 import { findingFrom, unlessEmpty } from "./findings.ts";
+import type { BindingPart } from "./whole-status.ts";
 
 const HOLD_MESSAGES: Record<HoldCause, string> = {
   ineligible:
@@ -61,18 +61,13 @@ function heldRemovalOf(delivery: DeliveryState, target: Target, binding: Resourc
 }
 
 /** The hub's part of a binding's status: what its member should run, and what is held back. */
-export function rendererPart(
-  delivery: DeliveryState,
-  target: Target,
-  binding: ResourceBinding,
-): StatusPart<BindingStatus> {
+export function rendererPart(delivery: DeliveryState, target: Target, binding: ResourceBinding): BindingPart {
   const { held, peaks, memberObjects, inheritsHold } = delivery;
   const inherited = binding.status?.renderProblems?.filter(({ reason }) => reason === REASON.removalHeld);
   const [heldRemoval, unrendered] = [heldRemovalOf(delivery, target, binding), target.rendering.problems()];
   const problems = [...(inheritsHold ? (inherited ?? []) : heldProblems(held)), ...firstProblems(unrendered)];
   const fine = { reason: REASON.rendered, message: counted(target.manifests.size, "object") };
   return {
-    manager: MANAGER.renderer,
     fields: {
       desiredDigest: target.digest,
       contentDigest: target.contentDigest === target.digest ? undefined : target.contentDigest,

@@ -1,10 +1,9 @@
 import type { Finding } from "@fleetward/shared/api/conditions";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
-import type { BindingStatus } from "@fleetward/shared/api/resource-binding";
-import type { StatusPart } from "@fleetward/shared/api/status-writer";
+import type { BindingPart } from "./whole-status.ts";
 
 /** Adds the condition Unlocked to the member's part of a binding's status, if the member has ever been unlocked. */
-export function withUnlockCondition(part: StatusPart<BindingStatus>): StatusPart<BindingStatus> {
+export function withUnlockCondition(part: BindingPart): BindingPart {
   const latest = part.fields.unlocks?.[0];
   if (!latest) return part;
   const { by, until, ended = until, phase } = latest;

@@ -10,6 +10,8 @@ import { WatchCache, type Change } from "@fleetward/shared/runtime/watch-cache";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import { Notifier } from "@fleetward/shared/runtime/table";
 
+const GATHER_MS_PER_BINDING = 1;
+
 export interface BindingChange extends Change<ResourceBinding> {
   placement: string;
   member: string;
@@ -47,6 +49,14 @@ export class Bindings extends Notifier<BindingChange> {
   of(placement: string): ResourceBinding[] {
     const keys = [...(this.#keys.get(placement)?.values() ?? [])];
     return keys.map((key) => this.cache.get(key)).filter((binding) => binding !== undefined);
+  }
+
+  /**
+   * How long to gather changes before a pass over a whole placement. Such a pass takes time in step with its bindings, and
+   * so does this wait, so that a stream of changes from a large fleet does not keep the agent busy with passes.
+   */
+  gatherMs(placement: string, leastMs: number): number {
+    return leastMs + (this.#keys.get(placement)?.size ?? 0) * GATHER_MS_PER_BINDING;
   }
 
   /** The placements that bindings name, whether they still exist or not. */

@@ -7,11 +7,12 @@ import {
 import type { Outage } from "@fleetward/engine/schedule/fleet";
 import type { FleetView } from "@fleetward/engine/schedule/view";
 import type { Placement } from "@fleetward/shared/api/placement";
+import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { Index } from "@fleetward/shared/data/index";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import type { Clock } from "@fleetward/shared/runtime/clock";
 import type { Runtime } from "@fleetward/shared/runtime/ports";
-import { Notifier } from "@fleetward/shared/runtime/table";
+import { Notifier, WritableTable } from "@fleetward/shared/runtime/table";
 
 /** How far each placement's scheduling has got. Written by `schedule`. It names a placement after each pass over it. */
 export class WritableSchedules extends Notifier<string> {
@@ -23,12 +24,18 @@ export class WritableSchedules extends Notifier<string> {
   readonly failures = new Map<string, string>();
   /** The members that run a placement without a binding. */
   readonly orphans = new Index<string>();
+  /**
+   * By binding id: a picked binding, as it was when found to lack a current Scheduled condition. `report` stores that
+   * along with the rest of its status.
+   */
+  readonly unmarked: WritableTable<ResourceBinding["metadata"]>;
   outage: Outage = { mostAway: false, countFrom: 0 };
   readonly #clock: Clock;
   readonly #fleet: FleetView;
 
   constructor({ clock, log }: Runtime, fleet: FleetView) {
     super(log);
+    this.unmarked = new WritableTable(log);
     this.#clock = clock;
     this.#fleet = fleet;
   }

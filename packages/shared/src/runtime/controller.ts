@@ -1,7 +1,7 @@
 import { messageOf } from "../errors.ts";
 import type { Runtime } from "./ports.ts";
 import type { Notices } from "./table.ts";
-import { WorkQueue } from "./work-queue.ts";
+import { WorkQueue, type QueueOptions } from "./work-queue.ts";
 
 /** The keys that a change makes due. */
 type Due = string | readonly string[] | ReadonlySet<string> | undefined | false;
@@ -13,13 +13,13 @@ export type Input = (queue: WorkQueue) => void;
 export function reads<Notice>(
   table: Notices<Notice>,
   keysOf: (notice: Notice) => Due,
-  delayMs?: () => number,
+  delayMs?: (key: string) => number,
 ): Input {
   return (queue) =>
     table.onChange((notice) => {
       const due = keysOf(notice);
       for (const key of typeof due === "string" ? [due] : due || []) {
-        if (delayMs) queue.addAfter(key, delayMs());
+        if (delayMs) queue.addAfter(key, delayMs(key));
         else queue.add(key);
       }
     });
@@ -37,6 +37,7 @@ export interface ControllerSpec {
   task: string;
   onFailure?: (key: string, error: unknown) => void;
   concurrency?: number;
+  lanes?: QueueOptions["lanes"];
   maxBackoffMs?: number;
 }
 
@@ -48,6 +49,7 @@ export function controller({ clock, log, signal }: Runtime, spec: ControllerSpec
     clock,
     signal,
     concurrency,
+    lanes: spec.lanes,
     maxBackoffMs: spec.maxBackoffMs ?? 10_000,
     reconcile,
     onError: (key, error) => {

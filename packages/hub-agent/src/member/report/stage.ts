@@ -1,8 +1,15 @@
-import { bindingStatus } from "@fleetward/engine/status/binding-status";
+import { bindingStatus, isUnderWay } from "@fleetward/engine/status/binding-status";
 import { proofMs } from "@fleetward/engine/status/health-record";
 import { isReachable } from "@fleetward/engine/status/up-to-date";
-import { writeStatus } from "@fleetward/shared/api/status-writer";
+import {
+  pickedFinding,
+  showsStatus,
+  wholeStatus,
+  type BindingPart,
+} from "@fleetward/engine/status/whole-status";
+import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { Takeover } from "@fleetward/shared/api/takeover";
+import { hasStatus } from "@fleetward/shared/kube/api-error";
 import { reads } from "@fleetward/shared/runtime/controller";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import { statusController } from "@fleetward/shared/runtime/status-controller";
@@ -10,21 +17,36 @@ import { bindingId, parseBindingId } from "../../tables/bindings.ts";
 import { showsInStatus } from "../../tables/changes.ts";
 import type { Reads } from "../../tables/reads.ts";
 import type { WritableReports } from "../../tables/reports.ts";
+import { storeStatus } from "./store.ts";
 
 /** Long enough for a member to report a small change, so that its status goes from one good state to the next. */
 const DELAY_MS = 300;
+/** How long a status may wait for a member that is still at work, to save the write that would only say so. */
+const PATIENCE_MS = 3000;
+/** Placements take turns, so that the reports on a fleet-wide change keep no other waiting. */
+const WRITES_AT_ONCE = { each: 8, shared: 8, total: 16 };
 
 /** Writes each binding's status from its delivery. No delivery waits for it. */
 export function startReport(
   ports: Ports,
-  { members, placements, bindings, overrides, selections, deliveries }: Reads<"selections" | "deliveries">,
+  {
+    members,
+    placements,
+    bindings,
+    overrides,
+    selections,
+    schedules,
+    deliveries,
+  }: Reads<"selections" | "schedules" | "deliveries">,
   { reports }: { reports: WritableReports },
   takeover: Takeover,
 ): void {
-  const { clock } = ports;
+  const { kube, clock } = ports;
   const attendedUntil = takeover.attendedUntil ?? clock.now();
   /** Placements whose bindings are already due, so that a burst of changes does not visit each binding each time. */
   const due = new Set<string>();
+  /** By binding id: until when its status is put off. */
+  const patienceEnds = new Map<string, number>();
   const delay = (): number => DELAY_MS;
   const bindingsOn = (member: string): string[] =>
     [...bindings.placementsOn(member)].map((placement) => bindingId(placement, member));
@@ -33,6 +55,7 @@ export function startReport(
     inputs: [
       reads(selections, allBindingsSoon),
       reads(overrides, allBindingsSoon),
+      reads(schedules.unmarked, ({ key, after }) => after && key, delay),
       reads(deliveries, ({ id }) => id, delay),
       reads(bindings, ({ placement, member }) => bindingId(placement, member), delay),
       reads(
@@ -41,6 +64,8 @@ export function startReport(
         () => 0,
       ),
     ],
+    concurrency: WRITES_AT_ONCE.each,
+    lanes: { ...WRITES_AT_ONCE, of: (id) => parseBindingId(id).placement },
     write,
   });
   for (const placement of bindings.placements()) allBindingsSoon(placement);
@@ -55,14 +80,25 @@ export function startReport(
     clock.after(DELAY_MS, makeDue, { unref: true });
   }
 
+  function schedulerParts(id: string, { metadata, spec }: ResourceBinding): BindingPart[] {
+    const picked = schedules.unmarked.get(id);
+    const isPicked = picked && picked.uid === metadata.uid && picked.generation === metadata.generation;
+    return isPicked ? [{ fields: {}, findings: [pickedFinding(spec.member)] }] : [];
+  }
+
   async function write(id: string): Promise<boolean> {
     const { placement, member } = parseBindingId(id);
-    const [delivery, binding] = [deliveries.get(placement, member), bindings.get(placement, member)];
-    if (!delivery || !binding || !members.get(member)) return false;
-    if (delivery.memberObjects.inDoubt || bindings.cache.failure) await delivery.rereadRecord(binding);
+    const waitsUntil = patienceEnds.get(id) ?? clock.elapsed() + PATIENCE_MS;
+    patienceEnds.delete(id);
+    const [delivery, known] = [deliveries.get(placement, member), bindings.get(placement, member)];
+    if (!delivery || !known || !members.get(member)) return false;
+    if (delivery.memberObjects.inDoubt || bindings.cache.failure) await delivery.rereadRecord(known);
     // Listing a large hold takes a whole slice, and several bindings are written at a time.
     if (clock.slicer.isSpent()) await clock.slicer.giveWay();
+    const binding = bindings.get(placement, member);
+    if (binding?.metadata.uid !== known.metadata.uid || !binding) return false;
     if (delivery.isPreparing) {
+      patienceEnds.set(id, waitsUntil);
       queue.addAfter(id, DELAY_MS);
       return false;
     }
@@ -75,9 +111,25 @@ export function startReport(
     };
     const { parts, recheckMs } = bindingStatus(delivery, binding, circumstances);
     if (recheckMs !== undefined) queue.addAfter(id, recheckMs);
-    let wrote = false;
-    for (const part of parts) wrote = (await writeStatus(ports, bindings.cache, binding, part)) || wrote;
+    const status = wholeStatus(binding, [...schedulerParts(id, binding), ...parts], clock.now());
+    const isNews = !showsStatus(binding, status);
+    if (isNews && isUnderWay(delivery, binding) && waitsUntil > clock.elapsed()) {
+      patienceEnds.set(id, waitsUntil);
+      queue.addAfter(id, waitsUntil - clock.elapsed());
+      return false;
+    }
+    try {
+      if (isNews) await storeStatus(kube, bindings, binding, status);
+    } catch (error) {
+      if (!hasStatus(error, 409)) throw error;
+      await delivery.rereadRecord(binding);
+      // No later version is there after a restore. Nothing is written then until the watch has listed anew.
+      if (bindings.get(placement, member) === binding) throw error;
+      patienceEnds.set(id, waitsUntil);
+      queue.add(id);
+      return false;
+    }
     reports.written(delivery, reportedOn);
-    return wrote;
+    return isNews;
   }
 }

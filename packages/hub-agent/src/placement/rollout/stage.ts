@@ -18,7 +18,6 @@ import type { Ports } from "@fleetward/shared/runtime/ports";
 import type { Change } from "@fleetward/shared/runtime/table";
 import { reachabilityChanged, specChanged } from "../../tables/changes.ts";
 import { servedSince } from "@fleetward/shared/kube/served-since";
-import { gatherMs } from "../../tables/members.ts";
 import { writeFenced } from "../../tables/fenced-write.ts";
 import type { Settings } from "../../tables/reads.ts";
 import type { RolloutReads, RolloutWrites } from "./inputs.ts";
@@ -49,7 +48,7 @@ export function startRollout(
   const hasState = (key: string): boolean => stored.has(key) || records.has(key);
   const concerns = (key: string): boolean => Boolean(placements.get(key)?.spec.rollout) || hasState(key);
   const ifConcerned = (key: string): string | false => concerns(key) && key;
-  const gather = (): number => gatherMs(members, GATHER_MS);
+  const gather = (key: string): number => bindings.gatherMs(key, GATHER_MS);
 
   rollouts.termStart = clock.now();
   for (const key of placements.keys()) noteDeletion(key, placements.get(key), false);

@@ -12,7 +12,14 @@ import type { Placement } from "@fleetward/shared/api/placement";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { WritableSchedules } from "../../tables/schedules.ts";
 import type { AssignedShares } from "./assigned-shares.ts";
-import { dropBinding, markScheduled, writeBinding, writeEach, type HubApi } from "./binding-writes.ts";
+import {
+  dropBinding,
+  markPicked,
+  markUnscheduled,
+  writeBinding,
+  writeEach,
+  type HubApi,
+} from "./binding-writes.ts";
 import type { KnownObjects } from "./known-objects.ts";
 import { clearApproval, recordPicks, writeRecord } from "./placement-writes.ts";
 import { finishRebinding, inherited, noteRebinding } from "./rebinding.ts";
@@ -56,17 +63,14 @@ export function assigner(
         ...inherited(hub, key, member),
       });
       deleted.delete(member);
-      await markScheduled(hub, binding, {
-        reason: REASON.scheduled,
-        message: `${member} matches spec.clusters`,
-      });
+      await markPicked(hub, binding);
     });
     await finishRebinding(hub, key, picks.picked);
   }
 
   async function markKept({ findings: { heldMove } }: Decision, binding: ResourceBinding): Promise<void> {
     if (binding.metadata.deletionTimestamp) return dropBinding(hub, binding);
-    if (heldMove && !binding.spec.held) await markScheduled(hub, binding, heldMoveProblem(heldMove));
+    if (heldMove && !binding.spec.held) await markUnscheduled(hub, binding, heldMoveProblem(heldMove));
   }
 
   async function markReplaced(decision: Decision, binding: ResourceBinding): Promise<void> {
@@ -83,7 +87,7 @@ export function assigner(
   function handOver(decision: Decision, replaced: ResourceBinding[]): Promise<void> {
     const departures = departuresOf(hub, decision, schedules.leader(decision.key), replaced);
     return writeEach(departures, ({ binding, wait: message, reason = REASON.failingOver }) =>
-      message ? markScheduled(hub, binding, { reason, message }) : remove(decision, binding),
+      message ? markUnscheduled(hub, binding, { reason, message }) : remove(decision, binding),
     );
   }
 
@@ -110,7 +114,7 @@ export function assigner(
     await writeEach(held, async ({ member, message }) => {
       const choice = { onRemove: placement.spec.onRemove, held: true, withdraw: false };
       const binding = await writeBinding(hub, key, member, choice);
-      await markScheduled(hub, binding, { reason: REASON.removalHeld, message });
+      await markUnscheduled(hub, binding, { reason: REASON.removalHeld, message });
     });
     return Infinity;
   }

@@ -1,8 +1,14 @@
 import { fieldsToApply, type Choice } from "@fleetward/engine/schedule/binding-specs";
-import type { Problem } from "@fleetward/shared/api/conditions";
-import { CONDITION, FINALIZER, LABEL, MANAGER, REASON } from "@fleetward/shared/api/names";
+import { pickedFinding } from "@fleetward/engine/status/whole-status";
+import { findCondition, type Finding, type Problem } from "@fleetward/shared/api/conditions";
+import { CONDITION, FINALIZER, LABEL, MANAGER } from "@fleetward/shared/api/names";
 import { placementKind } from "@fleetward/shared/api/placement";
-import { bindingName, RESOURCE_BINDINGS, type ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import {
+  bindingName,
+  placementKeyOf,
+  RESOURCE_BINDINGS,
+  type ResourceBinding,
+} from "@fleetward/shared/api/resource-binding";
 import { writeStatus } from "@fleetward/shared/api/status-writer";
 import { fitName } from "@fleetward/shared/data/digest";
 import { containsJson, sameJson } from "@fleetward/shared/data/json";
@@ -11,6 +17,8 @@ import { ONLY_IF_ABSENT } from "@fleetward/shared/kube/client";
 import { parseNameKey, type KubeObject, type Resource } from "@fleetward/shared/kube/resource";
 import { inParallel } from "@fleetward/shared/runtime/parallel";
 import type { Kube, Ports } from "@fleetward/shared/runtime/ports";
+import { bindingId } from "../../tables/bindings.ts";
+import type { WritableSchedules } from "../../tables/schedules.ts";
 import { writeFenced } from "../../tables/fenced-write.ts";
 import type { Watched, Settings } from "../../tables/reads.ts";
 
@@ -18,7 +26,7 @@ export const AS_SCHEDULER = { manager: MANAGER.scheduler };
 const WRITES_AT_ONCE = 8;
 
 /** The hub's API server, and the caches that each write is noted in so that the next pass sees it. */
-export type HubApi = Ports & Watched & Settings;
+export type HubApi = Ports & Watched & Settings & Pick<WritableSchedules, "unmarked">;
 
 /** Makes a write for each item, a few at a time. */
 export function writeEach<T>(items: Iterable<T>, write: (item: T) => Promise<unknown>): Promise<void> {
@@ -78,14 +86,26 @@ export async function writeBinding(
   return created;
 }
 
-/** Sets a binding's Scheduled condition, which holds only with the reason of that name. */
-export async function markScheduled(
-  hub: HubApi,
-  binding: ResourceBinding,
-  { reason, message }: Problem,
-): Promise<void> {
-  const findings = [{ type: CONDITION.scheduled, holds: reason === REASON.scheduled, reason, message }];
-  await writeStatus(hub, hub.bindings.cache, binding, { ...AS_SCHEDULER, fields: {}, findings });
+function idOf(binding: ResourceBinding): string {
+  return bindingId(placementKeyOf(binding), binding.spec.member);
+}
+
+async function writeScheduled(hub: HubApi, binding: ResourceBinding, finding: Finding): Promise<void> {
+  hub.unmarked.set(idOf(binding), undefined);
+  await writeStatus(hub, hub.bindings.cache, binding, { ...AS_SCHEDULER, fields: {}, findings: [finding] });
+}
+
+/** Has Scheduled hold. Others act on a False one, which is therefore put right at once. Any other can wait for the next report. */
+export async function markPicked(hub: HubApi, binding: ResourceBinding): Promise<void> {
+  const { metadata, spec } = binding;
+  const shown = findCondition(binding, CONDITION.scheduled);
+  if (shown?.status === "False") return writeScheduled(hub, binding, pickedFinding(spec.member));
+  if (shown?.observedGeneration !== metadata.generation) hub.unmarked.set(idOf(binding), metadata);
+}
+
+export function markUnscheduled(hub: HubApi, binding: ResourceBinding, why: Problem): Promise<void> {
+  const { reason, message } = why;
+  return writeScheduled(hub, binding, { type: CONDITION.scheduled, holds: false, reason, message });
 }
 
 /** Deletes a binding. Its finalizer stays. */

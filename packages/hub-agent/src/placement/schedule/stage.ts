@@ -12,7 +12,8 @@ import { placementKeys } from "@fleetward/engine/schedule/view";
 import { followsHealth } from "@fleetward/engine/schedule/work-condition";
 import { isReachable } from "@fleetward/engine/status/up-to-date";
 import type { MemberCluster } from "@fleetward/shared/api/member-cluster";
-import { FINALIZER } from "@fleetward/shared/api/names";
+import { findCondition } from "@fleetward/shared/api/conditions";
+import { CONDITION, FINALIZER } from "@fleetward/shared/api/names";
 import { placementKind } from "@fleetward/shared/api/placement";
 import { isDivided } from "@fleetward/shared/api/replicas";
 import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
@@ -30,7 +31,6 @@ import {
   rolloutPhaseChanged,
   specChanged,
 } from "../../tables/changes.ts";
-import { gatherMs } from "../../tables/members.ts";
 import { healthOf, type Reads, type Settings } from "../../tables/reads.ts";
 import type { WritableSchedules } from "../../tables/schedules.ts";
 import { AssignedShares } from "./assigned-shares.ts";
@@ -42,6 +42,7 @@ import { endPlacement, followNamespace, markOrphans } from "./withdrawal.ts";
 
 /** Gathers a burst of status changes into one pass. */
 const RECHECK_MS = 100;
+const PASSES_AT_ONCE = 8;
 
 type ScheduleReads = Reads<"selections" | "omissions" | "shareBases" | "revisions" | "rollouts" | "targets"> &
   Reads<"confirmations" | "withdrawn" | "memberPlacements"> &
@@ -57,12 +58,13 @@ export function startSchedule(
 ): void {
   const { kube, clock, signal } = ports;
   const { placements, bindings, members, targets, confirmations, withdrawn, namespace } = reads;
-  const { rows, due, unsure, failures, orphans } = schedules;
+  const { rows, due, unsure, failures, orphans, unmarked } = schedules;
   const graceEnds = clock.now() + reads.startGraceMs;
   const known = new KnownObjects(clock, reads, graceEnds);
   const hub = {
     ...ports,
     ...reads,
+    unmarked,
     claimsMemo: new WeakMap<Manifest, string[]>(),
     hasDaemonSet: (key: string) => known.hasDaemonSet(key),
     healthOf: (binding: ResourceBinding) => healthOf(reads, binding),
@@ -79,7 +81,7 @@ export function startSchedule(
   // The time without a leader is not the members' fault.
   schedules.outage = outageAfter({ mostAway: false, countFrom: graceEnds });
 
-  const gather = (): number => gatherMs(members, RECHECK_MS);
+  const gather = (key: string): number => bindings.gatherMs(key, RECHECK_MS);
   const queue = controller(ports, {
     name: "scheduling",
     task: "write the placement's bindings",
@@ -116,6 +118,7 @@ export function startSchedule(
       on(placements, (change) => specChanged(change) && movingOffMembersOf(change.key), gather),
       on(members, (change) => reachabilityChanged(change) && concernedByReachability(), gather),
     ],
+    concurrency: PASSES_AT_ONCE,
     reconcile: pass,
     onFailure: (key) => schedules.notify(key),
   });
@@ -157,6 +160,8 @@ export function startSchedule(
   function bindingChanged(change: BindingChange): string[] {
     const { placement, member, before, after } = change;
     moving.set(placement, member, isMoving(after));
+    if (!after || findCondition(after, CONDITION.scheduled)?.observedGeneration === after.metadata.generation)
+      unmarked.set(bindingId(placement, member), undefined);
     orphans.set(placement, member, !after && !before?.spec.withdraw);
     return specChanged(change) ? markDue(placement) : [];
   }

@@ -15,7 +15,7 @@ import {
   deleteBinding,
   dropBinding,
   dropFinalizer,
-  markScheduled,
+  markUnscheduled,
   writeBinding,
   writeEach,
   type HubApi,
@@ -33,7 +33,7 @@ export async function withdraw(hub: HubApi, existing: ResourceBinding, onRemove:
   const binding = await writeBinding(hub, key, member, choice);
   await deleteBinding(hub, binding);
   const message = `waiting for ${member} to confirm the removal`;
-  await markScheduled(hub, binding, { reason: REASON.withdrawing, message });
+  await markUnscheduled(hub, binding, { reason: REASON.withdrawing, message });
 }
 
 /**
@@ -89,6 +89,6 @@ export async function markOrphans(hub: HubApi, key: string, bindings: ResourceBi
   await writeEach(bindings, (binding) => {
     if (binding.spec.withdraw) return withdraw(hub, binding, binding.spec.onRemove);
     if (binding.metadata.deletionTimestamp) return dropBinding(hub, binding);
-    return markScheduled(hub, binding, { reason: REASON.orphaned, message });
+    return markUnscheduled(hub, binding, { reason: REASON.orphaned, message });
   });
 }

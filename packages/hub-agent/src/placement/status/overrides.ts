@@ -9,7 +9,6 @@ import { reads } from "@fleetward/shared/runtime/controller";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import { statusController } from "@fleetward/shared/runtime/status-controller";
 import { specChanged } from "../../tables/changes.ts";
-import { gatherMs } from "../../tables/members.ts";
 import type { Reads } from "../../tables/reads.ts";
 
 const DELAY_MS = 400;
@@ -24,7 +23,8 @@ export function reportOnOverrides(ports: Ports, tables: Reads<"selections" | "ta
   const { placements, members, bindings, overrides, selections, targets } = tables;
   /** By placement, and then by override. */
   const usages = new Map<string, Map<string, Usage>>();
-  const delay = (): number => gatherMs(members, DELAY_MS);
+  // An override may cover every placement, so its changes are gathered for a further millisecond for each member.
+  const delay = (): number => DELAY_MS + members.size;
   const afterUsages = (): number => delay() + GATHER_MS;
   const ifOverridden = (key: string): string[] => (overrides.of(key).length > 0 ? [key] : []);
   const exists = (key: string): boolean => {

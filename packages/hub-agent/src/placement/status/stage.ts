@@ -24,7 +24,6 @@ import type { Ports } from "@fleetward/shared/runtime/ports";
 import { GAP_MS, statusController } from "@fleetward/shared/runtime/status-controller";
 import type { Change, WritableTable } from "@fleetward/shared/runtime/table";
 import { showsInStatus, specChanged } from "../../tables/changes.ts";
-import { gatherMs } from "../../tables/members.ts";
 import type { Reads, Settings } from "../../tables/reads.ts";
 import { recordApprovals } from "./approvals.ts";
 import { reportOnOverrides } from "./overrides.ts";
@@ -47,8 +46,8 @@ export function startStatus(
   const keys = new Set([...placements.keys(), ...bindings.placements()]);
   const backlog = new Backlog(keys, () => takeover.caughtUp("placements"));
   const memberDigests: MemberDigests = new WeakMap();
-  const afterResult = (): number => gatherMs(members, DELAY_MS.result);
-  const afterSource = (): number => gatherMs(members, DELAY_MS.source);
+  const afterResult = (key: string): number => bindings.gatherMs(key, DELAY_MS.result);
+  const afterSource = (key: string): number => bindings.gatherMs(key, DELAY_MS.source);
   const reaches = (member: string): boolean => isReachable(members.get(member));
   const named = (key: string): string => key;
   const queue = statusController(ports, {
@@ -69,9 +68,9 @@ export function startStatus(
       reads(members.declared, (change) => specChanged(change) && matching(change), afterSource),
     ],
     write,
-    gapMs: () => gatherMs(members, GAP_MS),
+    gapMs: (key) => bindings.gatherMs(key, GAP_MS),
   });
-  for (const key of keys) queue.addAfter(key, afterSource());
+  for (const key of keys) queue.addAfter(key, afterSource(key));
   reportOnOverrides(ports, tables);
   recordApprovals(ports, tables, events);
 
@@ -100,7 +99,7 @@ export function startStatus(
     if (placement && selections.isFailing(key)) return writeUnjudged(placement, failingPart(placement));
     const view = placement && placementView(tables, settings, placement, memberDigests);
     if (!placement || !view) return dropInheritedReady(key, placement);
-    if (view.isPreparing) queue.addAfter(key, afterSource());
+    if (view.isPreparing) queue.addAfter(key, afterSource(key));
     const part = placementPart(view);
     const ready = part.findings.find(({ type }) => type === CONDITION.ready);
     if (putOff(key, redialEnds(placement, ready, view.bindings, handoverEnds))) return false;
