@@ -106,7 +106,9 @@ export class CrowdedHub {
 
   /** The agent's requests so far that would write a binding or its status. */
   bindingWrites(): number {
-    return this.agent.cluster.agentWrites().filter(({ uri }) => uri.includes("/resourcebindings")).length;
+    return this.agent.cluster
+      .agentWrites()
+      .filter(({ uri, dryRun }) => uri.includes("/resourcebindings") && !dryRun).length;
   }
 
   /** Waits until the agent has had nothing queued for a while, and has written only its Lease. */

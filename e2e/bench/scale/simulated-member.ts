@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
+import type { Socket } from "node:net";
 import type { SecureContext } from "node:tls";
 import type { MemberFacts } from "@fleetward/shared/api/member-cluster";
 import { generateMemberKey, signAssertion } from "@fleetward/shared/link/member-key";
@@ -37,6 +38,7 @@ export class SimulatedMember {
   readonly #instance = randomUUID();
   readonly #pretence = new Pretence();
   readonly #around: Surroundings;
+  readonly #wires = new WeakMap<WebSocket, Socket>();
   #signed = { jwt: "", until: 0 };
   #link: WebSocket | undefined;
   #bytesPerSecond = Infinity;
@@ -63,6 +65,7 @@ export class SimulatedMember {
     const stop = () => socket.terminate();
     signal.addEventListener("abort", stop);
     socket.on("close", () => signal.removeEventListener("abort", stop));
+    socket.once("upgrade", (response) => this.#wires.set(socket, response.socket));
     socket.on("error", stop).on("message", (frame: Buffer) => this.#take(socket, frame));
     await once(socket, "open");
     return socket;
@@ -120,7 +123,13 @@ export class SimulatedMember {
       if (message.digest) this.inStep.add(message.placement);
       this.#around.onPut(this, message, frame);
     }
-    this.#around.inTurn(() => send(socket, this.#pretence.answer(message)));
+    this.#around.inTurn(() => {
+      // As an agent's, the answers of one tick share one write.
+      const wire = this.#wires.get(socket)!;
+      wire.cork();
+      process.nextTick(() => wire.uncork());
+      send(socket, this.#pretence.answer(message));
+    });
     if (this.#bytesPerSecond === Infinity || this.#bytesPerSecond === 0) return;
     socket.pause();
     this.#nextRead = setTimeout(() => socket.resume(), (1000 * frame.length) / this.#bytesPerSecond).unref();

@@ -63,7 +63,9 @@ export async function runAgent(
     setTimeout(() => process.exit(), STOP_MS).unref();
   };
   process.on("SIGTERM", shutDown).on("SIGINT", shutDown);
-  (await import("@fleetward/shared/runtime/heap")).keepHeapSmall();
+  const { keepHeapSmall, stayLean } = await import("@fleetward/shared/runtime/heap");
+  keepHeapSmall();
+  if (name === "member") stayLean();
   const log = (await import("@fleetward/shared/runtime/log")).createLog(name, flags.logLevel);
   try {
     const exemptions = exemptionsOf(flags);

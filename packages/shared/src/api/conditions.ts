@@ -23,7 +23,10 @@ const condition = z.object({
 export type Condition = z.infer<typeof condition>;
 
 export const conditions = keyedBy(
-  z.array(condition).describe("The current state, one entry for each type."),
+  // Atomic, since the API server takes a quarter longer over a status whose conditions have an owner for each field.
+  z
+    .array(condition.meta({ "x-kubernetes-map-type": "atomic" }))
+    .describe("The current state, one entry for each type."),
   "type",
 );
 

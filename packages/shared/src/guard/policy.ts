@@ -69,7 +69,15 @@ function named(expressions: Record<string, string> | undefined): JsonRecord[] | 
 }
 
 /** Rotating encryption keys and migrating storage write every object back as it is. */
-const CHANGES_SOMETHING = { "changes-something": "request.operation != 'UPDATE' || object != oldObject" };
+const CHANGES_SOMETHING = "request.operation != 'UPDATE' || object != oldObject";
+
+/** The server evaluates every condition. As one, they spare it the comparison of the objects for an exempt caller. */
+function onlyChanges(conditions: Record<string, string> = {}): Record<string, string> {
+  const all = [...Object.values(conditions), CHANGES_SOMETHING];
+  return {
+    [[...Object.keys(conditions), "changes-something"].join(".")]: all.map((one) => `(${one})`).join(" && "),
+  };
+}
 
 /** Spells out the server's defaults too, so that a stored guard can be compared with the wanted one. */
 export function defineGuard(name: string, rules: GuardRules): Guard {
@@ -89,7 +97,7 @@ export function defineGuard(name: string, rules: GuardRules): Guard {
         scope: "*",
       })),
     },
-    matchConditions: named(seesUpdates ? { ...rules.conditions, ...CHANGES_SOMETHING } : rules.conditions),
+    matchConditions: named(seesUpdates ? onlyChanges(rules.conditions) : rules.conditions),
     variables: named(rules.variables),
     validations: rules.validations.map((validation) => ({ ...validation, reason: "Forbidden" })),
   };

@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import type { Writable } from "node:stream";
 import type { WebSocket } from "ws";
 import { truncate } from "../errors.ts";
 import type { Channel, ChannelEvents } from "../runtime/channel.ts";
@@ -11,8 +12,14 @@ export class WebSocketChannel extends EventEmitter<ChannelEvents> implements Cha
   readonly #socket: WebSocket;
   readonly #clock: Clock;
 
-  constructor(socket: WebSocket, clock: Clock) {
+  #wire: Writable | undefined;
+  #isCorked = false;
+
+  /** `wire` is the connection under a socket that a server has accepted. */
+  constructor(socket: WebSocket, clock: Clock, wire?: Writable) {
     super();
+    this.#wire = wire;
+    socket.once("upgrade", (response) => (this.#wire = response.socket));
     this.#socket = socket;
     this.#clock = clock;
     socket.on("message", (data, binary) => this.emit("message", data as Buffer, binary));
@@ -32,6 +39,7 @@ export class WebSocketChannel extends EventEmitter<ChannelEvents> implements Cha
   }
 
   sendText(text: string | Buffer, written?: () => void): void {
+    this.#gather();
     this.#socket.send(text, { binary: false }, written);
   }
 
@@ -55,5 +63,16 @@ export class WebSocketChannel extends EventEmitter<ChannelEvents> implements Cha
 
   terminate(): void {
     this.#socket.terminate();
+  }
+
+  /** The messages of one tick share one write, and the writes of a broadcast follow each other without a break. */
+  #gather(): void {
+    if (this.#isCorked) return;
+    this.#isCorked = true;
+    this.#wire?.cork();
+    process.nextTick(() => {
+      this.#isCorked = false;
+      this.#wire?.uncork();
+    });
   }
 }

@@ -1,10 +1,48 @@
-import { setFlagsFromString } from "node:v8";
+// V8 sizes its heap by the machine's memory, and after a burst would hold several times what an agent uses. Each setting
+// here is read when it is needed, so it works however the process was started. None is a limit.
+import { getHeapStatistics, setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 
-/**
- * V8 sizes its heap by the machine's memory, and after a burst would hold several times what an agent uses. These
- * two settings are read at each collection, so they work however the process was started. Neither is a limit.
- */
+const MIB = 2 ** 20;
+const CHECK_MS = 500;
+/** Past this, the time that a small young generation costs matters more than the room that a larger one takes. */
+const LARGE_HEAP = 96 * MIB;
+/** The share of its time that an agent at rest spends awake. */
+const RESTING = 0.05;
+/** The growth that is worth a pause of about a tenth of a second. */
+const WORTH_COLLECTING = 8 * MIB;
+
+function isLarge(): boolean {
+  return getHeapStatistics().used_heap_size > LARGE_HEAP;
+}
+
 export function keepHeapSmall(): void {
   setFlagsFromString("--semi-space-growth-factor=1");
   setFlagsFromString("--heap-growing-percent=50");
+  const timer = setInterval(() => {
+    if (!isLarge()) return;
+    setFlagsFromString("--semi-space-growth-factor=2");
+    clearInterval(timer);
+  }, CHECK_MS).unref();
+}
+
+/**
+ * For an agent that runs on every cluster, and mostly waits. It does without the last of V8's compilers, which takes
+ * more memory than it saves time here, and gives back what a burst of work took as soon as that is over.
+ */
+export function stayLean(): void {
+  setFlagsFromString("--no-turbofan");
+  setFlagsFromString("--expose-gc");
+  const collect = runInNewContext("gc") as (options: object) => void;
+  let [load, least] = [performance.eventLoopUtilization(), process.memoryUsage.rss()];
+  let wasResting = false;
+  setInterval(() => {
+    const isResting = performance.eventLoopUtilization(load).utilization < RESTING;
+    if (isResting && wasResting && process.memoryUsage.rss() > least + WORTH_COLLECTING && !isLarge()) {
+      collect({ type: "major", execution: "sync", flavor: "last-resort" });
+      // The pages are given back a moment later.
+      least = Infinity;
+    } else least = Math.min(least, process.memoryUsage.rss());
+    [load, wasResting] = [performance.eventLoopUtilization(), isResting];
+  }, CHECK_MS).unref();
 }

@@ -1,5 +1,6 @@
 import { cutJson } from "../data/depth.ts";
 import { numberAt, parseJson } from "../data/json.ts";
+import { Allowance } from "./allowance.ts";
 import type { Clock } from "./clock.ts";
 import { backoff, pause } from "./wait.ts";
 import { ApiError, hasStatus, UnreachableError } from "../kube/api-error.ts";
@@ -28,6 +29,11 @@ export type WatchOptions = ListOptions & { clock: Clock; signal: AbortSignal };
 /** The server ends each watch after this long, so a longer silence means that the connection is dead. */
 const WATCH_SECONDS = { least: 25, spread: 10 };
 const GRACE_MS = 8000;
+/**
+ * Past a burst, a watch whose events come closer together than `gapMs` is read at intervals. Waking for each event costs
+ * more than handling it, here and in all that follows from it.
+ */
+const BUSY = { burst: 16, gapMs: 7, pauseMs: 30 };
 
 function isExpired(error: unknown): boolean {
   // A server that was restored from a backup is behind the version that the watch asks for.
@@ -108,7 +114,9 @@ export async function listAndWatch<T extends KubeObject>(
     hasOpened = true;
     handlers.following?.(true);
     if (failures > 0) handlers.failed(undefined);
+    const unhurried = new Allowance(BUSY.burst, BUSY.gapMs);
     for await (const batch of lines(stream)) {
+      const isBusy = batch.some(() => unhurried.spend(clock.elapsed()) > 0);
       for (const line of batch) {
         await clock.slicer.giveWay();
         if (signal.aborted) return;
@@ -121,6 +129,7 @@ export async function listAndWatch<T extends KubeObject>(
         version = object.metadata.resourceVersion;
       }
       if (handlers.drain) await handlers.drain();
+      if (isBusy) await pause(clock, BUSY.pauseMs, signal);
     }
   }
 

@@ -159,7 +159,7 @@ export class Gateway {
       if (caller.path === ROUTE.stream) return await this.#acceptStream(caller, request, head);
       const accept = await this.#routes.admit(caller, String(instance), protocols.split(/\s*,\s*/));
       this.#sockets.handleUpgrade(request, socket, head, (link) =>
-        accept(new WebSocketChannel(link, this.#clock)),
+        accept(new WebSocketChannel(link, this.#clock, socket)),
       );
     } catch (error) {
       const { status, body } = this.#routes.refuse(caller, error);

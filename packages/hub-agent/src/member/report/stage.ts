@@ -24,7 +24,7 @@ const DELAY_MS = 300;
 /** How long a status may wait for a member that is still at work, to save the write that would only say so. */
 const PATIENCE_MS = 3000;
 /** Placements take turns, so that the reports on a fleet-wide change keep no other waiting. */
-const WRITES_AT_ONCE = { each: 8, shared: 8, total: 16 };
+const WRITES_AT_ONCE = { each: 16, shared: 16, total: 32 };
 
 /** Writes each binding's status from its delivery. No delivery waits for it. */
 export function startReport(

@@ -23,7 +23,7 @@ import { writeFenced } from "../../tables/fenced-write.ts";
 import type { Watched, Settings } from "../../tables/reads.ts";
 
 export const AS_SCHEDULER = { manager: MANAGER.scheduler };
-const WRITES_AT_ONCE = 8;
+const WRITES_AT_ONCE = 16;
 
 /** The hub's API server, and the caches that each write is noted in so that the next pass sees it. */
 export type HubApi = Ports & Watched & Settings & Pick<WritableSchedules, "unmarked">;

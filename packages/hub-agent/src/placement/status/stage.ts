@@ -31,6 +31,7 @@ import { placementView, type ViewReads } from "./view.ts";
 
 /** After a change to its sources, a placement waits for members to report, so that it goes from Ready to Ready. */
 const DELAY_MS = { result: 50, source: 600 };
+const UNREADY_REST = 3;
 
 /** Writes the status of placements, from their bindings' status and the other stages' tables, and that of Overrides. */
 export function startStatus(
@@ -68,11 +69,17 @@ export function startStatus(
       reads(members.declared, (change) => specChanged(change) && matching(change), afterSource),
     ],
     write,
-    gapMs: (key) => bindings.gatherMs(key, GAP_MS),
+    gapMs: restAfter,
   });
   for (const key of keys) queue.addAfter(key, afterSource(key));
   reportOnOverrides(ports, tables);
   recordApprovals(ports, tables, events);
+
+  /** A placement that is not Ready misleads nobody while it rests, and all of a large fleet's may be on their way at once. */
+  function restAfter(key: string): number {
+    const factor = conditionHolds(placements.get(key), CONDITION.ready) ? 1 : UNREADY_REST;
+    return GAP_MS + factor * bindings.gatherMs(key, 0);
+  }
 
   /** The placements for which a change to another's `dependsOn` may have closed or opened a cycle. */
   function mayBeInCycle({ before, after }: Change<Placement>): string[] | undefined {
