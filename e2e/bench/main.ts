@@ -13,6 +13,7 @@ const PARTS: Record<string, () => Promise<{ run: () => Promise<Row[]> }>> = {
   stall: () => import("./stall.ts"),
   "inventory-load": () => import("./real/inventory-load.ts"),
   streams: () => import("./real/streams.ts"),
+  templates: () => import("./templates.ts"),
   charts: () => import("./charts/main.ts"),
   scale: () => import("./scale/main.ts"),
   links: () => import("./scale/links.ts"),

@@ -1,8 +1,9 @@
 import { ANNOTATION, GROUP, HUB_GUARD, LABEL, MANAGER } from "../api/names.ts";
 import { celString, defineGuard, isExempt, type Exemptions, type Guard } from "./policy.ts";
 import { readersGuard } from "./readers-guard.ts";
-import { may, NAMESPACE } from "./rights.ts";
+import { may } from "./rights.ts";
 import { suspensionGuard } from "./suspension-guard.ts";
+import { templatesGuard } from "./templates-guard.ts";
 
 function unchanged(field: string): string {
   return `object.${field}.orValue(null) == oldObject.${field}.orValue(null)`;
@@ -39,32 +40,6 @@ function managedGuard(exemptions: Exemptions): Guard {
     ],
   });
 }
-
-/** These are few, and are never placed since they have an owner. A certificate that the hub issues needs them to be renewed. */
-const HARMLESS =
-  "(request.resource.resource in ['endpointslices', 'secrets'] || request.resource.group.endsWith('cert-manager.io'))";
-const STATEFUL_SET_CONTROLLER =
-  "['system:kube-controller-manager', 'system:serviceaccount:kube-system:statefulset-controller']";
-
-/** No one is exempt: what it stops is made by Kubernetes' own controllers. A StatefulSet's claims name no owner. */
-const templatesGuard = defineGuard("fleetward-hub-templates", {
-  namespaceLabels: { [LABEL.templates]: "true" },
-  resources: [{ groups: ["*"], plurals: ["*"], operations: ["CREATE"] }],
-  conditions: {
-    "in-a-namespace": `${NAMESPACE} != '' && request.kind.kind != 'Namespace' && request.kind.group != ${celString(GROUP)}`,
-  },
-  variables: {
-    isPod: "request.kind.group == '' && request.kind.kind == 'Pod'",
-    isClaim: `request.kind.kind == 'PersistentVolumeClaim' && request.userInfo.username in ${STATEFUL_SET_CONTROLLER}`,
-    isChild: `request.userInfo.username.startsWith('system:') && !${HARMLESS} && object.?metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false) == true)`,
-  },
-  validations: [
-    {
-      expression: "!variables.isPod && !variables.isClaim && !variables.isChild",
-      message: `this namespace holds Fleetward templates, which run on member clusters only; set its ${LABEL.templates} label to false to run them on the hub too`,
-    },
-  ],
-});
 
 export function hubGuards(exemptions: Exemptions, agentNamespace: string): Guard[] {
   return [
