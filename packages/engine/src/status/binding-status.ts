@@ -232,5 +232,5 @@ export function isUnderWay(
   if (!report) return true;
   const isAiling = report.unhealthy.some(({ reason }) => reason !== REASON.progressing);
   if (isAiling || report.failed > 0 || report.waiting || report.watchProblem !== undefined) return false;
-  return report.digest !== target.digest || report.pending > 0;
+  return report.digest !== target.digest || report.pending > 0 || report.healthy < report.objects;
 }

@@ -53,3 +53,9 @@ export function redialEnds(
 export function deservesEvent(placement: Placement, { holds, reason }: Finding): boolean {
   return !holds && !isTransient(reason) && reason !== findCondition(placement, CONDITION.ready)?.reason;
 }
+
+/** Whether a status would only say that a change is on its way, of a placement that does not pass for Ready. */
+export function isProgressNote(placement: Placement, ready: Finding | undefined): boolean {
+  const isOnItsWay = ready?.reason === REASON.pending || ready?.reason === REASON.progressing;
+  return isOnItsWay && !conditionHolds(placement, CONDITION.ready);
+}

@@ -3,7 +3,6 @@ import { findCondition, toConditions, type Finding } from "@fleetward/shared/api
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import type { BindingStatus, ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { StatusPart } from "@fleetward/shared/api/status-writer";
-import { sameJson, valueAt } from "@fleetward/shared/data/json";
 
 /** What one source knows of a binding. It names every field that it speaks for; undefined drops one. */
 export type BindingPart = Omit<StatusPart<BindingStatus>, "manager">;
@@ -37,14 +36,4 @@ export function wholeStatus(
     (type) => said.find((one) => one.type === type) ?? findCondition(binding, type) ?? [],
   );
   return { ...status, conditions };
-}
-
-export function showsStatus(
-  binding: ResourceBinding,
-  { conditions = [], ...fields }: BindingStatus,
-): boolean {
-  return (
-    Object.entries(fields).every(([name, value]) => sameJson(valueAt(binding.status, name), value)) &&
-    conditions.every((wanted) => sameJson(findCondition(binding, wanted.type), wanted))
-  );
 }

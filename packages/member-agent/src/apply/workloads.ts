@@ -1,12 +1,14 @@
-import { MANAGER } from "@fleetward/shared/api/names";
+import { appliedBindingName } from "@fleetward/shared/api/applied-binding";
 import { messageOf } from "@fleetward/shared/errors";
-import { ANNOTATION } from "@fleetward/shared/api/names";
+import { ANNOTATION, MANAGER } from "@fleetward/shared/api/names";
 import type { Lifts } from "@fleetward/shared/guard/unlocked";
 import { LiveCatalog } from "@fleetward/shared/runtime/live-catalog";
 import { kindOfKey, objectKey } from "@fleetward/shared/kube/object-key";
+import { ProgressNotes } from "@fleetward/shared/runtime/progress-notes";
 import { WorkQueue } from "@fleetward/shared/runtime/work-queue";
 import { Records, type RecordsOptions } from "../bindings/records.ts";
 import type { Binding } from "../bindings/state.ts";
+import { isStarting } from "../bindings/status.ts";
 import { BindingStore } from "../bindings/store.ts";
 import { StoredCopies } from "../copies/stored-copies.ts";
 import { findDenials } from "../diagnosis/denials.ts";
@@ -84,6 +86,7 @@ export async function startWorkloads(
   const context = { ...state, hub, clock, autoscalers, catalog, copies, protector, namespaces, writer };
   const objects: WorkQueue = startApplier({ ...options, context, guarded });
   startReleases(options, context);
+  const progress = new ProgressNotes(clock);
   const placements = new WorkQueue({
     clock,
     signal,
@@ -110,13 +113,19 @@ export async function startWorkloads(
     if (!(await records.isInCharge(binding))) return;
     if (!isWithdrawn(binding)) {
       await records.writeSpec(binding);
-      if (!live.hasKind(binding, "listing")) await records.writeStatus(binding);
-      return;
+      if (live.hasKind(binding, "listing")) return;
+      const waitMs = isStarting(binding, records.cache.get(appliedBindingName(placement)))
+        ? progress.waitMs(placement)
+        : 0;
+      if (waitMs > 0) return placements.addAfter(placement, waitMs);
+      progress.forget(placement);
+      return records.writeStatus(binding);
     }
     await records.delete(binding);
     // The hub may have opened it again meanwhile. The record's deletion then brings this key back.
     if (!isWithdrawn(binding)) return;
     store.endWithdrawal(binding);
+    progress.forget(placement);
     live.retain(new Set(store.bindings.values().flatMap(({ kinds }) => kinds.keys())));
   }
 

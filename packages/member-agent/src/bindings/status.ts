@@ -1,4 +1,4 @@
-import type { AppliedBindingStatus } from "@fleetward/shared/api/applied-binding";
+import type { AppliedBinding, AppliedBindingStatus } from "@fleetward/shared/api/applied-binding";
 import {
   bindingProblems,
   describeProblem,
@@ -71,4 +71,14 @@ export function statusOf(
       { type: CONDITION.copyFailed, ...copyState(binding) },
     ],
   };
+}
+
+/** Whether a record has no status yet, and its first would only say that the objects are on their way. */
+export function isStarting(binding: Binding, record: AppliedBinding | undefined): boolean {
+  if (!record || record.status || binding.orphaned || binding.copyProblem) return false;
+  const summary = summaryOf(binding);
+  const open = [appliedState(binding, summary), healthyState(summary)].filter(({ holds }) => !holds);
+  return (
+    open.length > 0 && open.every(({ reason }) => reason === REASON.pending || reason === REASON.progressing)
+  );
 }

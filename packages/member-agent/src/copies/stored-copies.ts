@@ -9,7 +9,7 @@ import { CopySecrets } from "./secrets.ts";
 import { planShards, type Owner } from "./shards.ts";
 import { entriesOf } from "./trust.ts";
 
-/** A binding is saved once it has been quiet for this long, or has kept changing for the longer time. */
+/** A binding is saved once it and the hub have been quiet for this long, or after the longer time. Applying goes first. */
 const QUIET_MS = 1000;
 const LONGEST_WAIT_MS = 30_000;
 /** No placement has this key. */
@@ -42,6 +42,7 @@ export class StoredCopies {
   readonly #secrets: CopySecrets;
   readonly #queue: WorkQueue;
   readonly #states = new WeakMap<Binding, State>();
+  #lastOrderAt = -Infinity;
   #loaded = false;
   #loadProblem: string | undefined;
 
@@ -93,6 +94,7 @@ export class StoredCopies {
   }
 
   #instructed({ binding, key, delivered, removal }: Assignment): void {
+    this.#lastOrderAt = this.#options.clock.now();
     const marks = this.#options.store.objects.get(key)?.seen?.marks;
     // The live object's digest counts too: another agent of this member may have stored it after this one read the copy.
     const held = isPlacedBy(marks, binding.placement) ? marks?.digest : undefined;
@@ -133,7 +135,9 @@ export class StoredCopies {
     if (!binding) return this.#secrets.forget(placement);
     const state = this.#state(binding);
     const { first = 0, last = 0 } = state.changed ?? {};
-    const wait = Math.min(last + QUIET_MS, first + LONGEST_WAIT_MS) - this.#options.clock.now();
+    const wait =
+      Math.min(Math.max(last, this.#lastOrderAt) + QUIET_MS, first + LONGEST_WAIT_MS) -
+      this.#options.clock.now();
     if (wait > 0 && state.invalidation !== "failed") return this.#queue.addAfter(placement, wait);
     state.changed = undefined;
     if (!(await records.isInCharge(binding))) return;

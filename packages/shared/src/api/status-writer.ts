@@ -11,6 +11,17 @@ export interface StatusPart<Status> {
   findings: Finding[];
 }
 
+/** Whether an object's status has these fields and conditions. */
+export function showsStatus<Status extends { conditions?: Condition[] }>(
+  object: { status?: { conditions?: Condition[] } },
+  { conditions = [], ...fields }: Status,
+): boolean {
+  return (
+    Object.entries(fields).every(([name, value]) => sameJson(valueAt(object.status, name), value)) &&
+    conditions.every((wanted) => sameJson(findCondition(object, wanted.type), wanted))
+  );
+}
+
 /** Applies one manager's share of an object's status, unless the object shows it already. Gives whether it wrote. */
 export async function writeStatus<Spec, Status extends { conditions?: Condition[] }>(
   { kube, clock }: Pick<Ports, "kube" | "clock">,
@@ -19,13 +30,8 @@ export async function writeStatus<Spec, Status extends { conditions?: Condition[
   { manager, fields, findings }: StatusPart<Status>,
   onlyVersion?: string,
 ): Promise<boolean> {
-  const conditions = toConditions(findings, object, clock.now());
-  const current =
-    Object.entries(fields).every(([name, value]) => sameJson(valueAt(object.status, name), value)) &&
-    conditions.every((wanted) => sameJson(findCondition(object, wanted.type), wanted));
-  if (current) return false;
-  cache.observe(
-    await kube.applyStatus(cache.resource, object.metadata, { ...fields, conditions }, manager, onlyVersion),
-  );
+  const status = { ...fields, conditions: toConditions(findings, object, clock.now()) };
+  if (showsStatus(object, status)) return false;
+  cache.observe(await kube.applyStatus(cache.resource, object.metadata, status, manager, onlyVersion));
   return true;
 }

@@ -1,27 +1,27 @@
 import { bindingStatus, isUnderWay } from "@fleetward/engine/status/binding-status";
 import { proofMs } from "@fleetward/engine/status/health-record";
 import { isReachable } from "@fleetward/engine/status/up-to-date";
-import {
-  pickedFinding,
-  showsStatus,
-  wholeStatus,
-  type BindingPart,
-} from "@fleetward/engine/status/whole-status";
-import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { pickedFinding, wholeStatus } from "@fleetward/engine/status/whole-status";
+import { conditionHolds } from "@fleetward/shared/api/conditions";
+import { CONDITION } from "@fleetward/shared/api/names";
+import type { BindingStatus, ResourceBinding } from "@fleetward/shared/api/resource-binding";
+import { showsStatus } from "@fleetward/shared/api/status-writer";
 import type { Takeover } from "@fleetward/shared/api/takeover";
 import { hasStatus } from "@fleetward/shared/kube/api-error";
 import { reads } from "@fleetward/shared/runtime/controller";
 import type { Ports } from "@fleetward/shared/runtime/ports";
+import { ProgressNotes } from "@fleetward/shared/runtime/progress-notes";
 import { statusController } from "@fleetward/shared/runtime/status-controller";
 import { bindingId, parseBindingId } from "../../tables/bindings.ts";
 import { showsInStatus } from "../../tables/changes.ts";
+import type { Delivery } from "../../tables/deliveries.ts";
 import type { Reads } from "../../tables/reads.ts";
 import type { WritableReports } from "../../tables/reports.ts";
 import { storeStatus } from "./store.ts";
 
 /** Long enough for a member to report a small change, so that its status goes from one good state to the next. */
 const DELAY_MS = 300;
-/** How long a status may wait for a member that is still at work, to save the write that would only say so. */
+/** How long at least a status waits for a member that is still at work, to save the write that would only say so. */
 const PATIENCE_MS = 3000;
 /** Placements take turns, so that the reports on a fleet-wide change keep no other waiting. */
 const WRITES_AT_ONCE = { each: 16, shared: 16, total: 32 };
@@ -45,8 +45,7 @@ export function startReport(
   const attendedUntil = takeover.attendedUntil ?? clock.now();
   /** Placements whose bindings are already due, so that a burst of changes does not visit each binding each time. */
   const due = new Set<string>();
-  /** By binding id: until when its status is put off. */
-  const patienceEnds = new Map<string, number>();
+  const progress = new ProgressNotes(clock, PATIENCE_MS);
   const delay = (): number => DELAY_MS;
   const bindingsOn = (member: string): string[] =>
     [...bindings.placementsOn(member)].map((placement) => bindingId(placement, member));
@@ -80,44 +79,43 @@ export function startReport(
     clock.after(DELAY_MS, makeDue, { unref: true });
   }
 
-  function schedulerParts(id: string, { metadata, spec }: ResourceBinding): BindingPart[] {
-    const picked = schedules.unmarked.get(id);
-    const isPicked = picked && picked.uid === metadata.uid && picked.generation === metadata.generation;
-    return isPicked ? [{ fields: {}, findings: [pickedFinding(spec.member)] }] : [];
-  }
-
-  async function write(id: string): Promise<boolean> {
-    const { placement, member } = parseBindingId(id);
-    const waitsUntil = patienceEnds.get(id) ?? clock.elapsed() + PATIENCE_MS;
-    patienceEnds.delete(id);
-    const [delivery, known] = [deliveries.get(placement, member), bindings.get(placement, member)];
-    if (!delivery || !known || !members.get(member)) return false;
-    if (delivery.memberObjects.inDoubt || bindings.cache.failure) await delivery.rereadRecord(known);
-    // Listing a large hold takes a whole slice, and several bindings are written at a time.
-    if (clock.slicer.isSpent()) await clock.slicer.giveWay();
-    const binding = bindings.get(placement, member);
-    if (binding?.metadata.uid !== known.metadata.uid || !binding) return false;
-    if (delivery.isPreparing) {
-      patienceEnds.set(id, waitsUntil);
-      queue.addAfter(id, DELAY_MS);
-      return false;
-    }
-    const reportedOn = delivery.isHeard ? delivery.openedAt : undefined;
-    const circumstances = {
+  function statusOf(delivery: Delivery, binding: ResourceBinding): BindingStatus {
+    const { id, placement, member } = delivery;
+    const { parts, recheckMs } = bindingStatus(delivery, binding, {
       reachable: isReachable(members.get(member)),
       attendedUntil,
       now: clock.now(),
       provesInMs: proofMs(placements.get(placement)),
-    };
-    const { parts, recheckMs } = bindingStatus(delivery, binding, circumstances);
+    });
     if (recheckMs !== undefined) queue.addAfter(id, recheckMs);
-    const status = wholeStatus(binding, [...schedulerParts(id, binding), ...parts], clock.now());
-    const isNews = !showsStatus(binding, status);
-    if (isNews && isUnderWay(delivery, binding) && waitsUntil > clock.elapsed()) {
-      patienceEnds.set(id, waitsUntil);
-      queue.addAfter(id, waitsUntil - clock.elapsed());
+    const [picked, { uid, generation }] = [schedules.unmarked.get(id), binding.metadata];
+    if (picked && picked.uid === uid && picked.generation === generation)
+      parts.push({ fields: {}, findings: [pickedFinding(member)] });
+    return wholeStatus(binding, parts, clock.now());
+  }
+
+  async function write(id: string): Promise<boolean> {
+    const { placement, member } = parseBindingId(id);
+    const [delivery, known] = [deliveries.get(placement, member), bindings.get(placement, member)];
+    if (!delivery || !known || !members.get(member)) {
+      progress.forget(id);
       return false;
     }
+    if (delivery.memberObjects.inDoubt || bindings.cache.failure) await delivery.rereadRecord(known);
+    // Listing a large hold takes a whole slice, and several bindings are written at a time.
+    if (clock.slicer.isSpent()) await clock.slicer.giveWay();
+    const binding = bindings.get(placement, member);
+    if (!binding || delivery !== deliveries.get(placement, member) || delivery.isPreparing)
+      return later(id, DELAY_MS);
+    const reportedOn = delivery.isHeard ? delivery.openedAt : undefined;
+    const status = statusOf(delivery, binding);
+    const isNews = !showsStatus(binding, status);
+    const waitMs =
+      isNews && isUnderWay(delivery, binding)
+        ? progress.waitMs(id, conditionHolds(binding, CONDITION.healthy))
+        : 0;
+    if (waitMs > 0) return later(id, waitMs);
+    progress.forget(id);
     try {
       if (isNews) await storeStatus(kube, bindings, binding, status);
     } catch (error) {
@@ -125,11 +123,14 @@ export function startReport(
       await delivery.rereadRecord(binding);
       // No later version is there after a restore. Nothing is written then until the watch has listed anew.
       if (bindings.get(placement, member) === binding) throw error;
-      patienceEnds.set(id, waitsUntil);
-      queue.add(id);
-      return false;
+      return later(id, 0);
     }
     reports.written(delivery, reportedOn);
     return isNews;
+  }
+
+  function later(id: string, afterMs: number): false {
+    queue.addAfter(id, afterMs);
+    return false;
   }
 }

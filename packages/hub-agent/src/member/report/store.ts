@@ -1,10 +1,10 @@
-import { showsStatus } from "@fleetward/engine/status/whole-status";
 import { MANAGER } from "@fleetward/shared/api/names";
 import {
   RESOURCE_BINDINGS,
   type BindingStatus,
   type ResourceBinding,
 } from "@fleetward/shared/api/resource-binding";
+import { showsStatus } from "@fleetward/shared/api/status-writer";
 import type { Kube } from "@fleetward/shared/runtime/ports";
 import type { Bindings } from "../../tables/bindings.ts";
 

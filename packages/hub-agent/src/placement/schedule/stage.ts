@@ -42,6 +42,7 @@ import { endPlacement, followNamespace, markOrphans } from "./withdrawal.ts";
 
 /** Gathers a burst of status changes into one pass. */
 const RECHECK_MS = 100;
+const PASSES_AT_ONCE = 8;
 
 type ScheduleReads = Reads<"selections" | "omissions" | "shareBases" | "revisions" | "rollouts" | "targets"> &
   Reads<"confirmations" | "withdrawn" | "memberPlacements"> &
@@ -117,6 +118,7 @@ export function startSchedule(
       on(placements, (change) => specChanged(change) && movingOffMembersOf(change.key), gather),
       on(members, (change) => reachabilityChanged(change) && concernedByReachability(), gather),
     ],
+    concurrency: PASSES_AT_ONCE,
     reconcile: pass,
     onFailure: (key) => schedules.notify(key),
   });

@@ -1,6 +1,11 @@
 import { moveEvents } from "@fleetward/engine/schedule/move-notes";
 import type { MemberDigests } from "@fleetward/engine/select/inputs";
-import { deservesEvent, REDIAL_MS, redialEnds } from "@fleetward/engine/status/placement-rules";
+import {
+  deservesEvent,
+  isProgressNote,
+  REDIAL_MS,
+  redialEnds,
+} from "@fleetward/engine/status/placement-rules";
 import {
   deletedPart,
   failingPart,
@@ -21,6 +26,7 @@ import { sameJson } from "@fleetward/shared/data/json";
 import { nameKey } from "@fleetward/shared/kube/resource";
 import { reads } from "@fleetward/shared/runtime/controller";
 import type { Ports } from "@fleetward/shared/runtime/ports";
+import { ProgressNotes } from "@fleetward/shared/runtime/progress-notes";
 import { GAP_MS, statusController } from "@fleetward/shared/runtime/status-controller";
 import type { Change, WritableTable } from "@fleetward/shared/runtime/table";
 import { showsInStatus, specChanged } from "../../tables/changes.ts";
@@ -46,6 +52,7 @@ export function startStatus(
   const handoverEnds = takeover.handedOver ? clock.now() + REDIAL_MS.handover : 0;
   const keys = new Set([...placements.keys(), ...bindings.placements()]);
   const backlog = new Backlog(keys, () => takeover.caughtUp("placements"));
+  const progress = new ProgressNotes(clock);
   const memberDigests: MemberDigests = new WeakMap();
   const afterResult = (key: string): number => bindings.gatherMs(key, DELAY_MS.result);
   const afterSource = (key: string): number => bindings.gatherMs(key, DELAY_MS.source);
@@ -102,6 +109,7 @@ export function startStatus(
     const placement = placements.get(key);
     const deleted = placement && deletedPart(placement);
     if (deleted) return store(placement, deleted);
+    if (!placement) progress.forget(key);
     if (!placement) standings.set(key, removalStanding(bindings.of(key), reaches));
     if (placement && selections.isFailing(key)) return writeUnjudged(placement, failingPart(placement));
     const view = placement && placementView(tables, settings, placement, memberDigests);
@@ -110,6 +118,12 @@ export function startStatus(
     const part = placementPart(view);
     const ready = part.findings.find(({ type }) => type === CONDITION.ready);
     if (putOff(key, redialEnds(placement, ready, view.bindings, handoverEnds))) return false;
+    if (
+      isProgressNote(placement, ready) &&
+      !backlog.has(key) &&
+      putOff(key, clock.now() + progress.waitMs(key))
+    )
+      return false;
     const wrote = await store(placement, part);
     if (ready && deservesEvent(placement, ready))
       events.record(placement, "Warning", ready.reason, ready.message);
@@ -142,6 +156,7 @@ export function startStatus(
 
   function store(placement: Placement, part: StatusPart<PlacementStatus>): Promise<boolean> {
     const key = nameKey(placement.metadata);
+    progress.forget(key);
     standings.set(key, standingOf(placement, part));
     return backlog.writing(key, writeStatus(ports, placements.cacheOf(key), placement, part));
   }
