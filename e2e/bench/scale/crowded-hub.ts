@@ -18,7 +18,7 @@ const namespace = "default";
 const PATIENCE_MS = 2_400_000;
 /** Longer than the hub puts off any status write. */
 const REST_MS = 3500;
-const POLL_MS = 500;
+const POLL_MS = 1000;
 
 export async function until(what: string, check: () => boolean | Promise<boolean>): Promise<void> {
   if (!(await pollUntil(systemClock, async () => check(), PATIENCE_MS)))

@@ -37,7 +37,12 @@ async function measure(
   baseline: number,
 ): Promise<Row[]> {
   const peaks: number[] = [];
-  const notePeak = () => peaks.push(peakMiB(hub.agent.process.pid));
+  const stalls: number[] = [];
+  const notePeak = async () => {
+    peaks.push(peakMiB(hub.agent.process.pid));
+    stalls.push(await hub.metric("event_loop_lag_max_seconds"));
+    console.error(`  peak memory ${mib(peaks.at(-1)!)}`);
+  };
   let times: number[] = [];
   await hub.register();
   const rows = [
@@ -51,9 +56,10 @@ async function measure(
     ...(await step("Timing changes with a stalled and a slow member", () => measureLaggards(hub, times))),
     ...(await step("Restarting the hub agent", () => measureRestarts(hub, notePeak))),
   ];
-  notePeak();
+  await notePeak();
   return [
     limitRow("hub agent's peak memory, the highest of its processes", Math.max(...peaks), MAX_MIB, mib),
+    { what: "hub agent's longest stall", measured: `${Math.max(...stalls).toFixed(1)} s` },
     { what: "API server's peak memory", measured: mib(peakMiB(hub.agent.cluster.apiServer.pid)) },
     ...rows,
   ];

@@ -11,14 +11,14 @@ function none(what: string, count: number): Row {
 }
 
 /** Kills the agent and starts it again, turn about with listing the bindings. */
-export async function measureRestarts(hub: CrowdedHub, beforeKill: () => void): Promise<Row[]> {
+export async function measureRestarts(hub: CrowdedHub, beforeKill: () => Promise<void>): Promise<Row[]> {
   const { agent, crowd } = hub;
   const [written, sent] = [agent.cluster.agentWrites().length, crowd.total("manifests")];
   const bound = crowd.members.map(({ inStep }) => inStep.size);
   const runs = [];
   for (let run = 1; run <= RUNS; run++) {
     const baseline = await timed(() => hub.countBindings());
-    beforeKill();
+    await beforeKill();
     await agent.stop("SIGKILL");
     await until("the links to close", () => crowd.members.every(({ inStep }) => inStep.size === 0));
     let graceEnds = 0;

@@ -146,7 +146,7 @@ export async function startLeader(
 
   // For each member: render, deliver, remove.
   startRender(ports, { ...selected, revisions, records, ...settings }, { targets });
-  startDeliver(
+  await startDeliver(
     ports,
     { ...selected, revisions, records, targets, links, reviews },
     { deliveries, ...heard, withheldApprovals },

@@ -228,7 +228,8 @@ export function isUnderWay(
   { link, target, report, waitsFor }: DeliveryState,
   binding: ResourceBinding,
 ): boolean {
-  if (!link || !target || target.blocked || waitsFor || isUpToDate(binding, target.digest)) return false;
+  if (!target) return link !== undefined && binding.status === undefined;
+  if (!link || target.blocked || waitsFor || isUpToDate(binding, target.digest)) return false;
   if (!report) return true;
   const isAiling = report.unhealthy.some(({ reason }) => reason !== REASON.progressing);
   if (isAiling || report.failed > 0 || report.waiting || report.watchProblem !== undefined) return false;

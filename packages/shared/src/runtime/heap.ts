@@ -1,12 +1,13 @@
 // V8 sizes its heap by the machine's memory, and after a burst would hold several times what an agent uses. Each setting
 // here is read when it is needed, so it works however the process was started. None is a limit.
-import { getHeapStatistics, setFlagsFromString } from "node:v8";
+import { getHeapSpaceStatistics, getHeapStatistics, setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 
 const MIB = 2 ** 20;
 const CHECK_MS = 500;
-/** Past this, the time that a small young generation costs matters more than the room that a larger one takes. */
+/** Past this, a larger young generation saves much time, and the room for old garbage is what takes the memory. */
 const LARGE_HEAP = 96 * MIB;
+const LARGE_YOUNG = 24 * MIB;
 /** The share of its time that an agent at rest spends awake. */
 const RESTING = 0.05;
 /** The growth that is worth a pause of about a tenth of a second. */
@@ -19,10 +20,11 @@ function isLarge(): boolean {
 export function keepHeapSmall(): void {
   setFlagsFromString("--semi-space-growth-factor=1");
   setFlagsFromString("--heap-growing-percent=50");
-  const timer = setInterval(() => {
+  setInterval(() => {
     if (!isLarge()) return;
-    setFlagsFromString("--semi-space-growth-factor=2");
-    clearInterval(timer);
+    const young = getHeapSpaceStatistics().find(({ space_name }) => space_name === "new_space");
+    setFlagsFromString(`--semi-space-growth-factor=${young && young.space_size < LARGE_YOUNG ? 2 : 1}`);
+    setFlagsFromString("--heap-growing-percent=30");
   }, CHECK_MS).unref();
 }
 

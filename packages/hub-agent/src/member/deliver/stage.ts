@@ -43,12 +43,12 @@ function hasConflict({ report }: LiveDelivery): boolean {
   return report?.problems.some(({ reason }) => reason === REASON.conflict) === true;
 }
 
-/** Keeps a delivery for every binding, and joins it to its member's link. It acts on each change at once. */
-export function startDeliver(
+/** Keeps a delivery for every binding, and joins it to its member's link. It acts on each change at once. It resolves when every binding has one. */
+export async function startDeliver(
   ports: Ports,
   tables: Reads<"selections" | "omissions" | "revisions" | "records" | "targets" | "links" | "reviews">,
   writes: Writes,
-): void {
+): Promise<void> {
   const { placements, bindings, members, omissions, targets, links, reviews } = tables;
   const { deliveries, confirmations, withdrawn, memberPlacements } = writes;
   const { clock, log } = ports;
@@ -200,16 +200,13 @@ export function startDeliver(
     }
   }
 
-  controller(ports, {
+  const queue = controller(ports, {
     name: "delivery",
     task: "work out what to send",
     inputs: [
       // `render` rewrites a row whenever its binding, placement, member or omissions change.
       reads(targets.rows, ({ placement, member }) => syncNow(bindingId(placement, member))),
     ],
-    initial: [...bindings.placements()].flatMap((key) =>
-      bindings.of(key).flatMap(({ spec }) => syncNow(bindingId(key, spec.member)) ?? []),
-    ),
     reconcile: sync,
   });
   // These only update rows, and make no key due.
@@ -234,4 +231,13 @@ export function startDeliver(
     }
   });
   actOnApprovals(ports, tables, deliveries, writes.withheldApprovals);
+  // In one step, the bindings of a large fleet would take long enough to lose the Lease.
+  for (const key of [...bindings.placements()]) {
+    for (const { spec } of bindings.of(key)) {
+      const failed = syncNow(bindingId(key, spec.member));
+      if (failed) queue.add(failed);
+    }
+    if (clock.slicer.isSpent()) await clock.slicer.giveWay();
+    ports.signal.throwIfAborted();
+  }
 }

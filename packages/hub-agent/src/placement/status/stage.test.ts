@@ -19,7 +19,7 @@ function inherit({ isFailing = false, handedOver = false }) {
     ...Object.fromEntries(quiet.map((name) => [name, table()])),
     placements,
     members: Object.assign(new WritableTable(runtime.log), { declared: table() }),
-    bindings: table({ placements: () => [], of: () => [] }),
+    bindings: table({ placements: () => [], of: () => [], gatherMs: (_key, leastMs) => leastMs }),
     overrides: table({ placements: () => [], changes: table(), watched: { keys: () => [] } }),
     selections: table({ failures: table(), current: () => undefined, isFailing: () => isFailing }),
   };
