@@ -23,7 +23,7 @@ import { eventually, throughout } from "./harness/waiting.ts";
 /** Longer than the link's heartbeat and than any watch, neither of which may lead to a write. */
 const QUIET_MS = 36_000;
 
-test("four writers share one binding's status with no conflict and no lost field", async ({ ns }) => {
+test("the hub agent and another controller share one binding's status with no lost field", async ({ ns }) => {
   const writes = hub.recordWrites();
   const app = placement(ns);
   const { metadata } = bindingOf(app);
@@ -39,7 +39,7 @@ test("four writers share one binding's status with no conflict and no lost field
       hub.apply(configMap(ns, `item-${round}`)),
       hub.apply(placement(ns, { onRemove: round % 2 ? "DeleteAll" : "DeleteExceptData" })),
     ]);
-    for (const manager of [MANAGER.scheduler, MANAGER.renderer, MANAGER.member]) {
+    for (const manager of [MANAGER.scheduler, MANAGER.member]) {
       const own = writes().filter(
         ({ uri }) => uri.includes(`/${ns}/resourcebindings/`) && uri.includes(manager),
       );
@@ -57,17 +57,31 @@ test("four writers share one binding's status with no conflict and no lost field
   const statusManagers = entries
     .filter(({ subresource }) => subresource === "status")
     .map(({ manager }) => manager);
-  expect(new Set(statusManagers)).toEqual(
-    new Set(["auditor", MANAGER.member, MANAGER.renderer, MANAGER.scheduler]),
-  );
-  // A write to a binding's spec is fenced by its version, so it can lose to a status write and be sent again.
-  const isSpecWrite = (uri: string) => /\/resourcebindings\/[^/]+\?/.test(uri);
-  expect(writes().filter(({ uri, code }) => uri.includes(ns) && code === 409 && !isSpecWrite(uri))).toEqual(
-    [],
-  );
+  expect(new Set(statusManagers)).toEqual(new Set(["auditor", MANAGER.member]));
+  // A write to a binding is fenced by its version, so it can lose to another and be sent again.
+  const isFenced = (uri: string) => uri.includes("/resourcebindings/");
+  expect(writes().filter(({ uri, code }) => uri.includes(ns) && code === 409 && !isFenced(uri))).toEqual([]);
 
   const record = await member1.sees(appliedBindingOf(app), { status: { applied: round + 1 } });
   expect(record.metadata.managedFields?.filter(({ operation }) => operation !== "Apply")).toEqual([]);
+});
+
+test("a field that an earlier version's manager holds goes when it no longer applies", async ({ ns }) => {
+  const app = await place(placement(ns), configMap(ns));
+  const { metadata } = bindingOf(app);
+  const renderProblems = [{ reason: "OverrideFailed", message: "it was put right" }];
+  const rendered = { type: "Rendered", status: "False", reason: "OverrideFailed" };
+  await hub.client.applyStatus(
+    RESOURCE_BINDINGS,
+    metadata,
+    { objects: 1, renderProblems, conditions: [rendered] },
+    MANAGER.renderer,
+  );
+  await eventually(async () => {
+    const binding = await hub.seesCondition(bindingOf(app), "Rendered");
+    expect(binding.status).toMatchObject({ objects: 1, applied: 1 });
+    expect(binding.status).not.toHaveProperty("renderProblems");
+  });
 });
 
 test("at rest the agents write nothing, even while a placement is failing", async ({

@@ -82,10 +82,12 @@ guard:
 # Environment variables for the agent, in the form that a container takes them.
 env: []
 
+# Enough for about 200 members and 2,000 bindings; docs/reference/performance.md has larger sizes. There is no limit,
+# since memory follows the size of the fleet and of what is placed.
 resources:
   requests:
-    cpu: 50m
-    memory: 128Mi
+    cpu: 100m
+    memory: 256Mi
 
 # The probes' timing. The chart sets their paths.
 livenessProbe:

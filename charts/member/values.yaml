@@ -74,6 +74,7 @@ access:
 # Environment variables for the agent, in the form that a container takes them.
 env: []
 
+# Enough for about 1,000 objects. There is no limit, since memory follows the size of what is placed.
 resources:
   requests:
     cpu: 50m

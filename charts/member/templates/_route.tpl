@@ -1,7 +1,12 @@
 {{- /* A container's environment, and what it needs to reach the hub and trust it. */}}
 {{- define "fleetward-member.route" -}}
-{{- /* These keep the C library from holding on to what a burst of work has freed. */}}
+{{- /* Unless `env` has its own, these keep the C library from holding on to what a burst of work has freed. */}}
 {{- $env := list (dict "name" "GLIBC_TUNABLES" "value" "glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=131072") }}
+{{- range .Values.env }}
+{{- if eq .name "GLIBC_TUNABLES" }}
+{{- $env = list }}
+{{- end }}
+{{- end }}
 {{- $caFile := ternary "" "/etc/fleetward/extra-cas/ca.crt" (empty .Values.extraCAs) }}
 {{- range $name, $value := dict "FLEETWARD_HUB_CA" .Values.hub.caBundle "HTTPS_PROXY" .Values.proxy.httpsProxy "NO_PROXY" .Values.proxy.noProxy "NODE_EXTRA_CA_CERTS" $caFile }}
 {{- if $value }}

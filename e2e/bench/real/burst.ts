@@ -1,5 +1,5 @@
 import { limitRow, median, memoryRow, ratioRow, timed, type Row } from "../rows.ts";
-import { cpuMs, residentMiB, withRig, type Rig } from "./rig.ts";
+import { cpuMs, peakMiB, residentMiB, withRig, type Rig } from "./rig.ts";
 import { range, Workspace } from "./workspace.ts";
 
 const RUNS = 5;
@@ -53,6 +53,10 @@ async function measure(rig: Rig): Promise<Row[]> {
     limitRow("burst: hub agent's writes per object", each("writes"), MAX_WRITES_PER_OBJECT),
     memoryRow("burst: hub agent's memory", all("hubMiB"), 150),
     memoryRow("burst: member agent's memory", all("memberMiB"), 90),
+    {
+      what: "burst: member agent's peak memory",
+      measured: `${Math.max(...rig.members.map(({ agent }) => peakMiB(agent.process.pid))).toFixed(0)} MiB`,
+    },
   ];
 }
 

@@ -6,7 +6,7 @@ import { CONDITION } from "@fleetward/shared/api/names";
 import { PLACEMENTS, type Placement } from "@fleetward/shared/api/placement";
 import { Arrivals } from "../real/arrivals.ts";
 import { median, ratioRow, type Row } from "../rows.ts";
-import type { CrowdedHub } from "./crowded-hub.ts";
+import { until, type CrowdedHub } from "./crowded-hub.ts";
 
 const [RUNS, EDITS, MAX_RATIO] = [3, 3, 2];
 /** Longer than the rest that the hub takes after writing a status. */
@@ -34,11 +34,7 @@ export async function measureBystander(hub: CrowdedHub): Promise<Row> {
 
   async function timeEdits(counts: () => Promise<boolean>): Promise<number[]> {
     const samples = [];
-    for (; samples.length < EDITS; await sleep(GAP_MS)) {
-      const ms = await timeEdit();
-      if (!(await counts())) break;
-      samples.push(ms);
-    }
+    for (; samples.length < EDITS && (await counts()); await sleep(GAP_MS)) samples.push(await timeEdit());
     return samples;
   }
 
@@ -51,6 +47,7 @@ export async function measureBystander(hub: CrowdedHub): Promise<Row> {
     for (let run = 0; run < RUNS; run++) {
       const version = randomUUID();
       await hub.crowd.timeArrival(version, hub.crowd.members, () => hub.write("app-0-0", version));
+      await until("the reports to begin", () => hub.isReporting());
       busy.push(...(await timeEdits(() => hub.isReporting())));
       await hub.atRest();
     }

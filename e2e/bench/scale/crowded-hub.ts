@@ -16,7 +16,7 @@ import type { Crowd } from "./crowd.ts";
 const OBJECTS_EACH = 10;
 const namespace = "default";
 const PATIENCE_MS = 2_400_000;
-/** Longer than the hub puts off any status write. */
+/** Longer than the hub puts off the status of a binding whose member is healthy. */
 const REST_MS = 3500;
 const POLL_MS = 1000;
 
@@ -106,9 +106,7 @@ export class CrowdedHub {
 
   /** The agent's requests so far that would write a binding or its status. */
   bindingWrites(): number {
-    return this.agent.cluster
-      .agentWrites()
-      .filter(({ uri, dryRun }) => uri.includes("/resourcebindings") && !dryRun).length;
+    return this.agent.cluster.agentWrites().filter(({ uri }) => uri.includes("/resourcebindings/")).length;
   }
 
   /** Waits until the agent has had nothing queued for a while, and has written only its Lease. */

@@ -43,7 +43,7 @@ export async function measureRestarts(hub: CrowdedHub, beforeKill: () => Promise
     none("manifests sent again", crowd.total("manifests") - sent),
     none(
       "writes to bindings or their status",
-      writes.filter(({ uri }) => uri.includes("/resourcebindings")).length,
+      writes.filter(({ uri }) => uri.includes("/resourcebindings/")).length,
     ),
     {
       what: `${RUNS} restarts: writes to placements' status`,

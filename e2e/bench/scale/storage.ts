@@ -52,7 +52,7 @@ export async function measureStorage(hub: CrowdedHub, etcd: string): Promise<Row
   const after = await sizes(etcd);
   const [growth, ms] = [median(growths), median(times)];
   return [
-    limitRow("writes to a binding for each change", each, 1),
+    limitRow("writes to a binding for each change that is healthy at once", each, 1),
     { what: "reporting a fleet-wide change", measured: `${(ms / 1000).toFixed(1)} s` },
     { what: "etcd's growth for each such change", measured: mib(growth) },
     {

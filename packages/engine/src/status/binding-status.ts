@@ -19,7 +19,6 @@ import { findingFrom, unlessEmpty } from "./findings.ts";
 import { healthRecord } from "./health-record.ts";
 import { rendererPart } from "./rendering-status.ts";
 import { withUnlockCondition } from "./unlock-status.ts";
-import { isUpToDate } from "./up-to-date.ts";
 import type { BindingPart as Part } from "./whole-status.ts";
 
 /** How long a connected member may take to report before its binding says that it has not. */
@@ -218,20 +217,4 @@ export function bindingStatus(
     parts: parts.filter((part) => part !== undefined),
     recheckMs: record.proving ? record.proving.until - now : recheckMs,
   };
-}
-
-/**
- * Whether the member's next report is the one to store: it is at work on a change, nothing has gone wrong, and the
- * stored status does not pass for up to date.
- */
-export function isUnderWay(
-  { link, target, report, waitsFor }: DeliveryState,
-  binding: ResourceBinding,
-): boolean {
-  if (!target) return link !== undefined && binding.status === undefined;
-  if (!link || target.blocked || waitsFor || isUpToDate(binding, target.digest)) return false;
-  if (!report) return true;
-  const isAiling = report.unhealthy.some(({ reason }) => reason !== REASON.progressing);
-  if (isAiling || report.failed > 0 || report.waiting || report.watchProblem !== undefined) return false;
-  return report.digest !== target.digest || report.pending > 0 || report.healthy < report.objects;
 }

@@ -78,7 +78,7 @@ async function running() {
     ownCluster: "hub",
     healthRules: [],
   };
-  for (const start of [startRender, startDeliver, startRemove]) start(ports, tables, tables);
+  for (const start of [startRender, startDeliver, startRemove]) void start(ports, tables, tables);
 
   const { name, namespace } = bindingName(APP, "paris", "hub");
   let generation = 0;

@@ -1,7 +1,10 @@
 // V8 sizes its heap by the machine's memory, and after a burst would hold several times what an agent uses. Each setting
 // here is read when it is needed, so it works however the process was started. None is a limit.
+import { performance } from "node:perf_hooks";
 import { getHeapSpaceStatistics, getHeapStatistics, setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
+import { systemClock } from "./clock.ts";
+import { every } from "./wait.ts";
 
 const MIB = 2 ** 20;
 const CHECK_MS = 500;
@@ -20,12 +23,12 @@ function isLarge(): boolean {
 export function keepHeapSmall(): void {
   setFlagsFromString("--semi-space-growth-factor=1");
   setFlagsFromString("--heap-growing-percent=50");
-  setInterval(() => {
+  every(systemClock, CHECK_MS, () => {
     if (!isLarge()) return;
     const young = getHeapSpaceStatistics().find(({ space_name }) => space_name === "new_space");
     setFlagsFromString(`--semi-space-growth-factor=${young && young.space_size < LARGE_YOUNG ? 2 : 1}`);
     setFlagsFromString("--heap-growing-percent=30");
-  }, CHECK_MS).unref();
+  });
 }
 
 /**
@@ -38,7 +41,7 @@ export function stayLean(): void {
   const collect = runInNewContext("gc") as (options: object) => void;
   let [load, least] = [performance.eventLoopUtilization(), process.memoryUsage.rss()];
   let wasResting = false;
-  setInterval(() => {
+  every(systemClock, CHECK_MS, () => {
     const isResting = performance.eventLoopUtilization(load).utilization < RESTING;
     if (isResting && wasResting && process.memoryUsage.rss() > least + WORTH_COLLECTING && !isLarge()) {
       collect({ type: "major", execution: "sync", flavor: "last-resort" });
@@ -46,5 +49,5 @@ export function stayLean(): void {
       least = Infinity;
     } else least = Math.min(least, process.memoryUsage.rss());
     [load, wasResting] = [performance.eventLoopUtilization(), isResting];
-  }, CHECK_MS).unref();
+  });
 }

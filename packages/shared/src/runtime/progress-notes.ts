@@ -10,23 +10,21 @@ const PACE = { burst: 10, intervalMs: 2000, longestWaitMs: 15_000 };
  */
 export class ProgressNotes {
   readonly #clock: Clock;
-  readonly #leastWaitMs: number;
   readonly #allowance = new Allowance(PACE.burst, PACE.intervalMs);
   readonly #dueSince = new Map<string, number>();
 
-  constructor(clock: Clock, leastWaitMs = 0) {
+  constructor(clock: Clock) {
     this.#clock = clock;
-    this.#leastWaitMs = leastWaitMs;
   }
 
-  /** How much longer a key's note has to wait. At 0 it counts as written. One that ends good news waits for no other. */
-  waitMs(key: string, endsGoodNews = false): number {
+  /** How much longer a key's note has to wait. At 0 it counts as written. */
+  waitMs(key: string, leastMs = 0, mostMs = PACE.longestWaitMs): number {
     const now = this.#clock.elapsed();
     const since = this.#dueSince.get(key) ?? now;
     this.#dueSince.set(key, since);
-    const [first, last] = [since + this.#leastWaitMs, since + PACE.longestWaitMs];
+    const [first, last] = [since + leastMs, since + mostMs];
     if (now < first) return first - now;
-    if (!endsGoodNews && now < last && this.#allowance.spend(now) > 0) return last - now;
+    if (now < last && this.#allowance.spend(now) > 0) return last - now;
     this.forget(key);
     return 0;
   }

@@ -117,3 +117,30 @@ test("a list drops what an answer showed meanwhile, unless that is newer than th
   await cache.ready;
   expect([...cache.keys()]).toEqual(["new"]);
 });
+
+test.each([
+  ["a few events are", 3, "", 1, 3],
+  ["a stream of small events is gathered, and", 300, "", 1, 30],
+  ["a stream of large events is not held up, and is", 300, "x".repeat(40_000), 250, 300],
+])("%s read within 30 ms", async (_name, count, filler, leastReads, mostReads) => {
+  const runtime = testRuntime();
+  const events = new PassThrough({ encoding: "utf8" });
+  const kube = new KubeClient({
+    request: async () => ({ items: [], metadata: { resourceVersion: "1" } }),
+    stream: async () => events,
+  });
+  const [sentAt, readAt] = [[], []];
+  new WatchCache(kube, CRDS, runtime).onChange(() => readAt.push(runtime.clock.elapsed()));
+  await runtime.clock.settle();
+  for (let n = 0; n < count; n++) {
+    const object = { metadata: { name: `item-${n}`, resourceVersion: String(n + 2) }, filler };
+    events.write(`${JSON.stringify({ type: "ADDED", object })}\n`);
+    sentAt.push(runtime.clock.elapsed());
+    await runtime.clock.advance(1);
+  }
+  await runtime.clock.advance(30);
+  expect(readAt).toHaveLength(count);
+  expect(Math.max(...readAt.map((at, n) => at - sentAt[n]))).toBeLessThanOrEqual(30);
+  expect(new Set(readAt).size).toBeGreaterThanOrEqual(leastReads);
+  expect(new Set(readAt).size).toBeLessThanOrEqual(mostReads);
+});

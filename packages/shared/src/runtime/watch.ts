@@ -31,9 +31,10 @@ const WATCH_SECONDS = { least: 25, spread: 10 };
 const GRACE_MS = 8000;
 /**
  * Past a burst, a watch whose events come closer together than `gapMs` is read at intervals. Waking for each event costs
- * more than handling it, here and in all that follows from it.
+ * more than handling it, here and in all that follows from it. After a read of `fullBytes` more may be waiting, so a
+ * pause would limit the rate.
  */
-const BUSY = { burst: 16, gapMs: 7, pauseMs: 30 };
+const BUSY = { burst: 16, gapMs: 7, pauseMs: 30, fullBytes: 32 << 10 };
 
 function isExpired(error: unknown): boolean {
   // A server that was restored from a backup is behind the version that the watch asks for.
@@ -116,7 +117,8 @@ export async function listAndWatch<T extends KubeObject>(
     if (failures > 0) handlers.failed(undefined);
     const unhurried = new Allowance(BUSY.burst, BUSY.gapMs);
     for await (const batch of lines(stream)) {
-      const isBusy = batch.some(() => unhurried.spend(clock.elapsed()) > 0);
+      const isFull = batch.reduce((bytes, line) => bytes + line.length, 0) >= BUSY.fullBytes;
+      const isBusy = batch.some(() => unhurried.spend(clock.elapsed()) > 0) && !isFull;
       for (const line of batch) {
         await clock.slicer.giveWay();
         if (signal.aborted) return;

@@ -116,3 +116,15 @@ test("a member that reads gets its pongs, and may be sent more than the limits o
   }
   expect(socket.readyState).toBe(WebSocket.OPEN);
 });
+
+test("the messages of one tick arrive whole and in order, even if the link is closed right after", async () => {
+  const { socket, member } = await linked();
+  const channel = new WebSocketChannel(socket, systemClock, socket._socket);
+  const received = [];
+  member.on("message", (data: Buffer) => received.push(data.toString()));
+  for (const text of ["a", "b", "c"]) channel.sendText(text);
+  expect(channel.backlog).toBeGreaterThan(0);
+  channel.close(1000, "done");
+  await once(member, "close");
+  expect(received).toEqual(["a", "b", "c"]);
+});

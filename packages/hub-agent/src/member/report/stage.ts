@@ -1,9 +1,8 @@
-import { bindingStatus, isUnderWay } from "@fleetward/engine/status/binding-status";
+import { bindingStatus } from "@fleetward/engine/status/binding-status";
 import { proofMs } from "@fleetward/engine/status/health-record";
+import { mayWait } from "@fleetward/engine/status/progress";
 import { isReachable } from "@fleetward/engine/status/up-to-date";
 import { pickedFinding, wholeStatus } from "@fleetward/engine/status/whole-status";
-import { conditionHolds } from "@fleetward/shared/api/conditions";
-import { CONDITION } from "@fleetward/shared/api/names";
 import type { BindingStatus, ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import { showsStatus } from "@fleetward/shared/api/status-writer";
 import type { Takeover } from "@fleetward/shared/api/takeover";
@@ -45,7 +44,7 @@ export function startReport(
   const attendedUntil = takeover.attendedUntil ?? clock.now();
   /** Placements whose bindings are already due, so that a burst of changes does not visit each binding each time. */
   const due = new Set<string>();
-  const progress = new ProgressNotes(clock, PATIENCE_MS);
+  const progress = new ProgressNotes(clock);
   const delay = (): number => DELAY_MS;
   const bindingsOn = (member: string): string[] =>
     [...bindings.placementsOn(member)].map((placement) => bindingId(placement, member));
@@ -94,6 +93,14 @@ export function startReport(
     return wholeStatus(binding, parts, clock.now());
   }
 
+  function waitOf(delivery: Delivery, binding: ResourceBinding, status: BindingStatus): number {
+    const answer = mayWait(delivery, binding, status);
+    if (answer !== "briefly") return answer === "yes" ? progress.waitMs(delivery.id, PATIENCE_MS) : 0;
+    // This ends before the placement's status names the change, after which readers trust its bindings.
+    const briefly = bindings.gatherMs(delivery.placement, 0);
+    return progress.waitMs(delivery.id, briefly, briefly);
+  }
+
   async function write(id: string): Promise<boolean> {
     const { placement, member } = parseBindingId(id);
     const [delivery, known] = [deliveries.get(placement, member), bindings.get(placement, member)];
@@ -110,10 +117,7 @@ export function startReport(
     const reportedOn = delivery.isHeard ? delivery.openedAt : undefined;
     const status = statusOf(delivery, binding);
     const isNews = !showsStatus(binding, status);
-    const waitMs =
-      isNews && isUnderWay(delivery, binding)
-        ? progress.waitMs(id, conditionHolds(binding, CONDITION.healthy))
-        : 0;
+    const waitMs = isNews ? waitOf(delivery, binding, status) : 0;
     if (waitMs > 0) return later(id, waitMs);
     progress.forget(id);
     try {
