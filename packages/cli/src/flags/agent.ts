@@ -64,8 +64,9 @@ export async function runAgent(
   };
   process.on("SIGTERM", shutDown).on("SIGINT", shutDown);
   const { keepHeapSmall, stayLean } = await import("@fleetward/shared/runtime/heap");
-  keepHeapSmall();
-  if (name === "member") stayLean();
+  const { systemClock } = await import("@fleetward/shared/runtime/clock");
+  keepHeapSmall(systemClock);
+  if (name === "member") stayLean(systemClock);
   const log = (await import("@fleetward/shared/runtime/log")).createLog(name, flags.logLevel);
   try {
     const exemptions = exemptionsOf(flags);

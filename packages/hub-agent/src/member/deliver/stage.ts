@@ -232,7 +232,7 @@ export async function startDeliver(
   });
   actOnApprovals(ports, tables, deliveries, writes.withheldApprovals);
   // In one step, the bindings of a large fleet would take long enough to lose the Lease.
-  for (const key of [...bindings.placements()]) {
+  for (const key of bindings.placements()) {
     for (const { spec } of bindings.of(key)) {
       const failed = syncNow(bindingId(key, spec.member));
       if (failed) queue.add(failed);
