@@ -79,7 +79,7 @@ export class MemberObjects {
   /** Notes that the member has the manifest, or is about to be sent it. */
   placed({ key, digest, created, origin }: Manifest, placedAt: number, now = this.#now()): void {
     const { since, sentAt } = this.#objects.get(key) ?? { since: placedAt, sentAt: now };
-    this.#objects.set(key, { digest, had: undefined, since, origin, sourceCreated: created, sentAt });
+    this.#objects.set(key, { digest, since, origin, sourceCreated: created, sentAt });
     this.#highestPlaced = Math.max(this.#highestPlaced, since);
     this.unwanted.delete(key);
   }
