@@ -30,6 +30,7 @@ const LOGGED_REFUSALS = 20;
 /** How often a delivery that waits looks again. A report from its member is acted on at once. */
 const WAIT_RECHECK_MS = 1000;
 const CONFLICT_RECHECK_MS = 5000;
+const OPENINGS_PER_TURN = 8;
 
 interface Writes {
   deliveries: DeliveryTable;
@@ -54,7 +55,7 @@ export async function startDeliver(
   const { clock, log } = ports;
   const live = new Map<string, LiveDelivery>();
   /** By member: the link that has been welcomed. */
-  const sessions = new Map<string, { link: Link; refusals: number; keepsOrder: boolean }>();
+  const sessions = new Map<string, { link: Link; refusals: number; keepsOrder: boolean; isOpened?: true }>();
   /** By member: the deliveries that wait. */
   const waiting = new Index<LiveDelivery>();
   const withDeliveries = { ...tables, deliveries };
@@ -89,6 +90,18 @@ export async function startDeliver(
     },
   });
 
+  // When a large fleet dials at once, its answers to `open` would come in one flood, and keep the Lease from being renewed.
+  const openings = controller(ports, {
+    name: "opening",
+    task: "start the member's deliveries",
+    inputs: [],
+    concurrency: OPENINGS_PER_TURN,
+    reconcile: async (member) => {
+      await new Promise<void>((resolve) => clock.nextTurn(resolve));
+      openAll(member);
+    },
+  });
+
   const on = (member: string): LiveDelivery[] =>
     [...bindings.placementsOn(member)].flatMap((placement) => live.get(bindingId(placement, member)) ?? []);
 
@@ -111,13 +124,13 @@ export async function startDeliver(
     delivery.inheritsHold = findCondition(binding, CONDITION.rendered)?.reason === REASON.removalHeld;
     live.set(delivery.id, delivery);
     deliveries.set(delivery.id, delivery);
-    delivery.open(sessions.get(member)?.link);
+    delivery.open(openedLink(member));
     return delivery;
   }
 
   function drop(delivery: LiveDelivery): void {
-    const { id, placement, member, link } = delivery;
-    if (!delivery.withdrawing) link?.send({ type: "orphan", placement });
+    const { id, placement, member } = delivery;
+    if (!delivery.withdrawing) sessions.get(member)?.link.send({ type: "orphan", placement });
     confirmations.set(placement, member, false);
     delivery.setTarget(undefined);
     delivery.open(undefined);
@@ -131,7 +144,7 @@ export async function startDeliver(
     const [binding, known] = [bindings.get(placement, member), live.get(id)];
     if (!binding) return known && drop(known);
     const delivery = known ?? create(placement, member, binding);
-    if (delivery.withdrawing && !binding.spec.withdraw) delivery.open(sessions.get(member)?.link);
+    if (delivery.withdrawing && !binding.spec.withdraw) delivery.open(openedLink(member));
     delivery.lastSync = clock.now();
     delivery.boundAt = Date.parse(binding.metadata.creationTimestamp ?? "") || 0;
     // The delivery stays stale if its target is not current, or if the rest of this function throws.
@@ -156,13 +169,26 @@ export async function startDeliver(
   function connected(link: Link, running: readonly string[], features: readonly string[]): void {
     memberPlacements.set(link.member, running);
     sessions.set(link.member, { link, refusals: 0, keepsOrder: features.includes(ORDER_FEATURE) });
-    const bound = on(link.member);
     link.send({
       type: "welcome",
       features: [INVENTORY_FEATURE],
-      placements: bound.map(({ placement }) => placement),
+      placements: on(link.member).map(({ placement }) => placement),
     });
-    for (const delivery of bound) reopen(delivery, link);
+    if (openings.depth > 0 || clock.slicer.isSpent()) openings.add(link.member);
+    else openAll(link.member);
+  }
+
+  function openAll(member: string): void {
+    const session = sessions.get(member);
+    if (!session || session.isOpened) return;
+    session.isOpened = true;
+    for (const delivery of on(member)) reopen(delivery, session.link);
+  }
+
+  /** A member's deliveries all have its link, or none has. */
+  function openedLink(member: string): Link | undefined {
+    const session = sessions.get(member);
+    return session?.isOpened ? session.link : undefined;
   }
 
   function disconnected(link: Link): void {

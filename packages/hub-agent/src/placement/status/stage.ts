@@ -33,11 +33,11 @@ import { showsInStatus, specChanged } from "../../tables/changes.ts";
 import type { Reads, Settings } from "../../tables/reads.ts";
 import { recordApprovals } from "./approvals.ts";
 import { reportOnOverrides } from "./overrides.ts";
+import { Rests } from "./rests.ts";
 import { placementView, type ViewReads } from "./view.ts";
 
 /** After a change to its sources, a placement waits for members to report, so that it goes from Ready to Ready. */
 const DELAY_MS = { result: 50, source: 600 };
-const UNREADY_REST = 3;
 
 /** Writes the status of placements, from their bindings' status and the other stages' tables, and that of Overrides. */
 export function startStatus(
@@ -53,6 +53,7 @@ export function startStatus(
   const keys = new Set([...placements.keys(), ...bindings.placements()]);
   const backlog = new Backlog(keys, () => takeover.caughtUp("placements"));
   const progress = new ProgressNotes(clock);
+  const rests = new Rests(clock);
   const memberDigests: MemberDigests = new WeakMap();
   const afterResult = (key: string): number => bindings.gatherMs(key, DELAY_MS.result);
   const afterSource = (key: string): number => bindings.gatherMs(key, DELAY_MS.source);
@@ -76,17 +77,11 @@ export function startStatus(
       reads(members.declared, (change) => specChanged(change) && matching(change), afterSource),
     ],
     write,
-    gapMs: restAfter,
+    gapMs: (key) => bindings.gatherMs(key, GAP_MS),
   });
   for (const key of keys) queue.addAfter(key, afterSource(key));
   reportOnOverrides(ports, tables);
   recordApprovals(ports, tables, events);
-
-  /** A placement that is not Ready misleads nobody while it rests, and all of a large fleet's may be on their way at once. */
-  function restAfter(key: string): number {
-    const factor = conditionHolds(placements.get(key), CONDITION.ready) ? 1 : UNREADY_REST;
-    return GAP_MS + factor * bindings.gatherMs(key, 0);
-  }
 
   /** The placements for which a change to another's `dependsOn` may have closed or opened a cycle. */
   function mayBeInCycle({ before, after }: Change<Placement>): string[] | undefined {
@@ -106,6 +101,7 @@ export function startStatus(
   }
 
   async function write(key: string): Promise<boolean> {
+    if (putOff(key, clock.now() + rests.leftMs(key))) return false;
     const placement = placements.get(key);
     const deleted = placement && deletedPart(placement);
     if (deleted) return store(placement, deleted);
@@ -118,6 +114,7 @@ export function startStatus(
     const part = placementPart(view);
     const ready = part.findings.find(({ type }) => type === CONDITION.ready);
     if (putOff(key, redialEnds(placement, ready, view.bindings, handoverEnds))) return false;
+    if (!ready?.holds && !conditionHolds(placement, CONDITION.ready)) rests.begin(key, view.bindings.length);
     if (
       isProgressNote(placement, ready) &&
       !backlog.has(key) &&
