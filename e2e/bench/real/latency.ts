@@ -13,6 +13,7 @@ const GAP_MS = 5;
 interface Scene extends Rig {
   placed: Workspace;
   direct: Workspace;
+  relayed: Workspace;
 }
 
 type Samples = Record<"measured" | "baseline", number[]>;
@@ -22,13 +23,13 @@ async function afterGap<T>(sample: () => Promise<T>): Promise<T> {
   return sample();
 }
 
-async function updates({ hub, members, placed, direct }: Scene): Promise<Samples> {
+async function updates({ hub, members, direct }: Scene, through: Workspace): Promise<Samples> {
   const samples: Samples = { measured: [], baseline: [] };
   for (const n of range(0, UPDATES)) {
     const onHub = await afterGap(() => timed(() => direct.write(hub, n)));
     const onMember = await afterGap(() => timed(() => direct.write(members[n % members.length]!, n)));
     samples.baseline.push(onHub + onMember);
-    samples.measured.push(...(await afterGap(() => placed.update(n))));
+    samples.measured.push(...(await afterGap(() => through.update(n))));
   }
   return samples;
 }
@@ -60,18 +61,23 @@ function at(runs: Samples[], measuredShare: number, baselineShare: number) {
 }
 
 async function measure(rig: Rig): Promise<Row[]> {
-  const scene = { ...rig, placed: await Workspace.open(rig), direct: await Workspace.open(rig) };
+  const open = () => Workspace.open(rig);
+  const scene = { ...rig, placed: await open(), direct: await open(), relayed: await open() };
   await scene.placed.writeAll(rig.hub, range(0, OBJECTS));
   await scene.placed.place();
-  for (const site of [rig.hub, ...rig.members]) await scene.direct.writeAll(site, range(0, UPDATES));
+  for (const site of [rig.hub, ...rig.members])
+    for (const space of [scene.direct, scene.relayed]) await space.writeAll(site, range(0, UPDATES));
+  await scene.relayed.relay();
   await scene.placed.settle();
-  const [updated, repaired]: [Samples[], Samples[]] = [[], []];
+  const [updated, relayed, repaired]: [Samples[], Samples[], Samples[]] = [[], [], []];
   for (let run = 0; run < RUNS; run++) {
-    updated.push(await updates(scene));
+    updated.push(await updates(scene, scene.placed));
+    relayed.push(await updates(scene, scene.relayed));
     repaired.push(await repairs(scene));
   }
   return [
     ratioRow("latency: update, p50", "ms", at(updated, 0.5, 0.5), 1.2),
+    ratioRow("latency: the same through a bare relay", "ms", at(relayed, 0.5, 0.5)),
     ratioRow("latency: update, p99 against the baseline's p50", "ms", at(updated, 0.99, 0.5), 3),
     ratioRow("latency: update, p99 against the baseline's p99", "ms", at(updated, 0.99, 0.99), 3),
     ratioRow("latency: repair of a deleted copy, p50", "ms", at(repaired, 0.5, 0.5), 1.5),

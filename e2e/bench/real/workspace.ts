@@ -4,9 +4,17 @@ import { APPLIED_BINDINGS, appliedBindingName } from "@fleetward/shared/api/appl
 import { findCondition } from "@fleetward/shared/api/conditions";
 import { CONDITION, LABEL } from "@fleetward/shared/api/names";
 import { PLACEMENTS } from "@fleetward/shared/api/placement";
-import { stringAt } from "@fleetward/shared/data/json";
-import { CONFIG_MAPS, nameKey, NAMESPACES, type Resource } from "@fleetward/shared/kube/resource";
+import { stringAt, valueAt } from "@fleetward/shared/data/json";
+import {
+  CONFIG_MAPS,
+  nameKey,
+  NAMESPACES,
+  type KubeObject,
+  type Resource,
+} from "@fleetward/shared/kube/resource";
+import { systemClock } from "@fleetward/shared/runtime/clock";
 import { inParallel } from "@fleetward/shared/runtime/parallel";
+import { listAndWatch } from "@fleetward/shared/runtime/watch";
 import { eventually } from "../../harness/waiting.ts";
 import { timed } from "../rows.ts";
 import { Arrivals } from "./arrivals.ts";
@@ -90,6 +98,21 @@ export class Workspace {
     const spec = { resources: [{ kind: this.#resource.kind }], clusters: { names } };
     await this.#rig.hub.client.create(PLACEMENTS, { metadata: this.#placement, spec });
     await this.#ready();
+  }
+
+  /** In place of a placement, does the least that any agent must: copies each change on the hub to every member. */
+  relay(): Promise<void> {
+    const { hub, members, signal } = this.#rig;
+    const options = { clock: systemClock, namespace: this.namespace, signal };
+    return new Promise((resolve, reject) => {
+      const changed = (object: KubeObject) => {
+        const { name, namespace } = object.metadata;
+        const copy = { metadata: { name, namespace }, data: valueAt(object, "data") };
+        for (const { client } of members) void client.apply(this.#resource, copy, { manager: "bench" });
+      };
+      const handlers = { listing() {}, listed() {}, deleted() {}, synced: () => resolve(), failed: reject };
+      void listAndWatch(hub.client, this.#resource, options, { ...handlers, changed });
+    });
   }
 
   /** Writes new objects on the hub, and gives the time until every member has them all. */

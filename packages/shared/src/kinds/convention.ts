@@ -187,7 +187,9 @@ function judgeOtherFields(live: KubeObject, status: JsonRecord): (HealthVerdict 
 
 /** Judges any object by the API conventions and by the words in its status. One that reports nothing is healthy. */
 export function byConvention(live: KubeObject): HealthVerdict | undefined {
-  const status = recordAt(live, "status") ?? { status: valueAt(live, "status") };
+  const reported = valueAt(live, "status");
+  if (reported === undefined) return undefined;
+  const status = recordAt(reported) ?? { status: reported };
   const summary = summaryOf(conditionsOf(status));
   const behind = [status, summary].some((parent) => {
     // Some controllers write it as text, and a few write a hash, which is not a number and so never behind.

@@ -36,6 +36,8 @@ export function keepHeapSmall(clock: Clock): void {
  */
 export function stayLean(clock: Clock): void {
   setFlagsFromString("--no-turbofan");
+  // So small a young generation is cleared sooner than a second thread can start on it.
+  setFlagsFromString("--no-parallel-scavenge");
   setFlagsFromString("--expose-gc");
   const collect = runInNewContext("gc") as (options: object) => void;
   let [cpuTime, least] = [clock.cpuTime(), process.memoryUsage.rss()];

@@ -10,9 +10,11 @@ import { ManifestSet, toManifest } from "@fleetward/engine/objects/manifest-set"
 import { WebSocketChannel } from "@fleetward/shared/link/web-socket";
 import { systemClock } from "@fleetward/shared/runtime/clock";
 import { HIGH_WATER_BYTES, SocketLink, MAX_BACKLOG } from "./link.ts";
+import { Pump } from "./pump.ts";
 
 vi.setConfig({ testTimeout: 120_000 });
 
+const pump = new Pump(systemClock.slicer);
 const FILLER = "x".repeat(300_000);
 
 /** A link over loopback, and the member's end of it. */
@@ -30,6 +32,7 @@ async function linked() {
     link: new SocketLink("member", "instance", new WebSocketChannel(socket, systemClock), {
       clock: systemClock,
       log: createLog("test", "silent"),
+      pump,
     }),
     socket,
     member,
@@ -84,6 +87,14 @@ test("a stalled member holds up no other, has a bounded backlog, and skips to th
   await stuck.receives(version);
   expect(other.versions).toHaveLength(version);
   expect(stuck.versions.length).toBeLessThan(version);
+});
+
+test("a sender that throws closes its own link, and no other", async () => {
+  const [broken, other] = [await linked(), await linked()];
+  broken.link.wake({ sendNext: () => JSON.parse("not JSON") });
+  other.link.wake({ sendNext: () => other.link.sendFrame("sent") ?? false });
+  const [[message]] = await Promise.all([once(other.member, "message"), once(broken.member, "close")]);
+  expect(String(message)).toBe("sent");
 });
 
 test("a link is cut when what cannot wait passes the limit in bytes", async () => {

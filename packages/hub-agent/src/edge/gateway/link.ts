@@ -5,9 +5,9 @@ import type { Channel } from "@fleetward/shared/runtime/channel";
 import type { Clock } from "@fleetward/shared/runtime/clock";
 import type { Log } from "@fleetward/shared/runtime/log";
 import type { Runtime } from "@fleetward/shared/runtime/ports";
-import type { Steps } from "@fleetward/shared/runtime/slices";
 import { deadline } from "@fleetward/shared/runtime/wait";
 import type { Link, Sender } from "../../tables/links.ts";
+import type { Pump } from "./pump.ts";
 
 /** Unsent bytes beyond which a link waits. What waits is keys, so a slow member's backlog stays bounded. */
 export const HIGH_WATER_BYTES = 512 << 10;
@@ -25,17 +25,24 @@ export class SocketLink implements Link {
   readonly #channel: Channel;
   readonly #clock: Clock;
   readonly #log: Log;
+  readonly #pump: Pump;
   readonly #waiting = new Set<Sender>();
   #unsentMessages = 0;
   #scheduled = false;
 
   /** The channel must not answer pings by itself. */
-  constructor(member: string, instance: string, channel: Channel, { clock, log }: Omit<Runtime, "signal">) {
+  constructor(
+    member: string,
+    instance: string,
+    channel: Channel,
+    { clock, log, pump }: Omit<Runtime, "signal"> & { pump: Pump },
+  ) {
     this.member = member;
     this.instance = instance;
     this.#channel = channel;
     this.#clock = clock;
     this.#log = log;
+    this.#pump = pump;
     channel.on("ping", (data) => {
       if (this.#admitsMessage()) channel.pong(data, this.#written);
     });
@@ -100,23 +107,21 @@ export class SocketLink implements Link {
   #resume(): void {
     if (this.#scheduled || this.drained) return;
     this.#scheduled = true;
-    queueMicrotask(() => {
-      this.#clock.slicer.run(this.#pump()).catch((error: unknown) => {
-        this.#log.error(`cannot send to the member; closing its link: ${messageOf(error)}`);
-        this.#channel.terminate();
-      });
-    });
+    this.#pump.add(this.#takeTurn);
   }
 
-  *#pump(): Steps {
-    // One change wakes every link at once.
-    if (this.#clock.slicer.isSpent()) yield;
-    for (const sender of this.#waiting) {
-      if (!this.#channel.isOpen || this.backlog > HIGH_WATER_BYTES) break;
-      this.#waiting.delete(sender);
+  readonly #takeTurn = (): boolean => {
+    const [sender] = this.#waiting;
+    if (!sender || !this.#channel.isOpen || this.backlog > HIGH_WATER_BYTES) return (this.#scheduled = false);
+    this.#waiting.delete(sender);
+    try {
       if (sender.sendNext()) this.#waiting.add(sender);
-      if (!this.drained) yield;
+    } catch (error) {
+      this.#log.error(`cannot send to the member; closing its link: ${messageOf(error)}`);
+      this.#channel.terminate();
+      // It stays scheduled, and so gets no further turn.
+      return false;
     }
-    this.#scheduled = false;
-  }
+    return (this.#scheduled = !this.drained);
+  };
 }

@@ -8,6 +8,7 @@ import type { Channel } from "@fleetward/shared/runtime/channel";
 import type { WritableLinks } from "../../tables/links.ts";
 import type { Members } from "../../tables/members.ts";
 import { HIGH_WATER_BYTES, SocketLink } from "./link.ts";
+import { Pump } from "./pump.ts";
 import { Refusal } from "../membership/refusal.ts";
 
 const GOING_AWAY = 1001;
@@ -23,6 +24,7 @@ export class LinkKeeper {
   readonly #runtime: Runtime;
   readonly #members: Members;
   readonly #table: WritableLinks;
+  readonly #pump: Pump;
   /** Unlike the table, it also has the links that have yet to say hello. */
   readonly #links = new Map<string, SocketLink>();
 
@@ -31,6 +33,7 @@ export class LinkKeeper {
     this.#runtime = runtime;
     this.#members = members;
     this.#table = table;
+    this.#pump = new Pump(runtime.clock.slicer);
     members.onChange(({ key, before, after }) => {
       if (before && !this.#isCurrent(before, after))
         this.#cut(key, CLOSE.removed, "the member's key is no longer registered");
@@ -60,7 +63,7 @@ export class LinkKeeper {
     const { name } = member.metadata;
     const { clock } = this.#runtime;
     const log = this.#runtime.log.child({ member: name });
-    const link = new SocketLink(name, instance, channel, { clock, log });
+    const link = new SocketLink(name, instance, channel, { clock, log, pump: this.#pump });
     let greeted = false;
     const stopWaiting = clock.after(HELLO_MS, () => link.close(CLOSE.malformed, "no hello"));
     const handle = (message: ToHub): void => {

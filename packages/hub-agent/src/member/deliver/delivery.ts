@@ -290,7 +290,7 @@ export class LiveDelivery implements Delivery {
       if (bytes >= BATCH_BYTES || keys++ >= BATCH_KEYS) break;
       this.#dirty.delete(key);
       const manifest = target.manifests.get(key);
-      if (!manifest || (this.#lacks(manifest) && this.#isUnfit(manifest))) continue;
+      if (!manifest || (this.#isUnfit(manifest) && this.#lacks(manifest))) continue;
       if (waits?.(manifest)) {
         this.#postponed.add(key);
         continue;
@@ -337,7 +337,8 @@ export class LiveDelivery implements Delivery {
   }
 
   #sequence(target: Target, more: boolean): Sequence | undefined {
-    return this.#host.keepsOrder(this.member) ? this.#host.sequenceOf(this, target, more) : undefined;
+    const sequence = this.#host.sequenceOf(this, target, more);
+    return sequence && this.#host.keepsOrder(this.member) ? sequence : undefined;
   }
 
   #isUnfit(manifest: Manifest): boolean {

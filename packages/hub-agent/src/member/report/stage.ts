@@ -95,7 +95,9 @@ export function startReport(
 
   function waitOf(delivery: Delivery, binding: ResourceBinding, status: BindingStatus): number {
     const answer = mayWait(delivery, binding, status);
-    if (answer !== "briefly") return answer === "yes" ? progress.waitMs(delivery.id, PATIENCE_MS) : 0;
+    if (answer === "no") return 0;
+    if (answer === "yes")
+      return progress.waitMs(delivery.id, bindings.gatherMs(delivery.placement, PATIENCE_MS));
     // This ends before the placement's status names the change, after which readers trust its bindings.
     const briefly = bindings.gatherMs(delivery.placement, 0);
     return progress.waitMs(delivery.id, briefly, briefly);
