@@ -139,7 +139,7 @@ export async function startLeader(
   startSchedule(ports, { ...selected, ...heard, ...staged, ...settings, startGraceMs }, { schedules });
   startRollout(
     ports,
-    { ...selected, targets, confirmations },
+    { ...selected, targets, deliveries, confirmations },
     { revisions, records, rollouts, events },
     { ...settings, hadRevisions },
   );

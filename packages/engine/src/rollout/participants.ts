@@ -31,6 +31,8 @@ export interface ObservationInput {
   bindings: ResourceBinding[];
   fleet: Pick<ReadonlyMap<string, MemberCluster>, "get" | "values">;
   healthOf: (binding: ResourceBinding) => MemberHealth;
+  /** Whether this leader has a link on which it has asked the member about the placement. */
+  isAsked: (member: string) => boolean;
   /** Whether a member's shares have yet to follow the revision that it is pinned to. */
   sharesLag: (member: string) => boolean;
   /** From the observation before. */
@@ -125,8 +127,10 @@ export function observeMembers(input: ObservationInput): Observation {
     const isExcused = isUnsent && health === "unhealthy" && !reportsFailure(binding);
     if (health === "unhealthy" && !reportsFailure(binding) && !isExcused) {
       const known = input.awaited.get(name);
-      const since = known && known.pin === pin ? known.since : now;
-      awaited.set(name, { pin, since });
+      const isAwaited = known !== undefined && known.pin === pin;
+      const since = isAwaited ? known.since : now;
+      // A large fleet may take longer than this to dial a new leader. A member that stays away becomes unreachable.
+      if (isAwaited || input.isAsked(name)) awaited.set(name, { pin, since });
       deadline = since + REPORT_MS;
     }
     if (deadline > now) deadlines.push(deadline);

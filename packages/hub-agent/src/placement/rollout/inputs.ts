@@ -5,7 +5,9 @@ import type { RecordTable } from "../../tables/rollout-records.ts";
 import type { RolloutTable } from "../../tables/rollouts.ts";
 
 /** The stage also writes the bindings' pins, through the API server. */
-export type RolloutReads = Reads<"selections" | "omissions" | "targets" | "confirmations" | "charts">;
+export type RolloutReads = Reads<
+  "selections" | "omissions" | "targets" | "deliveries" | "confirmations" | "charts"
+>;
 
 export interface RolloutWrites {
   revisions: RevisionTable;

@@ -29,6 +29,7 @@ import type { ResourceBinding } from "@fleetward/shared/api/resource-binding";
 import type { RolloutSpec } from "@fleetward/shared/api/rollout";
 import { digestJson } from "@fleetward/shared/data/digest";
 import { withFleetRules } from "@fleetward/shared/kinds/fleet-rules";
+import { nameKey } from "@fleetward/shared/kube/resource";
 import type { Clock } from "@fleetward/shared/runtime/clock";
 import { healthOf, type Settings } from "../../tables/reads.ts";
 import { pinnedState } from "../../tables/share-bases.ts";
@@ -74,7 +75,7 @@ export class Planner {
   }
 
   plan(placement: Placement, spec: RolloutSpec, bindings: ResourceBinding[], source?: Saved): Step {
-    const { clock, members, rollouts } = this.#hub;
+    const { clock, members, rollouts, deliveries } = this.#hub;
     const [now, requests] = [clock.now(), placement.metadata.annotations ?? {}];
     const state = pinnedState(this.#hub, placement, this.#memo);
     this.comparisons.beginPlan();
@@ -83,6 +84,7 @@ export class Planner {
       bindings,
       fleet: members,
       healthOf: (binding) => healthOf(this.#hub, binding),
+      isAsked: (member) => deliveries.get(nameKey(placement.metadata), member)?.link !== undefined,
       sharesLag: (member) => sharesLag(state, member),
       awaited: this.#awaited,
       termStart: rollouts.termStart,
