@@ -51,7 +51,10 @@ interface Written {
     "failures" | "current" | "peek" | "isFailing" | "unsettled" | "catchingUp" | "watches"
   >;
   omissions: View<OmissionTable, "of" | "lost" | "holds" | "freezes" | "problems">;
-  schedules: View<WritableSchedules, "isDue" | "undecided" | "failure" | "picks" | "orphans"> & {
+  schedules: View<
+    WritableSchedules,
+    "isDue" | "hasHeldMove" | "undecided" | "failure" | "picks" | "orphans"
+  > & {
     unmarked: Table<ResourceBinding["metadata"]>;
   };
   revisions: View<RevisionTable, "get" | "isRead" | "current" | "problems">;

@@ -55,6 +55,10 @@ export class WritableSchedules extends Notifier<string> {
     return this.failures.get(key);
   }
 
+  hasHeldMove(key: string): boolean {
+    return this.rows.get(key)?.findings.heldMove !== undefined;
+  }
+
   /** The members that a placement is meant to be on as of now, and what is in the way. */
   picks(placement: Placement, unjoined?: readonly string[]): CurrentPicks {
     const key = nameKey(placement.metadata);

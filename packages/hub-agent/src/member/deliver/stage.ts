@@ -180,9 +180,9 @@ export async function startDeliver(
 
   function openAll(member: string): void {
     const session = sessions.get(member);
-    if (!session || session.isOpened) return;
+    if (!session) return;
     session.isOpened = true;
-    for (const delivery of on(member)) reopen(delivery, session.link);
+    for (const delivery of on(member)) if (delivery.link !== session.link) reopen(delivery, session.link);
   }
 
   /** A member's deliveries all have its link, or none has. */

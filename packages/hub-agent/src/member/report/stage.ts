@@ -98,7 +98,7 @@ export function startReport(
     if (answer === "no") return 0;
     if (answer === "yes")
       return progress.waitMs(delivery.id, bindings.gatherMs(delivery.placement, PATIENCE_MS));
-    // This ends before the placement's status names the change, after which readers trust its bindings.
+    // The placement's status gathers a change for as long, and once it names the change, readers trust its bindings.
     const briefly = bindings.gatherMs(delivery.placement, 0);
     return progress.waitMs(delivery.id, briefly, briefly);
   }

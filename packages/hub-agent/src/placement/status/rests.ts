@@ -6,7 +6,7 @@ const LONGEST_REST_MS = 30_000;
 
 /**
  * Spaces out the passes over placements that are not Ready, so that together they take about a tenth of the time. All
- * of a large fleet's may be on their way at once, and such a status misleads nobody while it rests.
+ * of a large fleet's may be on their way at once.
  */
 export class Rests {
   readonly #clock: Clock;
@@ -29,7 +29,11 @@ export class Rests {
 
   leftMs(placement: string): number {
     const left = (this.#ends.get(placement) ?? 0) - this.#clock.elapsed();
-    if (left <= 0) this.#ends.delete(placement);
+    if (left <= 0) this.forget(placement);
     return left;
+  }
+
+  forget(placement: string): void {
+    this.#ends.delete(placement);
   }
 }

@@ -14,10 +14,11 @@ function inherit({ isFailing = false, handedOver = false }) {
     spec: { resources: [], clusters: {} },
     status: { observedGeneration: 1, conditions: [{ type: "Ready", status: "True" }] },
   });
-  const quiet = ["omissions", "schedules", "revisions", "rollouts", "reports", "targets"];
+  const quiet = ["omissions", "revisions", "rollouts", "reports", "targets"];
   const tables = {
     ...Object.fromEntries(quiet.map((name) => [name, table()])),
     placements,
+    schedules: table({ hasHeldMove: () => false }),
     members: Object.assign(new WritableTable(runtime.log), { declared: table() }),
     bindings: table({ placements: () => [], of: () => [], gatherMs: (_key, leastMs) => leastMs }),
     overrides: table({ placements: () => [], changes: table(), watched: { keys: () => [] } }),

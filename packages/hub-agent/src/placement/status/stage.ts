@@ -3,6 +3,7 @@ import type { MemberDigests } from "@fleetward/engine/select/inputs";
 import {
   deservesEvent,
   isProgressNote,
+  mayRest,
   REDIAL_MS,
   redialEnds,
 } from "@fleetward/engine/status/placement-rules";
@@ -101,11 +102,11 @@ export function startStatus(
   }
 
   async function write(key: string): Promise<boolean> {
-    if (putOff(key, clock.now() + rests.leftMs(key))) return false;
-    const placement = placements.get(key);
+    const [placement, restMs] = [placements.get(key), rests.leftMs(key)];
+    if (placement && isPatient(key, placement) && putOff(key, clock.now() + restMs)) return false;
     const deleted = placement && deletedPart(placement);
     if (deleted) return store(placement, deleted);
-    if (!placement) progress.forget(key);
+    if (!placement) for (const pace of [progress, rests]) pace.forget(key);
     if (!placement) standings.set(key, removalStanding(bindings.of(key), reaches));
     if (placement && selections.isFailing(key)) return writeUnjudged(placement, failingPart(placement));
     const view = placement && placementView(tables, settings, placement, memberDigests);
@@ -114,7 +115,7 @@ export function startStatus(
     const part = placementPart(view);
     const ready = part.findings.find(({ type }) => type === CONDITION.ready);
     if (putOff(key, redialEnds(placement, ready, view.bindings, handoverEnds))) return false;
-    if (!ready?.holds && !conditionHolds(placement, CONDITION.ready)) rests.begin(key, view.bindings.length);
+    if (!ready?.holds && isPatient(key, placement)) rests.begin(key, view.bindings.length);
     if (
       isProgressNote(placement, ready) &&
       !backlog.has(key) &&
@@ -127,6 +128,10 @@ export function startStatus(
     for (const { type, reason, message } of moveEvents(placement.status?.moves, view.moves))
       events.record(placement, type, reason, message);
     return wrote;
+  }
+
+  function isPatient(key: string, placement: Placement): boolean {
+    return !backlog.has(key) && mayRest(placement, tables.schedules.hasHeldMove(key));
   }
 
   /** Comes back to a placement at the given time. Gives false if that has passed. */
