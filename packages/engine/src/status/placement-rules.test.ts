@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { mayRest, redialEnds } from "./placement-rules.ts";
+import { redialEnds } from "./placement-rules.ts";
 
 const stored = (status) => ({ status: { conditions: [{ type: "Ready", status }] } });
 const unheard = (heardUntil, withdraw) => ({ binding: { spec: { withdraw } }, heard: false, heardUntil });
@@ -12,20 +12,4 @@ test.each([
   ["now, if only a leaving member is unheard", "True", "AwaitingReport", [unheard(1000, "Delete")], 0],
 ])("a stored status stays until %s", (_name, status, reason, bindings, expected) => {
   expect(redialEnds(stored(status), { reason }, bindings, 99)).toBe(expected);
-});
-
-const saying = (type, status = "True") => ({ observedGeneration: 2, conditions: [{ type, status }] });
-
-test.each([
-  ["has no status yet", {}, true],
-  ["is not Ready", { status: saying("Ready", "False") }, true],
-  ["is Ready", { status: saying("Ready") }, false],
-  ["is Healthy", { status: saying("Healthy") }, false],
-  ["has been edited", { status: { observedGeneration: 1 } }, false],
-  ["has a rollout", { spec: { rollout: {} } }, false],
-  ["moves unhealthy work", { spec: { failover: { unhealthyFor: "1m" } } }, false],
-  ["has a held move", { isHeld: true }, false],
-])("whether the status of a placement that %s may rest", (_name, { status, spec, isHeld }, expected) => {
-  const placement = { metadata: { generation: 2 }, spec: { clusters: {}, ...spec }, status };
-  expect(mayRest(placement, isHeld === true)).toBe(expected);
 });

@@ -3,7 +3,6 @@ import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { placementOverLimit } from "@fleetward/shared/api/selector-cost";
 import { isReservedNamespace } from "@fleetward/shared/api/tenancy";
-import { followsHealth } from "../schedule/work-condition.ts";
 import { isTransient, type BindingView, type PlacementView } from "./placement-status.ts";
 
 /**
@@ -59,15 +58,4 @@ export function deservesEvent(placement: Placement, { holds, reason }: Finding):
 export function isProgressNote(placement: Placement, ready: Finding | undefined): boolean {
   const isOnItsWay = ready?.reason === REASON.pending || ready?.reason === REASON.progressing;
   return isOnItsWay && !conditionHolds(placement, CONDITION.ready);
-}
-
-/**
- * Whether a placement's next status may wait its turn behind others'. The stored one must claim no good news and know
- * of the latest edit, and neither an approver nor the scheduler may go by it.
- */
-export function mayRest(placement: Placement, hasHeldMove: boolean): boolean {
-  const { metadata, spec, status } = placement;
-  if ([CONDITION.ready, CONDITION.healthy].some((type) => conditionHolds(placement, type))) return false;
-  if (status && status.observedGeneration !== metadata.generation) return false;
-  return !hasHeldMove && !spec.rollout && !followsHealth(placement);
 }

@@ -1,8 +1,9 @@
 import { Allowance } from "./allowance.ts";
 import type { Clock } from "./clock.ts";
 
-/** How many notes go out unhindered, and the longest that any other waits. */
-const PACE = { burst: 10, intervalMs: 2000, longestWaitMs: 15_000 };
+/** How many notes go out unhindered. */
+const PACE = { burst: 10, intervalMs: 2000 };
+export const LONGEST_WAIT_MS = 15_000;
 
 /**
  * Paces the status writes that only say that work is under way. When many are due at once they would slow that very
@@ -18,7 +19,7 @@ export class ProgressNotes {
   }
 
   /** How much longer a key's note has to wait. At 0 it counts as written. */
-  waitMs(key: string, leastMs = 0, mostMs = PACE.longestWaitMs): number {
+  waitMs(key: string, leastMs = 0, mostMs = LONGEST_WAIT_MS): number {
     const now = this.#clock.elapsed();
     const since = this.#dueSince.get(key) ?? now;
     this.#dueSince.set(key, since);

@@ -9,7 +9,7 @@ import type { Takeover } from "@fleetward/shared/api/takeover";
 import { hasStatus } from "@fleetward/shared/kube/api-error";
 import { reads } from "@fleetward/shared/runtime/controller";
 import type { Ports } from "@fleetward/shared/runtime/ports";
-import { ProgressNotes } from "@fleetward/shared/runtime/progress-notes";
+import { LONGEST_WAIT_MS, ProgressNotes } from "@fleetward/shared/runtime/progress-notes";
 import { statusController } from "@fleetward/shared/runtime/status-controller";
 import { bindingId, parseBindingId } from "../../tables/bindings.ts";
 import { showsInStatus } from "../../tables/changes.ts";
@@ -96,8 +96,11 @@ export function startReport(
   function waitOf(delivery: Delivery, binding: ResourceBinding, status: BindingStatus): number {
     const answer = mayWait(delivery, binding, status);
     if (answer === "no") return 0;
-    if (answer === "yes")
-      return progress.waitMs(delivery.id, bindings.gatherMs(delivery.placement, PATIENCE_MS));
+    if (answer === "yes") {
+      // Until the last of a placement's bindings has been written, a note would take a turn from those writes.
+      const leastMs = schedules.isDue(delivery.placement) ? LONGEST_WAIT_MS : PATIENCE_MS;
+      return Math.min(progress.waitMs(delivery.id, leastMs), PATIENCE_MS);
+    }
     // The placement's status gathers a change for as long, and once it names the change, readers trust its bindings.
     const briefly = bindings.gatherMs(delivery.placement, 0);
     return progress.waitMs(delivery.id, briefly, briefly);

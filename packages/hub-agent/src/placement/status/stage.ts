@@ -3,7 +3,6 @@ import type { MemberDigests } from "@fleetward/engine/select/inputs";
 import {
   deservesEvent,
   isProgressNote,
-  mayRest,
   REDIAL_MS,
   redialEnds,
 } from "@fleetward/engine/status/placement-rules";
@@ -34,7 +33,7 @@ import { showsInStatus, specChanged } from "../../tables/changes.ts";
 import type { Reads, Settings } from "../../tables/reads.ts";
 import { recordApprovals } from "./approvals.ts";
 import { reportOnOverrides } from "./overrides.ts";
-import { Rests } from "./rests.ts";
+import { mayRest, Rests } from "./rests.ts";
 import { placementView, type ViewReads } from "./view.ts";
 
 /** After a change to its sources, a placement waits for members to report, so that it goes from Ready to Ready. */
