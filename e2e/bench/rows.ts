@@ -42,7 +42,7 @@ export function percentile(samples: number[], share: number): number {
   return samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * share) - 1]!;
 }
 
-const UNITS = {
+export const UNITS = {
   ms: (value: number) => `${value.toFixed(1)} ms`,
   s: (milliseconds: number) => `${(milliseconds / 1000).toFixed(2)} s`,
   MiB: (value: number) => `${value.toFixed(0)} MiB`,

@@ -1,4 +1,4 @@
-import { limitRow, median, memoryRow, ratioRow, timed, type Row } from "../rows.ts";
+import { limitRow, median, memoryRow, ratioRow, timed, UNITS, type Row } from "../rows.ts";
 import { cpuMs, peakMiB, residentMiB, withRig, type Rig } from "./rig.ts";
 import { range, Workspace } from "./workspace.ts";
 
@@ -55,7 +55,7 @@ async function measure(rig: Rig): Promise<Row[]> {
     memoryRow("burst: member agent's memory", all("memberMiB"), 90),
     {
       what: "burst: member agent's peak memory",
-      measured: `${Math.max(...rig.members.map(({ agent }) => peakMiB(agent.process.pid))).toFixed(0)} MiB`,
+      measured: UNITS.MiB(Math.max(...rig.members.map(({ agent }) => peakMiB(agent.process.pid)))),
     },
   ];
 }

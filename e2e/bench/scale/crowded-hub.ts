@@ -31,6 +31,11 @@ export function sumOf(metrics: string, name: string, label = ""): number {
   return samples.reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);
 }
 
+/** Whether a request is for bindings, and not for their CRD. */
+export function isOfBindings(uri: string): boolean {
+  return /\/resourcebindings([/?]|$)/.test(uri);
+}
+
 /** A real API server and hub agent, with a crowd of simulated members. */
 export class CrowdedHub {
   readonly agent: Agent;
@@ -105,8 +110,8 @@ export class CrowdedHub {
   }
 
   /** The agent's requests so far that would write a binding or its status. */
-  bindingWrites(): number {
-    return this.agent.cluster.agentWrites().filter(({ uri }) => uri.includes("/resourcebindings/")).length;
+  bindingWrites(): { time: string }[] {
+    return this.agent.cluster.agentWrites().filter(({ uri }) => isOfBindings(uri));
   }
 
   /** Waits until the agent has had nothing queued for a while, and has written only its Lease. */

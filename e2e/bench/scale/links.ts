@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { cpuMs, peakMiB } from "../real/rig.ts";
-import { limitRow, type Row } from "../rows.ts";
+import { limitRow, UNITS, type Row } from "../rows.ts";
 import type { CrowdedHub } from "./crowded-hub.ts";
 import { measureMaking } from "./making.ts";
 import { sizeFrom, withCrowd } from "./setting.ts";
@@ -32,7 +32,7 @@ async function measure(hub: CrowdedHub): Promise<Row[]> {
     limitRow("links that were lost meanwhile", crowd.total("links") - MEMBERS, 0),
     ...making,
     { what: "one change reaches all, one run", measured: `${ms.toFixed(0)} ms` },
-    { what: "hub agent's peak memory", measured: `${peakMiB(agent.process.pid).toFixed(0)} MiB` },
+    { what: "hub agent's peak memory", measured: UNITS.MiB(peakMiB(agent.process.pid)) },
     { what: "hub agent's CPU at rest", measured: `${load.toFixed(2)} cores` },
   ];
 }

@@ -2,7 +2,7 @@
 import type { HubIdentity } from "@fleetward/hub-agent/edge/identity/authority";
 import type { Sandbox } from "@fleetward/sandbox/sandbox";
 import { peakMiB } from "../real/rig.ts";
-import { limitRow, type Row } from "../rows.ts";
+import { limitRow, UNITS, type Row } from "../rows.ts";
 import { measureBroadcast } from "./broadcast.ts";
 import { measureBystander } from "./bystander.ts";
 import type { CrowdedHub } from "./crowded-hub.ts";
@@ -18,8 +18,6 @@ const PLACEMENTS = Array.from(
   (_, n) => `app-${n}`,
 );
 const MAX_MIB = 1536;
-
-const mib = (value: number) => `${value.toFixed(0)} MiB`;
 
 /** Prints each step's rows as it ends, since the whole takes long. */
 async function step(what: string, work: () => Promise<Row[]>): Promise<Row[]> {
@@ -41,7 +39,7 @@ async function measure(
   const notePeak = async () => {
     peaks.push(peakMiB(hub.agent.process.pid));
     stalls.push(await hub.metric("event_loop_lag_max_seconds"));
-    console.error(`  peak memory ${mib(peaks.at(-1)!)}`);
+    console.error(`  peak memory ${UNITS.MiB(peaks.at(-1)!)}`);
   };
   let times: number[] = [];
   await hub.register();
@@ -58,9 +56,9 @@ async function measure(
   ];
   await notePeak();
   return [
-    limitRow("hub agent's peak memory, the highest of its processes", Math.max(...peaks), MAX_MIB, mib),
+    limitRow("hub agent's peak memory, the highest of its processes", Math.max(...peaks), MAX_MIB, UNITS.MiB),
     { what: "hub agent's longest stall", measured: `${Math.max(...stalls).toFixed(1)} s` },
-    { what: "API server's peak memory", measured: mib(peakMiB(hub.agent.cluster.apiServer.pid)) },
+    { what: "API server's peak memory", measured: UNITS.MiB(peakMiB(hub.agent.cluster.apiServer.pid)) },
     ...rows,
   ];
 }

@@ -59,7 +59,7 @@ export async function measureMaking(
   };
   return [
     { what: `making ${bindings} bindings, until Ready, one run`, measured: seconds(ms), ...against },
-    limitRow("writes to make a binding that is healthy at once", hub.bindingWrites() / bindings, 2),
+    limitRow("writes to make a binding that is healthy at once", hub.bindingWrites().length / bindings, 2),
     { what: "longest time between Lease renewals meanwhile", measured: `${(gap / 1000).toFixed(1)} s` },
   ];
 }

@@ -2,7 +2,7 @@ import { GRACE_MS } from "@fleetward/hub-agent/edge/membership/presence";
 import { systemClock } from "@fleetward/shared/runtime/clock";
 import { pause } from "@fleetward/shared/runtime/wait";
 import { ratioRow, timed, type Row } from "../rows.ts";
-import { until, type CrowdedHub } from "./crowded-hub.ts";
+import { isOfBindings, until, type CrowdedHub } from "./crowded-hub.ts";
 
 const [RUNS, MAX_RATIO] = [3, 3];
 
@@ -14,6 +14,7 @@ function none(what: string, count: number): Row {
 export async function measureRestarts(hub: CrowdedHub, beforeKill: () => Promise<void>): Promise<Row[]> {
   const { agent, crowd } = hub;
   const [written, sent] = [agent.cluster.agentWrites().length, crowd.total("manifests")];
+  const toBindings = hub.bindingWrites().length;
   const bound = crowd.members.map(({ inStep }) => inStep.size);
   const runs = [];
   for (let run = 1; run <= RUNS; run++) {
@@ -36,15 +37,12 @@ export async function measureRestarts(hub: CrowdedHub, beforeKill: () => Promise
   // A new leader withdraws each placement's Ready until its members have reported.
   const isRollUp = (uri: string): boolean => /placements\/[^/]+\/status\b/.test(uri);
   const others = writes.filter(
-    ({ uri }) => !isRollUp(uri) && !/\/(resourcebindings|leases|selfsubjectreviews)\b/.test(uri),
+    ({ uri }) => !isRollUp(uri) && !isOfBindings(uri) && !/\/(leases|selfsubjectreviews)\b/.test(uri),
   );
   return [
     ratioRow("a restart, until all are in step, against listing the bindings", "s", runs, MAX_RATIO),
     none("manifests sent again", crowd.total("manifests") - sent),
-    none(
-      "writes to bindings or their status",
-      writes.filter(({ uri }) => uri.includes("/resourcebindings/")).length,
-    ),
+    none("writes to bindings or their status", hub.bindingWrites().length - toBindings),
     {
       what: `${RUNS} restarts: writes to placements' status`,
       measured: String(writes.filter(({ uri }) => isRollUp(uri)).length),

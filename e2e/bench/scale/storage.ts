@@ -34,20 +34,17 @@ async function compact(hub: CrowdedHub, etcd: string): Promise<void> {
 
 export async function measureStorage(hub: CrowdedHub, etcd: string): Promise<Row[]> {
   await compact(hub, etcd);
-  const [before, written] = [await sizes(etcd), hub.bindingWrites()];
+  const [before, written] = [await sizes(etcd), hub.bindingWrites().length];
   const [growths, times]: [number[], number[]] = [[], []];
   for (let run = 0; run < RUNS; run++) {
-    const [{ used }, writes] = [await sizes(etcd), hub.agent.cluster.agentWrites().length];
+    const [{ used }, writes] = [await sizes(etcd), hub.bindingWrites().length];
     await hub.write("app-1-0", randomUUID());
     await hub.atRest();
-    const reports = hub.agent.cluster
-      .agentWrites()
-      .slice(writes)
-      .filter(({ uri }) => uri.includes("/resourcebindings/"));
+    const reports = hub.bindingWrites().slice(writes);
     times.push(Date.parse(reports.at(-1)!.time) - Date.parse(reports[0]!.time));
     growths.push((await sizes(etcd)).used - used);
   }
-  const each = (hub.bindingWrites() - written) / RUNS / hub.crowd.members.length;
+  const each = (hub.bindingWrites().length - written) / RUNS / hub.crowd.members.length;
   await compact(hub, etcd);
   const after = await sizes(etcd);
   const [growth, ms] = [median(growths), median(times)];
