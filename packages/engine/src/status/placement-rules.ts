@@ -1,4 +1,10 @@
-import { conditionHolds, findCondition, type Finding, type Problem } from "@fleetward/shared/api/conditions";
+import {
+  conditionHolds,
+  findCondition,
+  isOnItsWay,
+  type Finding,
+  type Problem,
+} from "@fleetward/shared/api/conditions";
 import { CONDITION, REASON } from "@fleetward/shared/api/names";
 import type { Placement } from "@fleetward/shared/api/placement";
 import { placementOverLimit } from "@fleetward/shared/api/selector-cost";
@@ -56,6 +62,5 @@ export function deservesEvent(placement: Placement, { holds, reason }: Finding):
 
 /** Whether a status would only say that a change is on its way, of a placement that does not pass for Ready. */
 export function isProgressNote(placement: Placement, ready: Finding | undefined): boolean {
-  const isOnItsWay = ready?.reason === REASON.pending || ready?.reason === REASON.progressing;
-  return isOnItsWay && !conditionHolds(placement, CONDITION.ready);
+  return isOnItsWay(ready?.reason) && !conditionHolds(placement, CONDITION.ready);
 }

@@ -2,6 +2,7 @@ import type { AppliedBinding, AppliedBindingStatus } from "@fleetward/shared/api
 import {
   bindingProblems,
   describeProblem,
+  isOnItsWay,
   type Finding,
   type Problem,
 } from "@fleetward/shared/api/conditions";
@@ -78,7 +79,5 @@ export function isStarting(binding: Binding, record: AppliedBinding | undefined)
   if (!record || record.status || binding.orphaned || binding.copyProblem) return false;
   const summary = summaryOf(binding);
   const open = [appliedState(binding, summary), healthyState(summary)].filter(({ holds }) => !holds);
-  return (
-    open.length > 0 && open.every(({ reason }) => reason === REASON.pending || reason === REASON.progressing)
-  );
+  return open.length > 0 && open.every(({ reason }) => isOnItsWay(reason));
 }

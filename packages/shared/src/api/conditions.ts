@@ -81,6 +81,11 @@ export function conditionHolds(object: HasConditions | undefined, type: string):
   return findCondition(object, type)?.status === "True";
 }
 
+/** Whether a reason says only that a change is on its way. */
+export function isOnItsWay(reason: string | undefined): boolean {
+  return reason === REASON.pending || reason === REASON.progressing;
+}
+
 /** Conditions for an object's status. One whose status has not changed keeps its time. */
 export function toConditions(
   findings: Finding[],
