@@ -20,6 +20,11 @@ export function pause(clock: Clock, ms: number, signal?: AbortSignal): Promise<v
   });
 }
 
+/** Waits for the next turn of the event loop. */
+export function nextTurn(clock: Clock): Promise<void> {
+  return new Promise((resolve) => clock.nextTurn(resolve));
+}
+
 /** Asks until the answer is true. Gives false when the time runs out or the signal is aborted. */
 export async function pollUntil(
   clock: Clock,

@@ -9,6 +9,7 @@ import { ORDER_FEATURE, type ToHub } from "@fleetward/shared/link/protocol";
 import { controller, reads } from "@fleetward/shared/runtime/controller";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import type { Notifier, WritableTable } from "@fleetward/shared/runtime/table";
+import { nextTurn } from "@fleetward/shared/runtime/wait";
 import { bindingId, parseBindingId } from "../../tables/bindings.ts";
 import type { Confirmations } from "../../tables/confirmations.ts";
 import type { DeliveryTable } from "../../tables/deliveries.ts";
@@ -97,7 +98,7 @@ export async function startDeliver(
     inputs: [],
     concurrency: OPENINGS_PER_TURN,
     reconcile: async (member) => {
-      await new Promise<void>((resolve) => clock.nextTurn(resolve));
+      await nextTurn(clock);
       openAll(member);
     },
   });

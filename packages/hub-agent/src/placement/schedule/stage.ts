@@ -24,6 +24,7 @@ import { messageOf } from "@fleetward/shared/errors";
 import { controller, reads as on } from "@fleetward/shared/runtime/controller";
 import type { Ports } from "@fleetward/shared/runtime/ports";
 import type { Change } from "@fleetward/shared/runtime/table";
+import { nextTurn } from "@fleetward/shared/runtime/wait";
 import { bindingId, parseBindingId, type BindingChange } from "../../tables/bindings.ts";
 import {
   approvalsChanged,
@@ -193,7 +194,7 @@ export function startSchedule(
 
   async function pass(key: string): Promise<void> {
     // Many passes with nothing to write would otherwise keep the links and the Lease waiting.
-    await new Promise<void>((resolve) => clock.nextTurn(resolve));
+    await nextTurn(clock);
     if (signal.aborted) return;
     if (due.waiting.delete(key)) due.running.add(key);
     try {
