@@ -193,3 +193,32 @@ test("the agent's Deployment does not select the hook's ReplicaSet, which it wou
   );
   expect(hook.metadata.labels).not.toMatchObject(agent.spec.selector.matchLabels);
 });
+
+async function agentContainer(chart: "hub" | "member", values: object) {
+  const objects = await render(chart, values);
+  return objects.find(({ kind }) => kind === "Deployment").spec.template.spec.containers[0];
+}
+
+test.each([
+  ["the chart's", [], "glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=131072"],
+  [
+    "only the user's",
+    [{ name: "GLIBC_TUNABLES", value: "glibc.malloc.arena_max=4" }],
+    "glibc.malloc.arena_max=4",
+  ],
+])("a member agent gets %s settings for the C library", async (_whose, env, value) => {
+  const container = await agentContainer("member", { name: "eu", token: "t", env });
+  expect(container.env.filter(({ name }) => name === "GLIBC_TUNABLES")).toEqual([
+    { name: "GLIBC_TUNABLES", value },
+  ]);
+});
+
+test.each([
+  ["hub", {}, { cpu: "100m", memory: "256Mi" }],
+  ["member", { name: "eu", token: "t" }, { cpu: "50m", memory: "128Mi" }],
+] as const)(
+  "the %s agent has the sizing table's requests, and no limits",
+  async (chart, values, requests) => {
+    expect((await agentContainer(chart, values)).resources).toEqual({ requests });
+  },
+);
